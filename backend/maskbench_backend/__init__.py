@@ -1,0 +1,1 @@
+"""The store, the run queue and the REST API."""

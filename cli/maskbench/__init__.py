@@ -1,0 +1,1 @@
+"""The `maskbench` command and the Python client."""

@@ -1,0 +1,82 @@
+"""What a run produced."""
+
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from maskbench_core.model import Record
+from maskbench_core.specs import RunAxes, RunSpec
+
+Status = Literal[
+    "ok",
+    "wrong_output",
+    "build_failed",
+    "does_not_fit",
+    "unsupported",
+    "fault",
+    "timeout",
+    "abi_violation",
+    "cancelled",
+    "lost",
+]
+Provenance = Literal["modelled", "measured", "published"]
+
+
+class Component(Record):
+    """A named part of the cost. Where there are `parts`, they add up to it."""
+
+    name: str
+    cycles: int
+    random_bytes: int
+    parts: list["Component"] = []
+
+
+class Metrics(Record):
+    """The numbers of a run. All are None unless its status is `ok`."""
+
+    cycles: int | None = None
+    #: The spread over the seeds; every other metric belongs to the seed with the median cycles.
+    cycles_min: int | None = None
+    cycles_max: int | None = None
+    instructions: int | None = None
+    rng_wait_cycles: int | None = None
+    random_bytes: int | None = None
+    stack_bytes: int | None = None
+    code_bytes: int | None = None
+    static_ram_bytes: int | None = None
+    components: list[Component] | None = None
+
+
+class Result(Metrics, RunAxes):
+    status: Status
+    error: str | None = None
+    provenance: Provenance = "modelled"
+    toolchain_version: str | None = None
+    model_version: str | None = None
+    #: SHA-256 of the bytes loaded into the chip.
+    image_hash: str | None = None
+
+    @model_validator(mode="after")
+    def _only_ok_has_metrics(self) -> Self:
+        if self.status != "ok" and any(getattr(self, name) is not None for name in Metrics.model_fields):
+            raise ValueError(f"a result with status {self.status!r} cannot carry metrics")
+        return self
+
+    @classmethod
+    def of(cls, spec: RunSpec, status: Status, **fields: Any) -> Self:
+        """The result of `spec`, with its axes copied."""
+        return cls(**{**spec.model_dump(include=set(RunAxes.model_fields)), "status": status, **fields})
+
+    @property
+    def is_finding(self) -> bool:
+        """Whether this run fails its sweep."""
+        return self.status not in ("ok", "unsupported", "cancelled")
+
+
+class Outcome(Record):
+    """A result with what is kept beside it."""
+
+    result: Result
+    log: str = ""
+    #: By file name: `firmware.elf`, `firmware.map`, `profile.json`.
+    artifacts: dict[str, bytes] = {}

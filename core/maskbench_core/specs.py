@@ -1,0 +1,91 @@
+"""What to run: one case in one environment."""
+
+import hashlib
+import json
+from typing import Literal
+
+from maskbench_core.model import Record
+
+ToolchainName = Literal["gcc", "clang"]
+TargetName = Literal["emulator", "board", "rtl"]
+Params = dict[str, int | str]
+
+NAMED_RNGS = ("trng", "free", "prng", "zero")
+#: The `family` of runs that are not in the catalogue.
+FUNCTION_FAMILY = "function"
+ELF_FAMILY = "elf"
+
+
+class Secret(Record):
+    """`uint32_t symbol[NSHARES][words]` in the user's code, filled with fresh shares."""
+
+    symbol: str
+    masking: Literal["boolean", "arithmetic"] = "boolean"
+    words: int = 1
+    modulus: int | None = None
+
+
+class OwnCode(Record):
+    """The user's own `int function(void)`. Paths are keys of `RunSpec.files`."""
+
+    function: str
+    sources: list[str]
+    includes: list[str] = []
+    defines: dict[str, str] = {}
+    secrets: list[Secret] = []
+
+
+class Prebuilt(Record):
+    """The user's own ELF: booted, or entered at `call`. `file` is a key of `RunSpec.files`."""
+
+    file: str
+    call: str | None = None
+
+
+class RunAxes(Record):
+    """The fields that a spec and its result share."""
+
+    family: str
+    variant: str
+    shares: int
+    #: Always `shares - 1`.
+    order: int
+    params: Params = {}
+    #: Resolved: `family` where every caller gets the same variant, else `caller.family`.
+    bindings: dict[str, str] = {}
+    #: Changes when the family's inputs or harness change what is measured.
+    workload: int = 1
+    profile: str
+    #: One of `NAMED_RNGS`, or cycles per word in decimal.
+    rng: str
+    target: TargetName = "emulator"
+    #: None leaves the choice to the worker; a result names the one used.
+    toolchain: ToolchainName | None = None
+    #: Compiler flags that the user may choose, such as `-O2`.
+    flags: list[str] = []
+    seed: int = 1
+    #: The notion that the variant claims with these bindings, or None if it has no claim.
+    claim: str | None = None
+    #: Why there is no claim.
+    claim_note: str | None = None
+    hardened: bool = False
+
+
+class RunSpec(RunAxes):
+    """Everything a worker needs for one run, besides the contents of `files`."""
+
+    #: Why this combination cannot run. Such a run is reported, not executed.
+    unsupported: str | None = None
+    max_cycles: int | None = None
+    #: The user's files, from name to SHA-256.
+    files: dict[str, str] = {}
+    #: Keys of `files`.
+    profile_file: str | None = None
+    vectors: str | None = None
+    own_code: OwnCode | None = None
+    prebuilt: Prebuilt | None = None
+
+    def digest(self) -> str:
+        """Equal for equal specs. Defaults are left out, so that a new field changes no digest."""
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

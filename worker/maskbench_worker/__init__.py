@@ -1,0 +1,1 @@
+"""Turns the spec of a run into its result: build, execute, check."""
