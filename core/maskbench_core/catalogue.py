@@ -1,0 +1,64 @@
+"""Discovers families and variants from the manifests under `firmware/`."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.manifests import Citation, Family, Folder, Manifest, Variant
+from maskbench_core.paths import firmware_dir
+from maskbench_core.text import read_toml, validate
+
+
+class Catalogue(Manifest):
+    root: Folder
+    families: dict[str, Family]
+    bibliography: dict[str, Citation]
+
+    def family(self, name: str) -> Family:
+        if name not in self.families:
+            raise BadInputError(unknown("family", name, self.families))
+        return self.families[name]
+
+    def variant(self, family: str, name: str) -> Variant:
+        variants = self.family(family).variants
+        if name not in variants:
+            raise BadInputError(unknown(f"{family} variant", name, variants))
+        return variants[name]
+
+
+def load_catalogue(root: Path | None = None) -> Catalogue:
+    """Read once, and again whenever a manifest has changed."""
+    root = root or firmware_dir()
+    manifests = [root / "bibliography.toml", *root.glob("*/*/family.toml"), *root.glob("*/*/*/variant.toml")]
+    return _load(root, tuple((path, path.stat().st_mtime_ns) for path in manifests))
+
+
+@cache
+def _load(root: Path, _versions: tuple[tuple[Path, int], ...]) -> Catalogue:
+    families = [family for path in sorted(root.glob("*/*/family.toml")) for family in _families(path)]
+    fields = {
+        "root": root,
+        "families": {family.name: family for family in families},
+        "bibliography": _read(root / "bibliography.toml"),
+    }
+    return validate(Catalogue, fields, str(root / "bibliography.toml"))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return read_toml(path.read_bytes(), str(path))
+
+
+def _families(path: Path) -> Iterator[Family]:
+    """One family named after the folder, or one for each of its `members`."""
+    variants = {
+        manifest.parent.name: validate(
+            Variant, {**_read(manifest), "name": manifest.parent.name, "folder": manifest.parent}, str(manifest)
+        )
+        for manifest in sorted(path.parent.glob("*/variant.toml"))
+    }
+    shared = _read(path)
+    for name, own in shared.pop("members", {path.parent.name: {}}).items():
+        fields = {**shared, **own, "name": name, "folder": path.parent, "variants": variants}
+        yield validate(Family, fields, str(path))

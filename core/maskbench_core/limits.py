@@ -1,0 +1,11 @@
+"""Limits on what users hand in. Each is checked before the work that it bounds."""
+
+MAX_CONFIG_BYTES = 1 << 20
+MAX_FILE_BYTES = 16 << 20
+MAX_FILES = 2000
+MAX_TOTAL_FILE_BYTES = 32 << 20
+MAX_SHARES = 64
+MAX_RUNS = 20_000
+MAX_NAME_LENGTH = 200
+MAX_CYCLES = 10**11
+MAX_CYCLES_PER_RANDOM_WORD = 100_000

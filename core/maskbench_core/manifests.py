@@ -1,0 +1,102 @@
+"""What `family.toml` and `variant.toml` say. docs/adding-a-variant.md describes each key."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from maskbench_core import values
+from maskbench_core.model import Document
+
+Notion = Literal["none", "probing", "NI", "SNI", "PINI", "IOS"]
+#: Left out of the API, since paths on the server mean nothing to a client.
+Folder = Annotated[Path, Field(exclude=True)]
+
+
+class Manifest(Document):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Citation(Manifest):
+    authors: str
+    title: str
+    venue: str
+
+
+class Parameter(Manifest):
+    description: str
+    default: int | str
+    min: int = 1
+    max: int | None = None
+    #: Where the values are names.
+    choices: list[str] = []
+    #: Passed to the variant's own sources as a define, not only to the harness.
+    compile_time: bool = False
+
+
+class Requirement(Manifest):
+    holds: str
+    reason: str
+
+
+class Call(Manifest):
+    """A family that a variant calls."""
+
+    variant: str
+    #: The weakest notion of the callee under which the caller keeps its claim.
+    needs: Notion
+    #: The callee's parameters, as formulas. The others are inherited by name.
+    params: dict[str, str] = {}
+    #: A formula; the call is there only if it holds.
+    when: str | None = None
+
+
+class Variant(Manifest):
+    name: str
+    folder: Folder
+    title: str
+    citations: list[str]
+    algorithm: str
+    notion: Notion
+    #: What the notion rests on, or what limits it.
+    notion_note: str = ""
+    hardened: bool = False
+    choose_when: str
+    departures: str = ""
+    shares: Annotated[list[int], BeforeValidator(values.integers)] = list(range(1, 17))
+    requires: list[Requirement] = []
+    #: Which of the family's entry points the sources define; the family adapts the others.
+    form: str | None = None
+    sources: list[str] = ["*.c", "*.S"]
+    defines: dict[str, int | str] = {}
+    calls: dict[str, Call] = {}
+    #: Overrides for families that the callees call.
+    bindings: dict[str, str] = {}
+    #: Words drawn by one measured call with the default bindings, as a formula.
+    random_words: str | None = None
+    components: dict[str, list[str]] = {}
+
+
+class Family(Manifest):
+    name: str
+    folder: Folder
+    kind: Literal["gadget", "kem"] = "gadget"
+    title: str
+    description: str
+    workload: int = 1
+    #: With one input sharing, SNI implies PINI.
+    input_sharings: int = 1
+    params: dict[str, Parameter] = {}
+    #: What sets this family apart from the others in its folder; used like compile-time parameters.
+    constants: dict[str, int | str] = {}
+    requires: list[Requirement] = []
+    #: The functions of the interface.
+    symbols: list[str]
+    reference: str
+    harness: list[str] = ["harness.c"]
+    #: Built with every variant.
+    sources: list[str] = []
+    #: Built with the variants of each form.
+    forms: dict[str, list[str]] = {}
+    components: dict[str, list[str]] = {}
+    variants: dict[str, Variant]

@@ -1,0 +1,240 @@
+"""Expands a config into its runs."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import PurePosixPath
+from typing import Any
+
+from maskbench_core import attachments
+from maskbench_core.bindings import applies, resolve
+from maskbench_core.catalogue import Catalogue, load_catalogue
+from maskbench_core.config import Bench, Config
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.flags import DEFAULT_OPTIMISATION
+from maskbench_core.limits import MAX_RUNS
+from maskbench_core.manifests import Family
+from maskbench_core.profiles import parse_profile, profile_names
+from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY, OwnCode, Prebuilt, RunSpec, Secret
+
+Fields = dict[str, Any]
+AVAILABLE_TARGETS = ("emulator",)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    runs: list[RunSpec]
+    #: The contents of the runs' files, by SHA-256.
+    blobs: dict[str, bytes]
+
+
+def expand(config: Config, catalogue: Catalogue | None = None) -> Sweep:
+    """Every distinct run of the config, in the order written."""
+    catalogue = catalogue or load_catalogue()
+    digests = {name: hashlib.sha256(contents).hexdigest() for name, contents in config.files.items()}
+    plans = []
+    for number, bench in enumerate(config.bench, 1):
+        with _blaming(f"bench[{number}]", config.source):
+            plans.append(_BenchPlan(bench, catalogue, config.files))
+    if (size := sum(plan.size for plan in plans)) > MAX_RUNS:
+        message = f"the sweep has {size:,} runs, and the limit for one job is {MAX_RUNS:,}"
+        raise BadInputError(message, key="bench", source=config.source)
+    runs: dict[str, RunSpec] = {}
+    for number, plan in enumerate(plans, 1):
+        with _blaming(f"bench[{number}]", config.source):
+            for spec in plan.runs(digests):
+                runs.setdefault(spec.digest(), spec)
+    blobs = {digest: config.files[name] for spec in runs.values() for name, digest in spec.files.items()}
+    name = config.name or ", ".join(dict.fromkeys(spec.family for spec in runs.values()))[:200]
+    return Sweep(name, list(runs.values()), blobs)
+
+
+@contextmanager
+def _blaming(key: str, source: str | None = None) -> Iterator[None]:
+    """Prefixes the key of any bad input raised inside."""
+    try:
+        yield
+    except BadInputError as error:
+        if error.source:
+            raise
+        path = f"{key}.{error.key}" if error.key else key
+        raise BadInputError(error.message, key=path, source=source) from None
+
+
+def _combinations(axes: Mapping[str, Sequence[Any]]) -> Iterator[Fields]:
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+def _count(axes: Mapping[str, Sequence[Any]]) -> int:
+    return prod(map(len, axes.values()))
+
+
+class _BenchPlan:
+    """One `[[bench]]` with its names checked, which knows its size before it is expanded."""
+
+    def __init__(self, bench: Bench, catalogue: Catalogue, files: Mapping[str, bytes]) -> None:
+        self.bench = bench
+        self.catalogue = catalogue
+        self.files = files
+        with _blaming("family"):
+            self.families = [catalogue.family(name) for name in bench.family or []]
+        self._check_variants()
+        self._check_params()
+        self._check_bindings()
+        with _blaming("profile"):
+            profiles = [self._profile(typed) for typed in bench.profile]
+        self.environments: dict[str, Sequence[Any]] = {
+            "profile": profiles,
+            "rng": bench.rng,
+            "toolchain": bench.toolchain or [None],
+            "flags": self._flag_sets(),
+            "target": bench.target,
+            "seed": bench.seed,
+        }
+
+    @property
+    def size(self) -> int:
+        cases = sum(len(self._variants(family)) * _count(self._params(family)) for family in self.families)
+        return (cases or 1) * _count(self.bench.bindings) * len(self.bench.share_counts) * _count(self.environments)
+
+    def runs(self, digests: Mapping[str, str]) -> Iterator[RunSpec]:
+        for case in self._catalogue_cases() if self.families else self._own_cases():
+            for environment in _combinations(self.environments):
+                fields = {**case, **environment, **environment["profile"]}
+                named = [*fields.get("files", []), fields.get("profile_file"), fields.get("vectors")]
+                fields["files"] = {name: digests[name] for name in named if name}
+                if fields["target"] not in AVAILABLE_TARGETS:
+                    fields["unsupported"] = f"this version of maskbench has no {fields['target']} target"
+                yield RunSpec(**fields, order=case["shares"] - 1, max_cycles=self.bench.max_cycles)
+
+    def _variants(self, family: Family) -> list[str]:
+        return [name for name in self.bench.variants or family.variants if name in family.variants]
+
+    def _params(self, family: Family) -> dict[str, list[int | str]]:
+        return {name: self.bench.params.get(name, [each.default]) for name, each in family.params.items()}
+
+    def _flag_sets(self) -> list[list[str]]:
+        flags = self.bench.flags
+        if self.bench.elf or any(flag.startswith("-O") for flag in flags):
+            return [sorted(flags, key=lambda flag: not flag.startswith("-O"))]
+        return [[f"-{level}", *flags] for level in self.bench.opt or [DEFAULT_OPTIMISATION]]
+
+    def _file(self, name: str) -> str:
+        if name not in self.files:
+            raise BadInputError(f"the file {name!r} was not sent with the config")
+        return name
+
+    def _profile(self, typed: str) -> Fields:
+        if attachments.is_path(typed):
+            return {"profile": parse_profile(self.files[self._file(typed)], typed).name, "profile_file": typed}
+        if typed not in profile_names():
+            raise BadInputError(unknown("profile", typed, profile_names()))
+        return {"profile": typed}
+
+    def _check_variants(self) -> None:
+        known = {name for family in self.families for name in family.variants}
+        for name in self.bench.variants or []:
+            if name not in known:
+                raise BadInputError(unknown("variant", name, known), key="variants")
+        for family in self.families:
+            if not self._variants(family):
+                raise BadInputError(f"{family.name} has none of these variants", key="variants")
+
+    def _check_params(self) -> None:
+        for name, values in self.bench.params.items():
+            declared = [family.params[name] for family in self.families if name in family.params]
+            with _blaming(f"params.{name}"):
+                if not declared:
+                    known = {known for family in self.families for known in family.params}
+                    raise BadInputError(unknown("parameter", name, known))
+                for parameter, value in product(declared, values):
+                    if parameter.choices and value not in parameter.choices:
+                        raise BadInputError(unknown(name, str(value), parameter.choices))
+                    if not parameter.choices and (isinstance(value, str) or value < min(parameter.min, 1)):
+                        raise BadInputError(f"must be a whole number from {parameter.min} up, not {value!r}")
+
+    def _check_bindings(self) -> None:
+        for key, variants in self.bench.bindings.items():
+            with _blaming(f"bindings.{key}"):
+                *_, bound = (self.catalogue.family(name) for name in key.split("."))
+                for variant in variants:
+                    self.catalogue.variant(bound.name, variant)
+
+    def _catalogue_cases(self) -> Iterator[Fields]:
+        bench = self.bench
+        unused = set(bench.bindings)
+        for family in self.families:
+            with _blaming("vectors"):
+                if bench.vectors and family.kind != "kem":
+                    raise BadInputError(f"known-answer vectors are for KEMs, and {family.name} is not one")
+                vectors = bench.vectors and self._file(bench.vectors)
+            for params, variant, bindings, shares in product(
+                _combinations(self._params(family)),
+                self._variants(family),
+                _combinations(bench.bindings),
+                bench.share_counts,
+            ):
+                with _blaming("bindings"):
+                    node = resolve(self.catalogue, family.name, variant, shares, params, bindings)
+                unsupported = node.unsupported()
+                paths = [path for path, _ in node.walk()]
+                unused -= {key for key in unused if unsupported or any(applies(key, path) for path in paths)}
+                no_claim = "one share is unmasked" if shares == 1 else node.why_no_claim()
+                yield {
+                    "family": family.name,
+                    "variant": variant,
+                    "shares": shares,
+                    "params": params,
+                    "bindings": node.bindings(),
+                    "workload": family.workload,
+                    "claim": None if no_claim else node.variant.notion,
+                    "claim_note": no_claim,
+                    "hardened": node.hardened(),
+                    "unsupported": unsupported,
+                    "vectors": vectors,
+                }
+        if unused:
+            key = min(unused)
+            raise BadInputError(f"none of the chosen variants calls {key}", key=f"bindings.{key}")
+
+    def _own_cases(self) -> Iterator[Fields]:
+        case = self._prebuilt(self.bench.elf) if self.bench.elf else self._own_code()
+        return ({**case, "shares": shares} for shares in self.bench.share_counts)
+
+    def _prebuilt(self, elf: str) -> Fields:
+        with _blaming("elf"):
+            prebuilt = Prebuilt(file=self._file(elf), call=self.bench.call)
+        variant = prebuilt.call or PurePosixPath(elf).name
+        return {"family": ELF_FAMILY, "variant": variant, "prebuilt": prebuilt, "files": [elf]}
+
+    def _own_code(self) -> Fields:
+        bench = self.bench
+        sources: list[str] = []
+        for pattern in bench.sources:
+            matches = attachments.matching(pattern, self.files)
+            matches = [name for name in matches if name.endswith(attachments.SOURCE_SUFFIXES)]
+            if not matches:
+                message = f"{pattern!r} matches no .c, .S or .s file; paths are relative to the config"
+                raise BadInputError(message, key="sources")
+            sources += [name for name in matches if name not in sources]
+        includes = [attachments.normalise(folder) for folder in bench.includes]
+        if not all(map(attachments.stays_inside, includes)):
+            raise BadInputError("must stay inside the folder of the config", key="includes")
+        own_code = OwnCode(
+            function=str(bench.function),
+            sources=sources,
+            includes=includes,
+            defines=bench.defines,
+            secrets=[Secret(**secret.model_dump()) for secret in bench.secrets],
+        )
+        headers = [name for name in self.files if name.endswith(attachments.HEADER_SUFFIXES)]
+        return {
+            "family": FUNCTION_FAMILY,
+            "variant": own_code.function,
+            "own_code": own_code,
+            "files": [*sources, *headers],
+        }

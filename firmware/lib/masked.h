@@ -1,0 +1,73 @@
+/* The layout that all gadgets share, and the linear operations on it.
+ *
+ * A masked word is NSHARES adjacent uint32_t. An array of them holds either
+ *   values: word i is value i, in its low bits; or
+ *   slices: word b holds bit b of a block of 32 values, value i at bit i.
+ * A `shares` argument below NSHARES works on that many adjacent shares of each word, from the one
+ * pointed at: `x + 2, 3` is shares 2 to 4. Words stay NSHARES apart. */
+#ifndef MB_MASKED_H
+#define MB_MASKED_H
+
+#include <maskbench.h>
+
+#define MB_BLOCK 32
+#define MB_WORDS(count) ((count) * NSHARES)
+#define MB_AT(array, index) ((array) + (index) * NSHARES)
+
+/* Unrolls a loop over shares where the code stays small. */
+#define MB_UNROLL _Pragma("GCC unroll 4")
+#define MB_FOR_SHARES(share, shares) MB_UNROLL for (unsigned share = 0; share < (shares); share++)
+
+/* Calls an MB_INLINE `kernel(..., shares)` with a constant for the share counts that occur most,
+ * so that it gets straight-line code for them. */
+#define MB_SPECIALISE(kernel, shares, ...)           \
+    do {                                             \
+        if (NSHARES <= 2 || (shares) == NSHARES) {   \
+            if (NSHARES == 2 && (shares) == 1)       \
+                kernel(__VA_ARGS__, 1);              \
+            else                                     \
+                kernel(__VA_ARGS__, NSHARES);        \
+        } else if ((shares) == 2) {                  \
+            kernel(__VA_ARGS__, 2);                  \
+        } else {                                     \
+            kernel(__VA_ARGS__, shares);             \
+        }                                            \
+    } while (0)
+
+/* Names a global that a variant shares between its own files, apart from other copies of it. */
+#define MB_PRIVATE(name) MB_JOIN(name##_, MB_INSTANCE)
+#define MB_JOIN(left, right) MB_JOIN_EXPANDED(left, right)
+#define MB_JOIN_EXPANDED(left, right) left##right
+
+/* 1 <= bits <= 32. */
+MB_INLINE uint32_t mb_low_bits(unsigned bits)
+{
+    return UINT32_MAX >> (32 - bits);
+}
+
+MB_INLINE unsigned mb_min(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+MB_INLINE void mb_zero(uint32_t *z, unsigned shares)
+{
+    MB_FOR_SHARES(i, shares) z[i] = mb_barrier(0); /* the barrier spares a call of memset */
+}
+
+MB_INLINE void mb_copy(uint32_t *z, const uint32_t *x, unsigned shares)
+{
+    MB_FOR_SHARES(i, shares) z[i] = mb_barrier(x[i]);
+}
+
+MB_INLINE void mb_xor(uint32_t *z, const uint32_t *x, const uint32_t *y, unsigned shares)
+{
+    MB_FOR_SHARES(i, shares) z[i] = x[i] ^ y[i];
+}
+
+MB_INLINE void mb_shift_left(uint32_t *z, const uint32_t *x, unsigned by, unsigned shares)
+{
+    MB_FOR_SHARES(i, shares) z[i] = x[i] << by;
+}
+
+#endif
