@@ -1,0 +1,148 @@
+"""What every request passes before its body is read: Host, Origin, token and size."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from maskbench_core.limits import MAX_CONFIG_BYTES, MAX_TOTAL_FILE_BYTES
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from maskbench_backend.api.problems import UNAVAILABLE, Refusal, problem_response
+from maskbench_backend.models import Session
+from maskbench_backend.services import tokens
+from maskbench_backend.services.context import Service
+
+PREFIX = "/api/v1"
+SESSION_COOKIE = "maskbench_session"
+#: A config with its files in base64.
+MAX_UPLOAD_BYTES = MAX_TOTAL_FILE_BYTES * 4 // 3 + 2 * MAX_CONFIG_BYTES
+MAX_REPORT_BYTES = 128 << 20
+
+_HEADERS = {
+    # Plotting libraries put <style> inside their SVG, and exports go through blob: and data: URLs.
+    "Content-Security-Policy": (
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+        "font-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _host_name(header: str) -> str:
+    return header.partition("]")[0] if header.startswith("[") else header.partition(":")[0]
+
+
+def _bearer(request: Request) -> str | None:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def presented_secret(request: Request) -> str | None:
+    return _bearer(request) or request.cookies.get(SESSION_COOKIE)
+
+
+def _check_origin(request: Request) -> None:
+    """A page of another site can make a browser send requests here, but not hide where it is from."""
+    origin = request.headers.get("origin")
+    try:
+        is_own = origin is None or urlsplit(origin).netloc.lower() == request.headers.get("host", "").lower()
+    except ValueError:
+        is_own = False
+    if not is_own:
+        raise Refusal(403, "requests from pages of other sites are refused", "Origin")
+
+
+def _check_local(request: Request) -> None:
+    """A name that merely resolves to this machine, or a proxy, would open the server to others."""
+    remedy = "to share this server, start it with --require-token"
+    if not is_loopback(_host_name(request.headers.get("host", ""))):
+        raise Refusal(403, f"this server answers only to localhost; {remedy}", "Host")
+    for header in ("Forwarded", "X-Forwarded-For"):
+        if header in request.headers:
+            raise Refusal(403, f"this server does not answer through a proxy; {remedy}", header)
+
+
+def _body_limit(path: str, session: Session | None) -> int:
+    scopes = session.scopes if session else []
+    if path == f"{PREFIX}/worker/finish" and "worker" in scopes:
+        return MAX_REPORT_BYTES
+    return MAX_UPLOAD_BYTES if path.startswith((f"{PREFIX}/jobs", f"{PREFIX}/configs")) else MAX_CONFIG_BYTES
+
+
+def too_large(limit: int) -> Refusal:
+    return Refusal(413, f"is larger than the limit of {limit:,} bytes", "body")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app = app
+        self._service = service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        received = 0
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limit:
+                raise too_large(limit)
+            return message
+
+        request = Request(scope)
+        try:
+            request.state.session = await self._admit(request)
+            limit = _body_limit(scope["path"], request.state.session)
+            length = request.headers.get("content-length", "")
+            if length.isdecimal() and int(length[:30]) > limit:
+                raise too_large(limit)
+        except (Refusal, *UNAVAILABLE) as error:
+            await problem_response(request, error)(scope, receive, send_with_headers)
+            return
+        await self._app(scope, receive_within_limit, send_with_headers)
+
+    async def _admit(self, request: Request) -> Session | None:
+        """Who is asking, or None on the routes that are open to all."""
+        path = request.scope["path"]
+        if not self._service.settings.require_token:
+            _check_local(request)
+            _check_origin(request)
+            return Session(name=None, scopes=list(tokens.SCOPES), token_required=False)
+        if _bearer(request) is None:
+            _check_origin(request)
+        if path == f"{PREFIX}/health" or not path.startswith("/api/"):
+            return None
+        secret = presented_secret(request)
+        if not secret:
+            raise Refusal(
+                401,
+                "this server needs a token; its admin makes one with `maskbench token create`",
+                "Authorization",
+            )
+        token = await run_in_threadpool(tokens.authenticate, self._service.database, secret)
+        if token is None:
+            raise Refusal(401, "the token is unknown or revoked", "Authorization")
+        return Session(name=token.name, scopes=token.scopes, token_required=True)

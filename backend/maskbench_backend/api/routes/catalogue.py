@@ -1,0 +1,59 @@
+"""What can be run: families and variants, chip profiles and ready configs."""
+
+from fastapi import Response
+from maskbench_core.catalogue import Catalogue, load_catalogue
+from maskbench_core.config import Config
+from maskbench_core.errors import unknown
+from maskbench_core.model import Record
+from maskbench_core.profiles import Profile, load_profile, profile_names, profile_source
+
+from maskbench_backend.api.dependencies import TAKES_CONFIG, ConfigBody, scoped_router
+from maskbench_backend.api.problems import problems
+from maskbench_backend.api.routes.runs import media
+from maskbench_backend.errors import NotFoundError
+from maskbench_backend.services import configs
+
+reading = scoped_router("read", "catalogue")
+
+
+class RenderedConfig(Record):
+    toml: str
+
+
+@reading.get("/catalogue")
+def get_catalogue() -> Catalogue:
+    return load_catalogue()
+
+
+@reading.get("/profiles")
+def list_profiles() -> list[Profile]:
+    """The built-in chips."""
+    return [load_profile(name) for name in profile_names()]
+
+
+@reading.get(
+    "/profiles/{name}/source", response_class=Response, responses=media("TOML", "text/plain") | problems(404)
+)
+def get_profile_source(name: str) -> Response:
+    """The profile's file, to copy and edit."""
+    if name not in profile_names():
+        raise NotFoundError(unknown("profile", name, profile_names()))
+    return Response(profile_source(name), media_type="text/plain")
+
+
+@reading.get("/configs")
+def list_configs() -> list[configs.ReadyConfig]:
+    """The ready sweeps."""
+    return configs.ready_configs()
+
+
+@reading.post("/configs/parse", **TAKES_CONFIG)
+def parse_config(config: ConfigBody) -> Config:
+    """A config as people write it, with one spelling of each value."""
+    return config
+
+
+@reading.post("/configs/render", **TAKES_CONFIG)
+def render_config(config: ConfigBody) -> RenderedConfig:
+    """A config as TOML, without the contents of its files."""
+    return RenderedConfig(toml=configs.render(config))

@@ -1,0 +1,54 @@
+"""One run: its state, log and artifacts."""
+
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Response
+
+from maskbench_backend.api.dependencies import RowId, TheService, scoped_router
+from maskbench_backend.api.problems import problems
+from maskbench_backend.models import Run
+from maskbench_backend.services import runs
+
+reading = scoped_router("read", "runs")
+
+
+def media(description: str, *types: str) -> dict[int | str, dict[str, Any]]:
+    """Declares a body that is not JSON."""
+    return {
+        200: {"description": description, "content": {kind: {"schema": {"type": "string"}} for kind in types}}
+    }
+
+
+def attachment(name: str) -> dict[str, str]:
+    escaped = quote(name, safe="")
+    return {"Content-Disposition": f'attachment; filename="{escaped}"'}
+
+
+@reading.get("/runs/{id}", responses=problems(404))
+def get_run(service: TheService, id: RowId) -> Run:
+    return runs.get_run(service, id)
+
+
+@reading.get(
+    "/runs/{id}/log", response_class=Response, responses=media("The log", "text/plain") | problems(404)
+)
+def get_log(service: TheService, id: RowId) -> Response:
+    return Response(runs.get_log(service, id), media_type="text/plain")
+
+
+@reading.get(
+    "/runs/{id}/artifacts/{name}",
+    response_class=Response,
+    responses=media("The file", "application/octet-stream") | problems(404),
+)
+def get_artifact(service: TheService, id: RowId, name: str) -> Response:
+    """One of the run's `artifacts`, such as `firmware.elf` or `firmware.map`."""
+    contents = runs.get_artifact(service, id, name)
+    return Response(contents, headers=attachment(f"run-{id}-{name}"), media_type="application/octet-stream")
+
+
+@reading.get("/runs/{id}/profile", responses=problems(404))
+def get_run_profile(service: TheService, id: RowId) -> Response:
+    """Where the run's cycles and random words went."""
+    return Response(runs.get_artifact(service, id, "profile.json"), media_type="application/json")

@@ -1,0 +1,236 @@
+"""What the services return and the API sends. Needs neither the database layer nor FastAPI."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from maskbench_core.model import Record
+from maskbench_core.protocol import Offer
+from maskbench_core.results import Provenance, Result, Status
+from maskbench_core.specs import RunAxes, RunSpec
+from pydantic import BaseModel, ConfigDict, Field
+
+JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
+RunState = Literal["queued", "running", "finished"]
+Scope = Literal["read", "submit", "worker", "admin"]
+
+MAX_PRIORITY = 100
+PAGE_SIZE = 100
+MAX_PAGE_SIZE = 1000
+
+
+class Problem(Record):
+    """The body of every error."""
+
+    message: str
+    #: The config key, query parameter or header at fault, such as `bench[1].shares`.
+    field: str | None = None
+
+
+class Waiting(Record):
+    """Queued runs that no live worker can serve."""
+
+    runs: int
+    reason: str
+
+
+class JobCounts(Record):
+    total: int
+    queued: int
+    running: int
+    finished: int
+    #: Finished runs whose status is a finding.
+    failed: int
+    #: Finished runs that took an earlier result.
+    reused: int
+    #: Finished runs by status.
+    statuses: dict[Status, int]
+
+
+class Job(Record):
+    id: int
+    name: str
+    #: `failed` means that every run has ended, and at least one with a finding.
+    status: JobStatus
+    priority: int
+    counts: JobCounts
+    waiting: list[Waiting]
+    warnings: list[str]
+    #: A hash of the code and firmware that it was submitted with.
+    fingerprint: str
+    #: The name of the token that submitted it.
+    submitted_by: str | None
+    created_at: datetime
+    finished_at: datetime | None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+class JobPage(Record):
+    items: list[Job]
+    #: The `cursor` of the next page, or null on the last.
+    next: str | None
+
+
+class StoredResult(Result):
+    """A result with its place in the store."""
+
+    # Keeps the fields of results that a later release wrote.
+    model_config = ConfigDict(extra="allow", json_schema_extra={"additionalProperties": False})
+
+    run_id: int
+    job_id: int
+    finished_at: datetime
+    #: True where the run was not executed, because an identical one had been.
+    reused: bool
+    reused_from: int | None
+    #: Of the code and firmware that produced it.
+    fingerprint: str | None
+
+
+class ResultPage(Record):
+    items: list[StoredResult]
+    next: str | None
+
+
+class Artifact(Record):
+    name: str
+    size: int
+    sha256: str
+
+
+class Run(Record):
+    id: int
+    job_id: int
+    state: RunState
+    spec: RunSpec
+    result: StoredResult | None
+    #: Why no live worker can serve it, while it is queued.
+    waiting: str | None
+    attempts: int
+    worker: str | None
+    started_at: datetime | None
+    artifacts: list[Artifact]
+
+
+class RunPage(Record):
+    items: list[Run]
+    next: str | None
+
+
+class Preview(Record):
+    name: str
+    count: int
+    unsupported_count: int
+    #: The first `limit` runs, supported or not.
+    runs: list[RunSpec]
+    #: The first `limit` unsupported ones.
+    unsupported: list[RunSpec]
+    waiting: list[Waiting]
+
+
+class Point(RunAxes):
+    """An `ok` result, reduced to what a plot needs."""
+
+    run_id: int
+    job_id: int
+    provenance: Provenance
+    toolchain_version: str | None
+    model_version: str | None
+    cycles: int | None
+    instructions: int | None
+    rng_wait_cycles: int | None
+    random_bytes: int | None
+    stack_bytes: int | None
+    code_bytes: int | None
+    static_ram_bytes: int | None
+    #: The fields of the result that `field` asked for.
+    extra: dict[str, Any]
+
+
+class Plot(Record):
+    points: list[Point]
+    #: Whether more than `limit` points matched.
+    truncated: bool
+
+
+class Facets(Record):
+    """The values that stored results have, under the names of the filters."""
+
+    values: dict[str, list[bool | int | str]]
+
+
+Text = Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]
+Pair = Annotated[str, Field(max_length=300, pattern=r"^[^\x00=]+=[^\x00]+$")]
+Number = Annotated[int, Field(ge=0, lt=1 << 63)]
+_FEW = Field(max_length=200)
+
+
+class ResultFilter(BaseModel):
+    """Values of one key are alternatives, and every key must match."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    job: Annotated[list[Number], _FEW] = []
+    status: Annotated[list[Status], _FEW] = []
+    family: Annotated[list[Text], _FEW] = []
+    variant: Annotated[list[Text], _FEW] = []
+    shares: Annotated[list[Number], _FEW] = []
+    order: Annotated[list[Number], _FEW] = []
+    param: Annotated[list[Pair], _FEW, Field(description="Such as `bits=16`")] = []
+    binding: Annotated[list[Pair], _FEW, Field(description="Such as `and=pini1`")] = []
+    flag: Annotated[list[Text], _FEW, Field(description="Such as `-O2`")] = []
+    workload: Annotated[list[Number], _FEW] = []
+    profile: Annotated[list[Text], _FEW] = []
+    rng: Annotated[list[Text], _FEW] = []
+    target: Annotated[list[Text], _FEW] = []
+    toolchain: Annotated[list[Text], _FEW] = []
+    toolchain_version: Annotated[list[Text], _FEW] = []
+    model_version: Annotated[list[Text], _FEW] = []
+    provenance: Annotated[list[Provenance], _FEW] = []
+    seed: Annotated[list[Number], _FEW] = []
+    claim: Annotated[list[Text], _FEW] = []
+    hardened: bool | None = None
+
+
+class Worker(Record):
+    id: str
+    name: str
+    slots: int
+    offer: Offer
+    uses_broker: bool
+    alive: bool
+    #: Whether its code and firmware are those that new jobs get.
+    current: bool
+    #: The ids of the runs that it holds.
+    running: list[int]
+    last_seen: datetime
+
+
+class Token(Record):
+    name: str
+    scopes: list[Scope]
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class Session(Record):
+    """Who a request is from."""
+
+    #: The token's name, or null on a server that needs none.
+    name: str | None
+    scopes: list[Scope]
+    token_required: bool
+
+
+class Health(Record):
+    status: Literal["ok"]
+    version: str
+    token_required: bool
+
+
+class Pruned(Record):
+    artifacts: int
+    #: As stored. A file that a newer run shares stays.
+    freed_bytes: int

@@ -1,0 +1,1 @@
+"""What can be done with the store. The API and the command line share these."""

@@ -1,0 +1,21 @@
+"""What every service works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from maskbench_backend.settings import Settings
+from maskbench_backend.store.database import Database
+
+
+@dataclass(frozen=True)
+class Service:
+    database: Database
+    settings: Settings
+    #: Hashes this installation's code and firmware as they are now.
+    fingerprint: Callable[[], str]
+    #: Called when this process has changed the queue, so that nobody waits for their next poll.
+    listeners: list[Callable[[], None]] = field(default_factory=list)
+
+    def queue_changed(self) -> None:
+        for listener in self.listeners:
+            listener()

@@ -1,0 +1,247 @@
+"""The queue: a run is leased, kept by heartbeat and finished in one token-checked transaction."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from maskbench_core.protocol import Claim, Lease, Offer, Presence, Route
+from maskbench_core.results import Outcome, Result
+from maskbench_core.specs import RunSpec
+from sqlalchemy import ColumnElement, Connection, Row, literal, select
+
+from maskbench_backend.errors import ConflictError
+from maskbench_backend.services import workers
+from maskbench_backend.services.context import Service
+from maskbench_backend.services.recording import Ending, lock_job, record, storable
+from maskbench_backend.services.runs import get_input
+from maskbench_backend.store import blobs
+from maskbench_backend.store.database import Now
+from maskbench_backend.store.tables import artifacts, jobs, queue, runs
+
+_NO_LEASE = dict.fromkeys(("lease_token", "lease_expires_at", "worker_id", "worker", "started_at", "sent_at"))
+#: A result must have these as its spec does, or it is another run's.
+_CHECKED_AXES = ("family", "variant", "shares", "params", "bindings", "profile", "rng", "target", "seed")
+
+
+def _reuse_key(spec: RunSpec, fingerprint: str, toolchain: str | None, version: str | None) -> str | None:
+    """Equal where the results must be. A board's are not."""
+    if spec.target == "board":
+        return None
+    compiler = None if spec.prebuilt else [toolchain, version]
+    named = spec.model_copy(update={"toolchain": None})
+    return hashlib.sha256(json.dumps([named.digest(), fingerprint, compiler]).encode()).hexdigest()
+
+
+def _held(lease: Lease) -> ColumnElement[bool]:
+    return (queue.c.run_id == lease.run_id) & (queue.c.lease_token == lease.token)
+
+
+class RunQueue:
+    """The `RunSource` of the workers.
+
+    A `local` worker runs from the server's own installation, so it takes runs that were submitted with
+    other code too; its results carry their true fingerprint, and the job warns of them. A worker with a
+    `job_id` takes only that job's runs.
+    """
+
+    def __init__(self, service: Service, *, local: bool = False, job_id: int | None = None) -> None:
+        self._service = service
+        self._database = service.database
+        self._settings = service.settings
+        self._local = local
+        self._job_id = job_id
+
+    def announce(self, worker: Presence) -> None:
+        workers.announce(self._service, worker, local=self._local, private=self._job_id is not None)
+
+    def leave(self, worker_id: str) -> None:
+        workers.leave(self._service, worker_id)
+
+    def blob(self, sha256: str) -> bytes:
+        return get_input(self._service, sha256)
+
+    def claim(self, worker: Presence, run_id: int | None = None) -> Claim | None:
+        while row := self._lease(worker, run_id):
+            lease = Lease(run_id=row.run_id, token=row.lease_token)
+            with self._database.read() as connection:
+                query = select(runs.c.spec, jobs.c.status, jobs.c.allow_reuse).join(
+                    jobs, jobs.c.id == runs.c.job_id
+                )
+                run = connection.execute(query.where(runs.c.id == row.run_id)).one()
+            if run.status == "queued":
+                with self._database.write() as connection:
+                    started = jobs.update().where(jobs.c.id == row.job_id, jobs.c.status == "queued")
+                    connection.execute(started.values(status="running"))
+            spec = RunSpec.model_validate_json(run.spec)
+            if run.allow_reuse and self._reuse(lease, spec, row.fingerprint, worker.offer):
+                continue
+            return Claim(
+                lease=lease,
+                spec=spec,
+                fingerprint=row.fingerprint,
+                require_sandbox=Route.from_key(row.route).sandbox,
+                heartbeat_seconds=min(1, self._settings.lease_seconds / 4),
+                limit_seconds=self._settings.run_limit_seconds,
+            )
+        return None
+
+    def _lease(self, worker: Presence, run_id: int | None) -> Row[Any] | None:
+        free = select(queue.c.run_id).where(queue.c.lease_token.is_(None))
+        if self._job_id is not None:
+            # It is the job's only worker, so what it cannot run must fail with the reason rather than wait.
+            free = free.where(queue.c.job_id == self._job_id).order_by(queue.c.run_id)
+        else:
+            free = free.where(queue.c.reserved_for.is_(None), queue.c.route.in_(worker.offer.route_keys()))
+            free = free.order_by(queue.c.rank, queue.c.run_id)
+        if not self._local:
+            free = free.where(queue.c.fingerprint == worker.offer.fingerprint)
+        if run_id is not None:
+            free = free.where(queue.c.run_id == run_id)
+        chosen = free.limit(1).with_for_update(skip_locked=True).correlate(None).scalar_subquery()
+        leased = (
+            queue.update()
+            .where(queue.c.run_id == chosen)
+            .values(
+                lease_token=uuid.uuid4().hex,
+                lease_expires_at=Now() + self._settings.lease_seconds,
+                attempts=queue.c.attempts + 1,
+                worker_id=worker.id,
+                worker=worker.name,
+                started_at=Now(),
+            )
+        )
+        with self._database.write() as connection:
+            row = connection.execute(leased.returning(queue)).first()
+        if row and row.sent_at:
+            self._service.queue_changed()
+        return row
+
+    def _reuse(self, lease: Lease, spec: RunSpec, fingerprint: str, offer: Offer) -> bool:
+        """Ends the run with the result that this worker would produce, if the store has it."""
+        toolchain = spec.toolchain or offer.default_toolchain
+        key = _reuse_key(spec, fingerprint, toolchain, offer.toolchains.get(toolchain) if toolchain else None)
+        if key is None:
+            return False
+        with self._database.read() as connection:
+            query = select(runs.c.id, runs.c.result, runs.c.log).where(runs.c.reuse_key == key)
+            earlier = connection.execute(query.order_by(runs.c.id.desc()).limit(1)).first()
+        if earlier is None:
+            return False
+        with self._holding(lease) as (connection, row):
+            if row:
+                kept = select(literal(lease.run_id), artifacts.c.name, artifacts.c.sha256)
+                connection.execute(
+                    artifacts.insert().from_select(
+                        list(artifacts.c), kept.where(artifacts.c.run_id == earlier.id)
+                    )
+                )
+                result = Result.model_validate_json(earlier.result)
+                _end(
+                    connection,
+                    row,
+                    spec,
+                    result,
+                    earlier.log,
+                    fingerprint=fingerprint,
+                    reused_from=earlier.id,
+                )
+        return True
+
+    def heartbeat(self, lease: Lease) -> bool:
+        renewed = (
+            queue.update().where(_held(lease)).values(lease_expires_at=Now() + self._settings.lease_seconds)
+        )
+        with self._database.write() as connection:
+            return connection.execute(renewed).rowcount == 1
+
+    def finish(self, lease: Lease, outcome: Outcome, fingerprint: str) -> bool:
+        files = {name: blobs.pack(contents) for name, contents in outcome.artifacts.items()}
+        result = outcome.result
+        with self._holding(lease) as (connection, row):
+            if row is None:
+                return False
+            spec = RunSpec.model_validate_json(row.spec)
+            if not self._local:
+                _check_report(spec, row.fingerprint, result, fingerprint)
+            blobs.put(connection, files.values())
+            if files:
+                rows = [
+                    {"run_id": lease.run_id, "name": name, "sha256": file.sha256}
+                    for name, file in files.items()
+                ]
+                connection.execute(artifacts.insert(), rows)
+            key = _reuse_key(spec, fingerprint, result.toolchain, result.toolchain_version)
+            reuse_key = key if result.status == "ok" else None
+            _end(connection, row, spec, result, outcome.log, fingerprint=fingerprint, reuse_key=reuse_key)
+        return True
+
+    def release(self, lease: Lease, failure: str | None) -> None:
+        self._release(lease, failure)
+
+    def _release(self, lease: Lease, failure: str | None, *conditions: ColumnElement[bool]) -> None:
+        with self._holding(lease, *conditions) as (connection, row):
+            if row is None:
+                return
+            if failure is None:
+                connection.execute(
+                    queue.update().where(_held(lease)).values(attempts=row.attempts - 1, **_NO_LEASE)
+                )
+                return
+            note = storable(f"attempt {row.attempts} on {row.worker}: {failure}\n")
+            if row.attempts < self._settings.max_attempts:
+                connection.execute(queue.update().where(_held(lease)).values(_NO_LEASE))
+                connection.execute(
+                    runs.update().where(runs.c.id == row.run_id).values(log=(row.log or "") + note)
+                )
+            else:
+                spec = RunSpec.model_validate_json(row.spec)
+                error = f"given up after {row.attempts} attempts: {failure}".partition("\n")[0]
+                _end(connection, row, spec, Result.of(spec, "lost", error=error), note)
+        self._service.queue_changed()
+
+    def expire(self) -> None:
+        """Takes back the runs whose workers fell silent."""
+        is_expired = queue.c.lease_expires_at < Now()
+        with self._database.read() as connection:
+            expired = connection.execute(select(queue.c.run_id, queue.c.lease_token).where(is_expired)).all()
+        for run_id, token in expired:
+            self._release(Lease(run_id=run_id, token=token), "the worker stopped answering", is_expired)
+        with self._database.write() as connection:
+            workers.forget_silent(connection)
+
+    @contextmanager
+    def _holding(
+        self, lease: Lease, *conditions: ColumnElement[bool]
+    ) -> Iterator[tuple[Connection, Row[Any] | None]]:
+        """A transaction with the run's job and queue row locked. The row is None if the lease is over."""
+        with self._database.write() as connection:
+            job_id = connection.scalar(select(queue.c.job_id).where(_held(lease)))
+            row = None
+            if job_id is not None:
+                lock_job(connection, job_id)
+                query = select(queue, runs.c.spec, runs.c.log).join(runs, runs.c.id == queue.c.run_id)
+                row = connection.execute(
+                    query.where(_held(lease), *conditions).with_for_update(of=queue)
+                ).first()
+            yield connection, row
+
+
+def _check_report(spec: RunSpec, expected_fingerprint: str, result: Result, fingerprint: str) -> None:
+    if fingerprint != expected_fingerprint:
+        raise ConflictError("the result comes from other code or firmware than the job's", key="fingerprint")
+    for name in (*_CHECKED_AXES, *(["toolchain"] if spec.toolchain else [])):
+        if getattr(result, name) != getattr(spec, name):
+            raise ConflictError("is not that of the leased run", key=f"result.{name}")
+
+
+def _end(
+    connection: Connection, row: Row[Any], spec: RunSpec, result: Result, log: str, **origin: Any
+) -> None:
+    connection.execute(queue.delete().where(queue.c.run_id == row.run_id))
+    ending = Ending(
+        row.run_id, spec, result, (row.log or "") + log, row.attempts, row.worker, row.started_at, **origin
+    )
+    record(connection, row.job_id, [ending])

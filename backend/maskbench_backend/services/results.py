@@ -1,0 +1,190 @@
+"""Searches results: pages, plots and the values that filters can take."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from maskbench_core.errors import BadInputError, unknown
+from pydantic_core import from_json
+from sqlalchemy import Column, ColumnElement, Connection, Row, Select, func, or_, select, tuple_
+
+from maskbench_backend.models import MAX_PAGE_SIZE, PAGE_SIZE, Facets, ResultFilter, ResultPage, StoredResult
+from maskbench_backend.services.context import Service
+from maskbench_backend.services.paging import bad_cursor, decode_cursor, encode_cursor
+from maskbench_backend.store.database import moment
+from maskbench_backend.store.tables import METRIC_COLUMNS, results, runs, setups
+
+_PLAIN_AXES = (
+    *("family", "variant", "shares", "workload", "profile", "rng", "target", "toolchain"),
+    *("toolchain_version", "model_version", "provenance", "seed", "claim"),
+)
+_LISTED_AXES = {"param": setups.c.params, "binding": setups.c.bindings, "flag": setups.c.flags}
+_SORT_COLUMNS: dict[str, Column[Any]] = {
+    **{name: results.c[name] for name in ("run_id", "status", *METRIC_COLUMNS)},
+    **{name: setups.c[name] for name in _PLAIN_AXES},
+    "order": setups.c.shares,
+}
+#: With `-` in front, descending.
+SORTS = tuple(f"{sign}{name}" for name in _SORT_COLUMNS for sign in ("", "-"))
+_WHOLE = select(
+    *results.c["run_id", "job_id", "finished_at", "reused", "fingerprint"], *runs.c["result", "reused_from"]
+).join(runs, runs.c.id == results.c.run_id)
+
+
+def stored_result(row: Row[Any]) -> StoredResult:
+    place = {
+        name: getattr(row, name) for name in ("run_id", "job_id", "reused", "reused_from", "fingerprint")
+    }
+    return StoredResult.model_validate(
+        from_json(row.result) | place | {"finished_at": moment(row.finished_at)}
+    )
+
+
+def _setup_conditions(wanted: ResultFilter) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = [
+        setups.c[name].in_(values) for name in _PLAIN_AXES if (values := getattr(wanted, name))
+    ]
+    if wanted.order:
+        conditions.append((setups.c.shares - 1).in_(wanted.order))
+    if wanted.hardened is not None:
+        conditions.append(setups.c.hardened == wanted.hardened)
+    for name, column in _LISTED_AXES.items():
+        alternatives = defaultdict(list)
+        for item in getattr(wanted, name):
+            key = "" if name == "flag" else item.partition("=")[0]
+            # Not LIKE, which ignores case on SQLite only.
+            alternatives[key].append(func.replace(column, f"\n{item}\n", "") != column)
+        conditions += [or_(*tests) for tests in alternatives.values()]
+    return conditions
+
+
+def _matching(wanted: ResultFilter, *columns: Any) -> Select[Any]:
+    query = select(*columns).select_from(results)
+    if wanted.job:
+        query = query.where(results.c.job_id.in_(wanted.job))
+    if wanted.status:
+        query = query.where(results.c.status.in_(wanted.status))
+    if conditions := _setup_conditions(wanted):
+        query = query.where(results.c.setup_id.in_(select(setups.c.id).where(*conditions).correlate(None)))
+    return query
+
+
+def _page_keys(
+    connection: Connection, wanted: ResultFilter, sort: str, after: Sequence[Any] | None, limit: int
+) -> list[Row[Any]]:
+    """The sort value and id of each result. Those without a value come last, in either direction."""
+    column, run_id = _SORT_COLUMNS[sort.removeprefix("-")], results.c.run_id
+    descending = sort.startswith("-")
+    query = _matching(wanted, column.label("value"), run_id)
+    if column.table is setups:
+        query = query.join(setups, setups.c.id == results.c.setup_id)
+
+    def fetch(query: Select[Any], key: list[Any], start: Sequence[Any] | None, count: int) -> list[Row[Any]]:
+        if start is not None:
+            query = query.where(tuple_(*key) < tuple(start) if descending else tuple_(*key) > tuple(start))
+        return list(
+            connection.execute(query.order_by(*(c.desc() if descending else c for c in key)).limit(count))
+        )
+
+    if column is run_id:
+        return fetch(query, [run_id], after and after[1:], limit)
+    if after and after[0] is None:
+        return fetch(query.where(column.is_(None)), [run_id], after[1:], limit)
+    keys = fetch(query.where(column.is_not(None)), [column, run_id], after, limit)
+    if len(keys) < limit and column.nullable:
+        keys += fetch(query.where(column.is_(None)), [run_id], None, limit - len(keys))
+    return keys
+
+
+def list_results(
+    service: Service,
+    wanted: ResultFilter,
+    sort: str = "run_id",
+    cursor: str | None = None,
+    limit: int = PAGE_SIZE,
+) -> ResultPage:
+    if sort not in SORTS:
+        raise BadInputError(unknown("field", sort.removeprefix("-"), _SORT_COLUMNS), key="sort")
+    after = None
+    if cursor:
+        value_type = _SORT_COLUMNS[sort.removeprefix("-")].type.python_type
+        cursor_sort, *after = decode_cursor(cursor, (str,), (value_type, type(None)), (int,))
+        if cursor_sort != sort:
+            raise bad_cursor()
+    with service.database.read() as connection:
+        keys = _page_keys(connection, wanted, sort, after, limit + 1)
+        ids = [key.run_id for key in keys[:limit]]
+        rows = {row.run_id: row for row in connection.execute(_WHOLE.where(results.c.run_id.in_(ids)))}
+    return ResultPage(
+        items=[stored_result(rows[run_id]) for run_id in ids],
+        next=encode_cursor(sort, *keys[limit - 1]) if len(keys) > limit else None,
+    )
+
+
+def result_batches(
+    service: Service, wanted: ResultFilter, sort: str = "run_id"
+) -> Iterator[list[StoredResult]]:
+    """Every match, a page at a time, so that a slow reader holds neither memory nor a transaction."""
+    cursor = None
+    while True:
+        page = list_results(service, wanted, sort, cursor, MAX_PAGE_SIZE)
+        yield page.items
+        if (cursor := page.next) is None:
+            return
+
+
+def plot_data(
+    service: Service, wanted: ResultFilter, fields: Sequence[str], limit: int
+) -> dict[Literal["points", "truncated"], Any]:
+    """A `Plot` as plain data, since validating thousands of points takes longer than finding them.
+
+    It has every `ok` result of the named jobs, or else the newest of each case and environment.
+    """
+    for name in fields:
+        if name not in StoredResult.model_fields:
+            raise BadInputError(unknown("field", name, StoredResult.model_fields), key="field")
+    numbers = ("run_id", "job_id", *METRIC_COLUMNS)
+    query = select(setups.c.axes, *results.c[numbers]).where(*_setup_conditions(wanted))
+    if wanted.job:
+        query = query.join_from(results, setups).where(
+            results.c.job_id.in_(wanted.job), results.c.status == "ok"
+        )
+    else:
+        history = results.alias()
+        newest = select(history.c.run_id).where(history.c.setup_id == setups.c.id, history.c.status == "ok")
+        newest = newest.order_by(history.c.run_id.desc()).limit(1)
+        query = query.join_from(
+            setups, results, results.c.run_id == newest.correlate(setups).scalar_subquery()
+        )
+    if wanted.status and "ok" not in wanted.status:
+        return {"points": [], "truncated": False}
+    with service.database.read() as connection:
+        rows = connection.execute(query.order_by(results.c.run_id.desc()).limit(limit + 1)).all()
+        points = [
+            dict(zip(numbers, values, strict=True), **from_json(axes), extra={})
+            for axes, *values in rows[:limit]
+        ]
+        for start in range(0, len(points) if fields else 0, MAX_PAGE_SIZE):
+            batch = {point["run_id"]: point for point in points[start : start + MAX_PAGE_SIZE]}
+            for row in connection.execute(_WHOLE.where(results.c.run_id.in_(batch))):
+                batch[row.run_id]["extra"] = stored_result(row).model_dump(mode="json", include=set(fields))
+    return {"points": points[::-1], "truncated": len(rows) > limit}
+
+
+def facets(service: Service, wanted: ResultFilter) -> Facets:
+    conditions = _setup_conditions(wanted)
+    of_results = ResultFilter(job=wanted.job, status=wanted.status)
+    conditions.append(
+        _matching(of_results, results.c.run_id).where(results.c.setup_id == setups.c.id).exists()
+    )
+    names = (*_PLAIN_AXES, "hardened", *_LISTED_AXES)
+    query = select(*setups.c[(*_PLAIN_AXES, "hardened")], *_LISTED_AXES.values()).where(*conditions)
+    with service.database.read() as connection:
+        rows = connection.execute(query).all()
+    values: dict[str, list[Any]] = {}
+    for index, name in enumerate(names):
+        seen = {row[index] for row in rows} - {None}
+        values[name] = sorted(
+            {item for lines in seen for item in lines.split("\n") if item} if name in _LISTED_AXES else seen
+        )
+    return Facets(values=values | {"order": [shares - 1 for shares in values["shares"]]})

@@ -1,0 +1,206 @@
+"""Turns a config into a job, and cancels and retries its runs."""
+
+import hashlib
+import json
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from maskbench_core.config import Config
+from maskbench_core.errors import BadInputError
+from maskbench_core.protocol import Route
+from maskbench_core.results import Result
+from maskbench_core.specs import RunSpec
+from maskbench_core.sweep import Sweep
+from sqlalchemy import Connection, select
+
+from maskbench_backend.errors import ConflictError
+from maskbench_backend.models import Preview, Waiting
+from maskbench_backend.services import workers
+from maskbench_backend.services.context import Service
+from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, record, storable
+from maskbench_backend.store import blobs
+from maskbench_backend.store.database import Now, insert_new
+from maskbench_backend.store.tables import artifacts, inputs, jobs, queue, results, runs
+
+#: More than any job has runs.
+_RANKS_PER_PRIORITY = 1 << 32
+
+
+@dataclass(frozen=True)
+class Submission:
+    config: Config
+    sweep: Sweep
+    priority: int = 0
+    #: Executes every run, even where an identical one has a result.
+    force: bool = False
+    submitted_by: str | None = None
+    idempotency_key: str | None = None
+    #: The id of the only worker that may run it, for as long as that worker lives.
+    reserved_for: str | None = None
+
+
+def _route_key(service: Service, spec: RunSpec) -> str:
+    return Route.of(spec, sandbox_required=service.settings.sandbox_required).key
+
+
+def _check_sandbox(service: Service, live: Sequence[workers.LiveWorker], sweep: Sweep) -> None:
+    """With no worker at all the job may wait, since only one with a sandbox can claim it."""
+    brings_code = any(spec.own_code for spec in sweep.runs)
+    has_sandbox = any(worker.presence.offer.sandbox for worker in live)
+    if service.settings.sandbox_required and brings_code and live and not has_sandbox:
+        raise BadInputError(
+            "this shared server compiles users' code only under bubblewrap, which none of its workers has; "
+            "its admin can install it, or serve with --allow-unsandboxed",
+            key="function",
+        )
+
+
+def preview(service: Service, sweep: Sweep, limit: int) -> Preview:
+    with service.database.read() as connection:
+        live = workers.live_workers(connection)
+    _check_sandbox(service, live, sweep)
+    fingerprint = service.fingerprint()
+    unsupported = [spec for spec in sweep.runs if spec.unsupported]
+    reasons: Counter[str] = Counter()
+    for key, count in Counter(
+        _route_key(service, spec) for spec in sweep.runs if not spec.unsupported
+    ).items():
+        if reason := workers.why_waiting(live, key, fingerprint):
+            reasons[reason] += count
+    return Preview(
+        name=sweep.name,
+        count=len(sweep.runs),
+        unsupported_count=len(unsupported),
+        runs=sweep.runs[:limit],
+        unsupported=unsupported[:limit],
+        waiting=[Waiting(runs=count, reason=reason) for reason, count in reasons.items()],
+    )
+
+
+def submit(service: Service, submission: Submission) -> tuple[int, bool]:
+    """The job's id, and whether it is new rather than the earlier job of the idempotency key."""
+    sweep = submission.sweep
+    config = blobs.pack(submission.config.model_dump_json(exclude_defaults=True).encode())
+    files = [blobs.pack(contents) for contents in sweep.blobs.values()]
+    request = {"config": config.sha256, "priority": submission.priority, "allow_reuse": not submission.force}
+    key = None
+    if submission.idempotency_key is not None:
+        key = hashlib.sha256(
+            json.dumps([submission.submitted_by, submission.idempotency_key]).encode()
+        ).hexdigest()
+    fingerprint = service.fingerprint()
+
+    with service.database.write() as connection:
+        blobs.put(connection, [config, *files])
+        new_job = insert_new(connection, jobs).values(
+            uid=uuid.uuid4().hex,
+            name=storable(sweep.name),
+            status="queued",
+            total=len(sweep.runs),
+            fingerprint=fingerprint,
+            submitted_by=submission.submitted_by,
+            idempotency_key=key,
+            created_at=Now(),
+            **request,
+        )
+        job_id = connection.scalar(new_job.returning(jobs.c.id))
+        if job_id is None:
+            earlier = connection.execute(select(jobs).where(jobs.c.idempotency_key == key)).one()
+            if any(getattr(earlier, name) != value for name, value in request.items()):
+                raise ConflictError(
+                    f"was used for job {earlier.id}, a different request", key="Idempotency-Key"
+                )
+            return earlier.id, False
+        _check_sandbox(service, workers.live_workers(connection), sweep)
+        if files:
+            connection.execute(inputs.insert(), [{"job_id": job_id, "sha256": file.sha256} for file in files])
+        connection.execute(
+            runs.insert(), [{"job_id": job_id, "spec": spec.model_dump_json()} for spec in sweep.runs]
+        )
+        ids = connection.scalars(select(runs.c.id).where(runs.c.job_id == job_id).order_by(runs.c.id))
+        specs = dict(zip(ids, sweep.runs, strict=True))
+        supported = {run_id: spec for run_id, spec in specs.items() if not spec.unsupported}
+        _enqueue(
+            service, connection, job_id, supported, submission.priority, fingerprint, submission.reserved_for
+        )
+        refused = [
+            Ending(run_id, spec, Result.of(spec, "unsupported", error=spec.unsupported))
+            for run_id, spec in specs.items()
+            if spec.unsupported
+        ]
+        record(connection, job_id, refused)
+    service.queue_changed()
+    return job_id, True
+
+
+def _enqueue(
+    service: Service,
+    connection: Connection,
+    job_id: int,
+    specs: dict[int, RunSpec],
+    priority: int,
+    fingerprint: str,
+    reserved_for: str | None = None,
+) -> None:
+    """Within a priority, every job's nth run comes before any job's next, so small jobs end first."""
+    shared = {"job_id": job_id, "fingerprint": fingerprint, "reserved_for": reserved_for, "attempts": 0}
+    rows = [
+        {
+            "run_id": run_id,
+            "rank": place - priority * _RANKS_PER_PRIORITY,
+            "route": _route_key(service, spec),
+            **shared,
+        }
+        for place, (run_id, spec) in enumerate(specs.items())
+    ]
+    if rows:
+        connection.execute(queue.insert(), rows)
+
+
+def cancel(service: Service, job_id: int) -> None:
+    """Ends every unfinished run. Its worker stops it on the next heartbeat."""
+    with service.database.write() as connection:
+        lock_job(connection, job_id)
+        unfinished = (
+            select(queue, runs.c.spec).join(runs, runs.c.id == queue.c.run_id).where(queue.c.job_id == job_id)
+        )
+        endings = []
+        for row in connection.execute(unfinished.with_for_update(of=queue)).all():
+            spec = RunSpec.model_validate_json(row.spec)
+            result = Result.of(spec, "cancelled", error="the job was cancelled")
+            endings.append(Ending(row.run_id, spec, result, "", row.attempts, row.worker, row.started_at))
+        if endings:
+            connection.execute(queue.delete().where(queue.c.job_id == job_id))
+            record(connection, job_id, endings)
+
+
+def retry(service: Service, job_id: int) -> None:
+    """Queues the failed and cancelled runs again. They and the waiting ones get today's code and firmware."""
+    fingerprint = service.fingerprint()
+    with service.database.write() as connection:
+        job = lock_job(connection, job_id)
+        failed = select(results.c.run_id).where(
+            results.c.job_id == job_id, results.c.status.in_([*FINDINGS, "cancelled"])
+        )
+        rows = connection.execute(
+            select(runs.c.id, runs.c.spec).where(runs.c.id.in_(failed)).order_by(runs.c.id)
+        )
+        specs = {row.id: RunSpec.model_validate_json(row.spec) for row in rows}
+        stale = queue.update().where(queue.c.job_id == job_id, queue.c.fingerprint != fingerprint)
+        moved = connection.execute(stale.values(fingerprint=fingerprint, sent_at=None)).rowcount
+        if not specs and not moved:
+            raise ConflictError(f"job {job_id} has no failed or cancelled run to retry")
+        cleared = dict.fromkeys(("result", "log", "attempts", "worker", "started_at"))
+        connection.execute(runs.update().where(runs.c.id.in_(failed)).values(cleared))
+        connection.execute(artifacts.delete().where(artifacts.c.run_id.in_(failed)))
+        connection.execute(results.delete().where(results.c.run_id.in_(failed)))
+        _enqueue(service, connection, job_id, specs, job.priority, fingerprint)
+        status = "running" if job.status == "running" else "queued"
+        connection.execute(
+            jobs.update()
+            .where(jobs.c.id == job_id)
+            .values(status=status, finished_at=None, fingerprint=fingerprint)
+        )
+    service.queue_changed()

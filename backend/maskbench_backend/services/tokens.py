@@ -1,0 +1,79 @@
+"""Access tokens. Only their hashes are stored."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from typing import Any, get_args
+
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.limits import MAX_NAME_LENGTH
+from sqlalchemy import Row, select
+
+from maskbench_backend.errors import ConflictError, NotFoundError
+from maskbench_backend.models import Scope, Token
+from maskbench_backend.store.database import Database, Now, moment
+from maskbench_backend.store.tables import tokens
+
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+_ALSO_GRANTS: dict[str, tuple[Scope, ...]] = {"admin": SCOPES, "submit": ("read",)}
+_IS_ACTIVE = tokens.c.revoked_at.is_(None)
+
+
+def _hashed(secret: str) -> str:
+    # A fast hash is enough: the secret is 256 random bits, not a password.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _token(row: Row[Any]) -> Token:
+    return Token(
+        name=row.name,
+        scopes=row.scopes.split(),
+        created_at=moment(row.created_at),
+        revoked_at=moment(row.revoked_at) if row.revoked_at else None,
+    )
+
+
+def create_token(database: Database, name: str, scopes: Iterable[str]) -> str:
+    """Returns the secret, which cannot be recovered later."""
+    name = name.strip()
+    if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
+        raise BadInputError(f"must be one line of 1 to {MAX_NAME_LENGTH} characters", key="name")
+    granted: set[str] = set()
+    for scope in scopes:
+        if scope not in SCOPES:
+            raise BadInputError(unknown("scope", scope, SCOPES), key="scope")
+        granted |= {scope, *_ALSO_GRANTS.get(scope, ())}
+    if not granted:
+        raise BadInputError(f"give at least one of {', '.join(SCOPES)}", key="scope")
+    secret = f"mb_{secrets.token_urlsafe(32)}"
+    with database.write() as connection:
+        if connection.scalar(select(tokens.c.name).where(tokens.c.name == name, _IS_ACTIVE)):
+            raise ConflictError(
+                f"a token named {name!r} exists; revoke it or choose another name", key="name"
+            )
+        listed = " ".join(scope for scope in SCOPES if scope in granted)
+        connection.execute(
+            tokens.insert().values(sha256=_hashed(secret), name=name, scopes=listed, created_at=Now())
+        )
+    return secret
+
+
+def list_tokens(database: Database) -> list[Token]:
+    with database.read() as connection:
+        return [_token(row) for row in connection.execute(select(tokens).order_by(tokens.c.created_at))]
+
+
+def revoke_token(database: Database, name: str) -> None:
+    with database.write() as connection:
+        active = set(connection.scalars(select(tokens.c.name).where(_IS_ACTIVE)))
+        if name.strip() not in active:
+            raise NotFoundError(unknown("token", name, active))
+        connection.execute(
+            tokens.update().where(tokens.c.name == name.strip(), _IS_ACTIVE).values(revoked_at=Now())
+        )
+
+
+def authenticate(database: Database, secret: str) -> Token | None:
+    with database.read() as connection:
+        row = connection.execute(select(tokens).where(tokens.c.sha256 == _hashed(secret), _IS_ACTIVE)).first()
+    return _token(row) if row else None

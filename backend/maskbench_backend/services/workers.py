@@ -1,0 +1,112 @@
+"""Who is working, and why a run finds no worker."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from maskbench_core.protocol import ANY_TOOLCHAIN, Presence, Route
+from sqlalchemy import ColumnElement, Connection, select
+
+from maskbench_backend.models import Worker
+from maskbench_backend.services.context import Service
+from maskbench_backend.store.database import Now, insert_new, moment
+from maskbench_backend.store.tables import queue, workers
+
+#: Workers announce themselves several times within this.
+SILENCE_SECONDS = 15
+_FORGET_SECONDS = 24 * 3600
+
+
+class LiveWorker(NamedTuple):
+    presence: Presence
+    local: bool
+
+    def serves(self, route_key: str, fingerprint: str) -> bool:
+        offer = self.presence.offer
+        return route_key in offer.route_keys() and (self.local or offer.fingerprint == fingerprint)
+
+
+def _is_alive() -> ColumnElement[bool]:
+    return workers.c.last_seen > Now() - SILENCE_SECONDS
+
+
+def announce(service: Service, worker: Presence, *, local: bool, private: bool) -> None:
+    values = {"presence": worker.model_dump_json(), "local": local, "private": private, "last_seen": Now()}
+    with service.database.write() as connection:
+        if connection.execute(workers.update().where(workers.c.id == worker.id).values(values)).rowcount:
+            return
+        connection.execute(insert_new(connection, workers).values(id=worker.id, **values))
+    service.queue_changed()
+
+
+def leave(service: Service, worker_id: str) -> None:
+    with service.database.write() as connection:
+        connection.execute(workers.delete().where(workers.c.id == worker_id))
+
+
+def forget_silent(connection: Connection) -> None:
+    """Opens the runs that were reserved for a worker that died to every other."""
+    alive = select(workers.c.id).where(_is_alive())
+    orphans = select(queue.c.run_id).where(
+        queue.c.reserved_for.is_not(None), queue.c.reserved_for.not_in(alive)
+    )
+    connection.execute(
+        queue.update()
+        .where(queue.c.run_id.in_(orphans.with_for_update(skip_locked=True)))
+        .values(reserved_for=None)
+    )
+    own_and_silent = workers.c.local & ~_is_alive()
+    connection.execute(
+        workers.delete().where(own_and_silent | (workers.c.last_seen < Now() - _FORGET_SECONDS))
+    )
+
+
+def live_workers(connection: Connection) -> list[LiveWorker]:
+    """Those that take anyone's runs."""
+    rows = connection.execute(select(workers).where(_is_alive(), ~workers.c.private))
+    return [LiveWorker(Presence.model_validate_json(row.presence), row.local) for row in rows]
+
+
+def needs(route: Route) -> str:
+    """What a worker must offer, in words."""
+    parts = [f"a board with profile {route.board}" if route.board else f"the {route.target} target"]
+    if route.toolchain != ANY_TOOLCHAIN:
+        parts.append(f"the {route.toolchain} toolchain")
+    if route.sandbox:
+        parts.append("the compiler sandbox (bubblewrap)")
+    return " and ".join(parts)
+
+
+def why_waiting(live: Sequence[LiveWorker], route_key: str, fingerprint: str) -> str | None:
+    """None if a worker will come to such a run."""
+    if any(worker.serves(route_key, fingerprint) for worker in live):
+        return None
+    if not live:
+        return "no worker is connected; start one with `maskbench worker --server URL`"
+    if any(route_key in worker.presence.offer.route_keys() for worker in live):
+        return (
+            f"no worker has the job's code and firmware ({fingerprint[:12]}); install the server's version "
+            "on a worker, or retry the job if the server itself was upgraded"
+        )
+    return f"no worker offers {needs(Route.from_key(route_key))}"
+
+
+def list_workers(service: Service) -> list[Worker]:
+    fingerprint = service.fingerprint()
+    with service.database.read() as connection:
+        rows = connection.execute(select(workers, _is_alive().label("alive"))).all()
+        held = connection.execute(
+            select(queue.c.worker_id, queue.c.run_id).where(queue.c.lease_expires_at > 0)
+        ).all()
+    listed = []
+    for row in rows:
+        presence = Presence.model_validate_json(row.presence)
+        listed.append(
+            Worker(
+                **dict(presence),
+                alive=row.alive,
+                current=row.local or presence.offer.fingerprint == fingerprint,
+                running=sorted(run_id for worker_id, run_id in held if worker_id == row.id),
+                last_seen=moment(row.last_seen),
+            )
+        )
+    return sorted(listed, key=lambda worker: (not worker.alive, worker.name, worker.id))

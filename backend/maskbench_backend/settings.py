@@ -1,0 +1,36 @@
+"""The service's settings, each with its environment variable."""
+
+import os
+from typing import Annotated, Any
+
+from maskbench_core.errors import BadInputError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+
+class Settings(BaseModel):
+    """Each field is read from MASKBENCH_ and its name in capitals."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    #: None means SQLite in the data folder.
+    database_url: Annotated[str | None, Field(repr=False)] = None
+    broker_url: Annotated[str | None, Field(repr=False)] = None
+    lease_seconds: Annotated[float, Field(gt=0, le=3600)] = 20
+    max_attempts: Annotated[int, Field(ge=1, le=100)] = 5
+    run_limit_seconds: Annotated[float, Field(gt=0)] = 3600
+    #: Makes the service a shared one: requests need a token, and users' code a sandbox.
+    require_token: bool = False
+    allow_unsandboxed: bool = False
+
+    @classmethod
+    def from_environment(cls, **overrides: Any) -> "Settings":
+        typed = {name: os.environ.get(f"MASKBENCH_{name.upper()}", "").strip() for name in cls.model_fields}
+        try:
+            return cls(**{name: value for name, value in typed.items() if value} | overrides)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise BadInputError(error["msg"], key=f"MASKBENCH_{str(error['loc'][0]).upper()}") from None
+
+    @property
+    def sandbox_required(self) -> bool:
+        return self.require_token and not self.allow_unsandboxed

@@ -1,0 +1,1 @@
+"""Tables, migrations and connections, the same for SQLite and PostgreSQL."""

@@ -1,0 +1,200 @@
+"""The schema. Times are seconds since 1970 by the database's clock."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+#: The newest migration. A test keeps the two in step.
+REVISION = "0001"
+
+#: The metrics that have a column. Every other field of a result lives only in `runs.result`.
+METRIC_COLUMNS = (
+    "cycles",
+    "instructions",
+    "rng_wait_cycles",
+    "random_bytes",
+    "stack_bytes",
+    "code_bytes",
+    "static_ram_bytes",
+)
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+# SQLite numbers rows itself only where the key's type is spelt INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _required(name: str, *kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, *kind, nullable=False, **options)
+
+
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    _required("size", BigInteger),
+    _required("deflated", LargeBinary),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    # The same in every database that the job is imported into.
+    _required("uid", Text, unique=True),
+    _required("name", Text),
+    _required("status", Text, index=True),
+    _required("priority", Integer),
+    _required("total", Integer),
+    _required("config", Text, ForeignKey("blobs.sha256"), index=True),
+    _required("fingerprint", Text),
+    _required("allow_reuse", Boolean),
+    Column("submitted_by", Text),
+    Column("idempotency_key", Text, unique=True),
+    _required("created_at", Double),
+    Column("finished_at", Double),
+)
+
+# The users' files that a job's runs name.
+inputs = Table(
+    "inputs",
+    metadata,
+    Column("job_id", Id, ForeignKey("jobs.id"), primary_key=True),
+    Column("sha256", Text, ForeignKey("blobs.sha256"), primary_key=True, index=True),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("job_id", Id, ForeignKey("jobs.id")),
+    _required("spec", Text),
+    Column("result", Text),
+    Column("log", Text),
+    Column("attempts", Integer),
+    Column("worker", Text),
+    Column("started_at", Double),
+    Column("reuse_key", Text, index=True),
+    Column("reused_from", Id, ForeignKey("runs.id")),
+    Index(None, "job_id", "id"),
+)
+
+# Only the runs that have not finished, so that claims stay quick however large the store grows.
+queue = Table(
+    "queue",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id"), primary_key=True, autoincrement=False),
+    _required("job_id", Id, ForeignKey("jobs.id"), index=True),
+    # Lowest first.
+    _required("rank", BigInteger),
+    _required("route", Text),
+    _required("fingerprint", Text),
+    # The id of the only worker that may claim it.
+    Column("reserved_for", Text),
+    _required("attempts", Integer),
+    Column("lease_token", Text),
+    Column("lease_expires_at", Double, index=True),
+    Column("worker_id", Text),
+    Column("worker", Text),
+    Column("started_at", Double),
+    # When its id last went to the broker.
+    Column("sent_at", Double),
+    Index(None, "rank", "run_id"),
+)
+
+# One case in one environment. Filters search these few rows, not the many results.
+setups = Table(
+    "setups",
+    metadata,
+    # A hash of the rest, so that it is the same in every database.
+    Column("id", Id, primary_key=True, autoincrement=False),
+    _required("family", Text),
+    _required("variant", Text),
+    _required("shares", BigInteger),
+    # These three hold one `key=value` or flag to a line, with a line break at both ends.
+    _required("params", Text),
+    _required("bindings", Text),
+    _required("flags", Text),
+    _required("workload", BigInteger),
+    _required("profile", Text),
+    _required("rng", Text),
+    _required("target", Text),
+    Column("toolchain", Text),
+    Column("toolchain_version", Text),
+    Column("model_version", Text),
+    _required("provenance", Text),
+    _required("seed", BigInteger),
+    Column("claim", Text),
+    _required("hardened", Boolean),
+    # All of them as JSON.
+    _required("axes", Text),
+    Index(None, "family", "variant", "shares"),
+)
+
+# The searchable part of `runs.result`. The key is the run's, so no run can have two results.
+results = Table(
+    "results",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id"), primary_key=True, autoincrement=False),
+    _required("job_id", Id, ForeignKey("jobs.id")),
+    _required("setup_id", Id, ForeignKey("setups.id")),
+    _required("status", Text),
+    _required("reused", Boolean),
+    Column("fingerprint", Text),
+    _required("finished_at", Double),
+    *(Column(name, BigInteger) for name in METRIC_COLUMNS),
+    Index(None, "job_id", "status", "reused", "fingerprint"),
+    Index(None, "setup_id", "run_id", "status"),
+    Index(None, "setup_id", "cycles", "run_id"),
+    Index(None, "cycles", "run_id"),
+    Index(None, "status", "run_id"),
+)
+
+artifacts = Table(
+    "artifacts",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("sha256", Text, ForeignKey("blobs.sha256"), index=True),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("presence", Text),
+    # Runs from the server's own installation.
+    _required("local", Boolean),
+    # Works only on the runs that are reserved for it.
+    _required("private", Boolean),
+    _required("last_seen", Double),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    _required("name", Text),
+    _required("scopes", Text),
+    _required("created_at", Double),
+    Column("revoked_at", Double),
+)

@@ -1,0 +1,161 @@
+"""What a worker and the queue say to each other, in one process or over HTTP."""
+
+from typing import Annotated, Protocol
+
+from pydantic import Base64Bytes, Field, StringConstraints
+
+from maskbench_core.model import Record
+from maskbench_core.results import Outcome, Result
+from maskbench_core.specs import RunSpec, TargetName, ToolchainName
+
+#: The Celery task whose one argument is a run's id.
+RUN_TASK = "maskbench.run"
+ANY_TOOLCHAIN = "any"
+
+Label = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
+
+RandomId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
+RowId = Annotated[int, Field(ge=1, le=1 << 53)]
+
+
+class Route(Record):
+    """What a run needs of a worker."""
+
+    target: str
+    toolchain: str = ANY_TOOLCHAIN
+    #: The profile of the board, or empty for other targets.
+    board: str = ""
+    sandbox: bool = False
+
+    @classmethod
+    def of(cls, spec: RunSpec, *, sandbox_required: bool) -> "Route":
+        return cls(
+            target=spec.target,
+            toolchain=spec.toolchain or ANY_TOOLCHAIN,
+            board=spec.profile if spec.target == "board" else "",
+            sandbox=sandbox_required and spec.own_code is not None,
+        )
+
+    @classmethod
+    def from_key(cls, key: str) -> "Route":
+        target, toolchain, sandbox, board = key.split(".", 3)
+        return cls(target=target, toolchain=toolchain, board=board, sandbox=sandbox == "sandbox")
+
+    @property
+    def key(self) -> str:
+        return f"{self.target}.{self.toolchain}.{'sandbox' if self.sandbox else 'open'}.{self.board}"
+
+
+def broker_queue(fingerprint: str, route_key: str) -> str:
+    return f"maskbench.{fingerprint[:16]}.{route_key}"
+
+
+class Offer(Record):
+    """What a worker can run."""
+
+    #: A hash of the worker's code and firmware.
+    fingerprint: Label
+    #: Versions by name.
+    toolchains: dict[ToolchainName, Label] = {}
+    #: The one that it uses where a run names none.
+    default_toolchain: ToolchainName | None = None
+    targets: Annotated[list[TargetName], Field(max_length=8)] = ["emulator"]
+    #: Profiles of the attached boards.
+    boards: Annotated[list[Label], Field(max_length=64)] = []
+    sandbox: bool = False
+
+    def route_keys(self) -> list[str]:
+        return [
+            Route(target=target, toolchain=toolchain, board=board, sandbox=sandbox).key
+            for target in self.targets
+            for board in (self.boards if target == "board" else [""])
+            for toolchain in (ANY_TOOLCHAIN, *self.toolchains)
+            for sandbox in sorted({False, self.sandbox})
+        ]
+
+
+class Presence(Record):
+    """A worker, as it introduces itself."""
+
+    #: New for each start of the worker.
+    id: RandomId
+    name: Label
+    #: How many runs it works on at once.
+    slots: Annotated[int, Field(ge=1, le=1024)]
+    offer: Offer
+    #: Whether it takes run ids from the broker, rather than asking for work.
+    uses_broker: bool = False
+
+
+class Lease(Record):
+    """The right to finish a run. It ends unless it is renewed."""
+
+    run_id: RowId
+    token: RandomId
+
+
+class Claim(Record):
+    lease: Lease
+    spec: RunSpec
+    #: Of the code and firmware that the job was submitted with.
+    fingerprint: str
+    require_sandbox: bool
+    heartbeat_seconds: float
+    #: The run ends as `timeout` after this long.
+    limit_seconds: float
+
+
+class Welcome(Record):
+    """The server's answer to a worker's presence."""
+
+    #: Of the code and firmware that new jobs get.
+    fingerprint: str
+    has_broker: bool
+
+
+class ClaimRequest(Record):
+    worker: Presence
+    run_id: RowId | None = None
+
+
+class Report(Record):
+    """An outcome on its way to the server."""
+
+    lease: Lease
+    fingerprint: Label
+    result: Result
+    log: str = ""
+    artifacts: dict[Label, Base64Bytes] = {}
+
+
+class Release(Record):
+    lease: Lease
+    failure: str | None = None
+
+
+class Standing(Record):
+    #: Whether the lease was still the worker's.
+    held: bool
+
+
+class RunSource(Protocol):
+    """The queue as a worker sees it."""
+
+    def announce(self, worker: Presence) -> None:
+        """Says that the worker is alive. Repeated every few seconds."""
+
+    def leave(self, worker_id: str) -> None: ...
+
+    def claim(self, worker: Presence, run_id: int | None = None) -> Claim | None:
+        """Leases that run, or the most urgent one that the worker can serve."""
+
+    def blob(self, sha256: str) -> bytes: ...
+
+    def heartbeat(self, lease: Lease) -> bool:
+        """False once the run is cancelled or belongs to another worker."""
+
+    def finish(self, lease: Lease, outcome: Outcome, fingerprint: str) -> bool:
+        """Stores the outcome, which that code and firmware produced, if the lease still holds."""
+
+    def release(self, lease: Lease, failure: str | None) -> None:
+        """Gives the run back. A failure counts towards the cap on attempts."""
