@@ -74,7 +74,9 @@ def attach_files(config: "Config", folder: Path) -> "Config":
 def _add(files: dict[str, bytes], name: str, contents: bytes) -> None:
     files[name] = contents
     if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_TOTAL_FILE_BYTES:
-        raise BadInputError(f"names more than the limit of {MAX_FILES} files or {MAX_TOTAL_FILE_BYTES:,} bytes")
+        raise BadInputError(
+            f"names more than the limit of {MAX_FILES} files or {MAX_TOTAL_FILE_BYTES:,} bytes"
+        )
 
 
 def _attach_single_files(bench: "Bench", folder: Path, files: dict[str, bytes]) -> dict[str, Any]:
@@ -89,7 +91,9 @@ def _attach_single_files(bench: "Bench", folder: Path, files: dict[str, bytes]) 
         _add(files, name, contents)
         return name
 
-    renamed: dict[str, Any] = {key: attach(typed) for key in ("elf", "vectors") if (typed := getattr(bench, key))}
+    renamed: dict[str, Any] = {
+        key: attach(typed) for key in ("elf", "vectors") if (typed := getattr(bench, key))
+    }
     if any(map(is_path, bench.profile)):
         renamed["profile"] = [attach(profile) if is_path(profile) else profile for profile in bench.profile]
     return renamed

@@ -54,7 +54,9 @@ def _families(path: Path) -> Iterator[Family]:
     """One family named after the folder, or one for each of its `members`."""
     variants = {
         manifest.parent.name: validate(
-            Variant, {**_read(manifest), "name": manifest.parent.name, "folder": manifest.parent}, str(manifest)
+            Variant,
+            {**_read(manifest), "name": manifest.parent.name, "folder": manifest.parent},
+            str(manifest),
         )
         for manifest in sorted(path.parent.glob("*/variant.toml"))
     }

@@ -61,7 +61,9 @@ def _define_value(value: Any) -> str:
 
 def _profiles(value: Any) -> list[str]:
     """Names of built-in profiles, or paths of TOML files."""
-    typed = [part for text in values.texts(value) for part in ([text] if is_path(text) else values.names(text))]
+    typed = [
+        part for text in values.texts(value) for part in ([text] if is_path(text) else values.names(text))
+    ]
     return values.unique(typed) or values.names([])
 
 
@@ -108,16 +110,20 @@ class Bench(Document):
     #: None means all.
     variants: Names | None = None
     shares: Annotated[list[int], _typed(lambda value: values.integers(value, 1, MAX_SHARES))] | None = None
-    orders: Annotated[list[int], _typed(lambda value: values.integers(value, 0, MAX_SHARES - 1))] | None = None
+    orders: Annotated[list[int], _typed(lambda value: values.integers(value, 0, MAX_SHARES - 1))] | None = (
+        None
+    )
     params: Annotated[
-        dict[str, list[int | str]], _table(lambda key: values.name(key).replace("-", "_"), values.parameter_values)
+        dict[str, list[int | str]],
+        _table(lambda key: values.name(key).replace("-", "_"), values.parameter_values),
     ] = {}
     bindings: Annotated[dict[str, list[str]], _table(values.name, values.names)] = {}
     profile: Annotated[list[str], _typed(_profiles, str | list[str])] = [DEFAULT_PROFILE]
     rng: Annotated[list[str], _typed(values.rngs)] = ["trng"]
     toolchain: (
         Annotated[
-            list[ToolchainName], _typed(lambda value: values.choices(value, "toolchain", get_args(ToolchainName)))
+            list[ToolchainName],
+            _typed(lambda value: values.choices(value, "toolchain", get_args(ToolchainName))),
         ]
         | None
     ) = None
@@ -125,7 +131,9 @@ class Bench(Document):
         list[TargetName], _typed(lambda value: values.choices(value, "target", get_args(TargetName)))
     ] = ["emulator"]
     opt: (
-        Annotated[list[str], _typed(lambda value: values.unique(map(optimisation_level, values.names(value))))]
+        Annotated[
+            list[str], _typed(lambda value: values.unique(map(optimisation_level, values.names(value))))
+        ]
         | None
     ) = None
     flags: Annotated[list[str], _typed(_flags, str | list[str])] = []
@@ -163,7 +171,9 @@ class Bench(Document):
         if not isinstance(raw, dict):
             return raw
         return {
-            key: joined(value, "", 0) if str(key).lower().startswith("bind") and isinstance(value, dict) else value
+            key: joined(value, "", 0)
+            if str(key).lower().startswith("bind") and isinstance(value, dict)
+            else value
             for key, value in raw.items()
         }
 

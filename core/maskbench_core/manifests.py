@@ -68,6 +68,8 @@ class Variant(Manifest):
     #: Which of the family's entry points the sources define; the family adapts the others.
     form: str | None = None
     sources: list[str] = ["*.c", "*.S"]
+    #: Each selects the sources `firmware/lib/<name>*`.
+    libraries: list[str] = []
     defines: dict[str, int | str] = {}
     calls: dict[str, Call] = {}
     #: Overrides for families that the callees call.
@@ -96,6 +98,7 @@ class Family(Manifest):
     harness: list[str] = ["harness.c"]
     #: Built with every variant.
     sources: list[str] = []
+    libraries: list[str] = []
     #: Built with the variants of each form.
     forms: dict[str, list[str]] = {}
     components: dict[str, list[str]] = {}

@@ -99,7 +99,12 @@ class _BenchPlan:
     @property
     def size(self) -> int:
         cases = sum(len(self._variants(family)) * _count(self._params(family)) for family in self.families)
-        return (cases or 1) * _count(self.bench.bindings) * len(self.bench.share_counts) * _count(self.environments)
+        return (
+            (cases or 1)
+            * _count(self.bench.bindings)
+            * len(self.bench.share_counts)
+            * _count(self.environments)
+        )
 
     def runs(self, digests: Mapping[str, str]) -> Iterator[RunSpec]:
         for case in self._catalogue_cases() if self.families else self._own_cases():
@@ -130,7 +135,10 @@ class _BenchPlan:
 
     def _profile(self, typed: str) -> Fields:
         if attachments.is_path(typed):
-            return {"profile": parse_profile(self.files[self._file(typed)], typed).name, "profile_file": typed}
+            return {
+                "profile": parse_profile(self.files[self._file(typed)], typed).name,
+                "profile_file": typed,
+            }
         if typed not in profile_names():
             raise BadInputError(unknown("profile", typed, profile_names()))
         return {"profile": typed}

@@ -20,7 +20,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 # What word processors and web pages put in place of quotes and spaces.
-_TYPOGRAPHY = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2009\u202f", "\"\"\"''   ", "\u200b\ufeff")
+_TYPOGRAPHY = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2009\u202f", '"""\'\'   ', "\u200b\ufeff")
 
 
 def read_file(path: Path, limit: int) -> bytes:

@@ -11,7 +11,9 @@ from maskbench_core.specs import NAMED_RNGS
 
 Item = TypeVar("Item")
 
-_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"), )
+_DASHES = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"),
+)
 _INTEGER = r"0x[0-9a-f_]{1,20}|\d[\d_]{0,24}"
 _RANGE = re.compile(rf"({_INTEGER})\s*(?:-+|\.{{2,3}}=?|to)\s*({_INTEGER})")
 

@@ -10,34 +10,35 @@
 
 #include <maskbench.h>
 
+#include "private.h"
+
 #define MB_BLOCK 32
 #define MB_WORDS(count) ((count) * NSHARES)
 #define MB_AT(array, index) ((array) + (index) * NSHARES)
 
 /* Unrolls a loop over shares where the code stays small. */
+#if NSHARES <= 4
 #define MB_UNROLL _Pragma("GCC unroll 4")
+#else
+#define MB_UNROLL
+#endif
 #define MB_FOR_SHARES(share, shares) MB_UNROLL for (unsigned share = 0; share < (shares); share++)
 
-/* Calls an MB_INLINE `kernel(..., shares)` with a constant for the share counts that occur most,
- * so that it gets straight-line code for them. */
-#define MB_SPECIALISE(kernel, shares, ...)           \
-    do {                                             \
-        if (NSHARES <= 2 || (shares) == NSHARES) {   \
-            if (NSHARES == 2 && (shares) == 1)       \
-                kernel(__VA_ARGS__, 1);              \
-            else                                     \
-                kernel(__VA_ARGS__, NSHARES);        \
-        } else if ((shares) == 2) {                  \
-            kernel(__VA_ARGS__, 2);                  \
-        } else {                                     \
-            kernel(__VA_ARGS__, shares);             \
-        }                                            \
+/* Calls an MB_INLINE `kernel(..., shares)` with a constant share count, so that it becomes
+ * straight-line code: always up to four shares, and beyond that for NSHARES and 2. */
+#define MB_SPECIALISE(kernel, shares, ...)                    \
+    do {                                                      \
+        if (NSHARES == 1 || (shares) == NSHARES)              \
+            kernel(__VA_ARGS__, NSHARES);                     \
+        else if (NSHARES == 2)                                \
+            kernel(__VA_ARGS__, 1);                           \
+        else if ((shares) == 2)                               \
+            kernel(__VA_ARGS__, 2);                           \
+        else if (NSHARES == 3 || (shares) == 1)               \
+            kernel(__VA_ARGS__, 1);                           \
+        else                                                  \
+            kernel(__VA_ARGS__, NSHARES == 4 ? 3 : (shares)); \
     } while (0)
-
-/* Names a global that a variant shares between its own files, apart from other copies of it. */
-#define MB_PRIVATE(name) MB_JOIN(name##_, MB_INSTANCE)
-#define MB_JOIN(left, right) MB_JOIN_EXPANDED(left, right)
-#define MB_JOIN_EXPANDED(left, right) left##right
 
 /* 1 <= bits <= 32. */
 MB_INLINE uint32_t mb_low_bits(unsigned bits)

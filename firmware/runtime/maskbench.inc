@@ -2,6 +2,7 @@
 #ifndef MASKBENCH_INC
 #define MASKBENCH_INC
 
+#include "private.h"
 #include "rng.h"
 
 /* Bytes from one masked word to the next. */

@@ -1,0 +1,71 @@
+"""What a family's reference gives the worker: inputs for the firmware, and checks of its outputs."""
+
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from random import Random
+from types import ModuleType
+from typing import Protocol
+
+from maskbench_core.manifests import Family
+from maskbench_core.specs import Params
+
+#: Reads a symbol of the firmware.
+Reader = Callable[[str], bytes]
+
+
+class WrongOutputError(Exception):
+    """The firmware's output is not the reference's."""
+
+
+@dataclass(frozen=True)
+class Case:
+    shares: int
+    #: The parameters, and the family's constants.
+    params: Params
+
+    def number(self, name: str) -> int:
+        return int(self.params[name])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One call of an `int operation(void)` of the harness, which returns `returns`."""
+
+    label: str
+    #: Bytes to write beforehand, by symbol.
+    inputs: dict[str, bytes] = field(default_factory=dict)
+    #: Raises WrongOutputError.
+    check: Callable[[Reader], None] | None = None
+    operation: str = "mb_op_run"
+    returns: int = 0
+
+
+class Workload(Protocol):
+    def measured(self, random: Random) -> Trial:
+        """The call whose cost is reported."""
+
+    def checks(self, random: Random, exhaustive: bool) -> Iterable[Trial]:
+        """Further calls that must be right. Tests ask for the `exhaustive` ones too."""
+
+
+def load_workload(family: Family, shares: int, params: Params) -> Workload:
+    path = (family.folder / family.reference).resolve()
+    workload: Workload = _module(path, path.stat().st_mtime_ns).workload(
+        Case(shares, family.constants | params)
+    )
+    return workload
+
+
+@cache
+def _module(path: Path, _version: int) -> ModuleType:
+    name = f"maskbench_references.{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,8 @@
+from maskbench_core.elementwise import Elementwise
+from maskbench_core.sharings import Boolean
+from maskbench_core.workload import Case
+
+
+def workload(case: Case) -> Elementwise:
+    word = Boolean(bits=32)
+    return Elementwise(case, inputs={"mb_z": word}, output=word, expected=lambda value: value)

@@ -1,0 +1,1 @@
+"""Compiles and links firmware, cached by a hash of every input."""

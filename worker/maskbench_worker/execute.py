@@ -1,0 +1,109 @@
+"""The worker's heart: from the spec of a run to its result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from maskbench_core.catalogue import Catalogue, load_catalogue
+from maskbench_core.errors import CannotRunError
+from maskbench_core.profiles import Profile, load_profile, parse_profile
+from maskbench_core.results import Outcome, Result, Status
+from maskbench_core.specs import RunSpec
+
+from maskbench_worker.build.builder import Builder, BuildFailedError
+from maskbench_worker.build.sandbox import sandbox_available
+from maskbench_worker.build.toolchain import select_toolchain
+from maskbench_worker.emulator import MODEL_VERSION
+from maskbench_worker.emulator.session import EmulatorSession
+from maskbench_worker.failure import RunFailedError
+from maskbench_worker.footprint import measure_footprint
+from maskbench_worker.image import Image
+from maskbench_worker.subject import Subject, cycle_limit, subject_of
+from maskbench_worker.trials import TrialRunner
+
+WORD_BYTES = 4
+
+
+def execute(
+    spec: RunSpec,
+    blobs: Mapping[str, bytes],
+    *,
+    require_sandbox: bool = False,
+    catalogue: Catalogue | None = None,
+    exhaustive: bool = False,
+) -> Outcome:
+    """Builds, runs and checks. `blobs` holds the spec's files by SHA-256. A failure is a result too."""
+    if spec.unsupported:
+        return Outcome(result=Result.of(spec, "unsupported", error=spec.unsupported))
+    run = _Run(spec)
+    try:
+        if spec.own_code and require_sandbox and not sandbox_available():
+            raise CannotRunError("this worker compiles users' code only under bubblewrap, which it lacks")
+        profile = _profile_of(spec, blobs)
+        with subject_of(spec, blobs, catalogue or load_catalogue(), profile) as subject:
+            image = run.build(subject)
+        return run.outcome("ok", **run.measure(subject, image, profile, exhaustive))
+    except RunFailedError as failure:
+        return run.outcome(failure.status, error=failure.message)
+    except CannotRunError as error:
+        return run.outcome("build_failed", error=str(error))
+
+
+def _profile_of(spec: RunSpec, blobs: Mapping[str, bytes]) -> Profile:
+    if spec.profile_file:
+        return parse_profile(blobs[spec.files[spec.profile_file]], spec.profile_file)
+    return load_profile(spec.profile)
+
+
+class _Run:
+    """Collects what is known of a run, so that a failure keeps all that came before it."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec = spec
+        self.facts: dict[str, Any] = {"model_version": MODEL_VERSION}
+        self.artifacts: dict[str, bytes] = {}
+        self.log = ""
+
+    def outcome(self, status: Status, **fields: Any) -> Outcome:
+        result = Result.of(self.spec, status, **self.facts, **fields)
+        verdict = f"{status}: {result.error}" if result.error else status
+        return Outcome(result=result, log=f"{self.log}{verdict}\n", artifacts=self.artifacts)
+
+    def build(self, subject: Subject) -> Image:
+        toolchain = select_toolchain(self.spec.toolchain)
+        self.facts |= {"toolchain": toolchain.name, "toolchain_version": toolchain.version}
+        try:
+            firmware = Builder(toolchain).build(subject.plan)
+        except BuildFailedError as failure:
+            self.log = failure.log
+            raise
+        self.log = firmware.log
+        self.artifacts |= {"firmware.elf": firmware.elf, "firmware.map": firmware.link_map}
+        image = Image.load(firmware.elf)
+        self.facts["image_hash"] = image.digest
+        for name in subject.plan.entry_points:
+            if name not in image.symbols:
+                raise RunFailedError("build_failed", f"the sources define no global {name!r}; is it static?")
+        return image
+
+    def measure(self, subject: Subject, image: Image, profile: Profile, exhaustive: bool) -> dict[str, Any]:
+        spec = self.spec
+        footprint = measure_footprint(image, profile)
+
+        def open_session() -> EmulatorSession:
+            return EmulatorSession(image, profile, spec.rng, cycle_limit(spec))
+
+        with TrialRunner(spec, subject, image, open_session) as runner:
+            measurements = runner.measure()
+            runner.check(exhaustive)
+        median = measurements[len(measurements) // 2]
+        return {
+            "cycles": median.cycles,
+            "cycles_min": measurements[0].cycles,
+            "cycles_max": measurements[-1].cycles,
+            "instructions": median.instructions,
+            "rng_wait_cycles": median.rng_wait_cycles,
+            "random_bytes": median.random_words * WORD_BYTES,
+            "stack_bytes": max(measurement.stack_bytes for measurement in measurements),
+            "code_bytes": footprint.code_bytes,
+            "static_ram_bytes": footprint.static_ram_bytes,
+        }

@@ -1,0 +1,92 @@
+"""What a run measures: a catalogue variant or the user's own function, with how to build and check it."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+
+from maskbench_core.bindings import resolve
+from maskbench_core.catalogue import Catalogue
+from maskbench_core.limits import MAX_CYCLES
+from maskbench_core.profiles import Profile
+from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, pack_words
+from maskbench_core.specs import NAMED_RNGS, OwnCode, RunSpec
+from maskbench_core.workload import Trial, Workload, load_workload
+
+from maskbench_worker.build.plan import Plan, plan_own_code, plan_variant
+
+#: With the scaling below, several times what the slowest variant takes.
+_CYCLES_PER_SQUARED_SHARE = 100_000_000
+_USUAL_BATCH = 256
+_USUAL_CYCLES_PER_WORD = 50
+
+
+@dataclass(frozen=True)
+class Subject:
+    plan: Plan
+    workload: Workload
+    #: Function patterns by component name.
+    components: dict[str, list[str]] = field(default_factory=dict)
+    #: Whether each trial needs a fresh chip, because a call may change the data that it starts from.
+    keeps_state: bool = False
+
+
+@dataclass(frozen=True)
+class OwnWorkload:
+    """The function judges its own output. The host only deals fresh shares of random secrets."""
+
+    code: OwnCode
+    shares: int
+
+    def measured(self, random: Random) -> Trial:
+        inputs = {}
+        for secret in self.code.secrets:
+            modulus = secret.modulus or 1 << WORD_BITS
+            boolean = Boolean((modulus - 1).bit_length(), modulus)
+            sharing = boolean if secret.masking == "boolean" else Arithmetic(modulus)
+            words = [
+                sharing.mask(random.randrange(modulus), self.shares, random) for _ in range(secret.words)
+            ]
+            inputs[secret.symbol] = pack_words(word[share] for share in range(self.shares) for word in words)
+        return Trial(self.code.function, inputs, operation=self.code.function)
+
+    def checks(self, random: Random, exhaustive: bool) -> Iterable[Trial]:
+        return ()
+
+
+@contextmanager
+def subject_of(
+    spec: RunSpec, blobs: Mapping[str, bytes], catalogue: Catalogue, profile: Profile
+) -> Iterator[Subject]:
+    if spec.own_code is None:
+        node = resolve(catalogue, spec.family, spec.variant, spec.shares, spec.params, spec.bindings)
+        plan = plan_variant(catalogue.root, spec, profile, node)
+        yield Subject(plan, load_workload(node.family, spec.shares, spec.params), node.components())
+        return
+    with tempfile.TemporaryDirectory(prefix="maskbench-") as folder:
+        tree = Path(folder).resolve()
+        for name, digest in spec.files.items():
+            if not (tree / name).resolve().is_relative_to(tree):
+                raise ValueError(f"the file name {name!r} leaves its folder")
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (tree / name).write_bytes(_as_utf8(blobs[digest]))
+        plan = plan_own_code(catalogue.root, spec, profile, spec.own_code, tree)
+        yield Subject(plan, OwnWorkload(spec.own_code, spec.shares), keeps_state=True)
+
+
+def _as_utf8(contents: bytes) -> bytes:
+    """Compilers refuse UTF-16, and assemblers any byte order mark. Other bytes stay as they are."""
+    if contents.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return contents.decode("utf-16", errors="replace").encode()
+    return contents.removeprefix(b"\xef\xbb\xbf")
+
+
+def cycle_limit(spec: RunSpec) -> int:
+    """When a call counts as endless, unless the config sets `max_cycles`."""
+    if spec.max_cycles:
+        return spec.max_cycles
+    batches = max(1.0, int(spec.params.get("batch", 1)) / _USUAL_BATCH)
+    slowness = 1.0 if spec.rng in NAMED_RNGS else max(1.0, float(spec.rng) / _USUAL_CYCLES_PER_WORD)
+    return min(int(_CYCLES_PER_SQUARED_SHARE * max(spec.shares, 2) ** 2 * batches * slowness), MAX_CYCLES)

@@ -1,0 +1,76 @@
+"""Runs a workload's trials on a chip, and lets no number out unless every output was right."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack
+from random import Random
+
+from maskbench_core.specs import RunSpec
+from maskbench_core.workload import Trial, WrongOutputError
+
+from maskbench_worker.failure import RunFailedError
+from maskbench_worker.image import Image
+from maskbench_worker.subject import Subject
+from maskbench_worker.target import Measurement, Session
+
+#: The measured call is made with this many seeds. Odd, so that the median is one of them.
+SEEDS = 3
+_PRNG_STATE = "mb_prng_state"
+
+SessionOpener = Callable[[], AbstractContextManager[Session]]
+
+
+class TrialRunner(ExitStack):
+    def __init__(self, spec: RunSpec, subject: Subject, image: Image, open_session: SessionOpener) -> None:
+        super().__init__()
+        self._spec = spec
+        self._subject = subject
+        self._image = image
+        self._open_session = open_session
+        self._session: Session | None = None
+        self._watched = [name for name in subject.plan.interfaces if name in image.symbols]
+
+    def measure(self) -> list[Measurement]:
+        """One for each seed, from the fewest cycles to the most."""
+        measurements = [
+            self.run(self._subject.workload.measured(random), random, profiled=True)
+            for random in self._seeds()
+        ]
+        return sorted(measurements, key=lambda measurement: measurement.cycles)
+
+    def check(self, exhaustive: bool) -> None:
+        random = Random(f"checks {self._spec.seed}")
+        for trial in self._subject.workload.checks(random, exhaustive):
+            self.run(trial, random)
+
+    def run(self, trial: Trial, random: Random, profiled: bool = False) -> Measurement:
+        session = self._ready_session()
+        inputs = dict(trial.inputs)
+        if _PRNG_STATE in self._image.symbols:
+            inputs[_PRNG_STATE] = random.randbytes(self._image.symbols[_PRNG_STATE].size)
+        for symbol, data in inputs.items():
+            self._check_room(symbol, len(data))
+            session.write(symbol, data)
+        seed = random.getrandbits(63)
+        measurement = session.call(trial.operation, seed=seed, watched=self._watched, profiled=profiled)
+        try:
+            if measurement.returned != trial.returns:
+                raise WrongOutputError(f"returned {measurement.returned}, not {trial.returns}")
+            if trial.check:
+                trial.check(session.read)
+        except WrongOutputError as error:
+            raise RunFailedError("wrong_output", f"{trial.label}: {error}") from None
+        return measurement
+
+    def _seeds(self) -> Iterator[Random]:
+        return (Random(f"measured {self._spec.seed} {index}") for index in range(SEEDS))
+
+    def _ready_session(self) -> Session:
+        if self._session is None or self._subject.keeps_state:
+            self.close()
+            self._session = self.enter_context(self._open_session())
+        return self._session
+
+    def _check_room(self, symbol: str, needed: int) -> None:
+        # Assembly often leaves a symbol's size out, which reads as 0.
+        if 0 < (size := self._image.symbols[symbol].size) < needed:
+            raise RunFailedError("build_failed", f"{symbol} has {size} bytes, and its shares need {needed}")
