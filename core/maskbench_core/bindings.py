@@ -119,12 +119,23 @@ def resolve(
             overrides += [_bound(caller.bindings, path[depth:]) for depth, (_, caller) in enumerate(chain)]
             serving = catalogue.variant(name, next(filter(None, overrides), call.variant))
             callee = catalogue.family(name)
-            passed = {key: visible.get(key, parameter.default) for key, parameter in callee.params.items()}
+            passed = {key: visible[key] for key in callee.params if key in visible}
             passed |= {key: formulas.evaluate(formula, scope) for key, formula in call.params.items()}
-            callees[name] = build(callee, serving, passed, chain)
+            callees[name] = build(callee, serving, with_defaults(callee, passed), chain)
         return Node(owner, chosen, shares, own, callees, obstacle)
 
     return build(catalogue.family(family), catalogue.variant(family, variant), params, [])
+
+
+def with_defaults(family: Family, given: Params) -> Params:
+    """Every parameter of the family, in its order."""
+    params: Params = {}
+    for name, parameter in family.params.items():
+        if name in given or not parameter.follows:
+            params[name] = given.get(name, parameter.default)
+        else:
+            params[name] = formulas.evaluate(parameter.follows, params)
+    return params
 
 
 def applies(key: str, path: tuple[str, ...]) -> bool:

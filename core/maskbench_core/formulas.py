@@ -48,6 +48,8 @@ def variables(shares: int, params: Mapping[str, int | str]) -> dict[str, int | s
     scope["I"] = tree_halves(shares)
     if isinstance(bits := params.get("bits"), int):
         scope |= {"k": bits, "W": ceil_log2(bits - 1)}
+    elif isinstance(modulus := params.get("modulus"), int):
+        scope |= {"k": ceil_log2(modulus), "W": ceil_log2(ceil_log2(modulus) - 1)}
     if isinstance(batch := params.get("batch"), int):
         scope["blocks"] = ceil_div(batch, 32)
     return scope | dict(params)

@@ -26,6 +26,8 @@ class Citation(Manifest):
 class Parameter(Manifest):
     description: str
     default: int | str
+    #: A formula of the parameters before it, which replaces `default` when no value is given.
+    follows: str | None = None
     min: int = 1
     max: int | None = None
     #: Where the values are names.
@@ -76,6 +78,8 @@ class Variant(Manifest):
     bindings: dict[str, str] = {}
     #: Words drawn by one measured call with the default bindings, as a formula.
     random_words: str | None = None
+    #: Likewise its draws modulo the arithmetic modulus, whose words `random_words` leaves out.
+    random_draws_mod_q: str = "0"
     components: dict[str, list[str]] = {}
 
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from maskbench_core import attachments
-from maskbench_core.bindings import applies, resolve
+from maskbench_core.bindings import applies, resolve, with_defaults
 from maskbench_core.catalogue import Catalogue, load_catalogue
 from maskbench_core.config import Bench, Config
 from maskbench_core.errors import BadInputError, unknown
@@ -120,7 +120,7 @@ class _BenchPlan:
         return [name for name in self.bench.variants or family.variants if name in family.variants]
 
     def _params(self, family: Family) -> dict[str, list[int | str]]:
-        return {name: self.bench.params.get(name, [each.default]) for name, each in family.params.items()}
+        return {name: self.bench.params[name] for name in family.params if name in self.bench.params}
 
     def _flag_sets(self) -> list[list[str]]:
         flags = self.bench.flags
@@ -181,7 +181,7 @@ class _BenchPlan:
                     raise BadInputError(f"known-answer vectors are for KEMs, and {family.name} is not one")
                 vectors = bench.vectors and self._file(bench.vectors)
             for params, variant, bindings, shares in product(
-                _combinations(self._params(family)),
+                (with_defaults(family, given) for given in _combinations(self._params(family))),
                 self._variants(family),
                 _combinations(bench.bindings),
                 bench.share_counts,

@@ -1,0 +1,14 @@
+from maskbench_core.elementwise import Elementwise
+from maskbench_core.sharings import Boolean
+from maskbench_core.workload import Case
+
+
+def workload(case: Case) -> Elementwise:
+    modulus = case.number("modulus")
+    value = Boolean(bits=modulus.bit_length(), modulus=modulus)
+    return Elementwise(
+        case,
+        inputs={"mb_x": value, "mb_y": value},
+        output=value,
+        expected=lambda x, y: (x + y) % modulus,
+    )

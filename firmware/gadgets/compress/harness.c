@@ -1,0 +1,9 @@
+#include "compress.h"
+
+uint32_t mb_x[MB_WORDS(MB_BATCH)], mb_z[MB_WORDS(MB_BATCH)];
+
+int mb_op_run(void)
+{
+    mb_compress(mb_z, mb_x, MB_BATCH, MB_BITS);
+    return 0;
+}

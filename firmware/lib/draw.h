@@ -1,0 +1,77 @@
+/* Exactly uniform draws modulo an arithmetic modulus, several from each random word.
+ *
+ * Results count the calls of the functions named mb_draw_mod_* as `random_draws_mod_q`, and the
+ * words drawn inside them apart from all others. So they stay out of line, and return one draw each.
+ *
+ * A pool lives on its caller's stack and starts empty, so a gadget pays for all that it draws.
+ * It holds several masks at once: like the papers, the claimed notions take the sampler as ideal. */
+#ifndef MB_DRAW_H
+#define MB_DRAW_H
+
+#include "masked.h"
+
+/* Start it as `mb_pool pool = MB_EMPTY_POOL;`, and use it with one modulus only. */
+typedef struct {
+    uint32_t low, high;
+    uint32_t left;
+} mb_pool;
+#define MB_EMPTY_POOL {0, 0, 0}
+
+/* Uniform below 2^bits, for 1 to 32 bits. A word gives 32 / bits draws, rounded down. */
+static MB_NOINLINE __attribute__((unused)) uint32_t mb_draw_mod_2k(mb_pool *pool, unsigned bits)
+{
+    uint32_t word = pool->low, left = pool->left;
+
+    if (left < bits) {
+        word = mb_random();
+        left = 32;
+    }
+    pool->low = word << 1 << (bits - 1);
+    pool->left = left - bits;
+    return word >> (32 - bits);
+}
+
+#ifdef MB_MODULUS
+#include "mod_q.h"
+
+/* q^n, for an n up to 32 at which it fits 64 bits. */
+#define MB_SQUARE(value) ((value) * (value))
+#define MB_Q_TO_2 MB_SQUARE((uint64_t)MB_Q)
+#define MB_Q_TO_8 MB_SQUARE(MB_SQUARE(MB_Q_TO_2))
+#define MB_Q_TO(n)                                                                              \
+    (((n) & 1 ? MB_Q : 1) * ((n) & 2 ? MB_Q_TO_2 : 1) * ((n) & 4 ? MB_SQUARE(MB_Q_TO_2) : 1) *  \
+     ((n) & 8 ? MB_Q_TO_8 : 1) * ((n) & 16 ? MB_SQUARE(MB_Q_TO_8) : 1) *                        \
+     ((n) & 32 ? MB_SQUARE(MB_SQUARE(MB_Q_TO_8)) : 1))
+/* 2^64 mod q^n: how many of the 2^64 fractions must be rejected for n digits to be uniform. */
+#define MB_REJECTED(n) (-MB_Q_TO(n) % MB_Q_TO(n))
+
+/* As many digits as fit, or one fewer where rejection would lose more than that one. */
+enum { MB_MOST_DIGITS = 64 / MB_Q_BITS };
+enum { MB_DIGITS = MB_MOST_DIGITS - (MB_REJECTED(MB_MOST_DIGITS) > UINT64_MAX / MB_MOST_DIGITS) };
+
+/* Uniform below q. Two words make a 64-bit fraction, and its leading digits in base q are the draws:
+ * five for q = 3329. Rejecting the fractions whose remainder after those digits is too small leaves
+ * equally many for each outcome (Lemire's method). Rejected words are never used, so the loop's
+ * duration tells nothing of a mask. */
+static MB_NOINLINE __attribute__((unused)) uint32_t mb_draw_mod_q(mb_pool *pool)
+{
+    uint32_t low = pool->low, high = pool->high, left = pool->left;
+
+    if (left == 0) {
+        do {
+            low = mb_random();
+            high = mb_random();
+        } while (((uint64_t)high << 32 | low) * MB_Q_TO(MB_DIGITS) < MB_REJECTED(MB_DIGITS));
+        left = MB_DIGITS;
+    }
+    uint64_t low_product = (uint64_t)low * MB_Q;
+    uint64_t high_product = (uint64_t)high * MB_Q + (low_product >> 32);
+
+    pool->low = (uint32_t)low_product;
+    pool->high = (uint32_t)high_product;
+    pool->left = left - 1;
+    return high_product >> 32;
+}
+#endif
+
+#endif
