@@ -39,7 +39,7 @@ class Node:
 
     @property
     def scope(self) -> dict[str, int | str]:
-        return formulas.variables(self.shares, self.family.constants | self.params)
+        return self.family.scope(self.shares, self.params)
 
     def walk(self, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], "Node"]]:
         """Every node with the families that lead to it, callers first."""
@@ -107,9 +107,9 @@ def resolve(
         labels = [f"{link.name}={link_variant.name}" for link, link_variant in chain]
         if labels[-1] in labels[:-1]:
             raise BadInputError(f"the bindings are circular: {' calls '.join(labels)}")
-        visible = owner.constants | own
+        visible = owner.constants_for(own) | own
         obstacle = _obstacle(owner, chosen, shares, visible)
-        scope = formulas.variables(shares, visible)
+        scope = owner.scope(shares, own)
         callees = {}
         for name, call in chosen.calls.items():
             if obstacle or (call.when and not formulas.evaluate(call.when, scope)):
@@ -156,6 +156,6 @@ def _obstacle(family: Family, variant: Variant, shares: int, params: Params) -> 
             return f"{name} goes from {parameter.min} to {parameter.max}, not {value}"
     if shares not in variant.shares:
         return f"{variant.name} supports {compact(variant.shares)} shares, not {shares}"
-    scope = formulas.variables(shares, params)
+    scope = family.scope(shares, params)
     requirements = [*family.requires, *variant.requires]
     return next((each.reason for each in requirements if not formulas.evaluate(each.holds, scope)), None)

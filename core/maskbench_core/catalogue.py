@@ -31,7 +31,7 @@ class Catalogue(Manifest):
 def load_catalogue(root: Path | None = None) -> Catalogue:
     """Read once, and again whenever a manifest has changed."""
     root = root or firmware_dir()
-    manifests = [root / "bibliography.toml", *root.glob("*/*/family.toml"), *root.glob("*/*/*/variant.toml")]
+    manifests = [*root.glob("*.toml"), *root.glob("*/*/family.toml"), *root.glob("*/*/*/variant.toml")]
     return _load(root, tuple((path, path.stat().st_mtime_ns) for path in manifests))
 
 
@@ -61,6 +61,9 @@ def _families(path: Path) -> Iterator[Family]:
         for manifest in sorted(path.parent.glob("*/variant.toml"))
     }
     shared = _read(path)
+    shared["tables"] = {name: _read(path.parent / file) for name, file in shared.get("tables", {}).items()}
+    for name in shared["tables"].keys() & shared.get("params", {}).keys():
+        shared["params"][name]["choices"] = list(shared["tables"][name])
     for name, own in shared.pop("members", {path.parent.name: {}}).items():
         fields = {**shared, **own, "name": name, "folder": path.parent, "variants": variants}
         yield validate(Family, fields, str(path))

@@ -1,11 +1,12 @@
 """What `family.toml` and `variant.toml` say. docs/adding-a-variant.md describes each key."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from maskbench_core import values
+from maskbench_core import formulas, values
 from maskbench_core.model import Document
 
 Notion = Literal["none", "probing", "NI", "SNI", "PINI", "IOS"]
@@ -95,6 +96,11 @@ class Family(Manifest):
     params: dict[str, Parameter] = {}
     #: What sets this family apart from the others in its folder; used like compile-time parameters.
     constants: dict[str, int | str] = {}
+    #: Further constants, by the name and then the value of a parameter or constant. The manifest gives
+    #: the path of a file with one table for each value, and those values are the parameter's choices.
+    tables: dict[str, dict[str, dict[str, int | str]]] = {}
+    #: Formulas that the other formulas of this family and its variants may use by name.
+    shorthands: dict[str, str] = {}
     requires: list[Requirement] = []
     #: The functions of the interface.
     symbols: list[str]
@@ -107,3 +113,16 @@ class Family(Manifest):
     forms: dict[str, list[str]] = {}
     components: dict[str, list[str]] = {}
     variants: dict[str, Variant]
+
+    def constants_for(self, params: Mapping[str, int | str]) -> dict[str, int | str]:
+        """The family's own constants, and those that the parameters select from its tables."""
+        chosen = {**self.constants, **params}
+        rows = (table[str(chosen[name])] for name, table in self.tables.items())
+        return {key: value for row in rows for key, value in row.items()} | self.constants
+
+    def scope(self, shares: int, params: Mapping[str, int | str]) -> dict[str, int | str]:
+        """The names that this family's formulas may use."""
+        scope = formulas.variables(shares, {**self.constants_for(params), **params})
+        for name, formula in self.shorthands.items():
+            scope[name] = formulas.evaluate(formula, scope)
+        return scope

@@ -55,7 +55,7 @@ class Workload(Protocol):
 def load_workload(family: Family, shares: int, params: Params) -> Workload:
     path = (family.folder / family.reference).resolve()
     workload: Workload = _module(path, path.stat().st_mtime_ns).workload(
-        Case(shares, family.constants | params)
+        Case(shares, family.constants_for(params) | params)
     )
     return workload
 

@@ -108,7 +108,7 @@ class _Planner:
 
 def _compile_time_params(node: Node) -> dict[str, int | str]:
     fixed = {name: value for name, value in node.params.items() if node.family.params[name].compile_time}
-    return node.family.constants | fixed
+    return node.family.constants_for(node.params) | fixed
 
 
 def _identity(node: Node) -> tuple[object, ...]:
