@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
+from pydantic import BaseModel, ConfigDict, Field
+
 from maskbench_core.model import Record
 from maskbench_core.protocol import Offer
 from maskbench_core.results import Provenance, Result, Status
 from maskbench_core.specs import RunAxes, RunSpec
-from pydantic import BaseModel, ConfigDict, Field
 
 JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 RunState = Literal["queued", "running", "finished"]

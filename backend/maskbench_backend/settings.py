@@ -3,8 +3,9 @@
 import os
 from typing import Annotated, Any
 
-from maskbench_core.errors import BadInputError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from maskbench_core.errors import BadInputError
 
 
 class Settings(BaseModel):

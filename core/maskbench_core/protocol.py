@@ -1,9 +1,11 @@
 """What a worker and the queue say to each other, in one process or over HTTP."""
 
+import ipaddress
 from typing import Annotated, Protocol
 
 from pydantic import Base64Bytes, Field, StringConstraints
 
+from maskbench_core.errors import CannotRunError
 from maskbench_core.model import Record
 from maskbench_core.results import Outcome, Result
 from maskbench_core.specs import RunSpec, TargetName, ToolchainName
@@ -11,11 +13,16 @@ from maskbench_core.specs import RunSpec, TargetName, ToolchainName
 #: The Celery task whose one argument is a run's id.
 RUN_TASK = "maskbench.run"
 ANY_TOOLCHAIN = "any"
+API_PREFIX = "/api/v1"
 
 Label = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
 
 RandomId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 RowId = Annotated[int, Field(ge=1, le=1 << 53)]
+
+
+class AccessDeniedError(CannotRunError):
+    """The server refuses the token, so trying again is pointless."""
 
 
 class Route(Record):
@@ -44,6 +51,13 @@ class Route(Record):
     @property
     def key(self) -> str:
         return f"{self.target}.{self.toolchain}.{'sandbox' if self.sandbox else 'open'}.{self.board}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def broker_queue(fingerprint: str, route_key: str) -> str:

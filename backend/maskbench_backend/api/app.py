@@ -4,18 +4,19 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from maskbench_core.config import Config
-from maskbench_core.paths import dashboard_dir
 from pydantic.json_schema import models_json_schema
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import Receive, Scope, Send
 
 from maskbench_backend.api.dashboard import Dashboard
-from maskbench_backend.api.gate import PREFIX, Gate
+from maskbench_backend.api.gate import Gate
 from maskbench_backend.api.problems import Refusal, handle_problems
 from maskbench_backend.api.routes import catalogue, jobs, results, runs, system, workers
 from maskbench_backend.models import Problem
 from maskbench_backend.services.context import Service
+from maskbench_core.config import Config
+from maskbench_core.paths import dashboard_dir
+from maskbench_core.protocol import API_PREFIX
 
 _ROUTERS = (
     jobs.submitting,
@@ -43,7 +44,7 @@ class Api(FastAPI):
             generate_unique_id_function=lambda route: route.name,
         )
         for router in _ROUTERS:
-            self.include_router(router, prefix=PREFIX)
+            self.include_router(router, prefix=API_PREFIX)
 
     def openapi(self) -> dict[str, Any]:
         if self.openapi_schema is None:
@@ -67,7 +68,7 @@ def create_app(service: Service) -> FastAPI:
 
     async def unrouted(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"].startswith("/api/"):
-            raise Refusal(404, f"there is no such route; {PREFIX}/openapi.json lists them")
+            raise Refusal(404, f"there is no such route; {API_PREFIX}/openapi.json lists them")
         await dashboard(scope, receive, send)
 
     app.router.default = unrouted

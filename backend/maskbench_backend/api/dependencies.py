@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Security
 from fastapi.security import HTTPBearer
-from maskbench_core.config import Config, parse_config, read_config
-from maskbench_core.errors import BadInputError
-from maskbench_core.limits import MAX_CONFIG_BYTES
-from maskbench_core.text import decode_text
 from starlette.concurrency import run_in_threadpool
 
 from maskbench_backend.api.gate import too_large
 from maskbench_backend.api.problems import Refusal, problems
 from maskbench_backend.models import MAX_PAGE_SIZE, Scope, Session
 from maskbench_backend.services.context import Service
+from maskbench_core.config import Config, parse_config, read_config
+from maskbench_core.errors import BadInputError
+from maskbench_core.limits import MAX_CONFIG_BYTES
+from maskbench_core.text import decode_text
 
 # Only describes the scheme in the OpenAPI document; the gate has read the token by now.
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token")

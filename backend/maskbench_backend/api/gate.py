@@ -1,9 +1,7 @@
 """What every request passes before its body is read: Host, Origin, token and size."""
 
-import ipaddress
 from urllib.parse import urlsplit
 
-from maskbench_core.limits import MAX_CONFIG_BYTES, MAX_TOTAL_FILE_BYTES
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -13,8 +11,9 @@ from maskbench_backend.api.problems import UNAVAILABLE, Refusal, problem_respons
 from maskbench_backend.models import Session
 from maskbench_backend.services import tokens
 from maskbench_backend.services.context import Service
+from maskbench_core.limits import MAX_CONFIG_BYTES, MAX_TOTAL_FILE_BYTES
+from maskbench_core.protocol import API_PREFIX, is_loopback
 
-PREFIX = "/api/v1"
 SESSION_COOKIE = "maskbench_session"
 #: A config with its files in base64.
 MAX_UPLOAD_BYTES = MAX_TOTAL_FILE_BYTES * 4 // 3 + 2 * MAX_CONFIG_BYTES
@@ -32,13 +31,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _host_name(header: str) -> str:
@@ -77,9 +69,13 @@ def _check_local(request: Request) -> None:
 
 def _body_limit(path: str, session: Session | None) -> int:
     scopes = session.scopes if session else []
-    if path == f"{PREFIX}/worker/finish" and "worker" in scopes:
+    if path == f"{API_PREFIX}/worker/finish" and "worker" in scopes:
         return MAX_REPORT_BYTES
-    return MAX_UPLOAD_BYTES if path.startswith((f"{PREFIX}/jobs", f"{PREFIX}/configs")) else MAX_CONFIG_BYTES
+    return (
+        MAX_UPLOAD_BYTES
+        if path.startswith((f"{API_PREFIX}/jobs", f"{API_PREFIX}/configs"))
+        else MAX_CONFIG_BYTES
+    )
 
 
 def too_large(limit: int) -> Refusal:
@@ -133,7 +129,7 @@ class Gate:
             return Session(name=None, scopes=list(tokens.SCOPES), token_required=False)
         if _bearer(request) is None:
             _check_origin(request)
-        if path == f"{PREFIX}/health" or not path.startswith("/api/"):
+        if path == f"{API_PREFIX}/health" or not path.startswith("/api/"):
             return None
         secret = presented_secret(request)
         if not secret:

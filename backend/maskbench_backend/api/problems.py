@@ -7,13 +7,13 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
-from maskbench_core.errors import BadInputError, CannotRunError
 from sqlalchemy.exc import InterfaceError, OperationalError, TimeoutError
 from starlette.exceptions import HTTPException
 
 from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.models import Problem
 from maskbench_backend.services.recording import storable
+from maskbench_core.errors import BadInputError, CannotRunError
 
 _log = logging.getLogger(__name__)
 _MEANINGS = {

@@ -1,6 +1,7 @@
 """The ready configs, and configs as TOML."""
 
 import tomli_w
+
 from maskbench_core.config import Config, load_config
 from maskbench_core.model import Record
 from maskbench_core.paths import bench_configs_dir

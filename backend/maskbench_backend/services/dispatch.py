@@ -5,8 +5,6 @@ import time
 from collections.abc import Sequence
 
 from kombu.exceptions import OperationalError
-from maskbench_core.broker import celery_app
-from maskbench_core.protocol import RUN_TASK, broker_queue
 from redis import RedisError
 from sqlalchemy import Connection, select
 
@@ -14,6 +12,8 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.workers import live_workers
 from maskbench_backend.store.database import Now
 from maskbench_backend.store.tables import queue
+from maskbench_core.broker import celery_app
+from maskbench_core.protocol import RUN_TASK, broker_queue
 
 _log = logging.getLogger(__name__)
 #: The broker is first in, first out, so it gets only the few most urgent runs at a time.
@@ -56,7 +56,7 @@ class Dispatcher:
                 kind = (worker.offer.fingerprint, frozenset(worker.offer.route_keys()))
                 slots[kind] = slots.get(kind, 0) + worker.slots
         is_due = queue.c.sent_at.is_(None) | (queue.c.sent_at < Now() - self._resend_seconds)
-        due = {}
+        due: dict[int, str] = {}
         for (fingerprint, routes), count in slots.items():
             rows = connection.execute(
                 select(queue.c.run_id, queue.c.route, is_due.label("is_due"))

@@ -5,9 +5,8 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 
-from maskbench_core.specs import RunAxes
-
 from maskbench_backend.models import StoredResult
+from maskbench_core.specs import RunAxes
 
 _LEADING = ("run_id", "job_id", *RunAxes.model_fields, "status", "provenance")
 COLUMNS = tuple(dict.fromkeys((*_LEADING, *StoredResult.model_fields)))

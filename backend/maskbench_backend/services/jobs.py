@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from maskbench_core.config import Config, parse_config
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import PAGE_SIZE, Job, JobCounts, JobPage, JobStatus, Waiting
@@ -15,11 +14,12 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import decode_cursor, encode_cursor
 from maskbench_backend.services.recording import FINDINGS
 from maskbench_backend.store import blobs
-from maskbench_backend.store.database import moment
+from maskbench_backend.store.database import AnyRow, moment
 from maskbench_backend.store.tables import jobs, queue, results
+from maskbench_core.config import Config, parse_config
 
 
-def job_row(connection: Connection, job_id: int) -> Row[Any]:
+def job_row(connection: Connection, job_id: int) -> AnyRow:
     row = connection.execute(select(jobs).where(jobs.c.id == job_id)).first()
     if row is None:
         raise NotFoundError(f"there is no job {job_id}")
@@ -51,7 +51,7 @@ def list_jobs(
     return JobPage(items=items, next=encode_cursor(items[-1].id) if len(rows) > limit else None)
 
 
-def _groups_by_job(connection: Connection, job_ids: list[int], *keys: Any) -> dict[int, list[Row[Any]]]:
+def _groups_by_job(connection: Connection, job_ids: list[int], *keys: Any) -> dict[int, list[AnyRow]]:
     """Counts rows by `keys`, of which the first is the job's id."""
     groups = defaultdict(list)
     for row in connection.execute(
@@ -61,7 +61,7 @@ def _groups_by_job(connection: Connection, job_ids: list[int], *keys: Any) -> di
     return groups
 
 
-def _described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Job]:
+def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Job]:
     ids = [row.id for row in rows]
     finished = _groups_by_job(
         connection, ids, results.c.job_id, results.c.status, results.c.reused, results.c.fingerprint
@@ -75,7 +75,7 @@ def _described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Job]:
 
 
 def _job(
-    row: Row[Any], finished: list[Row[Any]], unfinished: list[Row[Any]], live: list[workers.LiveWorker]
+    row: AnyRow, finished: list[AnyRow], unfinished: list[AnyRow], live: list[workers.LiveWorker]
 ) -> Job:
     statuses: Counter[Any] = Counter()
     for group in finished:

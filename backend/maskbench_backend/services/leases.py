@@ -7,10 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from maskbench_core.protocol import Claim, Lease, Offer, Presence, Route
-from maskbench_core.results import Outcome, Result
-from maskbench_core.specs import RunSpec
-from sqlalchemy import ColumnElement, Connection, Row, literal, select
+from sqlalchemy import ColumnElement, Connection, literal, select
 
 from maskbench_backend.errors import ConflictError
 from maskbench_backend.services import workers
@@ -18,8 +15,11 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import Ending, lock_job, record, storable
 from maskbench_backend.services.runs import get_input
 from maskbench_backend.store import blobs
-from maskbench_backend.store.database import Now
+from maskbench_backend.store.database import AnyRow, Now
 from maskbench_backend.store.tables import artifacts, jobs, queue, runs
+from maskbench_core.protocol import Claim, Lease, Offer, Presence, Route
+from maskbench_core.results import Outcome, Result
+from maskbench_core.specs import RunSpec
 
 _NO_LEASE = dict.fromkeys(("lease_token", "lease_expires_at", "worker_id", "worker", "started_at", "sent_at"))
 #: A result must have these as its spec does, or it is another run's.
@@ -43,19 +43,20 @@ class RunQueue:
     """The `RunSource` of the workers.
 
     A `local` worker runs from the server's own installation, so it takes runs that were submitted with
-    other code too; its results carry their true fingerprint, and the job warns of them. A worker with a
-    `job_id` takes only that job's runs.
+    other code too; its results carry their true fingerprint, and the job warns of them. A `private` worker
+    takes only the runs of the job in `job_id`.
     """
 
-    def __init__(self, service: Service, *, local: bool = False, job_id: int | None = None) -> None:
+    def __init__(self, service: Service, *, local: bool = False, private: bool = False) -> None:
         self._service = service
         self._database = service.database
         self._settings = service.settings
         self._local = local
-        self._job_id = job_id
+        self._private = private
+        self.job_id: int | None = None
 
     def announce(self, worker: Presence) -> None:
-        workers.announce(self._service, worker, local=self._local, private=self._job_id is not None)
+        workers.announce(self._service, worker, local=self._local, private=self._private)
 
     def leave(self, worker_id: str) -> None:
         workers.leave(self._service, worker_id)
@@ -88,11 +89,11 @@ class RunQueue:
             )
         return None
 
-    def _lease(self, worker: Presence, run_id: int | None) -> Row[Any] | None:
+    def _lease(self, worker: Presence, run_id: int | None) -> AnyRow | None:
         free = select(queue.c.run_id).where(queue.c.lease_token.is_(None))
-        if self._job_id is not None:
+        if self._private:
             # It is the job's only worker, so what it cannot run must fail with the reason rather than wait.
-            free = free.where(queue.c.job_id == self._job_id).order_by(queue.c.run_id)
+            free = free.where(queue.c.job_id == self.job_id).order_by(queue.c.run_id)
         else:
             free = free.where(queue.c.reserved_for.is_(None), queue.c.route.in_(worker.offer.route_keys()))
             free = free.order_by(queue.c.rank, queue.c.run_id)
@@ -215,7 +216,7 @@ class RunQueue:
     @contextmanager
     def _holding(
         self, lease: Lease, *conditions: ColumnElement[bool]
-    ) -> Iterator[tuple[Connection, Row[Any] | None]]:
+    ) -> Iterator[tuple[Connection, AnyRow | None]]:
         """A transaction with the run's job and queue row locked. The row is None if the lease is over."""
         with self._database.write() as connection:
             job_id = connection.scalar(select(queue.c.job_id).where(_held(lease)))
@@ -237,9 +238,7 @@ def _check_report(spec: RunSpec, expected_fingerprint: str, result: Result, fing
             raise ConflictError("is not that of the leased run", key=f"result.{name}")
 
 
-def _end(
-    connection: Connection, row: Row[Any], spec: RunSpec, result: Result, log: str, **origin: Any
-) -> None:
+def _end(connection: Connection, row: AnyRow, spec: RunSpec, result: Result, log: str, **origin: Any) -> None:
     connection.execute(queue.delete().where(queue.c.run_id == row.run_id))
     ending = Ending(
         row.run_id, spec, result, (row.log or "") + log, row.attempts, row.worker, row.started_at, **origin

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from maskbench_core.results import Status
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from sqlalchemy import func, select
@@ -14,6 +13,7 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.workers import live_workers, why_waiting
 from maskbench_backend.store.database import Now
 from maskbench_backend.store.tables import jobs, queue, results
+from maskbench_core.results import Status
 
 
 def _by_status(name: str, meaning: str, statuses: Iterable[str], counts: Iterable[Any]) -> Metric:

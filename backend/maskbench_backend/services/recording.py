@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from maskbench_core.results import Result, Status
-from maskbench_core.specs import RunAxes, RunSpec
-from sqlalchemy import Connection, Row, bindparam, exists, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from maskbench_backend.errors import NotFoundError
-from maskbench_backend.store.database import Now, insert_new
+from maskbench_backend.store.database import AnyRow, Now, insert_new
 from maskbench_backend.store.tables import METRIC_COLUMNS, jobs, queue, results, runs, setups
+from maskbench_core.results import Result, Status
+from maskbench_core.specs import RunAxes, RunSpec
 
 MAX_LOG_CHARACTERS = 200_000
 FINDINGS = tuple(status for status in get_args(Status) if Result.model_construct(status=status).is_finding)  # type: ignore[call-arg]
@@ -41,7 +41,7 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
-def lock_job(connection: Connection, job_id: int) -> Row[Any]:
+def lock_job(connection: Connection, job_id: int) -> AnyRow:
     job = connection.execute(select(jobs).where(jobs.c.id == job_id).with_for_update(key_share=True)).first()
     if job is None:
         raise NotFoundError(f"there is no job {job_id}")

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from maskbench_core.errors import BadInputError, unknown
 from pydantic_core import from_json
-from sqlalchemy import Column, ColumnElement, Connection, Row, Select, func, or_, select, tuple_
+from sqlalchemy import Column, ColumnElement, Connection, Select, func, or_, select, tuple_
 
 from maskbench_backend.models import MAX_PAGE_SIZE, PAGE_SIZE, Facets, ResultFilter, ResultPage, StoredResult
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import bad_cursor, decode_cursor, encode_cursor
-from maskbench_backend.store.database import moment
+from maskbench_backend.store.database import AnyRow, moment
 from maskbench_backend.store.tables import METRIC_COLUMNS, results, runs, setups
+from maskbench_core.errors import BadInputError, unknown
 
 _PLAIN_AXES = (
     *("family", "variant", "shares", "workload", "profile", "rng", "target", "toolchain"),
@@ -31,7 +31,7 @@ _WHOLE = select(
 ).join(runs, runs.c.id == results.c.run_id)
 
 
-def stored_result(row: Row[Any]) -> StoredResult:
+def stored_result(row: AnyRow) -> StoredResult:
     place = {
         name: getattr(row, name) for name in ("run_id", "job_id", "reused", "reused_from", "fingerprint")
     }
@@ -71,7 +71,7 @@ def _matching(wanted: ResultFilter, *columns: Any) -> Select[Any]:
 
 def _page_keys(
     connection: Connection, wanted: ResultFilter, sort: str, after: Sequence[Any] | None, limit: int
-) -> list[Row[Any]]:
+) -> list[AnyRow]:
     """The sort value and id of each result. Those without a value come last, in either direction."""
     column, run_id = _SORT_COLUMNS[sort.removeprefix("-")], results.c.run_id
     descending = sort.startswith("-")
@@ -79,7 +79,7 @@ def _page_keys(
     if column.table is setups:
         query = query.join(setups, setups.c.id == results.c.setup_id)
 
-    def fetch(query: Select[Any], key: list[Any], start: Sequence[Any] | None, count: int) -> list[Row[Any]]:
+    def fetch(query: Select[Any], key: list[Any], start: Sequence[Any] | None, count: int) -> list[AnyRow]:
         if start is not None:
             query = query.where(tuple_(*key) < tuple(start) if descending else tuple_(*key) > tuple(start))
         return list(
@@ -160,7 +160,7 @@ def plot_data(
         return {"points": [], "truncated": False}
     with service.database.read() as connection:
         rows = connection.execute(query.order_by(results.c.run_id.desc()).limit(limit + 1)).all()
-        points = [
+        points: list[dict[str, Any]] = [
             dict(zip(numbers, values, strict=True), **from_json(axes), extra={})
             for axes, *values in rows[:limit]
         ]

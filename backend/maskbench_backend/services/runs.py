@@ -2,12 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
-from maskbench_core.errors import unknown
-from maskbench_core.results import Status
-from maskbench_core.specs import RunSpec
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import PAGE_SIZE, Artifact, Run, RunPage, RunState
@@ -17,8 +13,11 @@ from maskbench_backend.services.jobs import job_row
 from maskbench_backend.services.paging import decode_cursor, encode_cursor
 from maskbench_backend.services.results import stored_result
 from maskbench_backend.store import blobs, tables
-from maskbench_backend.store.database import moment
+from maskbench_backend.store.database import AnyRow, moment
 from maskbench_backend.store.tables import artifacts, inputs, queue, results, runs
+from maskbench_core.errors import unknown
+from maskbench_core.results import Status
+from maskbench_core.specs import RunSpec
 
 _RUNS = (
     select(
@@ -78,7 +77,7 @@ def list_runs(
     return RunPage(items=items, next=encode_cursor(items[-1].id) if len(rows) > limit else None)
 
 
-def _described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Run]:
+def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Run]:
     files = defaultdict(list)
     listed = select(artifacts, tables.blobs.c.size).join(tables.blobs).order_by(artifacts.c.name)
     for file in connection.execute(listed.where(artifacts.c.run_id.in_([row.run_id for row in rows]))):

@@ -7,12 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from maskbench_core.config import Config
-from maskbench_core.errors import BadInputError
-from maskbench_core.protocol import Route
-from maskbench_core.results import Result
-from maskbench_core.specs import RunSpec
-from maskbench_core.sweep import Sweep
 from sqlalchemy import Connection, select
 
 from maskbench_backend.errors import ConflictError
@@ -23,6 +17,12 @@ from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, rec
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import Now, insert_new
 from maskbench_backend.store.tables import artifacts, inputs, jobs, queue, results, runs
+from maskbench_core.config import Config
+from maskbench_core.errors import BadInputError
+from maskbench_core.protocol import Route
+from maskbench_core.results import Result
+from maskbench_core.specs import RunSpec
+from maskbench_core.sweep import Sweep
 
 #: More than any job has runs.
 _RANKS_PER_PRIORITY = 1 << 32

@@ -3,16 +3,16 @@
 import hashlib
 import secrets
 from collections.abc import Iterable
-from typing import Any, get_args
+from typing import get_args
 
-from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.limits import MAX_NAME_LENGTH
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
 from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.models import Scope, Token
-from maskbench_backend.store.database import Database, Now, moment
+from maskbench_backend.store.database import AnyRow, Database, Now, moment
 from maskbench_backend.store.tables import tokens
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.limits import MAX_NAME_LENGTH
 
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 _ALSO_GRANTS: dict[str, tuple[Scope, ...]] = {"admin": SCOPES, "submit": ("read",)}
@@ -24,7 +24,7 @@ def _hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def _token(row: Row[Any]) -> Token:
+def _token(row: AnyRow) -> Token:
     return Token(
         name=row.name,
         scopes=row.scopes.split(),

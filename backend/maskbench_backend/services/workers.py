@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from maskbench_core.protocol import ANY_TOOLCHAIN, Presence, Route
 from sqlalchemy import ColumnElement, Connection, select
 
 from maskbench_backend.models import Worker
 from maskbench_backend.services.context import Service
 from maskbench_backend.store.database import Now, insert_new, moment
 from maskbench_backend.store.tables import queue, workers
+from maskbench_core.protocol import ANY_TOOLCHAIN, Presence, Route
 
 #: Workers announce themselves several times within this.
 SILENCE_SECONDS = 15
@@ -81,7 +81,7 @@ def why_waiting(live: Sequence[LiveWorker], route_key: str, fingerprint: str) ->
     if any(worker.serves(route_key, fingerprint) for worker in live):
         return None
     if not live:
-        return "no worker is connected; start one with `maskbench worker --server URL`"
+        return "no worker is connected; `maskbench serve` has its own, and `maskbench worker` adds one"
     if any(route_key in worker.presence.offer.route_keys() for worker in live):
         return (
             f"no worker has the job's code and firmware ({fingerprint[:12]}); install the server's version "

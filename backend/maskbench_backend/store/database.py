@@ -9,14 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from maskbench_core.errors import BadInputError, CannotRunError
-from maskbench_core.paths import home_dir
-from sqlalchemy import URL, Connection, Double, Insert, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Double,
+    Insert,
+    Row,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from maskbench_backend.store.tables import REVISION
+from maskbench_core.errors import BadInputError, CannotRunError
+from maskbench_core.paths import home_dir
+
+AnyRow = Row[*tuple[Any, ...]]
 
 _URL_KEY = "MASKBENCH_DATABASE_URL"
 _MIGRATION_LOCK = int.from_bytes(b"maskbnch")

@@ -94,7 +94,8 @@ runs = Table(
     Column("worker", Text),
     Column("started_at", Double),
     Column("reuse_key", Text, index=True),
-    Column("reused_from", Id, ForeignKey("runs.id")),
+    # Not a foreign key, since it may name a later run, which an import has not reached yet.
+    Column("reused_from", Id, info={"refers_to": "runs"}),
     Index(None, "job_id", "id"),
 )
 

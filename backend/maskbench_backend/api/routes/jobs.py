@@ -5,10 +5,6 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import Header, Query, Request, Response
-from maskbench_core.config import Config
-from maskbench_core.limits import MAX_RUNS
-from maskbench_core.results import Status
-from maskbench_core.sweep import expand
 from sse_starlette import EventSourceResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -22,7 +18,7 @@ from maskbench_backend.api.dependencies import (
     TheService,
     scoped_router,
 )
-from maskbench_backend.api.gate import PREFIX, presented_secret
+from maskbench_backend.api.gate import presented_secret
 from maskbench_backend.api.problems import UNAVAILABLE, problems
 from maskbench_backend.models import (
     MAX_PRIORITY,
@@ -35,6 +31,11 @@ from maskbench_backend.models import (
     RunState,
 )
 from maskbench_backend.services import jobs, runs, submission, tokens
+from maskbench_core.config import Config
+from maskbench_core.limits import MAX_RUNS
+from maskbench_core.protocol import API_PREFIX
+from maskbench_core.results import Status
+from maskbench_core.sweep import expand
 
 _POLL_SECONDS = 0.2
 
@@ -61,7 +62,7 @@ def submit_job(
     request = submission.Submission(config, expand(config), priority, force, caller.name, key)
     job_id, is_new = submission.submit(service, request)
     response.status_code = 201 if is_new else 200
-    response.headers["Location"] = f"{PREFIX}/jobs/{job_id}"
+    response.headers["Location"] = f"{API_PREFIX}/jobs/{job_id}"
     return jobs.get_job(service, job_id)
 
 

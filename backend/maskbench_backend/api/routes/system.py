@@ -7,11 +7,12 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import select
 
 from maskbench_backend.api.dependencies import Caller, TheService, scoped_router
-from maskbench_backend.api.gate import PREFIX, SESSION_COOKIE, presented_secret
+from maskbench_backend.api.gate import SESSION_COOKIE, presented_secret
 from maskbench_backend.api.problems import problems
 from maskbench_backend.api.routes.runs import media
 from maskbench_backend.models import Health, Pruned, Session, Token
 from maskbench_backend.services import metrics, pruning, tokens
+from maskbench_core.protocol import API_PREFIX
 
 _SESSION_SECONDS = 30 * 24 * 3600
 
@@ -48,7 +49,7 @@ def sign_in(caller: Caller, request: Request, response: Response) -> Session:
             SESSION_COOKIE,
             presented_secret(request) or "",
             max_age=_SESSION_SECONDS,
-            path=PREFIX,
+            path=API_PREFIX,
             secure=is_https,
             httponly=True,
             samesite="strict",
@@ -58,7 +59,7 @@ def sign_in(caller: Caller, request: Request, response: Response) -> Session:
 
 @reading.delete("/session", status_code=204)
 def sign_out(response: Response) -> None:
-    response.delete_cookie(SESSION_COOKIE, path=PREFIX, httponly=True, samesite="strict")
+    response.delete_cookie(SESSION_COOKIE, path=API_PREFIX, httponly=True, samesite="strict")
 
 
 @administering.get("/tokens")

@@ -3,6 +3,13 @@
 from typing import Annotated
 
 from fastapi import Path, Response
+
+from maskbench_backend.api.dependencies import TheService, scoped_router
+from maskbench_backend.api.problems import problems
+from maskbench_backend.api.routes.runs import media
+from maskbench_backend.models import Worker
+from maskbench_backend.services import workers
+from maskbench_backend.services.leases import RunQueue
 from maskbench_core.protocol import (
     Claim,
     ClaimRequest,
@@ -15,13 +22,6 @@ from maskbench_core.protocol import (
     Welcome,
 )
 from maskbench_core.results import Outcome
-
-from maskbench_backend.api.dependencies import TheService, scoped_router
-from maskbench_backend.api.problems import problems
-from maskbench_backend.api.routes.runs import media
-from maskbench_backend.models import Worker
-from maskbench_backend.services import workers
-from maskbench_backend.services.leases import RunQueue
 
 reading = scoped_router("read", "workers")
 working = scoped_router("worker", "workers")

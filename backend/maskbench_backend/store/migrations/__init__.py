@@ -5,8 +5,9 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from maskbench_core.errors import CannotRunError
 from sqlalchemy import Connection
+
+from maskbench_core.errors import CannotRunError
 
 
 def alembic_config(connection: Connection | None = None) -> Config:

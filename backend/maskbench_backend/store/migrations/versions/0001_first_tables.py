@@ -103,7 +103,6 @@ def upgrade() -> None:
         sa.Column("reuse_key", sa.Text()),
         sa.Column("reused_from", ID),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_runs_job_id"),
-        sa.ForeignKeyConstraint(["reused_from"], ["runs.id"], name="fk_runs_reused_from"),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
     )
     op.create_index("ix_runs_job_id_id", "runs", ["job_id", "id"])

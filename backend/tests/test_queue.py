@@ -1,0 +1,272 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from backend.tests.support import FINGERPRINT, drain, outcome, spec, specs, submit, variation, worker
+from maskbench_backend.errors import ConflictError
+from maskbench_backend.models import ResultFilter
+from maskbench_backend.services import jobs, results, runs, submission, workers
+from maskbench_backend.services.leases import RunQueue
+from maskbench_core.errors import BadInputError
+from maskbench_core.specs import OwnCode
+
+OWN = OwnCode(function="f", sources=["f.c"])
+
+
+def stored(service, job_id):
+    return results.list_results(service, ResultFilter(job=[job_id])).items
+
+
+def waiting(service, job_id):
+    return [(group.runs, group.reason) for group in jobs.get_job(service, job_id).waiting]
+
+
+def test_a_job_goes_from_queued_to_done_and_unsupported_runs_need_no_worker(service):
+    job_id = submit(service, [spec(shares=2), spec(shares=99, unsupported="too many"), spec(shares=3)])
+    job = jobs.get_job(service, job_id)
+    assert (job.status, job.counts.queued, job.counts.statuses) == ("queued", 2, {"unsupported": 1})
+
+    queue = RunQueue(service)
+    claim = queue.claim(worker())
+    job = jobs.get_job(service, job_id)
+    assert (job.status, job.counts.queued, job.counts.running) == ("running", 1, 1)
+
+    drain(service)
+    assert queue.finish(claim.lease, outcome(claim.spec), FINGERPRINT)
+    assert jobs.get_job(service, job_id).status == "done"
+    assert [(r.cycles, r.error) for r in stored(service, job_id)] == [
+        (2001, None),
+        (None, "too many"),
+        (3001, None),
+    ]
+
+
+def test_a_job_of_only_unsupported_runs_is_done_at_once(service):
+    assert jobs.get_job(service, submit(service, [spec(unsupported="no")])).status == "done"
+
+
+def test_racing_workers_get_each_run_once(service):
+    job_ids = [submit(service, specs(20, shares=shares)) for shares in (2, 3)]
+    with ThreadPoolExecutor(6) as threads:
+        claims = [claim for own in threads.map(drain, [service] * 6) for claim in own]
+    assert sorted(claim.lease.run_id for claim in claims) == list(range(1, 41))
+    assert [jobs.get_job(service, job_id).status for job_id in job_ids] == ["done", "done"]
+
+
+def test_cancelling_while_workers_finish_leaves_one_result_a_run(service):
+    job_id = submit(service, specs(60))
+    queue = RunQueue(service)
+
+    def work():
+        while claim := queue.claim(worker()):
+            if claim.spec.seed == 20:
+                submission.cancel(service, job_id)
+            queue.finish(claim.lease, outcome(claim.spec), FINGERPRINT)
+
+    with ThreadPoolExecutor(4) as threads:
+        for future in [threads.submit(work) for _ in range(4)]:
+            future.result()
+    assert [result.seed for result in stored(service, job_id)] == list(range(60))
+    assert jobs.get_job(service, job_id).status == "cancelled"
+
+
+def test_an_expired_lease_passes_to_another_worker_and_the_first_cannot_finish(service):
+    job_id = submit(service, [spec()])
+    queue = RunQueue(service)
+    frozen = RunQueue(variation(service, lease_seconds=0.001)).claim(worker())
+    assert queue.claim(worker()) is None
+    time.sleep(0.01)
+    queue.expire()
+    second = queue.claim(worker())
+    assert not queue.heartbeat(frozen.lease)
+    assert not queue.finish(frozen.lease, outcome(frozen.spec, cycles=1), FINGERPRINT)
+    assert queue.finish(second.lease, outcome(second.spec, cycles=2), FINGERPRINT)
+    assert not queue.finish(second.lease, outcome(second.spec, cycles=3), FINGERPRINT)
+    assert [result.cycles for result in stored(service, job_id)] == [2]
+    assert runs.get_log(service, 1) == "attempt 1 on bench-pc: the worker stopped answering\nbuilt\n"
+
+
+def test_a_heartbeat_keeps_the_lease(service):
+    submit(service, [spec()])
+    claim = RunQueue(variation(service, lease_seconds=0.001)).claim(worker())
+    queue = RunQueue(service)
+    assert queue.heartbeat(claim.lease)
+    time.sleep(0.01)
+    queue.expire()
+    assert runs.get_run(service, 1).state == "running"
+
+
+def test_only_failures_count_towards_the_cap(service):
+    job_id = submit(service, [spec()])
+    queue = RunQueue(variation(service, max_attempts=2))
+    for failure in (None, "killed", None, None, "killed again\nwith details"):
+        queue.release(queue.claim(worker()).lease, failure)
+    [result] = stored(service, job_id)
+    assert (result.status, result.error) == ("lost", "given up after 2 attempts: killed again")
+    assert jobs.get_job(service, job_id).status == "failed"
+    assert "with details" in runs.get_log(service, 1)
+
+
+def test_a_small_job_overtakes_a_large_one_and_priority_beats_both(service):
+    submit(service, specs(30, variant="large"))
+    queue = RunQueue(service)
+    for _ in range(5):
+        queue.claim(worker())
+    submit(service, specs(2, variant="idle"), priority=-1)
+    submit(service, specs(2, variant="small"))
+    submit(service, specs(7, variant="urgent"), priority=1)
+    order = [claim.spec.variant for claim in drain(service)]
+    assert order == ["urgent"] * 7 + ["small"] * 2 + ["large"] * 25 + ["idle"] * 2
+
+
+def test_runs_go_to_workers_that_offer_what_they_need_and_say_why_they_wait(service):
+    job_id = submit(service, [spec(toolchain="gcc"), spec(target="board"), spec(target="rtl"), spec()])
+    assert "no worker is connected" in waiting(service, job_id)[0][1]
+    RunQueue(service).announce(worker())
+    assert sorted(waiting(service, job_id)) == [
+        (1, "no worker offers a board with profile stm32l4r5"),
+        (1, "no worker offers the emulator target and the gcc toolchain"),
+        (1, "no worker offers the rtl target"),
+    ]
+    assert "gcc" in runs.get_run(service, 1).waiting
+
+    def served(**offer):
+        return [claim.lease.run_id for claim in drain(service, by=worker(**offer))]
+
+    assert served() == [4]
+    assert served(targets=["board"], boards=["stm32f407"]) == []
+    assert served(targets=["board"], boards=["stm32l4r5"]) == [2]
+    assert served(toolchains={"gcc": "12"}) == [1]
+
+
+def test_a_worker_with_other_code_gets_no_run_and_cannot_report_one(service):
+    job_id = submit(service, [spec()])
+    queue, outdated = RunQueue(service), worker(fingerprint="yesterday")
+    queue.announce(outdated)
+    assert queue.claim(outdated) is None
+    assert queue.claim(outdated, run_id=1) is None
+    assert "no worker has the job's code and firmware" in waiting(service, job_id)[0][1]
+    assert [listed.current for listed in workers.list_workers(service)] == [False]
+
+    claim = queue.claim(worker())
+    with pytest.raises(ConflictError, match="other code or firmware"):
+        queue.finish(claim.lease, outcome(claim.spec), "yesterday")
+    with pytest.raises(ConflictError, match=r"result\.shares"):
+        queue.finish(claim.lease, outcome(spec(shares=5)), FINGERPRINT)
+    assert stored(service, job_id) == []
+
+
+def test_the_servers_own_worker_carries_on_after_an_edit_and_the_job_says_so(service):
+    job_id = submit(service, [spec()])
+    queue = RunQueue(service, local=True)
+    claim = queue.claim(worker(fingerprint="edited"))
+    queue.finish(claim.lease, outcome(claim.spec), "edited")
+    assert stored(service, job_id)[0].fingerprint == "edited"
+    assert "1 of its results come from another version" in jobs.get_job(service, job_id).warnings[0]
+    submit(service, [spec()])
+    assert len(drain(service)) == 1
+
+
+def test_retry_moves_waiting_runs_to_an_upgraded_server(service):
+    job_id = submit(service, [spec()])
+    submission.retry(variation(service, fingerprint="upgraded"), job_id)
+    assert len(drain(service, by=worker(fingerprint="upgraded"))) == 1
+    assert jobs.get_job(service, job_id).warnings == []
+
+
+def test_cancel_keeps_finished_results_and_retry_repeats_only_the_rest(service):
+    job_id = submit(service, [*specs(4), spec(unsupported="no")])
+    queue = RunQueue(service)
+    good, bad, running = (queue.claim(worker()) for _ in range(3))
+    queue.finish(good.lease, outcome(good.spec), FINGERPRINT)
+    queue.finish(bad.lease, outcome(bad.spec, "fault"), FINGERPRINT)
+    submission.cancel(service, job_id)
+    assert not queue.heartbeat(running.lease)
+    assert [r.status for r in stored(service, job_id)] == [
+        "ok",
+        "fault",
+        "cancelled",
+        "cancelled",
+        "unsupported",
+    ]
+
+    submission.retry(service, job_id)
+    assert jobs.get_job(service, job_id).finished_at is None
+    assert not queue.finish(running.lease, outcome(running.spec), FINGERPRINT)
+    assert [claim.spec.seed for claim in drain(service)] == [1, 2, 3]
+    submission.cancel(service, job_id)
+    assert jobs.get_job(service, job_id).status == "done"
+    with pytest.raises(ConflictError, match="no failed or cancelled run"):
+        submission.retry(service, job_id)
+
+
+def test_an_identical_run_is_reused_and_marked(service):
+    submit(service, [spec()])
+    drain(service)
+    job_id = submit(service, [spec(), spec(toolchain="clang")])
+    assert drain(service) == []
+    assert [(r.cycles, r.reused, r.reused_from) for r in stored(service, job_id)] == [(2001, True, 1)] * 2
+    assert jobs.get_job(service, job_id).counts.reused == 2
+    assert runs.get_artifact(service, 2, "firmware.elf") == runs.get_artifact(service, 1, "firmware.elf")
+
+
+def test_nothing_is_reused_across_any_difference(service):
+    on_board = worker(targets=["board"], boards=["stm32l4r5"])
+    submit(service, [spec(), spec(seed=7), spec(target="board")])
+    drain(service, lambda run: outcome(run, "timeout" if run.seed == 7 else "ok"))
+    drain(service, by=on_board)
+
+    def is_executed(run, by=None, through=service, **options):
+        submit(through, [run], **options)
+        return len(drain(service, lambda run: outcome(run, "fault"), by)) == 1
+
+    assert not is_executed(spec())
+    assert is_executed(spec(), force=True)
+    assert is_executed(spec(seed=7))
+    assert is_executed(spec(files={"f.c": "0" * 64}))
+    assert is_executed(spec(), worker(toolchains={"clang": "23"}))
+    assert is_executed(spec(), worker(toolchains={"gcc": "22", "clang": "22"}, default_toolchain="gcc"))
+    assert is_executed(spec(), worker(fingerprint="new"), variation(service, fingerprint="new"))
+    assert is_executed(spec(target="board"), on_board)
+
+
+def test_a_reserved_job_is_its_workers_alone_until_that_worker_is_gone(service):
+    owner, own_queue, queue = worker(), RunQueue(service, local=True, private=True), RunQueue(service)
+    own_queue.announce(owner)
+    other_job = submit(service, [spec(variant="other")])
+    own_queue.job_id = submit(service, specs(2), reserved_for=owner.id)
+    assert own_queue.claim(owner).spec.variant == "tuned"
+    assert "no worker is connected" in waiting(service, other_job)[0][1]
+    queue.expire()
+    assert [claim.spec.variant for claim in drain(service)] == ["other"]
+    own_queue.leave(owner.id)
+    queue.expire()
+    assert [claim.spec.seed for claim in drain(service)] == [1]
+
+
+def test_a_shared_server_gives_users_code_only_to_a_sandbox(service):
+    shared = variation(service, require_token=True)
+    queue = RunQueue(shared)
+    submit(shared, [spec(own_code=OWN)])
+    assert queue.claim(worker()) is None
+    assert queue.claim(worker(sandbox=True)).require_sandbox
+
+    queue.announce(worker())
+    with pytest.raises(BadInputError, match="bubblewrap"):
+        submit(shared, [spec(own_code=OWN)])
+    assert len(jobs.list_jobs(service).items) == 1
+    submit(variation(service, require_token=True, allow_unsandboxed=True), [spec(own_code=OWN)])
+    assert not queue.claim(worker()).require_sandbox
+
+
+def test_a_log_is_stored_whatever_it_holds(service):
+    submit(service, [spec()])
+    drain(
+        service,
+        lambda run: outcome(run, "fault", error="\0").model_copy(update={"log": "\0" + "x" * 10**6 + "end"}),
+    )
+    log = runs.get_log(service, 1)
+    assert (log[0], log[-3:]) == ("\ufffd", "end")
+    assert "characters left out" in log
+    assert runs.get_run(service, 1).result.error == "\0"

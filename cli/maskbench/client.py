@@ -1,0 +1,160 @@
+"""A typed client of the REST API.
+
+with Client("http://localhost:8000") as client:
+    job = client.wait(client.submit({"bench": {"family": "a2b"}}).id)
+    cycles = [result.cycles for result in client.results(job=job.id)]
+"""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, BinaryIO, Literal, Self
+from urllib.parse import quote
+
+from pydantic import TypeAdapter
+
+from maskbench_backend.models import (
+    MAX_PAGE_SIZE,
+    Health,
+    Job,
+    JobPage,
+    JobStatus,
+    Preview,
+    ResultPage,
+    Run,
+    RunPage,
+    StoredResult,
+    Worker,
+)
+from maskbench_core.config import Config, parse_config
+from maskbench_worker.remote.connection import ApiConnection, ServerAwayError
+
+_POLL_SECONDS = 0.2
+
+
+def _config(config: Config | Mapping[str, Any]) -> Config:
+    return config if isinstance(config, Config) else parse_config(dict(config))
+
+
+class Client:
+    """Without `token`, it takes the one in MASKBENCH_TOKEN.
+
+    Raises `BadInputError` for a wrong request, and `CannotRunError` where the server is away or refuses
+    the token. Once the server has answered, reads and keyed submissions wait `patience` seconds for it.
+    """
+
+    def __init__(self, server: str, token: str | None = None, *, patience: float = 120) -> None:
+        self._connection = ApiConnection(server, token)
+        self._patience = patience
+        self._has_answered = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def health(self) -> Health:
+        return Health.model_validate_json(self._get("health"))
+
+    def preview(self, config: Config | Mapping[str, Any], *, limit: int = 1000) -> Preview:
+        answer = self._connection.request("POST", "jobs/preview", _config(config), params={"limit": limit})
+        return Preview.model_validate_json(answer)
+
+    def submit(
+        self,
+        config: Config | Mapping[str, Any],
+        *,
+        priority: int = 0,
+        force: bool = False,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        request = ("POST", "jobs", _config(config))
+        params = {"priority": priority, "force": force}
+        if idempotency_key is None:
+            return Job.model_validate_json(self._connection.request(*request, params=params))
+        self.health()
+        return Job.model_validate_json(
+            self._insist(*request, params=params, headers={"Idempotency-Key": idempotency_key})
+        )
+
+    def job(self, job_id: int) -> Job:
+        return Job.model_validate_json(self._get(f"jobs/{job_id}"))
+
+    def jobs(self, *status: JobStatus) -> Iterator[Job]:
+        """Newest first."""
+        return self._pages(JobPage, "jobs", status=status)
+
+    def wait(
+        self,
+        job_id: int,
+        *,
+        on_change: Callable[[Job], None] = lambda job: None,
+        should_stop: Callable[[], bool] = lambda: False,
+    ) -> Job:
+        """The job once it has ended, or as it is when `should_stop` says so."""
+        on_change(job := self.job(job_id))
+        while not job.has_ended and not should_stop():
+            time.sleep(_POLL_SECONDS)
+            latest = Job.model_validate_json(self._insist("GET", f"jobs/{job_id}", should_stop=should_stop))
+            if latest != job:
+                on_change(job := latest)
+        return job
+
+    def cancel(self, job_id: int) -> Job:
+        return Job.model_validate_json(self._connection.request("POST", f"jobs/{job_id}/cancel"))
+
+    def retry(self, job_id: int) -> Job:
+        """Queues the failed and cancelled runs again."""
+        return Job.model_validate_json(self._connection.request("POST", f"jobs/{job_id}/retry"))
+
+    def runs(self, job_id: int) -> Iterator[Run]:
+        return self._pages(RunPage, f"jobs/{job_id}/runs", limit=MAX_PAGE_SIZE)
+
+    def run(self, run_id: int) -> Run:
+        return Run.model_validate_json(self._get(f"runs/{run_id}"))
+
+    def log(self, run_id: int) -> str:
+        return self._get(f"runs/{run_id}/log").decode()
+
+    def artifact(self, run_id: int, name: str) -> bytes:
+        return self._get(f"runs/{run_id}/artifacts/{quote(name, safe='')}")
+
+    def results(self, **query: Any) -> Iterator[StoredResult]:
+        """Takes the filters and `sort` of GET /results, such as `family="a2b", shares=[2, 3]`."""
+        return self._pages(ResultPage, "results", **{"limit": MAX_PAGE_SIZE, **query})
+
+    def export(self, file: BinaryIO, format: Literal["csv", "json"] = "csv", **query: Any) -> None:
+        with self._connection.stream("GET", "results/export", params={"format": format, **query}) as response:
+            file.writelines(response.iter_bytes())
+
+    def workers(self) -> list[Worker]:
+        return TypeAdapter(list[Worker]).validate_json(self._get("workers"))
+
+    def _pages(self, kind: type[JobPage | RunPage | ResultPage], path: str, **params: Any) -> Iterator[Any]:
+        while True:
+            page = kind.model_validate_json(self._get(path, **params))
+            yield from page.items
+            if page.next is None:
+                return
+            params["cursor"] = page.next
+
+    def _get(self, path: str, **params: Any) -> bytes:
+        return self._insist("GET", path, params=params)
+
+    def _insist(
+        self, *request: Any, should_stop: Callable[[], bool] = lambda: False, **options: Any
+    ) -> bytes:
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                answer = self._connection.request(*request, **options)
+            except ServerAwayError:
+                if not self._has_answered or should_stop() or time.monotonic() > deadline:
+                    raise
+                time.sleep(_POLL_SECONDS)
+            else:
+                self._has_answered = True
+                return answer

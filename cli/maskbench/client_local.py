@@ -1,0 +1,57 @@
+"""The client's calls, answered from the store itself where no server is named."""
+
+from collections.abc import Iterator
+from typing import BinaryIO, Literal
+
+from maskbench_backend.models import Job, JobStatus, ResultFilter, Run, Worker
+from maskbench_backend.services import export, jobs, results, runs, submission, workers
+from maskbench_backend.services.context import Service
+from maskbench_core.config import Config
+from maskbench_core.sweep import expand
+
+
+class LocalClient:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def submit(
+        self, config: Config, *, priority: int = 0, force: bool = False, idempotency_key: str | None = None
+    ) -> Job:
+        request = submission.Submission(
+            config, expand(config), priority, force, idempotency_key=idempotency_key
+        )
+        return self.job(submission.submit(self._service, request)[0])
+
+    def job(self, job_id: int) -> Job:
+        return jobs.get_job(self._service, job_id)
+
+    def jobs(self, *status: JobStatus) -> Iterator[Job]:
+        yield from (page := jobs.list_jobs(self._service, status)).items
+        while page.next:
+            yield from (page := jobs.list_jobs(self._service, status, page.next)).items
+
+    def cancel(self, job_id: int) -> Job:
+        submission.cancel(self._service, job_id)
+        return self.job(job_id)
+
+    def retry(self, job_id: int) -> Job:
+        submission.retry(self._service, job_id)
+        return self.job(job_id)
+
+    def runs(self, job_id: int) -> Iterator[Run]:
+        yield from (page := runs.list_runs(self._service, job_id)).items
+        while page.next:
+            yield from (page := runs.list_runs(self._service, job_id, cursor=page.next)).items
+
+    def log(self, run_id: int) -> str:
+        return runs.get_log(self._service, run_id)
+
+    def artifact(self, run_id: int, name: str) -> bytes:
+        return runs.get_artifact(self._service, run_id, name)
+
+    def export(self, file: BinaryIO, format: Literal["csv", "json"] = "csv", *, job: int) -> None:
+        write = export.as_csv if format == "csv" else export.as_json
+        file.writelines(write(results.result_batches(self._service, ResultFilter(job=[job]))))
+
+    def workers(self) -> list[Worker]:
+        return workers.list_workers(self._service)

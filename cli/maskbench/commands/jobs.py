@@ -1,0 +1,217 @@
+"""`maskbench jobs`."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from maskbench.wiring import open_service
+from maskbench_core.errors import BadInputError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from maskbench.client import Client
+    from maskbench.client_local import LocalClient
+    from maskbench_backend.models import Job
+
+app = typer.Typer(help="Submit, inspect, cancel and retry jobs.", no_args_is_help=True)
+
+Server = Annotated[str | None, typer.Option(metavar="URL", help="Use this server, not the local store.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+JobId = Annotated[int, typer.Argument(metavar="JOB", min=0, max=1 << 53)]
+RunId = Annotated[int, typer.Argument(metavar="RUN", min=0, max=1 << 53)]
+
+
+@contextmanager
+def _connected(server: str | None) -> Iterator["Client | LocalClient"]:
+    if server is None:
+        from maskbench.client_local import LocalClient
+
+        with open_service() as service:
+            yield LocalClient(service)
+    else:
+        from maskbench.client import Client
+
+        with Client(server) as client:
+            yield client
+
+
+def _plain(text: str) -> str:
+    """So that no text of another user's can steer the terminal."""
+    return "".join(char if char.isprintable() or char in "\n\t" else "\ufffd" for char in text)
+
+
+def shown_time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else ""
+
+
+def print_records(records: Iterable["BaseModel"]) -> None:
+    typer.echo(json.dumps([record.model_dump(mode="json") for record in records], indent=2))
+
+
+def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(_plain("" if cell is None else str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table if rows else if_empty)
+
+
+def _print_job(job: "Job", as_json: bool) -> None:
+    if as_json:
+        typer.echo(job.model_dump_json(indent=2))
+        return
+    counts = job.counts
+    typer.echo(
+        _plain(f"Job {job.id} ({job.name}): {job.status}, {counts.finished} of {counts.total} runs finished")
+    )
+    for note in (*(f"{runs.runs} waiting: {runs.reason}" for runs in job.waiting), *job.warnings):
+        typer.echo(_plain(note))
+
+
+@app.command()
+def submit(
+    config: Path,
+    server: Server = None,
+    priority: Annotated[int, typer.Option(min=-100, max=100, help="Higher goes first.")] = 0,
+    force: Annotated[bool, typer.Option("--force", help="Reuse no earlier result.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Queue a config without waiting for it."""
+    from maskbench_core.config import load_config
+
+    loaded = load_config(config)
+    with _connected(server) as client:
+        _print_job(client.submit(loaded, priority=priority, force=force), as_json)
+
+
+@app.command("list")
+def list_jobs(
+    server: Server = None,
+    limit: Annotated[int, typer.Option(min=1, max=1 << 31)] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List the newest jobs."""
+    with _connected(server) as client:
+        jobs = list(islice(client.jobs(), limit))
+    if as_json:
+        print_records(jobs)
+        return
+    rows = [
+        (
+            job.id,
+            job.name,
+            job.status,
+            f"{job.counts.finished}/{job.counts.total}",
+            shown_time(job.created_at),
+        )
+        for job in jobs
+    ]
+    print_table(("job", "name", "status", "runs", "submitted"), rows, "There are no jobs.")
+
+
+@app.command()
+def show(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
+    """Show a job's progress and its runs."""
+    with _connected(server) as client:
+        _print_job(client.job(job_id), as_json)
+        if as_json:
+            return
+        rows = []
+        for run in client.runs(job_id):
+            spec, result = run.spec, run.result
+            params = " ".join(f"{key}={value}" for key, value in spec.params.items())
+            state = (
+                f"{result.status} (reused)"
+                if result and result.reused
+                else result.status
+                if result
+                else run.state
+            )
+            cycles, note = (
+                (result.cycles, result.error or result.provenance) if result else (None, run.worker)
+            )
+            rows.append(
+                (run.id, spec.family, spec.variant, spec.shares, params, spec.rng, state, cycles, note)
+            )
+    print_table(("run", "family", "variant", "shares", "params", "rng", "status", "cycles", "note"), rows, "")
+
+
+@app.command()
+def cancel(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
+    """Stop a job. Its finished results stay."""
+    with _connected(server) as client:
+        _print_job(client.cancel(job_id), as_json)
+
+
+@app.command()
+def retry(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
+    """Queue a job's failed and cancelled runs again."""
+    with _connected(server) as client:
+        _print_job(client.retry(job_id), as_json)
+
+
+@app.command()
+def results(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
+    """Print a job's results as CSV or JSON."""
+    with _connected(server) as client:
+        client.export(sys.stdout.buffer, "json" if as_json else "csv", job=client.job(job_id).id)
+
+
+@app.command()
+def log(run_id: RunId, server: Server = None) -> None:
+    """Print a run's log."""
+    with _connected(server) as client:
+        typer.echo(_plain(client.log(run_id)), nl=False)
+
+
+@app.command()
+def artifact(
+    run_id: RunId,
+    name: Annotated[str, typer.Argument(help="Such as firmware.elf or firmware.map.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: run-RUN-NAME.")] = None,
+    server: Server = None,
+) -> None:
+    """Save a file that a run produced."""
+    with _connected(server) as client:
+        contents = client.artifact(run_id, name)
+    path = output or Path(f"run-{run_id}-{Path(name).name}")
+    try:
+        path.write_bytes(contents)
+    except OSError as error:
+        raise BadInputError(f"cannot be written: {error.strerror}", source=str(path)) from None
+    typer.echo(f"Wrote {path}.")
+
+
+@app.command()
+def workers(server: Server = None, as_json: AsJson = False) -> None:
+    """List the workers and what they offer."""
+    with _connected(server) as client:
+        listed = client.workers()
+    if as_json:
+        print_records(listed)
+        return
+    rows = [
+        (
+            worker.name,
+            "silent" if not worker.alive else "ready" if worker.current else "other code or firmware",
+            f"{len(worker.running)}/{worker.slots}",
+            ", ".join(f"{name} {version}" for name, version in worker.offer.toolchains.items()),
+            ", ".join((*worker.offer.targets, *worker.offer.boards)),
+            "yes" if worker.offer.sandbox else "no",
+        )
+        for worker in listed
+    ]
+    print_table(
+        ("worker", "state", "busy", "toolchains", "targets", "sandbox"), rows, "There are no workers."
+    )

@@ -1,0 +1,80 @@
+"""`maskbench serve`."""
+
+import logging
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maskbench.wiring import log_to_standard_error, open_service, stop_requests
+
+_log = logging.getLogger(__name__)
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="Any address but loopback makes tokens necessary.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=1024, help="Runs at once on this machine. Default: one a core, or 0 with a broker."
+        ),
+    ] = None,
+    require_token: Annotated[
+        bool, typer.Option("--require-token", help="Ask for tokens on loopback too, as behind a proxy.")
+    ] = False,
+    allow_unsandboxed: Annotated[
+        bool,
+        typer.Option(
+            "--allow-unsandboxed", help="On a shared server, compile users' code even without bubblewrap."
+        ),
+    ] = False,
+    tls_certificate: Annotated[Path | None, typer.Option(help="Serve HTTPS with this PEM file.")] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(help="The certificate's key, if in a file of its own.")
+    ] = None,
+) -> None:
+    """Serve the API, the dashboard and local workers."""
+    from maskbench_backend.api.app import create_app
+    from maskbench_backend.api.server import http_server, listen
+    from maskbench_backend.services.keeper import Keeper
+    from maskbench_backend.services.leases import RunQueue
+    from maskbench_backend.services.tokens import list_tokens
+    from maskbench_core.protocol import is_loopback
+    from maskbench_worker.pool.executor import Executor
+    from maskbench_worker.pool.pool import Pool, usable_cores
+
+    log_to_standard_error()
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port))
+        address, port = listener.getsockname()[:2]
+        flags = {
+            "require_token": require_token or not is_loopback(address),
+            "allow_unsandboxed": allow_unsandboxed,
+        }
+        service = stack.enter_context(
+            open_service(**{name: True for name, is_set in flags.items() if is_set})
+        )
+        settings = service.settings
+        server = http_server(create_app(service), tls_certificate, tls_key)
+        # Uvicorn raises the signal that stopped it again, which must not skip the clean-up.
+        should_stop = stack.enter_context(stop_requests())
+        stack.enter_context(Keeper(service).running())
+
+        slots = workers if workers is not None else 0 if settings.broker_url else usable_cores()
+        if slots:
+            source = RunQueue(service, local=True)
+            pool = Pool(source, stack.enter_context(Executor()), slots)
+            source.announce(pool.presence())
+            service.listeners.append(stack.enter_context(pool).wake)
+            if settings.sandbox_required and not pool.presence().offer.sandbox:
+                _log.warning("bubblewrap does not work here, so this machine will not compile users' code")
+        if settings.require_token and all(token.revoked_at for token in list_tokens(service.database)):
+            _log.warning("nobody can sign in yet: make a token with `maskbench token create NAME`")
+
+        shown_host = f"[{address}]" if ":" in address else address
+        typer.echo(f"maskbench is serving on {'https' if tls_certificate else 'http'}://{shown_host}:{port}")
+        _log.info("database: %s; local slots: %d", service.database.label, slots)
+        if not should_stop():
+            server.run([listener])

@@ -1,0 +1,40 @@
+"""`maskbench worker`."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from maskbench.wiring import log_to_standard_error, stop_requests
+from maskbench_core.errors import BadInputError
+
+
+def worker(
+    server: Annotated[str, typer.Option(help="The server's URL. The token is read from MASKBENCH_TOKEN.")],
+    slots: Annotated[
+        int | None,
+        typer.Option("--slots", "--workers", min=1, max=1024, help="Runs at once. Default: one a core."),
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="How the server lists it. Default: the host name.")] = None,
+) -> None:
+    """Work for a server: through Celery where MASKBENCH_BROKER_URL is set, and else by polling."""
+    from maskbench_backend.settings import Settings
+    from maskbench_core.limits import MAX_NAME_LENGTH
+    from maskbench_worker.pool.executor import Executor
+    from maskbench_worker.pool.pool import usable_cores
+    from maskbench_worker.remote.connection import ApiConnection
+    from maskbench_worker.remote.worker import work_for_server
+
+    if name and (len(name) > MAX_NAME_LENGTH or not name.isprintable()):
+        raise BadInputError(f"must be one line of at most {MAX_NAME_LENGTH} characters", key="--name")
+    log_to_standard_error()
+    broker_url = Settings.from_environment().broker_url
+    with closing(ApiConnection(server)) as connection, Executor() as executor, stop_requests() as should_stop:
+        work_for_server(
+            connection,
+            executor,
+            slots or usable_cores(),
+            name=name,
+            broker_url=broker_url,
+            should_stop=should_stop,
+        )

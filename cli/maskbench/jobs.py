@@ -1,0 +1,122 @@
+"""Runs a sweep to its end, here or on a server."""
+
+import sys
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from maskbench.wiring import open_service, stop_requests
+from maskbench_core.config import Config
+from maskbench_core.sweep import expand
+from maskbench_worker.pool.executor import ENGINE, Executor
+from maskbench_worker.pool.pool import Pool, usable_cores
+
+if TYPE_CHECKING:
+    from maskbench_backend.models import Job, StoredResult
+    from maskbench_backend.services.context import Service
+
+Progress = Callable[[int, int], None]
+_POLL_SECONDS = 0.08
+_EXPIRY_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class JobReport:
+    job_id: int
+    #: In the order of the sweep. After an interruption, the unfinished runs are `cancelled`.
+    results: list["StoredResult"]
+    interrupted: bool
+
+
+def _note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def run_job(
+    config: Config,
+    *,
+    server: str | None = None,
+    force: bool = False,
+    workers: int | None = None,
+    on_progress: Progress = lambda done, total: None,
+    on_note: Callable[[str], None] = _note,
+    priority: int = 0,
+    engine: str = ENGINE,
+) -> JobReport:
+    """Ctrl-C keeps the finished results and cancels the rest.
+
+    Without `server`, every run is executed. A server reuses identical earlier results, unless `force`.
+    """
+    noted: set[str] = set()
+
+    def show(job: "Job") -> None:
+        on_progress(job.counts.finished, job.counts.total)
+        for message in job.warnings if job.has_ended else [f"waiting: {runs.reason}" for runs in job.waiting]:
+            if message not in noted:
+                noted.add(message)
+                on_note(message)
+
+    if server is None:
+        return _run_here(config, workers or usable_cores(), engine, show)
+    return _run_on_server(config, server, force, priority, show)
+
+
+def _run_here(config: Config, slots: int, engine: str, show: Callable[["Job"], None]) -> JobReport:
+    # First, so that the engine loads on another core while this process loads the store.
+    with Executor(engine) as executor:
+        sweep = expand(config)
+        from maskbench_backend.models import ResultFilter
+        from maskbench_backend.services import results, submission
+        from maskbench_backend.services.leases import RunQueue
+
+        with open_service(require_token=False) as service, stop_requests() as should_stop:
+            source = RunQueue(service, local=True, private=True)
+            pool = Pool(source, executor, min(slots, len(sweep.runs)), attended=True)
+            source.announce(pool.presence())
+            request = submission.Submission(config, sweep, force=True, reserved_for=pool.id)
+            job_id, _ = submission.submit(service, request)
+            source.job_id = job_id
+            with pool:
+                try:
+                    _follow(service, job_id, show, lambda: should_stop() or pool.error is not None)
+                finally:
+                    submission.cancel(service, job_id)
+            if pool.error:
+                raise pool.error
+            batches = results.result_batches(service, ResultFilter(job=[job_id]))
+            stored = [result for batch in batches for result in batch]
+    return JobReport(job_id, stored, any(result.status == "cancelled" for result in stored))
+
+
+def _follow(
+    service: "Service", job_id: int, show: Callable[["Job"], None], should_stop: Callable[[], bool]
+) -> None:
+    from maskbench_backend.services.jobs import get_job
+    from maskbench_backend.services.leases import RunQueue
+
+    expired_at = time.monotonic()
+    while not should_stop():
+        show(job := get_job(service, job_id))
+        if job.has_ended:
+            return
+        if time.monotonic() - expired_at > _EXPIRY_SECONDS:
+            # While this process was suspended, a server may have taken some runs and died with them.
+            RunQueue(service).expire()
+            expired_at = time.monotonic()
+        time.sleep(_POLL_SECONDS)
+
+
+def _run_on_server(
+    config: Config, server: str, force: bool, priority: int, show: Callable[["Job"], None]
+) -> JobReport:
+    from maskbench.client import Client
+
+    with Client(server) as client:
+        with stop_requests() as should_stop:
+            job = client.submit(config, force=force, priority=priority, idempotency_key=uuid.uuid4().hex)
+            job = client.wait(job.id, on_change=show, should_stop=should_stop)
+        if not job.has_ended:
+            job = client.cancel(job.id)
+        return JobReport(job.id, list(client.results(job=job.id)), job.status == "cancelled")

@@ -1,0 +1,18 @@
+"""What the pool's processes load: `execute`, and what this machine offers."""
+
+from maskbench_core.protocol import Offer
+from maskbench_worker.build.sandbox import sandbox_available
+from maskbench_worker.build.toolchain import available_toolchains
+from maskbench_worker.execute import execute
+
+__all__ = ["execute", "offer"]
+
+
+def offer(fingerprint: str) -> Offer:
+    versions = {name: toolchain.version for name, toolchain in available_toolchains().items()}
+    return Offer(
+        fingerprint=fingerprint,
+        toolchains=versions,
+        default_toolchain=next(iter(versions), None),
+        sandbox=sandbox_available(),
+    )

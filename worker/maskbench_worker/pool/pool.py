@@ -1,0 +1,136 @@
+"""A worker: its slots, and its presence in the queue."""
+
+import logging
+import os
+import queue
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from maskbench_core.protocol import AccessDeniedError, Presence, RunSource
+from maskbench_worker.pool.executor import Executor
+from maskbench_worker.pool.slot import Slot
+
+_log = logging.getLogger(__name__)
+_ANNOUNCE_SECONDS = 3
+_IDLE_SECONDS = 0.5
+_REPEAT_WARNING_SECONDS = 60
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    """Works between `__enter__` and `__exit__`, which gives unfinished runs back.
+
+    It asks the source for runs, unless `uses_broker` is set: then it takes only those passed to `deliver`.
+    """
+
+    def __init__(
+        self,
+        source: RunSource,
+        executor: Executor,
+        slots: int,
+        *,
+        name: str | None = None,
+        attended: bool = False,
+    ) -> None:
+        self.id = uuid.uuid4().hex
+        #: What made it stop working.
+        self.error: Exception | None = None
+        self._source = source
+        self._executor = executor
+        self._name = name or socket.gethostname()
+        self.uses_broker = False
+        self._attended = attended
+        self._stopping = threading.Event()
+        self._wakeups = [threading.Event() for _ in range(slots)]
+        self._delivered: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+        self._free = threading.Semaphore(slots)
+        self._warned: dict[str, float] = {}
+        self._threads = [threading.Thread(target=self._stay_present, daemon=True)]
+        self._threads += [
+            threading.Thread(target=self._work, args=[wakeup], daemon=True) for wakeup in self._wakeups
+        ]
+
+    def presence(self) -> Presence:
+        offer = self._executor.offer()
+        return Presence(
+            id=self.id, name=self._name, slots=len(self._wakeups), offer=offer, uses_broker=self.uses_broker
+        )
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self.wake()
+        for _thread in self._threads:
+            self._delivered.put(None)
+        for thread in self._threads:
+            thread.join()
+        with self._outlasting_errors():
+            self._source.leave(self.id)
+
+    def wake(self) -> None:
+        """Says that there may be new runs."""
+        for wakeup in self._wakeups:
+            wakeup.set()
+
+    def deliver(self, run_id: int) -> None:
+        """Returns once a slot is free again, so that no message waits here while another worker idles."""
+        self._free.acquire()
+        self._delivered.put(run_id)
+        with self._free:
+            pass
+
+    def _stay_present(self) -> None:
+        while not self._stopping.is_set():
+            with self._outlasting_errors():
+                self._source.announce(self.presence())
+            self._stopping.wait(_ANNOUNCE_SECONDS)
+
+    def _work(self, wakeup: threading.Event) -> None:
+        slot = Slot(self._source, self._executor, self._stopping, attended=self._attended)
+        while not self._stopping.is_set():
+            if self.uses_broker:
+                if (run_id := self._delivered.get()) is not None:
+                    self._take(slot, run_id)
+                    self._free.release()
+                continue
+            wakeup.clear()
+            if not self._take(slot, None):
+                wakeup.wait(_IDLE_SECONDS)
+        slot.close()
+
+    def _take(self, slot: Slot, run_id: int | None) -> bool:
+        with self._outlasting_errors():
+            if not self._stopping.is_set() and (claim := self._source.claim(self.presence(), run_id)):
+                slot.work(claim)
+                return True
+        return self._stopping.is_set()
+
+    @contextmanager
+    def _outlasting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._attended or isinstance(error, AccessDeniedError):
+                self.error = self.error or error
+                self._stopping.set()
+                return
+            summary = str(error).partition("\n")[0]
+            now = time.monotonic()
+            self._warned = {
+                text: at for text, at in list(self._warned.items()) if now - at < _REPEAT_WARNING_SECONDS
+            }
+            if summary not in self._warned:
+                self._warned[summary] = now
+                _log.warning("%s; the worker carries on", summary)
