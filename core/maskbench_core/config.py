@@ -179,12 +179,12 @@ class Bench(Document):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        kinds = [kind for kind in _KEYS_OF_KIND if getattr(self, kind)]
+        kinds = [kind for kind in KEYS_OF_KIND if getattr(self, kind)]
         if len(kinds) != 1:
             raise key_error(kinds[-1] if kinds else "family", "give exactly one of family, function and elf")
-        for kind, keys in _KEYS_OF_KIND.items():
+        for kind, keys in KEYS_OF_KIND.items():
             for key in keys:
-                if getattr(self, key) and key not in _KEYS_OF_KIND[kinds[0]]:
+                if getattr(self, key) and key not in KEYS_OF_KIND[kinds[0]]:
                     raise key_error(key, f"goes with {kind}, not with {kinds[0]}")
         if self.function and not self.sources:
             raise key_error("sources", "is required with function")
@@ -199,7 +199,7 @@ class Bench(Document):
         return self
 
 
-_KEYS_OF_KIND = {
+KEYS_OF_KIND = {
     "family": ("variants", "params", "bindings", "vectors", "toolchain", "opt", "flags"),
     "function": ("sources", "includes", "defines", "secrets", "toolchain", "opt", "flags"),
     "elf": ("call",),

@@ -1,0 +1,3 @@
+from maskbench.main import main
+
+main()

@@ -1,0 +1,67 @@
+"""`maskbench list`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from maskbench.commands.run import AsJson
+from maskbench.terminal import Column, print_json, print_line, print_table
+
+if TYPE_CHECKING:
+    from maskbench_core.manifests import Family
+
+
+def list_catalogue(
+    family: Annotated[str | None, typer.Argument(help="Show this family's variants and parameters.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the families, or the variants of one."""
+    from maskbench_core.catalogue import load_catalogue
+
+    catalogue = load_catalogue()
+    chosen = family and catalogue.family(family.strip().lower().replace("_", "-"))
+    families = [chosen] if chosen else list(catalogue.families.values())
+    if as_json:
+        print_json([each.model_dump(mode="json") for each in families])
+    elif chosen:
+        _print_family(chosen)
+    else:
+        _print_families(families)
+
+
+def _print_families(families: list["Family"]) -> None:
+    from maskbench_core.paths import bench_configs_dir
+
+    print_table(
+        [
+            Column("family", [family.name for family in families]),
+            Column("what it does", [family.title for family in families], optional=True),
+            Column("variants", [", ".join(family.variants) for family in families]),
+        ]
+    )
+    print_line("\nReady configs: " + ", ".join(sorted(path.stem for path in bench_configs_dir().glob("*.toml"))))
+    print_line("`maskbench list FAMILY` describes the variants; `maskbench run FAMILY` measures them.", "dim")
+
+
+def _print_family(family: "Family") -> None:
+    from maskbench_core.values import compact
+
+    print_line(f"{family.name}: {family.title}", "bold")
+    print_line(family.description)
+    for name, parameter in family.params.items():
+        allowed = ", ".join(parameter.choices) or f"{parameter.min} to {parameter.max}"
+        print_line(f"  --set {name}={parameter.default}  {parameter.description} ({allowed})")
+    for variant in family.variants.values():
+        print_line(f"\n{variant.name}: {variant.title}", "bold")
+        calls = ", ".join(f"{name}={call.variant}" for name, call in variant.calls.items())
+        facts = {
+            "source": f"{', '.join(variant.citations)}; {variant.algorithm}",
+            "claim": f"{variant.notion}{', hardened' * variant.hardened}. {variant.notion_note}",
+            "shares": compact(variant.shares),
+            "limits": "; ".join(each.reason for each in variant.requires),
+            "calls": calls,
+            "choose": variant.choose_when,
+        }
+        for label, fact in facts.items():
+            if fact:
+                print_line(f"  {label:<7}{fact}".rstrip())

@@ -1,0 +1,156 @@
+"""Runs and results as tables: one for each family, with a column for each axis that varies."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.results import Component, Result
+from maskbench_core.specs import RunAxes, RunSpec
+
+Run = TypeVar("Run", bound=RunAxes)
+
+#: Field, header, and whether a narrow terminal may leave it out.
+_METRICS = (
+    ("cycles", "cycles", False),
+    ("random_bytes", "random B", False),
+    ("stack_bytes", "stack B", True),
+    ("rng_wait_cycles", "rng wait", True),
+    ("instructions", "instructions", True),
+    ("code_bytes", "code B", True),
+    ("static_ram_bytes", "RAM B", True),
+)
+
+
+def _by_family(runs: Sequence[Run]) -> Iterator[list[Run]]:
+    families: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        families[run.family].append(run)
+    return iter(families.values())
+
+
+def _axes(run: RunAxes) -> dict[str, str]:
+    version = getattr(run, "toolchain_version", None)
+    axes = {name: str(value) for name, value in run.params.items()}
+    axes |= {"profile": run.profile, "rng": run.rng, "target": run.target}
+    axes |= {"toolchain": " ".join(filter(None, (run.toolchain, version))), "flags": " ".join(run.flags)}
+    return axes | {"seed": str(run.seed)}
+
+
+def _bindings(run: RunAxes) -> str:
+    return " ".join(f"{family}={variant}" for family, variant in run.bindings.items())
+
+
+def _describe(runs: Sequence[RunAxes], ran: Sequence[RunAxes]) -> tuple[str, list[Column]]:
+    """What the runs have in common, and the columns that tell them apart."""
+    axes = [_axes(run) for run in runs]
+    columns = [
+        Column("variant", [run.variant for run in runs]),
+        Column("shares", [str(run.shares) for run in runs], numeric=True),
+        Column("order", [str(run.order) for run in runs], numeric=True),
+    ]
+    common = []
+    for name in dict.fromkeys(name for each in axes for name in each):
+        # A run that never started has no toolchain version, which is no reason for a column.
+        judged = map(_axes, ran) if name == "toolchain" and ran else axes
+        values = {each.get(name, "") for each in judged}
+        if len(values) > 1:
+            columns.append(Column(name, [each.get(name, "") for each in axes]))
+        elif value := values.pop():
+            common.append(f"{name} {value}")
+    if len({(run.variant, _bindings(run)) for run in ran}) > len({run.variant for run in ran}):
+        columns.append(Column("bindings", [_bindings(run) for run in runs]))
+    return ", ".join(common), columns
+
+
+def _claims(runs: Sequence[RunAxes]) -> list[Column]:
+    if not any(run.claim or run.claim_note for run in runs):
+        return []
+    return [Column("claim", [run.claim or "none" for run in runs], optional=True)]
+
+
+def _print_notes(notes: Sequence[str], style: str) -> None:
+    for note in dict.fromkeys(notes):
+        print_line(note, style)
+
+
+def _claim_notes(runs: Sequence[RunAxes]) -> list[str]:
+    return [f"{run.variant} has no security claim: {run.claim_note}" for run in runs if run.claim_note and run.order]
+
+
+def print_plan(specs: Sequence[RunSpec]) -> None:
+    for runs in _by_family(specs):
+        common, columns = _describe(runs, [run for run in runs if not run.unsupported])
+        print_line(f"{runs[0].family}: {common}", "bold")
+        plan = [f"unsupported: {run.unsupported}" if run.unsupported else "will run" for run in runs]
+        print_table([*columns, *_claims(runs), Column("plan", plan)])
+        _print_notes(_claim_notes(runs), "yellow")
+        print_line()
+
+
+def _number(value: int | None) -> str:
+    return "-" if value is None else f"{value:,}"
+
+
+def _metric_columns(results: Sequence[Result]) -> list[Column]:
+    columns = [
+        Column(header, [_number(getattr(result, field)) for result in results], True, optional)
+        for field, header, optional in _METRICS
+        if any(getattr(result, field) is not None for result in results)
+    ]
+    if any(result.cycles_min != result.cycles_max for result in results):
+        spreads = [
+            f"{(result.cycles_max - result.cycles_min) / result.cycles:.2%}"
+            if result.cycles and result.cycles_min and result.cycles_max
+            else "-"
+            for result in results
+        ]
+        columns.insert(1, Column("spread", spreads, numeric=True, optional=True))
+    return columns
+
+
+def _failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
+    where = ", ".join(f"{column.header} {column.cells[row]}" for column in varying if column.header != "order")
+    if result.status == "unsupported":
+        return f"{result.variant} is unsupported: {result.error}"
+    return f"{result.status} ({where}): {result.error}"
+
+
+def print_results(all_results: Sequence[Result]) -> None:
+    for results in _by_family(all_results):
+        common, columns = _describe(results, [result for result in results if result.toolchain_version])
+        provenance = " and ".join(sorted({result.provenance for result in results}))
+        print_line(f"{results[0].family} ({provenance}): {common}", "bold")
+        statuses = [result.status for result in results]
+        status = [Column("status", statuses)] if set(statuses) != {"ok"} else []
+        styles = ["red" if result.is_finding else "" if result.status == "ok" else "dim" for result in results]
+        print_table([*columns, *status, *_metric_columns(results), *_claims(results)], styles)
+        failures = [(row, result) for row, result in enumerate(results) if result.error]
+        for finding, style in ((False, "dim"), (True, "red")):
+            notes = [_failure_note(each, columns, row) for row, each in failures if each.is_finding == finding]
+            _print_notes(notes, style)
+        _print_notes(_claim_notes([result for result in results if result.status == "ok"]), "yellow")
+        print_line()
+
+
+def _flatten(components: Sequence[Component], depth: int = 0) -> Iterator[tuple[int, Component]]:
+    for component in components:
+        yield depth, component
+        yield from _flatten(component.parts, depth + 1)
+
+
+def print_components(result: Result) -> None:
+    if not (result.components and result.cycles):
+        return
+    common, _ = _describe([result], [result])
+    print_line(f"{result.family} {result.variant}, {result.shares} shares ({result.provenance}): {common}", "bold")
+    rows = list(_flatten(result.components))
+    print_table(
+        [
+            Column("component", ["  " * depth + part.name for depth, part in rows]),
+            Column("cycles", [_number(part.cycles) for _, part in rows], numeric=True),
+            Column("share", [f"{part.cycles / result.cycles:.1%}" for _, part in rows], numeric=True),
+            Column("random B", [_number(part.random_bytes) for _, part in rows], numeric=True),
+        ]
+    )
+    print_line()

@@ -1,0 +1,98 @@
+"""What all the tests share: a private data folder, the sample or full sweep, and system programs."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the exhaustive sweeps, not a sample")
+    parser.addoption("--no-missing-programs", action="store_true", help="fail where a missing program would skip")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "full: runs only with --full")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+        return
+    for item in items:
+        item.add_marker(pytest.mark.timeout(3600))
+
+
+@pytest.fixture(scope="session")
+def full_sweep(request):
+    return request.config.getoption("--full")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_folders(tmp_path_factory):
+    """Tests never see the user's data or servers. All processes of a session share one build cache."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("MASKBENCH_") and name != "MASKBENCH_CACHE"]:
+            patch.delenv(name)
+        patch.setenv("MASKBENCH_HOME", str(base / "home"))
+        patch.setenv("MASKBENCH_CACHE", os.environ.get("MASKBENCH_CACHE", str(shared / "cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def require_program(request):
+    """Gives the path of a system program, also looked for in `folders`, or skips the test and names it."""
+
+    def require(name, *folders):
+        found = shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")]))
+        if found:
+            return found
+        end = pytest.fail if request.config.getoption("--no-missing-programs") else pytest.skip
+        return end(f"needs the program {name}")
+
+    return require
+
+
+@pytest.fixture
+def maskbench(tmp_path):
+    """Runs the real command in `tmp_path`, with a data folder of its own."""
+
+    def run(*arguments, **environment):
+        return subprocess.run(
+            [str(Path(sys.executable).with_name("maskbench")), *map(str, arguments)],
+            cwd=tmp_path,
+            env={**os.environ, "MASKBENCH_HOME": str(tmp_path / "home"), **environment},
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def run_bench(require_program):
+    """Runs one `[[bench]]` in this process, and gives its results."""
+    from maskbench_core.config import parse_config
+    from maskbench_core.sweep import expand
+    from maskbench_worker.execute import execute
+
+    def run(files=None, catalogue=None, exhaustive=False, **bench):
+        contents = {name: text.encode() if isinstance(text, str) else text for name, text in (files or {}).items()}
+        sweep = expand(parse_config({"bench": bench, "files": contents}), catalogue)
+        if any(spec.toolchain == "gcc" for spec in sweep.runs):
+            require_program("arm-none-eabi-gcc")
+        return [execute(spec, sweep.blobs, catalogue=catalogue, exhaustive=exhaustive).result for spec in sweep.runs]
+
+    return run
