@@ -158,6 +158,9 @@ class Profile(Document):
     def bank_at(self, address: int) -> Bank | None:
         return next((bank for bank in self.banks for window in bank.windows if address in window), None)
 
+    def window_at(self, address: int) -> range | None:
+        return next((window for bank in self.banks for window in bank.windows if address in window), None)
+
     def digest(self) -> str:
         """Changes with anything that can change a number, and not with names or comments."""
         fields = self.model_dump_json(exclude={"name", "description"}, exclude_defaults=True)

@@ -93,3 +93,10 @@ def validate(model: type[Model], raw: Any, source: str | None) -> Model:
         error["type"], error["msg"].removeprefix("Value error, ")
     )
     raise BadInputError(message, key=key or None, source=source)
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spells out control characters, other than those in `keep`, so that none can drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char in keep else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,135 @@
+"""Loads the native core. The types here mirror native/api.h."""
+
+import ctypes
+from ctypes import POINTER, Structure, c_bool, c_char_p, c_uint32, c_uint64, c_void_p
+from enum import IntEnum, auto
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from maskbench_core.errors import CannotRunError
+from maskbench_core.paths import cache_dir
+from maskbench_worker.emulator import native_build
+
+HOST_RETURN = 0xFFFF_FF00
+TRNG_TICKS_PER_CYCLE = 10_000
+WINDOW_CLOSED = 2
+
+
+class Reason(IntEnum):
+    BREAKPOINT = auto()
+    RETURNED = auto()
+    IDLE = auto()
+    CYCLE_LIMIT = auto()
+    ENDLESS = auto()
+    SLEEP = auto()
+    WILD_LOAD = auto()
+    WILD_STORE = auto()
+    FLASH_STORE = auto()
+    WILD_JUMP = auto()
+    ARM_STATE = auto()
+    UNDEFINED = auto()
+    MISALIGNED = auto()
+    FPU_DISABLED = auto()
+    STACK_OVERFLOW = auto()
+    RNG_NOT_READY = auto()
+    SUPERVISOR_CALL = auto()
+    CLOBBERED = auto()
+    PERIPHERAL = auto()
+    ENGINE = auto()
+
+
+def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class Stop(Structure):
+    _fields_ = (*_fields(c_uint32, "reason pc address in_handler"), ("detail", c_uint64))
+
+
+class Totals(Structure):
+    _fields_ = _fields(c_uint64, "cycles instructions random_words rng_wait_cycles")
+
+
+class Window(Structure):
+    _fields_ = (("totals", Totals), *_fields(c_uint32, "entry_sp lowest_sp returned state"))
+
+
+class BankConfig(Structure):
+    _fields_ = _fields(c_uint32, "origin size alias has_alias wait executable is_flash")
+
+
+class FlashConfig(Structure):
+    _fields_ = _fields(c_uint32, "wait_states read_bytes instruction_lines data_lines prefetch")
+
+
+class TrngConfig(Structure):
+    _fields_ = (("batch_ticks", c_uint64), *_fields(c_uint32, "batch_words batches_held zeros strict"))
+
+
+class InstructionCost(Structure):
+    _fields_ = (*_fields(c_uint64, "cycles executions"), ("address", c_uint32))
+
+
+class CallNode(Structure):
+    _fields_ = (("own", Totals), ("calls", c_uint64), *_fields(c_uint32, "entry parent"))
+
+
+Peripheral = ctypes.CFUNCTYPE(c_bool, c_uint32, c_uint32, c_bool, POINTER(c_uint32))
+
+_WORDS = POINTER(c_uint32)
+#: The result type, then the parameters after the first, which is always a pointer.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "load_engine": (c_char_p,),
+    "open": (c_char_p, POINTER(BankConfig), c_uint32, c_uint32, Peripheral),
+    "close": (None,),
+    "memory": (c_void_p, c_uint32, c_uint32),
+    "core_registers": (POINTER(c_uint32 * 16),),
+    "fpu_registers": (POINTER(c_uint32 * 32),),
+    "set_flash": (None, POINTER(FlashConfig)),
+    "set_trng": (None, POINTER(TrngConfig)),
+    "set_prng": (None, c_uint32),
+    "set_stack_limit": (None, c_uint32),
+    "set_vector_table": (None, c_uint32),
+    "enable_all": (None,),
+    "set_plain": (None, c_bool),
+    "set_functions": (None, _WORDS, c_uint32),
+    "await_call": (None, c_uint32, c_uint64, c_uint64, c_bool, _WORDS, c_uint32),
+    "measure_all": (None, c_uint32, c_uint64, c_uint64, c_bool),
+    "run": (POINTER(Stop), c_uint32, c_uint64),
+    "window": (POINTER(Window),),
+    "call_tree": (c_uint32, POINTER(c_void_p)),
+    "instruction_costs": (c_uint32, POINTER(c_void_p)),
+    "stepped_instructions": (c_uint64,),
+}
+
+
+def _find_or_build() -> Path:
+    name = native_build.library_name()
+    shipped, cached = Path(__file__).with_name(name), cache_dir() / "native" / name
+    if shipped.is_file():
+        return shipped
+    if not cached.is_file():
+        from filelock import FileLock  # slow to import, and rarely needed
+
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(cached.parent / "build.lock"):
+            if not cached.is_file():
+                native_build.build_native(cached.parent)
+    return cached
+
+
+@cache
+def native() -> ctypes.CDLL:
+    """The library, built on first use unless it came with the package."""
+    try:
+        library = ctypes.CDLL(str(_find_or_build()))
+        engines = (native_build.package_dir("unicorn") / "lib").glob("libunicorn*2*")
+    except (native_build.NativeBuildError, OSError) as error:
+        raise CannotRunError(str(error)) from None
+    for name, (result, *parameters) in _SIGNATURES.items():
+        function = getattr(library, f"mb_{name}")
+        function.restype, function.argtypes = result, [c_void_p, *parameters]
+    if problem := library.mb_load_engine(bytes(next(engines, Path("libunicorn.so.2")))):
+        raise CannotRunError(f"cannot load Unicorn: {problem.decode(errors='replace')}")
+    return library

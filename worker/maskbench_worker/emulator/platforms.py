@@ -1,0 +1,155 @@
+"""Where each chip family keeps its peripherals, and how its clock tree works (RM0090, RM0432)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+Registers = Mapping[int, int]
+
+_SLOT_BYTES = 0x400
+_HSI_HZ = 16_000_000
+_CORE_PERIPHERALS = {
+    0xE0000: "ITM",
+    0xE0001: "DWT",
+    0xE0002: "FPB",
+    0xE000E: "SCS",
+    0xE0040: "TPIU",
+    0xE0042: "DBGMCU",
+}
+
+
+@dataclass(frozen=True)
+class Platform:
+    names: dict[int, str]
+    reset_values: dict[int, int]
+    #: By register: pairs of a bit that requests something, and the bit that says it is ready.
+    acknowledged: dict[int, Sequence[tuple[int, int]]]
+    flash_acr: int
+    uart_status: int
+    uart_transmit: int
+    #: The status of a UART that can send, and has received nothing.
+    uart_idle: int
+    core_hz: Callable[[Registers, int], int]
+
+
+def peripheral_at(platform: Platform, address: int) -> tuple[str, int]:
+    """Its name, empty if there is none, and the offset in it."""
+    if name := _CORE_PERIPHERALS.get(address >> 12):
+        return name, address & 0xFFF
+    offset = address % _SLOT_BYTES
+    return platform.names.get(address - offset, ""), offset
+
+
+def _slots(rows: dict[int, str]) -> dict[int, str]:
+    """Each row names consecutive slots, with a dash for a gap."""
+    return {
+        base + position * _SLOT_BYTES: name
+        for base, row in rows.items()
+        for position, name in enumerate(row.split())
+        if name != "-"
+    }
+
+
+def _bits(value: int, low: int, width: int) -> int:
+    return value >> low & (1 << width) - 1
+
+
+def _after_ahb_prescaler(hz: int, cfgr: int) -> int:
+    divisors = (*[1] * 8, 2, 4, 8, 16, 64, 128, 256, 512)
+    return hz // divisors[_bits(cfgr, 4, 4)]
+
+
+_F4_RCC = 0x4002_3800
+_F4_PLLCFGR, _F4_CFGR = _F4_RCC + 4, _F4_RCC + 8
+
+
+def _f4_core_hz(registers: Registers, hse_hz: int) -> int:
+    cfgr, pll = registers.get(_F4_CFGR, 0), registers[_F4_PLLCFGR]
+    vco = (hse_hz if _bits(pll, 22, 1) else _HSI_HZ) * _bits(pll, 6, 9) // max(_bits(pll, 0, 6), 1)
+    from_pll = vco // (2 * _bits(pll, 16, 2) + 2)
+    return _after_ahb_prescaler((_HSI_HZ, hse_hz, from_pll, 0)[cfgr & 3], cfgr)
+
+
+_L4_RCC = 0x4002_1000
+_L4_CFGR, _L4_PLLCFGR = _L4_RCC + 8, _L4_RCC + 0xC
+_MSI_KHZ = (100, 200, 400, 800, 1000, 2000, 4000, 8000, 16000, 24000, 32000, 48000, 0, 0, 0, 0)
+
+
+def _l4_core_hz(registers: Registers, hse_hz: int) -> int:
+    cr, cfgr, pll = registers[_L4_RCC], registers.get(_L4_CFGR, 0), registers[_L4_PLLCFGR]
+    msi_hz = 1000 * _MSI_KHZ[_bits(cr, 4, 4)] if _bits(cr, 3, 1) else 4_000_000
+    vco = (0, msi_hz, _HSI_HZ, hse_hz)[pll & 3] * _bits(pll, 8, 7) // (_bits(pll, 4, 4) + 1)
+    from_pll = vco // (2 * _bits(pll, 25, 2) + 2)
+    return _after_ahb_prescaler((msi_hz, _HSI_HZ, hse_hz, from_pll)[cfgr & 3], cfgr)
+
+
+_GPIO_PORTS = " ".join(f"GPIO{port}" for port in "ABCDEFGHI")
+_CLOCK_SWITCH = ((0, 2), (1, 3))
+_OSCILLATOR = ((0, 1),)
+
+PLATFORMS = {
+    "stm32f407": Platform(
+        names=_slots(
+            {
+                0x4000_0000: "TIM2 TIM3 TIM4 TIM5 TIM6 TIM7 TIM12 TIM13 TIM14 - RTC WWDG IWDG I2S2 SPI2 SPI3",
+                0x4000_4000: "I2S3 USART2 USART3 UART4 UART5 I2C1 I2C2 I2C3 - CAN1 CAN2 - PWR DAC",
+                0x4001_0000: "TIM1 TIM8 - - USART1 USART6 - - ADC - - SDIO SPI1 - SYSCFG EXTI TIM9 TIM10 TIM11",
+                0x4002_0000: _GPIO_PORTS,
+                0x4002_3000: "CRC - RCC FLASH BKPSRAM",
+                0x4002_6000: "DMA1 DMA2",
+                0x4002_8000: "ETH",
+                0x4004_0000: "OTG_HS",
+                0x5000_0000: "OTG_FS",
+                0x5005_0000: "DCMI",
+                0x5006_0000: "CRYP HASH RNG",
+            }
+        ),
+        reset_values={_F4_RCC: 0x83, _F4_PLLCFGR: 0x2400_3010, 0x4000_7000: 0x4000, 0x4000_7004: 0x4000},
+        acknowledged={
+            _F4_RCC: ((0, 1), (16, 17), (24, 25), (26, 27)),
+            _F4_CFGR: _CLOCK_SWITCH,
+            _F4_RCC + 0x70: _OSCILLATOR,
+            _F4_RCC + 0x74: _OSCILLATOR,
+        },
+        flash_acr=0x4002_3C00,
+        uart_status=0x00,
+        uart_transmit=0x04,
+        uart_idle=0xC0,
+        core_hz=_f4_core_hz,
+    ),
+    "stm32l4r5": Platform(
+        names=_slots(
+            {
+                0x4000_0000: "TIM2 TIM3 TIM4 TIM5 TIM6 TIM7 - - - - RTC WWDG IWDG - SPI2 SPI3",
+                0x4000_4400: "USART2 USART3 UART4 UART5 I2C1 I2C2 I2C3 CRS CAN1 - - PWR DAC OPAMP LPTIM1",
+                0x4000_8000: "LPUART1 I2C4 - - - LPTIM2",
+                0x4001_0000: "SYSCFG EXTI - - - - - FIREWALL - - - TIM1 SPI1 TIM8 USART1 - TIM15 TIM16 TIM17",
+                0x4002_0000: "DMA1 DMA2 DMAMUX1 - RCC - - - FLASH - - - CRC - - - TSC",
+                0x4800_0000: _GPIO_PORTS,
+                0x5000_0000: "OTG_FS",
+                0x5004_0000: "ADC",
+                0x5005_0000: "DCMI",
+                0x5006_0000: "AES HASH RNG",
+            }
+        ),
+        reset_values={
+            _L4_RCC: 0x63,
+            _L4_PLLCFGR: 0x1000,
+            _L4_RCC + 0x94: 0x0C00_0600,
+            0x4002_2000: 0x600,
+            0x4000_7000: 0x200,
+            0x4000_7080: 0x100,
+        },
+        acknowledged={
+            _L4_RCC: ((0, 1), (8, 10), (16, 17), (24, 25), (26, 27), (28, 29)),
+            _L4_CFGR: _CLOCK_SWITCH,
+            _L4_RCC + 0x90: _OSCILLATOR,
+            _L4_RCC + 0x94: _OSCILLATOR,
+            _L4_RCC + 0x98: _OSCILLATOR,
+        },
+        flash_acr=0x4002_2000,
+        uart_status=0x1C,
+        uart_transmit=0x28,
+        uart_idle=0x0060_00C0,
+        core_hz=_l4_core_hz,
+    ),
+}
