@@ -36,9 +36,37 @@ def tree_halves(shares: int) -> int:
     return _summed_over_tree(lambda node: node // 2, shares)
 
 
+def tree_nodes(shares: int, size: int) -> int:
+    """How many nodes of that tree have `size` shares, for a size from 2 up."""
+    return _summed_over_tree(lambda node: node == size, shares)
+
+
+def radices(modulus: int, largest: int) -> int:
+    """Into how many factors the modulus splits, taking the largest allowed each time; 0 if it does not."""
+    count = 0
+    while modulus > 1:
+        radix = max(factor for factor in range(1, largest + 1) if modulus % factor == 0)
+        if radix == 1:
+            return 0
+        modulus, count = modulus // radix, count + 1
+    return count
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (ceil_log2, ceil_div, pairs, tree_pairs, tree_halves, min, max, sum, range)
+    for function in (
+        ceil_log2,
+        ceil_div,
+        pairs,
+        tree_pairs,
+        tree_halves,
+        tree_nodes,
+        radices,
+        min,
+        max,
+        sum,
+        range,
+    )
 }
 
 

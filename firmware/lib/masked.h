@@ -61,9 +61,37 @@ MB_INLINE void mb_copy(uint32_t *z, const uint32_t *x, unsigned shares)
     MB_FOR_SHARES(i, shares) z[i] = mb_barrier(x[i]);
 }
 
+/* Copies `count` whole masked words. z may be x. */
+MB_INLINE void mb_copy_words(uint32_t *z, const uint32_t *x, size_t count)
+{
+    for (; count; count--, z += NSHARES, x += NSHARES)
+        mb_copy(z, x, NSHARES);
+}
+
 MB_INLINE void mb_xor(uint32_t *z, const uint32_t *x, const uint32_t *y, unsigned shares)
 {
     MB_FOR_SHARES(i, shares) z[i] = x[i] ^ y[i];
+}
+
+/* Adds one fresh mask to both shares. The barriers keep masks from being summed first. */
+MB_INLINE void mb_remask_pair(uint32_t *first, uint32_t *second)
+{
+    uint32_t mask = mb_random();
+
+    *first = mb_barrier(*first ^ mask);
+    *second = mb_barrier(*second ^ mask);
+}
+
+/* Exchanges two masked words if `bit` is 1, with no branch or address that depends on it. */
+MB_INLINE void mb_swap_if(uint32_t bit, uint32_t *first, uint32_t *second)
+{
+    uint32_t selector = mb_barrier(-bit);
+
+    MB_FOR_SHARES(i, NSHARES) {
+        uint32_t difference = (first[i] ^ second[i]) & selector;
+        first[i] ^= difference;
+        second[i] ^= difference;
+    }
 }
 
 MB_INLINE void mb_shift_left(uint32_t *z, const uint32_t *x, unsigned by, unsigned shares)

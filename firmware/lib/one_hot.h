@@ -28,6 +28,13 @@ MB_INLINE void mb_one_hot_rotate(uint32_t *hot, uint32_t amount)
     }
 }
 
+/* Algorithm 2: rotates by the chunk of every share of x at `offset`, which adds those chunks to the
+ * encoded number. Draws NSHARES * (NSHARES - 1) words. */
+MB_INLINE void mb_one_hot_add_chunks(uint32_t *hot, const uint32_t *x, unsigned offset, unsigned bits)
+{
+    MB_FOR_SHARES(i, NSHARES) mb_one_hot_rotate(hot, x[i] >> offset & mb_low_bits(bits));
+}
+
 /* A word with `run` ones at the bottom of every `period` bits; `period` is a power of two up to 32. */
 MB_INLINE uint32_t mb_comb(unsigned run, unsigned period)
 {
@@ -70,6 +77,37 @@ MB_INLINE uint32_t mb_one_hot_carry(uint32_t share, unsigned bits)
     for (unsigned b = 0; b < bits; b++)
         share ^= share >> (1u << b);
     return mb_one_hot_gather(share, bits);
+}
+
+/* Bit t is the parity of bits t to 31. Bit 0 of it is one share of "the 1 is among these bits". */
+MB_INLINE uint32_t mb_one_hot_parities(uint32_t share)
+{
+    _Pragma("GCC unroll 5")
+    for (unsigned b = 0; b < 5; b++)
+        share ^= share >> (1u << b);
+    return share;
+}
+
+/* The next two serve a chunk of any radix with radix * NSHARES <= 32 (section 4.1). */
+
+/* One share of function[position mod radix], for any table of `radix` words (Equation 12). */
+MB_INLINE uint32_t mb_one_hot_apply(uint32_t share, unsigned radix, const uint32_t *function)
+{
+    uint32_t digits = 0, result = 0;
+
+    MB_FOR_SHARES(carry, NSHARES) digits ^= share >> carry * radix;
+    for (unsigned digit = 0; digit < radix; digit++)
+        result ^= function[digit] * mb_barrier(digits >> digit & 1);
+    return result;
+}
+
+/* One share of the register that encodes position / radix (Equation 11). */
+MB_INLINE uint32_t mb_one_hot_carry_in_radix(uint32_t share, unsigned radix)
+{
+    uint32_t parities = mb_one_hot_parities(share), at_least = 0;
+
+    MB_FOR_SHARES(carry, NSHARES) at_least |= (parities >> carry * radix & 1) << carry;
+    return at_least ^ at_least >> 1;
 }
 
 #endif

@@ -7,6 +7,8 @@
 
 #include "masked.h"
 
+#define MB_COMPRESS_MAX_BITS 16
+
 /* From `count` values to as many values, with shares below 2^bits. z may be x. */
 void mb_compress(uint32_t *z, const uint32_t *x, size_t count, unsigned bits);
 

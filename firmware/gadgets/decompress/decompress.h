@@ -1,6 +1,5 @@
 /* From Boolean shares of one bit to arithmetic shares, each in [0, q), of bit * round(q / 2), on all
- * NSHARES shares. q is MB_MODULUS, odd or a power of two. A variant defines one of the two forms,
- * and the family supplies the other. */
+ * NSHARES shares. q is MB_MODULUS, odd or a power of two. A variant defines both forms. */
 #ifndef MB_DECOMPRESS_H
 #define MB_DECOMPRESS_H
 

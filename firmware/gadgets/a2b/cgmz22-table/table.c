@@ -24,17 +24,6 @@ MB_INLINE void refresh_arithmetic(uint32_t *x)
     }
 }
 
-MB_INLINE void swap_rows_if(uint32_t bit, uint32_t *zero_row, uint32_t *one_row)
-{
-    uint32_t selector = mb_barrier(-bit);
-
-    MB_FOR_SHARES(i, NSHARES) {
-        uint32_t difference = (zero_row[i] ^ one_row[i]) & selector;
-        zero_row[i] ^= difference;
-        one_row[i] ^= difference;
-    }
-}
-
 /* Adds bit `position` of the Boolean sharing `carry`, times its weight, to the arithmetic sharing x. */
 static void add_carry_bit(uint32_t *x, const uint32_t *carry, unsigned position)
 {
@@ -44,11 +33,11 @@ static void add_carry_bit(uint32_t *x, const uint32_t *carry, unsigned position)
     mb_zero(one_row, NSHARES);
     one_row[0] = 1;
     for (unsigned i = 0; i != LAST; i++) {
-        swap_rows_if(carry[i] >> position & 1, zero_row, one_row);
+        mb_swap_if(carry[i] >> position & 1, zero_row, one_row);
         refresh_arithmetic(zero_row);
         refresh_arithmetic(one_row);
     }
-    swap_rows_if(carry[LAST] >> position & 1, zero_row, one_row);
+    mb_swap_if(carry[LAST] >> position & 1, zero_row, one_row);
     refresh_arithmetic(zero_row);
     MB_FOR_SHARES(i, NSHARES) x[i] += zero_row[i] << position;
 }

@@ -1,0 +1,13 @@
+#include "compress.h"
+#include "transpose.h"
+
+void mb_compress(uint32_t *z, const uint32_t *x, size_t count, unsigned bits)
+{
+    uint32_t slices[MB_WORDS(MB_COMPRESS_MAX_BITS)];
+
+    for (size_t first = 0; first < count; first += MB_BLOCK) {
+        unsigned values = mb_min(count - first, MB_BLOCK);
+        mb_compress_to_slices(slices, MB_AT(x, first), values, bits);
+        mb_unslice(MB_AT(z, first), slices, values, bits, NSHARES);
+    }
+}
