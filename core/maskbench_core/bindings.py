@@ -39,7 +39,14 @@ class Node:
 
     @property
     def scope(self) -> dict[str, int | str]:
-        return self.family.scope(self.shares, self.params)
+        """The family's names, and what each callee's formulas give, as `b2a_words` and `b2a_draws_mod_q`."""
+        scope = self.family.scope(self.shares, self.params)
+        for family, callee in self.callees.items():
+            if callee.variant.random_words and not callee.unsupported():
+                name, theirs = family.replace("-", "_"), callee.scope
+                scope[f"{name}_words"] = formulas.evaluate(callee.variant.random_words, theirs)
+                scope[f"{name}_draws_mod_q"] = formulas.evaluate(callee.variant.random_draws_mod_q, theirs)
+        return scope
 
     def walk(self, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], "Node"]]:
         """Every node with the families that lead to it, callers first."""

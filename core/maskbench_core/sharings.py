@@ -77,3 +77,13 @@ class Arithmetic(Sharing):
 
     def complete(self, value: int, masks: Shares) -> Shares:
         return [(value - sum(masks)) % self.modulus, *masks]
+
+
+def mask_bytes(data: bytes, shares: int, random: Random) -> bytes:
+    """A masked byte string: a Boolean sharing of each four bytes of `data`, which has whole words."""
+    word = Boolean(WORD_BITS)
+    return pack_masked(word.mask(value, shares, random) for (value,) in struct.iter_unpack("<I", data))
+
+
+def unmask_bytes(masked: bytes, shares: int) -> bytes:
+    return pack_words(reduce(xor, sharing) for sharing in unpack_masked(masked, shares))

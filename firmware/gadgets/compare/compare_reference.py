@@ -1,0 +1,157 @@
+"""Re-encryptions at and just past the ends of the intervals that compress to a ciphertext."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from random import Random
+
+from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, Shares, pack_masked, unpack_masked
+from maskbench_core.workload import Case, Reader, Trial, WrongOutputError
+
+DEGREE = 256
+#: The index in an interval of each end, and the step that leaves it there.
+ENDS = {"below": (0, -1), "above": (-1, 1)}
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    #: Its coefficients among the ciphertext's.
+    positions: range
+    modulus: int
+    bits: int
+    rounds: bool
+
+    def compress(self, value: int) -> int:
+        offset = self.modulus if self.rounds else 0
+        return ((value % self.modulus << self.bits + 1) + offset) // (2 * self.modulus) % (1 << self.bits)
+
+    def mask(self, value: int, shares: int, random: Random) -> Shares:
+        sharing = Arithmetic(self.modulus).mask(value, shares, random)
+        if self.rounds:
+            return sharing
+        return [(share + random.getrandbits(WORD_BITS) * self.modulus) % 2**WORD_BITS for share in sharing]
+
+    def typical_intervals(self, random: Random) -> list[range]:
+        """Random, but with each width in its exact proportion, since a variant's work may depend on it."""
+        count, narrow = len(self.positions), self.modulus >> self.bits
+        wide_count = (count * self.modulus >> self.bits) - count * narrow
+        chosen = random.choices([each for each in _intervals(self) if len(each) > narrow], k=wide_count)
+        chosen += random.choices(
+            [each for each in _intervals(self) if len(each) == narrow], k=count - wide_count
+        )
+        return random.sample(chosen, count)
+
+
+@cache
+def _intervals(part: Part) -> list[range]:
+    """The values that compress alike. The last may wrap around the modulus."""
+    starts = [value for value in range(part.modulus) if part.compress(value) != part.compress(value - 1)]
+    return list(map(range, starts, [*starts[1:], starts[0] + part.modulus]))
+
+
+class CompareWorkload:
+    def __init__(self, case: Case) -> None:
+        self.shares = case.shares
+        rounds, u_end = case.params["design"] == "kyber", case.number("rank") * DEGREE
+        self.parts = (
+            Part("u", range(u_end), case.number("modulus"), case.number("u_bits"), rounds),
+            Part("v", range(u_end, u_end + DEGREE), case.number("v_modulus"), case.number("v_bits"), rounds),
+        )
+        self.owners = [part for part in self.parts for _ in part.positions]
+
+    def measured(self, random: Random) -> Trial:
+        intervals = self._typical_intervals(random)
+        masked = self._mask([random.choice(each) for each in intervals], random)
+        return self._trial("a matching re-encryption", self._ciphertext(intervals), masked, equal=True)
+
+    def checks(self, random: Random, exhaustive: bool) -> Iterator[Trial]:
+        intervals = self._typical_intervals(random)
+        for part in self.parts:  # the least and the greatest intervals are next to the wrap-around
+            intervals[part.positions[0]], intervals[part.positions[-1]] = (
+                _intervals(part)[0],
+                _intervals(part)[-1],
+            )
+        for side, (end, _) in ENDS.items():
+            ciphertext, masked = (
+                self._ciphertext(intervals),
+                self._mask([each[end] for each in intervals], random),
+            )
+            yield self._trial(
+                f"every coefficient one step from being {side} its interval", ciphertext, masked, True
+            )
+            for part in self.parts:
+                for position in (part.positions[0], part.positions[-1], random.choice(part.positions)):
+                    yield self._one_step_outside(
+                        ciphertext, masked, position, intervals[position], side, random
+                    )
+        if exhaustive:
+            yield from self._every_value(random)
+            yield from self._every_bit(random)
+
+    def _one_step_outside(
+        self,
+        ciphertext: list[int],
+        masked: list[Shares],
+        position: int,
+        interval: range,
+        side: str,
+        random: Random,
+    ) -> Trial:
+        part, (end, step), changed = self.owners[position], ENDS[side], list(masked)
+        changed[position] = part.mask(interval[end] + step, self.shares, random)
+        label = f"coefficient {position - part.positions[0]} of {part.name} one step {side} its interval"
+        return self._trial(label, ciphertext, changed, equal=False)
+
+    def _every_value(self, random: Random) -> Iterator[Trial]:
+        calls = max(-(-part.modulus // len(part.positions)) for part in self.parts)
+        for call in range(calls):
+            values = [call * len(part.positions) + at for part in self.parts for at in part.positions]
+            ciphertext = [part.compress(value) for part, value in zip(self.owners, values, strict=True)]
+            yield self._trial("all matching values", ciphertext, self._mask(values, random), equal=True)
+
+    def _every_bit(self, random: Random) -> Iterator[Trial]:
+        intervals = self._typical_intervals(random)
+        masked = self._mask([random.choice(each) for each in intervals], random)
+        for part in self.parts:
+            for bit in range(part.bits):
+                ciphertext = self._ciphertext(intervals)
+                ciphertext[random.choice(part.positions)] ^= 1 << bit
+                yield self._trial(
+                    f"bit {bit} of a coefficient of {part.name} flipped", ciphertext, masked, False
+                )
+
+    def _typical_intervals(self, random: Random) -> list[range]:
+        return [interval for part in self.parts for interval in part.typical_intervals(random)]
+
+    def _ciphertext(self, intervals: Sequence[range]) -> list[int]:
+        return [part.compress(interval[0]) for part, interval in zip(self.owners, intervals, strict=True)]
+
+    def _mask(self, values: Sequence[int], random: Random) -> list[Shares]:
+        return [
+            part.mask(value, self.shares, random) for part, value in zip(self.owners, values, strict=True)
+        ]
+
+    def _trial(self, label: str, ciphertext: Sequence[int], masked: Sequence[Shares], equal: bool) -> Trial:
+        inputs = {
+            "mb_x": pack_masked(masked),
+            "mb_ciphertext": struct.pack(f"<{len(ciphertext)}H", *ciphertext),
+        }
+
+        def check(read: Reader) -> None:
+            [verdict] = unpack_masked(read("mb_z"), self.shares)
+            if max(verdict) > 1:
+                raise WrongOutputError(f"the verdict has the share {max(verdict):#x}, which is not one bit")
+            if Boolean(bits=1).unmask(verdict) != equal:
+                raise WrongOutputError("was rejected" if equal else "was accepted")
+            for symbol, written in inputs.items():
+                if read(symbol) != written:
+                    raise WrongOutputError(f"the input {symbol} was changed")
+
+        # Not a valid verdict, so that what an earlier call left there cannot pass.
+        return Trial(label, inputs | {"mb_z": b"\xff" * 4 * self.shares}, check)
+
+
+def workload(case: Case) -> CompareWorkload:
+    return CompareWorkload(case)

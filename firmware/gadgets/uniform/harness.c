@@ -1,0 +1,14 @@
+#include "uniform.h"
+
+#define BLOCKS ((MB_BATCH + MB_BLOCK - 1) / MB_BLOCK)
+
+uint32_t mb_x[MB_WORDS(BLOCKS * MB_UNIFORM_WORDS)], mb_z[MB_WORDS(MB_BATCH)];
+
+int mb_op_run(void)
+{
+    for (unsigned first = 0; first < MB_BATCH; first += MB_BLOCK) {
+        const uint32_t *bits = MB_AT(mb_x, first / MB_BLOCK * MB_UNIFORM_WORDS);
+        mb_uniform(MB_AT(mb_z, first), bits, mb_min(MB_BATCH - first, MB_BLOCK));
+    }
+    return 0;
+}

@@ -1,0 +1,6 @@
+from maskbench_core.sampling import Sampling
+from maskbench_core.workload import Case
+
+
+def workload(case: Case) -> Sampling:
+    return Sampling(case, width=case.number("uniform_bits"), expected=(0, 1, -2, -1).__getitem__)
