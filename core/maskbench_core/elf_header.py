@@ -1,4 +1,4 @@
-"""Tells from its header whether a file can be firmware, so that a wrong one is refused before it is queued."""
+"""Tells from its header whether a file can be firmware, so that a wrong one is never queued."""
 
 import struct
 

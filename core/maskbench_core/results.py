@@ -41,6 +41,9 @@ class Metrics(Record):
     instructions: int | None = None
     rng_wait_cycles: int | None = None
     random_bytes: int | None = None
+    #: Draws modulo an arithmetic modulus, and the part of `random_bytes` that they cost.
+    random_draws_mod_q: int | None = None
+    random_bytes_mod_q: int | None = None
     stack_bytes: int | None = None
     code_bytes: int | None = None
     static_ram_bytes: int | None = None
@@ -55,6 +58,20 @@ class Result(Metrics, RunAxes):
     model_version: str | None = None
     #: SHA-256 of the bytes loaded into the chip.
     image_hash: str | None = None
+    #: Changes with anything in the profile that can change a number.
+    profile_hash: str | None = None
+    clock_hz: int | None = None
+    flash_wait_states: int | None = None
+    #: Where the data and the stack were. Data in several banks lists them with commas.
+    data_bank: str | None = None
+    stack_bank: str | None = None
+    #: False where the model has never been compared with a board under these conditions.
+    validated: bool | None = None
+    #: What a reader of the numbers should know.
+    notes: list[str] = []
+    #: Of a prebuilt image: r0 or the exit status, not judged, and what it printed.
+    returned: int | None = None
+    output: str | None = None
 
     @model_validator(mode="after")
     def _only_ok_has_metrics(self) -> Self:

@@ -13,6 +13,7 @@ from maskbench_core import attachments
 from maskbench_core.bindings import applies, resolve, with_defaults
 from maskbench_core.catalogue import Catalogue, load_catalogue
 from maskbench_core.config import Bench, Config
+from maskbench_core.elf_header import check_elf_header
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.flags import DEFAULT_OPTIMISATION
 from maskbench_core.limits import MAX_RUNS
@@ -216,6 +217,7 @@ class _BenchPlan:
     def _prebuilt(self, elf: str) -> Fields:
         with _blaming("elf"):
             prebuilt = Prebuilt(file=self._file(elf), call=self.bench.call)
+        check_elf_header(self.files[elf], elf)
         variant = prebuilt.call or PurePosixPath(elf).name
         return {"family": ELF_FAMILY, "variant": variant, "prebuilt": prebuilt, "files": [elf]}
 

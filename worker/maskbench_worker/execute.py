@@ -6,6 +6,7 @@ from typing import Any
 from maskbench_core.catalogue import Catalogue, load_catalogue
 from maskbench_core.errors import CannotRunError
 from maskbench_core.profiles import Profile, load_profile, parse_profile
+from maskbench_core.profiling import PROFILE_ARTIFACT, components, modular_draws
 from maskbench_core.results import Outcome, Result, Status
 from maskbench_core.specs import RunSpec
 
@@ -13,10 +14,12 @@ from maskbench_worker.build.builder import Builder, BuildFailedError
 from maskbench_worker.build.sandbox import sandbox_available
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.emulator import MODEL_VERSION
+from maskbench_worker.emulator.conditions import profile_conditions
 from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.footprint import measure_footprint
 from maskbench_worker.image import Image
+from maskbench_worker.prebuilt import run_prebuilt
 from maskbench_worker.subject import Subject, cycle_limit, subject_of
 from maskbench_worker.trials import TrialRunner
 
@@ -39,6 +42,9 @@ def execute(
         if spec.own_code and require_sandbox and not sandbox_available():
             raise CannotRunError("this worker compiles users' code only under bubblewrap, which it lacks")
         profile = _profile_of(spec, blobs)
+        if spec.prebuilt:
+            return run_prebuilt(spec, blobs[spec.files[spec.prebuilt.file]], profile)
+        run.facts |= profile_conditions(profile)
         with subject_of(spec, blobs, catalogue or load_catalogue(), profile) as subject:
             image = run.build(subject)
         return run.outcome("ok", **run.measure(subject, image, profile, exhaustive))
@@ -96,13 +102,18 @@ class _Run:
             measurements = runner.measure()
             runner.check(exhaustive)
         median = measurements[len(measurements) // 2]
+        if median.profile:
+            self.artifacts[PROFILE_ARTIFACT] = median.profile.model_dump_json().encode()
+        parts = components(median.profile, subject.components) if median.profile else []
         return {
+            "components": parts if subject.components else None,
             "cycles": median.cycles,
             "cycles_min": measurements[0].cycles,
             "cycles_max": measurements[-1].cycles,
             "instructions": median.instructions,
             "rng_wait_cycles": median.rng_wait_cycles,
             "random_bytes": median.random_words * WORD_BYTES,
+            **(modular_draws(median.profile) if median.profile else {}),
             "stack_bytes": max(measurement.stack_bytes for measurement in measurements),
             "code_bytes": footprint.code_bytes,
             "static_ram_bytes": footprint.static_ram_bytes,

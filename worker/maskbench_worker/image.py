@@ -53,6 +53,10 @@ class Symbol(NamedTuple):
     def end(self) -> int:
         return self.address + self.size
 
+    @property
+    def is_local(self) -> bool:
+        return self.binding == _LOCAL
+
 
 class Location(NamedTuple):
     address: int
@@ -103,7 +107,7 @@ class Image:
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
         """By name. A global symbol hides local ones."""
-        ordered = sorted(self.all_symbols, key=lambda symbol: symbol.binding != _LOCAL)
+        ordered = sorted(self.all_symbols, key=lambda symbol: not symbol.is_local)
         return {symbol.name: symbol for symbol in ordered}
 
     @cached_property
@@ -117,7 +121,7 @@ class Image:
         starts: list[Symbol] = []
         for _, symbol in sorted(self._labels.items()):
             is_inside = bool(starts) and symbol.address < starts[-1].end
-            if symbol.is_typed or (symbol.binding != _LOCAL and not is_inside):
+            if symbol.is_typed or (not symbol.is_local and not is_inside):
                 starts.append(symbol)
         limits = [*(symbol.address for symbol in starts[1:]), 1 << 32]
         return [

@@ -101,6 +101,9 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "call_tree": (c_uint32, POINTER(c_void_p)),
     "instruction_costs": (c_uint32, POINTER(c_void_p)),
     "stepped_instructions": (c_uint64,),
+    "cycles": (c_uint64,),
+    "ran_from_ram": (c_bool,),
+    "has_measured": (c_bool,),
 }
 
 

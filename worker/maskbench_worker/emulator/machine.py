@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 from maskbench_core.errors import CannotRunError
 from maskbench_core.profiles import Bank, Profile
@@ -126,6 +126,20 @@ class Machine:
     def stepped_instructions(self) -> int:
         return int(self._native.mb_stepped_instructions(self._open))
 
+    @property
+    def cycles(self) -> int:
+        """Since power-on."""
+        return int(self._native.mb_cycles(self._open))
+
+    @property
+    def ran_from_ram(self) -> bool:
+        return bool(self._native.mb_ran_from_ram(self._open))
+
+    @property
+    def has_measured(self) -> bool:
+        """Whether the awaited call has returned."""
+        return bool(self._native.mb_has_measured(self._open))
+
     def _pieces(self, address: int, size: int) -> list[tuple[int, int]]:
         """Host addresses and lengths. A range may run from one bank into the next."""
         pieces = []
@@ -212,9 +226,7 @@ class Machine:
             make_profile=partial(attribute, self.image, nodes, costs) if nodes else None,
         )
 
-    def _records(
-        self, getter: Callable[..., int], kind: type[ctypes.Structure]
-    ) -> Sequence[ctypes.Structure]:
+    def _records(self, getter: Callable[..., int], kind: type[ctypes.Structure]) -> Sequence[Any]:
         start = ctypes.c_void_p()
         array = kind * getter(self._open, ctypes.byref(start))
         return array.from_buffer_copy(ctypes.string_at(start, ctypes.sizeof(array)))  # type: ignore[return-value]

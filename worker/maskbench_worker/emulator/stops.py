@@ -12,7 +12,7 @@ _FIRST_WIDE_OPCODE = 0xE800
 
 _TIMEOUTS = {
     Reason.IDLE: "endless loop",
-    Reason.ENDLESS: "endless loop: nothing that it waits for can change",
+    Reason.ENDLESS: "endless loop: nothing can make it leave",
     Reason.SLEEP: "sleeps (WFI) with no interrupt to wake it",
     Reason.CYCLE_LIMIT: "still running after the limit of {limit:,} cycles (max_cycles)",
 }
@@ -24,7 +24,7 @@ _FAULTS = {
     Reason.FLASH_STORE: "store to {address:#010x}, which is flash and read-only",
     Reason.WILD_JUMP: "jump to {address:#010x}, where {chip} has no executable memory",
     Reason.ARM_STATE: "jump to {address:#010x} without the Thumb bit set",
-    Reason.MISALIGNED: "misaligned access to {address:#010x}, by an instruction that needs an aligned address",
+    Reason.MISALIGNED: "misaligned access to {address:#010x}, by an instruction that needs alignment",
     Reason.FPU_DISABLED: "FPU instruction while the FPU is disabled (see CPACR)",
     Reason.RNG_NOT_READY: "read the RNG's data register before a word was ready",
     Reason.SUPERVISOR_CALL: "SVC is not modelled (SysTick is the only exception that is)",

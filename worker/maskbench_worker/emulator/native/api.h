@@ -107,6 +107,10 @@ EXPORT void mb_measure_all(Machine *m, uint32_t entry, uint64_t seed, uint64_t m
 /* Runs from `pc`, for at most `budget` cycles outside the window. */
 EXPORT const Stop *mb_run(Machine *m, uint32_t pc, uint64_t budget);
 
+EXPORT uint64_t mb_cycles(Machine *m);
+EXPORT bool mb_ran_from_ram(Machine *m);
+EXPORT bool mb_has_measured(Machine *m);
+/* Closes the window if it is still open. */
 EXPORT const Window *mb_window(Machine *m);
 EXPORT uint32_t mb_call_tree(Machine *m, const CallNode **nodes);
 /* An address may appear more than once. */

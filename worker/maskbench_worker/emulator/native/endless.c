@@ -1,9 +1,11 @@
-/* Proves that a loop will never end: the chip comes back to a state that it has been in. */
+/* Proves that a loop will never end: it has no way out, or the chip comes back to a state that it
+ * has been in. */
 #include <string.h>
 
 #include "machine.h"
 
-enum { FIRST_CHECK_CYCLES = 1 << 17, BLOCKS_PER_CHECK = 1024, MAX_IDLE_INSTRUCTIONS = 8 };
+enum { FIRST_CHECK_CYCLES = 1 << 17, PATIENCE_CYCLES = 1 << 22 };
+enum { BLOCKS_PER_CHECK = 1024, MAX_IDLE_INSTRUCTIONS = 8 };
 
 /* `while (1);`, with or without a WFI or a NOP in it. */
 bool is_idle_loop(const Machine *m, uint32_t start) {
@@ -52,18 +54,24 @@ static bool ram_repeats(Machine *m) {
 void loop_check(Machine *m, uint32_t pc) {
     LoopCheck *loop = &m->loop;
     if (!loop->blocks_left) {
-        loop->blocks_left = BLOCKS_PER_CHECK, loop->pc = pc, loop->ram_saved = false;
+        loop->blocks_left = BLOCKS_PER_CHECK, loop->pc = pc, loop->ram_saved = loop->may_leave = loop->diverged = false;
         loop->changes = m->outside_changes;
         return copy_registers(m, loop->registers);
     }
-    bool hopeless = loop->changes != m->outside_changes || systick_due(m) != NEVER;
-    if (!hopeless && pc == loop->pc) {
+    /* A loop without a way out may yet fault, so it gets time to. */
+    const Insn *last = &m->block->insns[m->block->count - 1];
+    loop->may_leave |= last->jumps && (last->indirect || is_conditional(last));
+    if (pc == loop->pc && !loop->may_leave && loop->interval >= PATIENCE_CYCLES && systick_due(m) == NEVER)
+        return request_stop(m, STOP_ENDLESS, pc, 0);
+
+    loop->diverged |= loop->changes != m->outside_changes || systick_due(m) != NEVER;
+    if (!loop->diverged && pc == loop->pc) {
         uint32_t now[sizeof loop->registers / sizeof(uint32_t)];
         copy_registers(m, now);
         if (!memcmp(now, loop->registers, sizeof now)) {
-            hopeless = loop->ram_saved;
+            loop->diverged = loop->ram_saved;
             if (ram_repeats(m)) return request_stop(m, STOP_ENDLESS, pc, 0);
         }
     }
-    if (hopeless || !--loop->blocks_left) loop->blocks_left = 0, loop->due = m->totals.cycles + (loop->interval *= 2);
+    if ((loop->diverged && loop->may_leave) || !--loop->blocks_left) loop->blocks_left = 0, loop->due = m->totals.cycles + (loop->interval *= 2);
 }

@@ -41,6 +41,9 @@ void mb_close(Machine *m) {
 
 uint32_t *mb_core_registers(Machine *m) { return m->engine.cpu->r; }
 uint32_t *mb_fpu_registers(Machine *m) { return m->engine.s; }
+uint64_t mb_cycles(Machine *m) { return m->totals.cycles; }
+bool mb_ran_from_ram(Machine *m) { return m->runs_from_ram; }
+bool mb_has_measured(Machine *m) { return m->window.state == WINDOW_CLOSED; }
 uint64_t mb_stepped_instructions(Machine *m) { return m->stepped; }
 void mb_set_stack_limit(Machine *m, uint32_t limit) { m->stack_limit = limit; }
 void mb_set_prng(Machine *m, uint32_t address) { m->prng = address, block_renote(m, address); }

@@ -55,7 +55,7 @@ typedef struct {
     uint32_t blocks_left, pc;
     uint32_t registers[16 + 32 + 4];
     uint8_t *ram;
-    bool ram_saved;
+    bool ram_saved, may_leave, diverged;
 } LoopCheck;
 
 struct Machine {
