@@ -16,6 +16,8 @@ class Settings(BaseModel):
     #: None means SQLite in the data folder.
     database_url: Annotated[str | None, Field(repr=False)] = None
     broker_url: Annotated[str | None, Field(repr=False)] = None
+    #: A worker token that the server accepts from its start, for deployments made in one step.
+    worker_token: Annotated[str | None, Field(repr=False, min_length=32, pattern=r"^[!-~]+$")] = None
     lease_seconds: Annotated[float, Field(gt=0, le=3600)] = 20
     max_attempts: Annotated[int, Field(ge=1, le=100)] = 5
     run_limit_seconds: Annotated[float, Field(gt=0)] = 3600

@@ -19,7 +19,7 @@ def new_url(request, tmp_path_factory):
     def make(kind):
         if kind == "sqlite":
             return f"sqlite:///{tmp_path_factory.mktemp('store')}/maskbench.db"
-        return request.getfixturevalue("postgres").new_database()
+        return request.getfixturevalue("postgres").new_schema()
 
     return make
 

@@ -101,22 +101,23 @@ class Postgres(_Server):
             *(f"-c{item}" for item in self._settings),
         ]
 
-    def _url(self, name: str) -> str:
-        return f"postgresql://maskbench@127.0.0.1:{self.port}/{name}"
+    @property
+    def url(self) -> str:
+        return f"postgresql://maskbench@127.0.0.1:{self.port}/postgres"
 
     def _answers(self) -> bool:
         try:
-            psycopg.connect(self._url("postgres")).close()
+            psycopg.connect(self.url).close()
         except psycopg.OperationalError:
             return False
         return True
 
-    def new_database(self) -> str:
-        """The URL of an empty one."""
+    def new_schema(self) -> str:
+        """A URL that acts as an empty database, and is much quicker to make."""
         name = f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self._url(name)
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self.url}?options=-csearch_path%3D{name}"
 
 
 class Redis(_Server):

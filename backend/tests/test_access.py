@@ -53,6 +53,7 @@ def test_every_route_but_health_refuses_a_missing_or_wrong_token(service, shared
                 assert shared.request(method, url, headers=headers).status_code == 401, (method, path)
             for name, secret in secrets.items():
                 status = shared.request(method, url, headers=bearer(secret)).status_code
+                shared.cookies.clear()
                 assert status == 403 if scope not in GRANTS[name] else status not in (401, 403), (
                     method,
                     path,
@@ -71,6 +72,19 @@ def test_only_a_tokens_hash_is_stored(service):
     ]:
         with pytest.raises(BadInputError, match=message):
             tokens.create_token(service.database, name, scopes)
+
+
+def test_a_worker_token_from_the_environment_replaces_the_one_before(service):
+    for secret in ("a" * 32, "b" * 32, "b" * 32, "a" * 32):
+        tokens.adopt_worker_token(service.database, secret)
+    assert tokens.authenticate(service.database, "a" * 32) is None
+    tokens.adopt_worker_token(service.database, "c" * 32)
+    assert [token.revoked_at is None for token in tokens.list_tokens(service.database)] == [
+        False,
+        False,
+        True,
+    ]
+    assert tokens.authenticate(service.database, "c" * 32).scopes == ["worker"]
 
 
 def test_the_dashboard_signs_in_with_a_cookie_that_other_sites_cannot_use(service, shared):

@@ -1,12 +1,12 @@
 """Runs a sweep to its end, here or on a server."""
 
-import sys
 import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from maskbench.terminal import say
 from maskbench.wiring import open_service, stop_requests
 from maskbench_core.config import Config
 from maskbench_core.sweep import expand
@@ -30,10 +30,6 @@ class JobReport:
     interrupted: bool
 
 
-def _note(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
 def run_job(
     config: Config,
     *,
@@ -41,7 +37,7 @@ def run_job(
     force: bool = False,
     workers: int | None = None,
     on_progress: Progress = lambda done, total: None,
-    on_note: Callable[[str], None] = _note,
+    on_note: Callable[[str], None] = say,
     priority: int = 0,
     engine: str = ENGINE,
 ) -> JobReport:

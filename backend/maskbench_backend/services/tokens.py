@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.models import Scope, Token
-from maskbench_backend.store.database import AnyRow, Database, Now, moment
+from maskbench_backend.store.database import AnyRow, Database, Now, insert_new, moment
 from maskbench_backend.store.tables import tokens
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.limits import MAX_NAME_LENGTH
@@ -56,6 +56,17 @@ def create_token(database: Database, name: str, scopes: Iterable[str]) -> str:
             tokens.insert().values(sha256=_hashed(secret), name=name, scopes=listed, created_at=Now())
         )
     return secret
+
+
+def adopt_worker_token(database: Database, secret: str) -> None:
+    """Accepts the token from the environment in place of the one before. Once revoked, it stays so."""
+    name, digest = "MASKBENCH_WORKER_TOKEN", _hashed(secret)
+    with database.write() as connection:
+        replaced = tokens.update().where(tokens.c.name == name, tokens.c.sha256 != digest, _IS_ACTIVE)
+        connection.execute(replaced.values(revoked_at=Now()))
+        connection.execute(
+            insert_new(connection, tokens).values(sha256=digest, name=name, scopes="worker", created_at=Now())
+        )
 
 
 def list_tokens(database: Database) -> list[Token]:

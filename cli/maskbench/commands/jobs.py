@@ -1,6 +1,5 @@
 """`maskbench jobs`."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from maskbench.terminal import Column, print_json, print_table, printable
 from maskbench.wiring import open_service
 from maskbench_core.errors import BadInputError
 
@@ -43,28 +43,23 @@ def _connected(server: str | None) -> Iterator["Client | LocalClient"]:
             yield client
 
 
-def _plain(text: str) -> str:
-    """So that no text of another user's can steer the terminal."""
-    return "".join(char if char.isprintable() or char in "\n\t" else "\ufffd" for char in text)
-
-
 def shown_time(moment: datetime | None) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else ""
 
 
 def print_records(records: Iterable["BaseModel"]) -> None:
-    typer.echo(json.dumps([record.model_dump(mode="json") for record in records], indent=2))
+    print_json([record.model_dump(mode="json") for record in records])
 
 
-def print_table(headers: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(_plain("" if cell is None else str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table if rows else if_empty)
+def print_rows(headers: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
+    if not rows:
+        typer.echo(if_empty)
+        return
+    columns = []
+    for header, cells in zip(headers, zip(*rows, strict=True), strict=True):
+        texts = ["" if cell is None else str(cell).partition("\n")[0] for cell in cells]
+        columns.append(Column(header, texts, numeric=any(isinstance(cell, int) for cell in cells)))
+    print_table(columns)
 
 
 def _print_job(job: "Job", as_json: bool) -> None:
@@ -73,10 +68,12 @@ def _print_job(job: "Job", as_json: bool) -> None:
         return
     counts = job.counts
     typer.echo(
-        _plain(f"Job {job.id} ({job.name}): {job.status}, {counts.finished} of {counts.total} runs finished")
+        printable(
+            f"Job {job.id} ({job.name}): {job.status}, {counts.finished} of {counts.total} runs finished"
+        )
     )
     for note in (*(f"{runs.runs} waiting: {runs.reason}" for runs in job.waiting), *job.warnings):
-        typer.echo(_plain(note))
+        typer.echo(printable(note))
 
 
 @app.command()
@@ -117,7 +114,7 @@ def list_jobs(
         )
         for job in jobs
     ]
-    print_table(("job", "name", "status", "runs", "submitted"), rows, "There are no jobs.")
+    print_rows(("job", "name", "status", "runs", "submitted"), rows, "There are no jobs.")
 
 
 @app.command()
@@ -144,7 +141,7 @@ def show(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
             rows.append(
                 (run.id, spec.family, spec.variant, spec.shares, params, spec.rng, state, cycles, note)
             )
-    print_table(("run", "family", "variant", "shares", "params", "rng", "status", "cycles", "note"), rows, "")
+    print_rows(("run", "family", "variant", "shares", "params", "rng", "status", "cycles", "note"), rows, "")
 
 
 @app.command()
@@ -172,7 +169,7 @@ def results(job_id: JobId, server: Server = None, as_json: AsJson = False) -> No
 def log(run_id: RunId, server: Server = None) -> None:
     """Print a run's log."""
     with _connected(server) as client:
-        typer.echo(_plain(client.log(run_id)), nl=False)
+        typer.echo(printable(client.log(run_id)), nl=False)
 
 
 @app.command()
@@ -212,6 +209,4 @@ def workers(server: Server = None, as_json: AsJson = False) -> None:
         )
         for worker in listed
     ]
-    print_table(
-        ("worker", "state", "busy", "toolchains", "targets", "sandbox"), rows, "There are no workers."
-    )
+    print_rows(("worker", "state", "busy", "toolchains", "targets", "sandbox"), rows, "There are no workers.")

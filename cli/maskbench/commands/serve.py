@@ -40,7 +40,7 @@ def serve(
     from maskbench_backend.api.server import http_server, listen
     from maskbench_backend.services.keeper import Keeper
     from maskbench_backend.services.leases import RunQueue
-    from maskbench_backend.services.tokens import list_tokens
+    from maskbench_backend.services.tokens import adopt_worker_token, list_tokens
     from maskbench_core.protocol import is_loopback
     from maskbench_worker.pool.executor import Executor
     from maskbench_worker.pool.pool import Pool, usable_cores
@@ -57,6 +57,8 @@ def serve(
             open_service(**{name: True for name, is_set in flags.items() if is_set})
         )
         settings = service.settings
+        if settings.worker_token:
+            adopt_worker_token(service.database, settings.worker_token)
         server = http_server(create_app(service), tls_certificate, tls_key)
         # Uvicorn raises the signal that stopped it again, which must not skip the clean-up.
         should_stop = stack.enter_context(stop_requests())
@@ -70,7 +72,8 @@ def serve(
             service.listeners.append(stack.enter_context(pool).wake)
             if settings.sandbox_required and not pool.presence().offer.sandbox:
                 _log.warning("bubblewrap does not work here, so this machine will not compile users' code")
-        if settings.require_token and all(token.revoked_at for token in list_tokens(service.database)):
+        readers = [token for token in list_tokens(service.database) if "read" in token.scopes]
+        if settings.require_token and all(token.revoked_at for token in readers):
             _log.warning("nobody can sign in yet: make a token with `maskbench token create NAME`")
 
         shown_host = f"[{address}]" if ":" in address else address

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from maskbench.commands.jobs import AsJson, print_records, print_table, shown_time
+from maskbench.commands.jobs import AsJson, print_records, print_rows, shown_time
 from maskbench.wiring import open_service
 
 app = typer.Typer(help="Manage the access tokens of a shared server.", no_args_is_help=True)
@@ -43,7 +43,7 @@ def list_tokens(as_json: AsJson = False) -> None:
         (token.name, " ".join(token.scopes), shown_time(token.created_at), shown_time(token.revoked_at))
         for token in listed
     ]
-    print_table(("name", "scopes", "created", "revoked"), rows, "There are no tokens.")
+    print_rows(("name", "scopes", "created", "revoked"), rows, "There are no tokens.")
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """`maskbench worker`."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,6 +17,9 @@ def worker(
         typer.Option("--slots", "--workers", min=1, max=1024, help="Runs at once. Default: one a core."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="How the server lists it. Default: the host name.")] = None,
+    health_file: Annotated[
+        Path | None, typer.Option(help="Touch this file whenever the server answers, for health checks.")
+    ] = None,
 ) -> None:
     """Work for a server: through Celery where MASKBENCH_BROKER_URL is set, and else by polling."""
     from maskbench_backend.settings import Settings
@@ -23,6 +27,7 @@ def worker(
     from maskbench_worker.pool.executor import Executor
     from maskbench_worker.pool.pool import usable_cores
     from maskbench_worker.remote.connection import ApiConnection
+    from maskbench_worker.remote.source import HttpRunSource
     from maskbench_worker.remote.worker import work_for_server
 
     if name and (len(name) > MAX_NAME_LENGTH or not name.isprintable()):
@@ -31,7 +36,7 @@ def worker(
     broker_url = Settings.from_environment().broker_url
     with closing(ApiConnection(server)) as connection, Executor() as executor, stop_requests() as should_stop:
         work_for_server(
-            connection,
+            HttpRunSource(connection, health_file),
             executor,
             slots or usable_cores(),
             name=name,

@@ -1,6 +1,7 @@
 """The queue, reached over HTTP."""
 
 import hashlib
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
@@ -15,7 +16,9 @@ _BRIEF_SECONDS = 5
 
 
 class HttpRunSource:
-    def __init__(self, connection: ApiConnection) -> None:
+    def __init__(self, connection: ApiConnection, health_file: Path | None = None) -> None:
+        self.server = connection.server
+        self._health_file = health_file
         self._connection = connection
         #: What the server said last.
         self.welcome: Welcome | None = None
@@ -23,6 +26,8 @@ class HttpRunSource:
     def announce(self, worker: Presence) -> None:
         answer = self._connection.request("POST", "worker/presence", worker, timeout=_BRIEF_SECONDS)
         self.welcome = Welcome.model_validate_json(answer)
+        if self._health_file:
+            self._health_file.touch()
 
     def leave(self, worker_id: str) -> None:
         self._connection.request("DELETE", f"worker/presence/{worker_id}", timeout=_BRIEF_SECONDS)

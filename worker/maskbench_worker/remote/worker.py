@@ -9,7 +9,7 @@ from maskbench_core.protocol import Presence, Welcome
 from maskbench_worker.pool.executor import Executor
 from maskbench_worker.pool.fingerprint import fingerprint
 from maskbench_worker.pool.pool import Pool
-from maskbench_worker.remote.connection import ApiConnection, ServerAwayError
+from maskbench_worker.remote.connection import ServerAwayError
 from maskbench_worker.remote.source import HttpRunSource
 
 _log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def _greet(source: HttpRunSource, worker: Presence, should_stop: Callable[[], bo
 
 
 def work_for_server(
-    connection: ApiConnection,
+    source: HttpRunSource,
     executor: Executor,
     slots: int,
     *,
@@ -40,7 +40,6 @@ def work_for_server(
     should_stop: Callable[[], bool],
 ) -> None:
     """Without a broker on both sides, it asks the server for runs instead."""
-    source = HttpRunSource(connection)
     pool = Pool(source, executor, slots, name=name)
     worker = pool.presence()
     if (welcome := _greet(source, worker, should_stop)) is None:
@@ -58,7 +57,7 @@ def work_for_server(
     own = worker.offer.fingerprint
     _log.info(
         "working for %s with %d slots, %s; toolchains: %s",
-        connection.server,
+        source.server,
         slots,
         "through the broker" if consumer else "by polling",
         ", ".join(worker.offer.toolchains),

@@ -1,0 +1,138 @@
+"""`serve`, `worker`, `token`, `jobs` and `data`, as a lab would use them."""
+
+import csv
+import io
+import json
+import signal
+import socket
+import ssl
+import subprocess
+
+import httpx
+import pytest
+
+from backend.tests.servers import eventually, free_port
+from cli.tests.service.processes import is_gone
+from cli.tests.service.workloads import SOURCE, counting
+from maskbench.client import Client
+from maskbench_core.errors import BadInputError, CannotRunError
+
+CONFIG = """
+name = "[bold]{function}"
+[[bench]]
+function = "{function}"
+sources = "work.c"
+shares = "2-3"
+defines = {{ STEPS = 0 }}
+max_cycles = 100_000_000_000
+"""
+
+
+@pytest.fixture(autouse=True)
+def _configs(tmp_path):
+    (tmp_path / "work.c").write_bytes(SOURCE)
+    for function in ("count", "endless"):
+        (tmp_path / f"{function}.toml").write_text(CONFIG.format(function=function))
+
+
+def output(finished):
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout
+
+
+def test_an_embedded_server_shares_its_store_with_the_command_line(lab, maskbench):
+    server = lab.start("serve", "--port", 0, "--workers", 1)
+    remote = ("--server", server.url)
+    here = json.loads(output(maskbench("run", "count.toml", "--json")))
+    reused = json.loads(output(maskbench("run", "count.toml", "--json", *remote)))
+    forced = json.loads(output(maskbench("run", "count.toml", "--json", "--force", *remote)))
+    assert [result["reused_from"] for result in here + reused + forced] == [None, None, 1, 2, None, None]
+    assert len({tuple(result["cycles"] for result in results) for results in (here, reused, forced)}) == 1
+
+    assert "[bold]count" in output(maskbench("jobs", "list"))
+    assert "ok (reused)" in output(maskbench("jobs", "show", 2, *remote))
+    rows = list(csv.DictReader(io.StringIO(output(maskbench("jobs", "results", 1)))))
+    assert [int(row["cycles"]) for row in rows] == [result["cycles"] for result in here]
+    output(maskbench("jobs", "artifact", 3, "firmware.elf", *remote))
+    assert (lab.folder / "run-3-firmware.elf").read_bytes().startswith(b"\x7fELF")
+
+    with Client(server.url) as client:
+        waiting = lab.start("run", "endless.toml", *remote)
+        eventually(lambda: [job for job in client.jobs("running") if job.counts.running])
+        waiting.popen.send_signal(signal.SIGINT)
+        assert waiting.popen.wait(60) == 130
+        assert client.job(4).status == "cancelled"
+        assert client.retry(4).counts.finished == 0
+        eventually(lambda: client.job(4).counts.running)
+        with pytest.raises(BadInputError, match="there is no job 9"):
+            client.job(9)
+
+    descendants = server.descendants()
+    server.popen.terminate()
+    assert server.popen.wait(60) == 0
+    assert all(map(is_gone, descendants))
+    assert json.loads(output(maskbench("jobs", "show", 4, "--json")))["counts"]["queued"] == 2
+    assert "cancelled, 2 of 2" in output(maskbench("jobs", "cancel", 4))
+
+    assert "jobs: 4, results: 8" in output(maskbench("data", "export", "all.gz"))
+    assert "--force" in maskbench("data", "export", "all.gz").stderr
+    elsewhere = {"MASKBENCH_HOME": str(lab.folder / "elsewhere")}
+    assert "jobs: 4, results: 8" in output(maskbench("data", "import", "all.gz", **elsewhere))
+    assert "Deleted 0 artifacts" in output(maskbench("data", "prune", "--older-than", 1, **elsewhere))
+
+
+def test_a_shared_server_needs_tokens_and_takes_polling_workers(lab, maskbench, require_program):
+    require_program("bwrap")
+    user = output(maskbench("token", "create", "Ada Löwe")).strip()
+    worker_token = output(maskbench("token", "create", "rack", "--scope", "Worker")).strip()
+    server = lab.start("serve", "--port", 0, "--workers", 0, "--require-token")
+    worker = lab.start("worker", "--server", server.url, "--slots", 1, MASKBENCH_TOKEN=worker_token)
+
+    refused = maskbench("jobs", "list", "--server", server.url)
+    assert (refused.returncode, "MASKBENCH_TOKEN" in refused.stderr) == (3, True)
+    with Client(server.url, user) as client:
+        job = client.wait(client.submit(counting(2)).id)
+        assert (job.counts.statuses, job.submitted_by) == ({"ok": 2}, "Ada Löwe")
+        assert client.artifact(1, "firmware.elf").startswith(b"\x7fELF")
+
+        (lab.folder / "private.h").write_text("int count(void) { return 0; }")
+        prying = counting(1) | {"files": {"work.c": f'#include "{lab.folder}/private.h"'.encode()}}
+        assert client.wait(client.submit(prying).id).counts.statuses == {"build_failed": 1}
+
+    output(maskbench("token", "revoke", "rack"))
+    assert worker.popen.wait(60) == 3
+    assert "unknown or revoked" in worker.log
+    listing = output(maskbench("token", "list", "--json"))
+    assert [token["revoked_at"] is None for token in json.loads(listing)] == [True, False]
+    assert not [secret for secret in (user, worker_token) if secret in listing + server.log + worker.log]
+
+
+def test_a_server_speaks_https_with_a_certificate(lab, require_program):
+    options = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=lab"
+    options += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [require_program("openssl"), *options.split()], cwd=lab.folder, check=True, capture_output=True
+    )
+    server = lab.start("serve", "--port", 0, "--workers", 0, "--tls-certificate", "cert", "--tls-key", "key")
+    trust = ssl.create_default_context(cafile=lab.folder / "cert")
+    assert (
+        httpx.get(f"{server.url}/api/v1/health", verify=trust, trust_env=False, timeout=60).json()["status"]
+        == "ok"
+    )
+    with Client(server.url) as client, pytest.raises(CannotRunError, match="CERTIFICATE_VERIFY_FAILED"):
+        client.health()
+
+
+def test_mistakes_get_one_line_and_their_exit_status(maskbench):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for arguments, environment, status, words in [
+            (("serve", "--port", taken.getsockname()[1]), {}, 3, "choose another"),
+            (("serve", "--port", 0), {"MASKBENCH_BROKER_URL": "localhost"}, 2, "MASKBENCH_BROKER_URL"),
+            (("worker", "--server", "ftp://localhost"), {}, 2, "--server"),
+            (("jobs", "list", "--server", f"127.0.0.1:{free_port()}"), {}, 3, "cannot reach"),
+            (("jobs", "retry", 7), {}, 2, "there is no job 7"),
+            (("data", "import", "count.toml"), {}, 2, "count.toml: is not a file as"),
+        ]:
+            finished = maskbench(*arguments, **environment)
+            assert (finished.returncode, finished.stderr.count("\n")) == (status, 1), finished.stderr
+            assert words in finished.stderr
