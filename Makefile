@@ -14,9 +14,10 @@ DASHBOARD_SOURCES := $(shell find frontend -name node_modules -prune -o -name di
 .PHONY: setup setup-python serve test test-full bench lint lock generated
 .DELETE_ON_ERROR:
 
-setup: $(PYTHON_READY) $(DASHBOARD)
+setup: setup-python $(DASHBOARD)
 
 setup-python: $(PYTHON_READY)
+	$(BIN)/python -P worker/maskbench_worker/emulator/native_build.py
 
 serve: setup
 	$(BIN)/maskbench serve --host $(HOST) --port $(PORT)

@@ -15,7 +15,9 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the exhaustive sweeps, not a sample")
-    parser.addoption("--no-missing-programs", action="store_true", help="fail where a missing program would skip")
+    parser.addoption(
+        "--no-missing-programs", action="store_true", help="fail where a missing program would skip"
+    )
 
 
 def pytest_configure(config):
@@ -42,7 +44,9 @@ def _private_folders(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("MASKBENCH_") and name != "MASKBENCH_CACHE"]:
+        for name in [
+            name for name in os.environ if name.startswith("MASKBENCH_") and name != "MASKBENCH_CACHE"
+        ]:
             patch.delenv(name)
         patch.setenv("MASKBENCH_HOME", str(base / "home"))
         patch.setenv("MASKBENCH_CACHE", os.environ.get("MASKBENCH_CACHE", str(shared / "cache")))
@@ -89,10 +93,15 @@ def run_bench(require_program):
     from maskbench_worker.execute import execute
 
     def run(files=None, catalogue=None, exhaustive=False, **bench):
-        contents = {name: text.encode() if isinstance(text, str) else text for name, text in (files or {}).items()}
+        contents = {
+            name: text.encode() if isinstance(text, str) else text for name, text in (files or {}).items()
+        }
         sweep = expand(parse_config({"bench": bench, "files": contents}), catalogue)
         if any(spec.toolchain == "gcc" for spec in sweep.runs):
             require_program("arm-none-eabi-gcc")
-        return [execute(spec, sweep.blobs, catalogue=catalogue, exhaustive=exhaustive).result for spec in sweep.runs]
+        return [
+            execute(spec, sweep.blobs, catalogue=catalogue, exhaustive=exhaustive).result
+            for spec in sweep.runs
+        ]
 
     return run

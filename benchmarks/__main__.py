@@ -8,7 +8,9 @@ _SUPPORT = ("__init__", "__main__", "report")
 
 
 def main() -> int:
-    known = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if "def main(" in path.read_text())
+    known = sorted(
+        path.stem for path in Path(__file__).parent.glob("*.py") if "def main(" in path.read_text()
+    )
     known = [topic for topic in known if topic not in _SUPPORT]
     failed = []
     for topic in sys.argv[1:] or known:

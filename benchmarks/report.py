@@ -45,7 +45,9 @@ def timed_sweep(home: Path, *arguments: str) -> TimedSweep:
     command = [sys.executable, "-m", "maskbench", "run", *arguments, "--workers", "2", "--json"]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:
         started = time.perf_counter()
-        process = psutil.Popen(command, env=environment | {"MASKBENCH_HOME": str(home)}, stdout=output, stderr=messages)
+        process = psutil.Popen(
+            command, env=environment | {"MASKBENCH_HOME": str(home)}, stdout=output, stderr=messages
+        )
         peak = 0
         while process.poll() is None:
             peak = max(peak, _largest_python_process(process))

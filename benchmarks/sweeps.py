@@ -15,7 +15,9 @@ def main() -> None:
     ratio = f"{cold.seconds / cached.seconds:.1f} times as fast as cold"
     figure("DAn22 Table 2, with cached builds", cached.seconds, "s", at_most=5, beside=ratio)
 
-    gadgets = ",".join(family.name for family in load_catalogue().families.values() if family.kind == "gadget")
+    gadgets = ",".join(
+        family.name for family in load_catalogue().families.values() if family.kind == "gadget"
+    )
     with tempfile.TemporaryDirectory() as home:
         every = timed_sweep(Path(home), gadgets, "--shares", "2-4")
     ran = sum(result["status"] == "ok" for result in every.results)

@@ -53,7 +53,9 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
     if "vectors" in given:
         given["vectors"] = str(Path(given["vectors"]).absolute())
     if "profile" in given:
-        given["profile"] = [str(Path(each).absolute()) if is_path(each) else each for each in given["profile"]]
+        given["profile"] = [
+            str(Path(each).absolute()) if is_path(each) else each for each in given["profile"]
+        ]
     written = read_config(read_file(path, MAX_CONFIG_BYTES), str(path))
     raw = written.model_dump(exclude_unset=True) | {
         "name": written.name or path.stem,
@@ -68,7 +70,11 @@ def _config_path(what: str) -> Path | None:
     if name and all(family in load_catalogue().families for family in _names(name)):
         return None
     ready = bench_configs_dir() / f"{Path(name).name.removesuffix('.toml')}.toml"
-    if not Path(what).exists() and Path(name).parent.name in ("", bench_configs_dir().name) and ready.is_file():
+    if (
+        not Path(what).exists()
+        and Path(name).parent.name in ("", bench_configs_dir().name)
+        and ready.is_file()
+    ):
         return ready
     return Path(what) if is_path(what) or Path(what).is_file() else None
 

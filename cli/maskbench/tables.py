@@ -75,7 +75,11 @@ def _print_notes(notes: Sequence[str], style: str) -> None:
 
 
 def _claim_notes(runs: Sequence[RunAxes]) -> list[str]:
-    return [f"{run.variant} has no security claim: {run.claim_note}" for run in runs if run.claim_note and run.order]
+    return [
+        f"{run.variant} has no security claim: {run.claim_note}"
+        for run in runs
+        if run.claim_note and run.order
+    ]
 
 
 def print_plan(specs: Sequence[RunSpec]) -> None:
@@ -110,7 +114,9 @@ def _metric_columns(results: Sequence[Result]) -> list[Column]:
 
 
 def _failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
-    where = ", ".join(f"{column.header} {column.cells[row]}" for column in varying if column.header != "order")
+    where = ", ".join(
+        f"{column.header} {column.cells[row]}" for column in varying if column.header != "order"
+    )
     if result.status == "unsupported":
         return f"{result.variant} is unsupported: {result.error}"
     return f"{result.status} ({where}): {result.error}"
@@ -123,11 +129,15 @@ def print_results(all_results: Sequence[Result]) -> None:
         print_line(f"{results[0].family} ({provenance}): {common}", "bold")
         statuses = [result.status for result in results]
         status = [Column("status", statuses)] if set(statuses) != {"ok"} else []
-        styles = ["red" if result.is_finding else "" if result.status == "ok" else "dim" for result in results]
+        styles = [
+            "red" if result.is_finding else "" if result.status == "ok" else "dim" for result in results
+        ]
         print_table([*columns, *status, *_metric_columns(results), *_claims(results)], styles)
         failures = [(row, result) for row, result in enumerate(results) if result.error]
         for finding, style in ((False, "dim"), (True, "red")):
-            notes = [_failure_note(each, columns, row) for row, each in failures if each.is_finding == finding]
+            notes = [
+                _failure_note(each, columns, row) for row, each in failures if each.is_finding == finding
+            ]
             _print_notes(notes, style)
         _print_notes(_claim_notes([result for result in results if result.status == "ok"]), "yellow")
         print_line()
@@ -143,7 +153,9 @@ def print_components(result: Result) -> None:
     if not (result.components and result.cycles):
         return
     common, _ = _describe([result], [result])
-    print_line(f"{result.family} {result.variant}, {result.shares} shares ({result.provenance}): {common}", "bold")
+    print_line(
+        f"{result.family} {result.variant}, {result.shares} shares ({result.provenance}): {common}", "bold"
+    )
     rows = list(_flatten(result.components))
     print_table(
         [

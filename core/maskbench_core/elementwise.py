@@ -113,5 +113,5 @@ class Elementwise:
             raise WrongOutputError(f"value {index} unmasks to {actual:#x}, not {expected:#x} (input {given})")
         if max(shares) >= self.output.share_bound:
             raise WrongOutputError(
-                f"value {index} has the share {max(shares):#x}, which is not below {self.output.share_bound:#x}"
+                f"value {index} has the share {max(shares):#x}, not below {self.output.share_bound:#x}"
             )

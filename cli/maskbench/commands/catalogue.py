@@ -39,7 +39,9 @@ def _print_families(families: list["Family"]) -> None:
             Column("variants", [", ".join(family.variants) for family in families]),
         ]
     )
-    print_line("\nReady configs: " + ", ".join(sorted(path.stem for path in bench_configs_dir().glob("*.toml"))))
+    print_line(
+        "\nReady configs: " + ", ".join(sorted(path.stem for path in bench_configs_dir().glob("*.toml")))
+    )
     print_line("`maskbench list FAMILY` describes the variants; `maskbench run FAMILY` measures them.", "dim")
 
 

@@ -19,12 +19,15 @@ def _axis(name: str, metavar: str, meaning: str) -> Any:
 
 Axis = list[str] | None
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
-Server = Annotated[str | None, typer.Option(metavar="URL", help="Use a running service, with MASKBENCH_TOKEN.")]
+Server = Annotated[
+    str | None, typer.Option(metavar="URL", help="Use a running service, with MASKBENCH_TOKEN.")
+]
 
 
 def run(
     what: Annotated[
-        str, typer.Argument(metavar="CONFIG.toml|FAMILY", help="A config, the name of a ready one, or a family.")
+        str,
+        typer.Argument(metavar="CONFIG.toml|FAMILY", help="A config, the name of a ready one, or a family."),
     ],
     variants: Annotated[Axis, _axis("--variant", "A,B", "Default: all.")] = None,
     shares: Annotated[Axis, _axis("--shares", "2-4", "Default: 2-4.")] = None,
@@ -40,10 +43,14 @@ def run(
     seed: Annotated[Axis, _axis("--seed", "N", "Decides inputs and masks. Default: 1.")] = None,
     max_cycles: Annotated[str | None, _axis("--max-cycles", "N", "When a call counts as endless.")] = None,
     vectors: Annotated[str | None, _axis("--vectors", "FILE", "Known answers to run through a KEM.")] = None,
-    components: Annotated[bool, typer.Option("--components", help="Also show each run's components.")] = False,
+    components: Annotated[
+        bool, typer.Option("--components", help="Also show each run's components.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, and run nothing.")] = False,
     as_json: AsJson = False,
-    workers: Annotated[int | None, typer.Option(min=1, max=1024, help="Runs at once. Default: one a core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Runs at once. Default: one a core.")
+    ] = None,
     server: Server = None,
     priority: Annotated[int, typer.Option(min=-100, max=100, help="On a server, higher goes first.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="On a server, reuse no earlier result.")] = False,
@@ -100,7 +107,9 @@ def finish(report: "JobReport") -> None:
     counts = Counter(result.status for result in report.results)
     summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     reused = sum(result.reused for result in report.results)
-    say(f"job {report.job_id}: {summary}" + (f" ({reused} reused; --force runs them again)" if reused else ""))
+    say(
+        f"job {report.job_id}: {summary}" + (f" ({reused} reused; --force runs them again)" if reused else "")
+    )
     if report.interrupted:
         say("interrupted: the finished results are stored")
         raise typer.Exit(EXIT_INTERRUPTED)

@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from maskbench_core.paths import cache_dir
 
+from maskbench_core.paths import cache_dir
 from maskbench_worker.build.inputs import input_digests
 from maskbench_worker.build.plan import Plan, Unit
 from maskbench_worker.build.sandbox import confined, run_limited, sandbox_available

@@ -49,7 +49,7 @@ def select_toolchain(name: ToolchainName | None) -> Toolchain:
         return available[name]
     if name == "gcc":
         raise CannotRunError(
-            f"{GCC} is not on PATH; install it (Debian and Ubuntu: gcc-arm-none-eabi) or use the toolchain clang"
+            f"{GCC} is not on PATH; install it (Debian: gcc-arm-none-eabi) or use the toolchain clang"
         )
     raise CannotRunError("the ziglang package, which holds clang, is missing; reinstall maskbench")
 

@@ -1,0 +1,101 @@
+"""The suite that every gadget variant inherits by having a manifest.
+
+`make test` runs a seeded sample. `make test-full` runs every supported share count with both
+toolchains at each optimisation level.
+"""
+
+from itertools import product
+from random import Random
+
+import pytest
+
+from maskbench_core import formulas
+from maskbench_core.bindings import resolve
+from maskbench_core.catalogue import load_catalogue
+from maskbench_core.config import parse_config
+from maskbench_core.sweep import expand
+from maskbench_worker.execute import execute
+
+CATALOGUE = load_catalogue()
+VARIANTS = [
+    (family, variant)
+    for family in CATALOGUE.families.values()
+    if family.kind == "gadget"
+    for variant in family.variants.values()
+]
+BUILDS = list(product(("gcc", "clang"), ("O2", "O3", "Os")))
+#: One whole block and a part of the next.
+BATCH = 33
+
+
+def draw_value(parameter, random):
+    if parameter.choices:
+        return random.choice(parameter.choices)
+    below = max(parameter.max >> random.randrange(parameter.max.bit_length()), parameter.min)
+    anywhere = random.randint(parameter.min, parameter.max)
+    return random.choice(
+        [parameter.min, parameter.max, anywhere, anywhere, random.randint(parameter.min, below)]
+    )
+
+
+def draw_params(family, variant, shares):
+    """Seeded parameters that the variant supports at this share count, or None."""
+    random = Random(f"{family.name} {variant.name} {shares}")
+    for _ in range(300):
+        params = {name: draw_value(parameter, random) for name, parameter in family.params.items()}
+        params |= {"batch": BATCH} if "batch" in params else {}
+        if not resolve(CATALOGUE, family.name, variant.name, shares, params, {}).unsupported():
+            return params
+    return None
+
+
+def cases():
+    for family, variant in VARIANTS:
+        random = Random(f"{family.name} {variant.name}")
+        sampled_shares = [1, 2, random.randint(3, 4), random.randint(5, 9)]
+        sample = set(zip(sampled_shares, random.sample(BUILDS, 4), strict=True))
+        for shares, build in product(variant.shares, BUILDS):
+            name = "-".join((family.name, variant.name, str(shares), *build))
+            marks = [] if (shares, build) in sample else [pytest.mark.full]
+            yield pytest.param(family, variant, shares, *build, id=name, marks=marks)
+
+
+@pytest.mark.parametrize(("family", "variant", "shares", "toolchain", "opt"), list(cases()))
+def test_variant(family, variant, shares, toolchain, opt, require_program):
+    if toolchain == "gcc":
+        require_program("arm-none-eabi-gcc")
+    params = draw_params(family, variant, shares)
+    bench = {"family": family.name, "variants": variant.name, "shares": shares, "params": params or {}}
+    (spec,) = expand(
+        parse_config({"bench": bench | {"toolchain": toolchain, "opt": opt, "rng": "free"}})
+    ).runs
+
+    outcome = execute(spec, {}, exhaustive=(toolchain, opt) == ("clang", "O2"))
+
+    result = outcome.result
+    if params is None:
+        assert result.status == "unsupported"
+        assert shares > 4 or shares == 1, f"no parameters are supported: {result.error}"
+        return
+    assert (result.status, result.error) == ("ok", None), params
+    assert "warning" not in outcome.log
+    scope = resolve(CATALOGUE, family.name, variant.name, shares, params, {}).scope
+    plain_bytes = result.random_bytes - result.random_bytes_mod_q
+    assert plain_bytes == 4 * formulas.evaluate(variant.random_words, scope), params
+    assert result.random_draws_mod_q == formulas.evaluate(variant.random_draws_mod_q, scope), params
+
+
+@pytest.mark.parametrize(("family", "variant"), VARIANTS, ids=lambda each: each.name)
+def test_manifest_is_complete(family, variant):
+    assert variant.citations
+    assert set(variant.citations) <= set(CATALOGUE.bibliography)
+    assert variant.random_words
+    assert variant.form in (family.forms or [None])
+    assert variant.notion != "none" or variant.notion_note
+
+
+@pytest.mark.parametrize(("family", "variant"), VARIANTS, ids=lambda each: each.name)
+def test_default_bindings_keep_the_claim(family, variant):
+    node = resolve(CATALOGUE, family.name, variant.name, 3, draw_params(family, variant, 3), {})
+
+    assert (node.why_no_claim() is None) == (variant.notion != "none"), node.why_no_claim()
