@@ -29,7 +29,7 @@ def new_service(request, new_url):
     def make(kind):
         database = Database.open(new_url(kind))
         request.addfinalizer(database.close)
-        return Service(database, Settings(), lambda: FINGERPRINT)
+        return Service(database, Settings(), lambda: FINGERPRINT, annotate=None)
 
     return make
 

@@ -4,6 +4,7 @@ import base64
 import threading
 import uuid
 from contextlib import contextmanager
+from dataclasses import replace
 
 import httpx
 
@@ -11,7 +12,6 @@ from backend.tests.servers import eventually
 from maskbench_backend.api.app import create_app
 from maskbench_backend.api.server import http_server, listen
 from maskbench_backend.services import submission
-from maskbench_backend.services.context import Service
 from maskbench_backend.services.leases import RunQueue
 from maskbench_core.config import parse_config
 from maskbench_core.protocol import Offer, Presence
@@ -68,7 +68,9 @@ def drain(service, make_outcome=outcome, by=None):
 
 def variation(service, fingerprint=FINGERPRINT, **settings):
     """The same store under other settings, or after an upgrade."""
-    return Service(service.database, service.settings.model_copy(update=settings), lambda: fingerprint)
+    return replace(
+        service, settings=service.settings.model_copy(update=settings), fingerprint=lambda: fingerprint
+    )
 
 
 @contextmanager

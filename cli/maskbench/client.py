@@ -26,6 +26,7 @@ from maskbench_backend.models import (
     Worker,
 )
 from maskbench_core.config import Config, parse_config
+from maskbench_core.profiling import Listing, RunProfile
 from maskbench_worker.remote.connection import ApiConnection, ServerAwayError
 
 _POLL_SECONDS = 0.2
@@ -118,6 +119,12 @@ class Client:
 
     def log(self, run_id: int) -> str:
         return self._get(f"runs/{run_id}/log").decode()
+
+    def profile(self, run_id: int) -> RunProfile:
+        return RunProfile.model_validate_json(self._get(f"runs/{run_id}/profile"))
+
+    def listing(self, run_id: int) -> Listing:
+        return Listing.model_validate_json(self._get(f"runs/{run_id}/listing"))
 
     def artifact(self, run_id: int, name: str) -> bytes:
         return self._get(f"runs/{run_id}/artifacts/{quote(name, safe='')}")

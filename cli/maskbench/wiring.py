@@ -11,8 +11,15 @@ from maskbench_core.errors import CannotRunError
 
 if TYPE_CHECKING:
     from maskbench_backend.services.context import Service
+    from maskbench_core.profiling import Listing, RunProfile
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def _annotate(elf: bytes, profile: "RunProfile") -> "Listing":
+    from maskbench_worker.listing import annotate
+
+    return annotate(elf, profile)
 
 
 @contextmanager
@@ -28,7 +35,7 @@ def open_service(**settings: Any) -> Iterator["Service"]:
     chosen = Settings.from_environment(**settings)
     database = Database.open(chosen.database_url)
     try:
-        yield Service(database, chosen, fingerprint)
+        yield Service(database, chosen, fingerprint, _annotate)
     except OperationalError as error:
         reason = str(error.orig).partition("\n")[0]
         raise CannotRunError(f"the database {database.label} failed: {reason}") from None

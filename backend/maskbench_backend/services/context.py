@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from maskbench_backend.settings import Settings
 from maskbench_backend.store.database import Database
+from maskbench_core.profiling import Listing, RunProfile
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Service:
     settings: Settings
     #: Hashes this installation's code and firmware as they are now.
     fingerprint: Callable[[], str]
+    annotate: Callable[[bytes, RunProfile], Listing]
     #: Called when this process has changed the queue, so that nobody waits for their next poll.
     listeners: list[Callable[[], None]] = field(default_factory=list)
 

@@ -107,6 +107,27 @@ def test_a_shared_server_needs_tokens_and_takes_polling_workers(lab, maskbench, 
     assert not [secret for secret in (user, worker_token) if secret in listing + server.log + worker.log]
 
 
+def test_an_uploaded_elf_runs_and_its_cycles_can_be_traced(lab):
+    server = lab.start("serve", "--port", 0, "--workers", 1)
+    config = counting(1)
+    config["files"]["work.c"] += b"int twice(void) { for (volatile int i = 0; i < 2; i++) {} return 0; }"
+    config["bench"][0]["function"] = "twice"
+    with Client(server.url) as client:
+        client.wait(client.submit(config).id)
+        upload = {
+            "bench": {"elf": "my.elf", "call": "twice"},
+            "files": {"my.elf": client.artifact(1, "firmware.elf")},
+        }
+        assert client.wait(client.submit(upload).id).status == "done"
+        cycles, listing = client.run(2).result.cycles, client.listing(2)
+        assert cycles == client.profile(2).cycles == sum(each.cycles for each in listing.instructions) > 0
+        assert any(line.file.endswith("work.c") for line in listing.lines if line.file)
+        with pytest.raises(BadInputError, match="ELF"):
+            client.submit(upload | {"files": {"my.elf": b"not firmware"}})
+    text = httpx.get(f"{server.url}/api/v1/runs/2/disassembly", trust_env=False).text
+    assert "\ntwice:\n" in text
+
+
 def test_a_server_speaks_https_with_a_certificate(lab, require_program):
     options = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=lab"
     options += " -addext subjectAltName=IP:127.0.0.1"

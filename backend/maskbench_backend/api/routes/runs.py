@@ -8,7 +8,8 @@ from fastapi import Response
 from maskbench_backend.api.dependencies import RowId, TheService, scoped_router
 from maskbench_backend.api.problems import problems
 from maskbench_backend.models import Run
-from maskbench_backend.services import runs
+from maskbench_backend.services import listings, runs
+from maskbench_core.profiling import PROFILE_ARTIFACT, Listing, RunProfile
 
 reading = scoped_router("read", "runs")
 
@@ -48,7 +49,23 @@ def get_artifact(service: TheService, id: RowId, name: str) -> Response:
     return Response(contents, headers=attachment(f"run-{id}-{name}"), media_type="application/octet-stream")
 
 
-@reading.get("/runs/{id}/profile", responses=problems(404))
+@reading.get("/runs/{id}/profile", response_model=RunProfile, responses=problems(404))
 def get_run_profile(service: TheService, id: RowId) -> Response:
     """Where the run's cycles and random words went."""
-    return Response(runs.get_artifact(service, id, "profile.json"), media_type="application/json")
+    return Response(runs.get_artifact(service, id, PROFILE_ARTIFACT), media_type="application/json")
+
+
+@reading.get("/runs/{id}/listing", responses=problems(404))
+def get_listing(service: TheService, id: RowId) -> Listing:
+    """Every instruction that ran, with its cycles and source line."""
+    return listings.get_listing(service, id)
+
+
+@reading.get(
+    "/runs/{id}/disassembly",
+    response_class=Response,
+    responses=media("The listing", "text/plain") | problems(404),
+)
+def get_disassembly(service: TheService, id: RowId) -> Response:
+    """The listing as text."""
+    return Response(listings.as_text(listings.get_listing(service, id)), media_type="text/plain")
