@@ -1,1 +1,1 @@
-"""`make bench`. Each topic is a module whose `main()` prints its figures, each beside its baseline or goal."""
+"""`make bench`. Each topic is a module whose `main()` prints its figures beside their goals."""

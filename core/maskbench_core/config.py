@@ -3,6 +3,7 @@
 import base64
 import binascii
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
@@ -72,7 +73,7 @@ def _flags(value: Any) -> list[str]:
 
 
 def _printable(text: str) -> str:
-    if not all(character.isprintable() or character in "\t\u00a0\u200b" for character in text):
+    if any(unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") for each in text.replace("\t", " ")):
         raise ValueError("must be one line of printable text")
     return text.strip()
 

@@ -151,6 +151,13 @@ def test_unusable_files(data, hint):
     assert hint in refusal(data)
 
 
+def test_a_name_may_hold_any_text_but_no_control_character():
+    name = "Zoë \U0001f469\u200d\U0001f52c\u00a0<b>"
+
+    assert parse_config({"name": name, "bench": {"family": "and"}}).name == name
+    assert "one line" in refusal(CLEAN.replace("16 bits", "\\u001b[2J"))
+
+
 def test_a_huge_sweep_is_refused_by_its_size_before_any_run_is_made():
     huge = CLEAN.replace("bits = 16, batch = 32", 'bits = "1-10000", batch = "1-10000"')
 

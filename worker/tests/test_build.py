@@ -101,7 +101,7 @@ def test_a_new_header_that_hides_another_is_seen(firmware, image_of):
     "line",
     [
         'asm(".pushsection .text.mb_op_data\\n.incbin \\"gadgets/and/data.bin\\"\\n.popsection");',
-        '#define NAME "data.bin"\nconst int mb_op_data __attribute__((section(".text.mb_op_data"))) =\n#include NAME\n;',
+        '#define NAME "data.bin"\nint mb_op_data(void) { return\n#include NAME\n; }',
     ],
     ids=["incbin", "computed include"],
 )

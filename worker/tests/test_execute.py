@@ -190,7 +190,8 @@ def test_the_run_time_helpers(own, toolchain, opt):
         int bench(void) {
             if (big / 1000000007 != 18364758415 || big % 1000000007 != 939755815) return 1;
             if (negative / by != -27777777777 || negative % by != -35) return 2;
-            if (big >> by != 0xfedcba9 || big << small != 0xedcba98765432100 || negative >> by != -15) return 3;
+            if (big >> by != 0xfedcba9 || big << small != 0xedcba98765432100) return 3;
+            if (negative >> by != -15) return 3;
             memset(copy, '-', size + 2); memcpy(copy + 1, text, size); memmove(text + 1, text, small);
             if (memcmp(copy, "-abcdefghijklmnopqrstuvw-", size + 3) || strlen(copy) != 25) return 4;
             return memcmp(text, "aabcdf", 6);
