@@ -56,9 +56,7 @@ class Sampling:
                         f"coefficient {index} unmasks to {actual}, not {expected} (bits {field:#x})"
                     )
                 if max(sharing) >= output.modulus:
-                    raise WrongOutputError(
-                        f"coefficient {index} has the share {max(sharing)}, which is not below {output.modulus}"
-                    )
+                    raise WrongOutputError(f"coefficient {index} has the unreduced share {max(sharing)}")
             if read("mb_x") != written:
                 raise WrongOutputError("the input mb_x was changed")
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
+from maskbench_core.formulas import ceil_div
 from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, Shares, pack_masked, unpack_masked
 from maskbench_core.workload import Case, Reader, Trial, WrongOutputError
 
 DEGREE = 256
 #: The index in an interval of each end, and the step that leaves it there.
-ENDS = {"below": (0, -1), "above": (-1, 1)}
+ENDS = {"lower": (0, -1), "upper": (-1, 1)}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Part:
     def compress(self, value: int) -> int:
         offset = self.modulus if self.rounds else 0
         return ((value % self.modulus << self.bits + 1) + offset) // (2 * self.modulus) % (1 << self.bits)
+
+    def nearest_to_ties(self) -> list[int]:
+        """The two values whose scaled fraction is just below and just above one half."""
+        inverse = pow(1 << self.bits, -1, self.modulus)
+        return [(self.modulus // 2 + above) * inverse % self.modulus for above in (0, 1)]
 
     def mask(self, value: int, shares: int, random: Random) -> Shares:
         sharing = Arithmetic(self.modulus).mask(value, shares, random)
@@ -68,48 +74,44 @@ class CompareWorkload:
 
     def checks(self, random: Random, exhaustive: bool) -> Iterator[Trial]:
         intervals = self._typical_intervals(random)
-        for part in self.parts:  # the least and the greatest intervals are next to the wrap-around
-            intervals[part.positions[0]], intervals[part.positions[-1]] = (
-                _intervals(part)[0],
-                _intervals(part)[-1],
-            )
-        for side, (end, _) in ENDS.items():
-            ciphertext, masked = (
-                self._ciphertext(intervals),
-                self._mask([each[end] for each in intervals], random),
-            )
-            yield self._trial(
-                f"every coefficient one step from being {side} its interval", ciphertext, masked, True
-            )
-            for part in self.parts:
-                for position in (part.positions[0], part.positions[-1], random.choice(part.positions)):
-                    yield self._one_step_outside(
-                        ciphertext, masked, position, intervals[position], side, random
-                    )
+        for part in self.parts:  # these two intervals are next to the wrap-around
+            for end in (0, -1):
+                intervals[part.positions[end]] = _intervals(part)[end]
+        for side in ENDS:
+            yield from self._at_and_past_the_end(intervals, side, random)
+        if self.parts[0].rounds:
+            yield self._nearest_to_ties(random)
         if exhaustive:
             yield from self._every_value(random)
             yield from self._every_bit(random)
 
-    def _one_step_outside(
-        self,
-        ciphertext: list[int],
-        masked: list[Shares],
-        position: int,
-        interval: range,
-        side: str,
-        random: Random,
-    ) -> Trial:
-        part, (end, step), changed = self.owners[position], ENDS[side], list(masked)
-        changed[position] = part.mask(interval[end] + step, self.shares, random)
-        label = f"coefficient {position - part.positions[0]} of {part.name} one step {side} its interval"
-        return self._trial(label, ciphertext, changed, equal=False)
+    def _at_and_past_the_end(self, intervals: Sequence[range], side: str, random: Random) -> Iterator[Trial]:
+        end, step = ENDS[side]
+        ciphertext = self._ciphertext(intervals)
+        masked = self._mask([interval[end] for interval in intervals], random)
+        yield self._trial(f"every coefficient at the {side} end", ciphertext, masked, equal=True)
+        for part in self.parts:
+            for index in (0, len(part.positions) - 1, random.randrange(len(part.positions))):
+                position, changed = part.positions[index], list(masked)
+                changed[position] = part.mask(intervals[position][end] + step, self.shares, random)
+                label = f"coefficient {index} of {part.name} one step past the {side} end"
+                yield self._trial(label, ciphertext, changed, equal=False)
+
+    def _nearest_to_ties(self, random: Random) -> Trial:
+        """With equal masks, the errors of scaling each share add up instead of cancelling."""
+        nearest = {part: part.nearest_to_ties() for part in self.parts}
+        values = [random.choice(nearest[part]) for part in self.owners]
+        masked = [
+            Arithmetic(part.modulus).complete(value, [random.randrange(part.modulus)] * (self.shares - 1))
+            for part, value in zip(self.owners, values, strict=True)
+        ]
+        return self._trial("the values nearest to a tie", self._compress(values), masked, equal=True)
 
     def _every_value(self, random: Random) -> Iterator[Trial]:
-        calls = max(-(-part.modulus // len(part.positions)) for part in self.parts)
+        calls = max(ceil_div(part.modulus, len(part.positions)) for part in self.parts)
         for call in range(calls):
             values = [call * len(part.positions) + at for part in self.parts for at in part.positions]
-            ciphertext = [part.compress(value) for part, value in zip(self.owners, values, strict=True)]
-            yield self._trial("all matching values", ciphertext, self._mask(values, random), equal=True)
+            yield self._trial("all values", self._compress(values), self._mask(values, random), equal=True)
 
     def _every_bit(self, random: Random) -> Iterator[Trial]:
         intervals = self._typical_intervals(random)
@@ -126,7 +128,10 @@ class CompareWorkload:
         return [interval for part in self.parts for interval in part.typical_intervals(random)]
 
     def _ciphertext(self, intervals: Sequence[range]) -> list[int]:
-        return [part.compress(interval[0]) for part, interval in zip(self.owners, intervals, strict=True)]
+        return self._compress([interval[0] for interval in intervals])
+
+    def _compress(self, values: Sequence[int]) -> list[int]:
+        return [part.compress(value) for part, value in zip(self.owners, values, strict=True)]
 
     def _mask(self, values: Sequence[int], random: Random) -> list[Shares]:
         return [
