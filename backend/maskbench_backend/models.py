@@ -139,6 +139,8 @@ class Point(RunAxes):
     provenance: Provenance
     toolchain_version: str | None
     model_version: str | None
+    profile_hash: str | None
+    validated: bool | None
     cycles: int | None
     instructions: int | None
     rng_wait_cycles: int | None

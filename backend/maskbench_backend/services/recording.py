@@ -19,7 +19,10 @@ from maskbench_core.specs import RunAxes, RunSpec
 
 MAX_LOG_CHARACTERS = 200_000
 FINDINGS = tuple(status for status in get_args(Status) if Result.model_construct(status=status).is_finding)  # type: ignore[call-arg]
-_SETUP_FIELDS = {*RunAxes.model_fields, "provenance", "toolchain_version", "model_version"}
+_SETUP_FIELDS = {
+    *RunAxes.model_fields,
+    *("provenance", "toolchain_version", "model_version", "profile_hash", "validated"),
+}
 
 
 @dataclass(frozen=True)
