@@ -1,0 +1,222 @@
+import { ChevronLeft, ChevronRight, X } from "lucide-react";
+import { useMemo } from "react";
+import { useFacets, usePoints, useResults } from "../api/queries";
+import type { Point } from "../api/types";
+import { Figure } from "../figures/Figure";
+import { useVariantSlots } from "../figures/Key";
+import { Values } from "../figures/Values";
+import { count, plural } from "../lib/format";
+import { link, type UrlState, useUrlState } from "../lib/hooks";
+import { COSTS, METRIC_NAMES } from "../lib/metrics";
+import { QuickTour } from "../pages/QuickTour";
+import { Segmented } from "../ui/controls";
+import { Page } from "../ui/layout";
+import { ButtonLink, Empty, Loaded, Notice } from "../ui/states";
+import { type Arrangement, PANELS_PER_PAGE } from "./arrange";
+import { chosenIn, dimensionsOf, filterRows, nameOf, type Row, toRows, varies } from "./dimensions";
+import { Filters } from "./Filters";
+import { MissingRuns } from "./MissingRuns";
+import { type Choices, ViewControls } from "./ViewControls";
+import { axesOf, baselinesOf, draw, type Settings, type View, VIEWS } from "./views";
+
+const VIEW_NAMES = Object.keys(VIEWS) as View[];
+const named = (dimension: string) => ({ value: dimension, label: nameOf(dimension) });
+const valuesIn = (options: { value: string }[]) => options.map(({ value }) => value);
+
+function choicesOf(rows: Row[]): Choices {
+  const facets = dimensionsOf(rows).filter((dimension) => varies(rows, dimension));
+  return {
+    axes: axesOf(rows).map(named),
+    baselines: baselinesOf(rows),
+    panels: [
+      { value: "auto", label: "One per setting" },
+      { value: "none", label: "All in one" },
+      ...facets.map((value) => ({ value, label: `By ${nameOf(value)}` })),
+    ],
+  };
+}
+
+function readSettings(url: UrlState, choices: Choices): Omit<Settings, "slotOf"> {
+  const view = url.choice("view", VIEW_NAMES);
+  const along =
+    view === "trng" ? "rng" : view === "overhead" ? "shares" : url.choice("x", valuesIn(choices.axes));
+  const isLog = (key: string, byDefault: boolean) =>
+    url.choice(key, byDefault ? ["log", "linear"] : ["linear", "log"]) === "log";
+  return {
+    view,
+    along,
+    metric: url.choice("metric", METRIC_NAMES),
+    cost: url.choice("metric", COSTS),
+    baseline: url.choice("baseline", valuesIn(choices.baselines)),
+    panelsBy: url.choice("panels", valuesIn(choices.panels)),
+    page: (Number.parseInt(url.search.get("page") ?? "") || 1) - 1,
+    logX: isLog("xscale", view === "tradeoff"),
+    logY: isLog("yscale", view !== "trng" && view !== "overhead"),
+    deep: url.search.get("detail") === "parts",
+    normalised: url.search.get("height") === "percent",
+  };
+}
+
+function Pager({ arrangement: { page, panelCount }, url }: { arrangement: Arrangement; url: UrlState }) {
+  const pages = Math.ceil(panelCount / PANELS_PER_PAGE);
+  const turn = (to: number) => ({
+    disabled: to < 0 || to >= pages,
+    onClick: () => url.update({ page: String(to + 1) }),
+  });
+  return (
+    pages > 1 && (
+      <div className="pager">
+        <span className="muted">
+          Page {page + 1} of {pages}. Filters narrow these {count(panelCount)} panels.
+        </span>
+        <button type="button" className="button icon" aria-label="Previous panels" {...turn(page - 1)}>
+          <ChevronLeft aria-hidden />
+        </button>
+        <button type="button" className="button icon" aria-label="Next panels" {...turn(page + 1)}>
+          <ChevronRight aria-hidden />
+        </button>
+      </div>
+    )
+  );
+}
+
+function Comparison({
+  points,
+  families,
+  chosenFamilies,
+}: {
+  points: Point[];
+  families: string[];
+  chosenFamilies: string[];
+}) {
+  const url = useUrlState();
+  const slotOf = useVariantSlots();
+  const all = useMemo(() => toRows(points), [points]);
+  const choices = useMemo(() => choicesOf(all), [all]);
+  const rows = useMemo(() => filterRows(all, url.search), [all, url.search]);
+  const settings = useMemo(() => ({ ...readSettings(url, choices), slotOf }), [url, choices, slotOf]);
+  const drawing = useMemo(() => (rows.length ? draw(rows, all, settings) : null), [rows, all, settings]);
+  const baseline = url.search.get("baseline");
+  return (
+    <>
+      <div className="console plate">
+        <Filters rows={all} {...{ url, families, chosenFamilies }} />
+        <ViewControls {...{ settings, choices, url }} />
+      </div>
+      {settings.view === "ratio" && baseline && baseline !== settings.baseline && rows.length > 0 && (
+        <Notice tone="warn">
+          There is no result of the baseline “{baseline}” here, so another stands in.
+        </Notice>
+      )}
+      {drawing ? (
+        <>
+          <Pager arrangement={drawing.arrangement} url={url} />
+          <Figure figure={drawing.figure} />
+          <Values figure={drawing.figure} />
+        </>
+      ) : rows.length ? (
+        <MissingRuns view={settings.view} rows={rows} />
+      ) : (
+        <Empty
+          title="No result passes these filters"
+          action={<ButtonLink to="/compare">Reset the view</ButtonLink>}
+        >
+          If you followed a link, it may name runs that this server does not have.
+        </Empty>
+      )}
+    </>
+  );
+}
+
+function FamilyComparison({
+  jobs,
+  families,
+  fallback,
+}: {
+  jobs: number[];
+  families: string[];
+  fallback: string;
+}) {
+  const url = useUrlState();
+  const chosenFamilies = chosenIn(url.search, "family") ?? [fallback];
+  const field = url.search.get("view") === "components" ? ["components"] : [];
+  // No family has an empty name, whereas no name at all would ask for every family.
+  const plot = usePoints({ job: jobs, family: chosenFamilies.length ? chosenFamilies : [""], field });
+  return (
+    <Loaded query={plot}>
+      {({ points, truncated }) => (
+        <div className="stack" aria-busy={plot.isPlaceholderData}>
+          {truncated && (
+            <Notice tone="warn">
+              Only the newest {plural(points.length, "result")} are here. Choose fewer families, or one job.
+            </Notice>
+          )}
+          <Comparison {...{ points, families, chosenFamilies }} />
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+export function ComparePage() {
+  const url = useUrlState();
+  const jobs = url.search
+    .getAll("job")
+    .filter((id) => /^\d{1,15}$/.test(id))
+    .map(Number);
+  const facets = useFacets({ job: jobs, status: ["ok"] });
+  const newest = useResults({ job: jobs, status: ["ok"], sort: "-run_id", limit: 1 });
+  const families = (facets.data?.values.family ?? []).map(String);
+  const fallback = newest.data?.pages[0]?.items[0]?.family;
+  const ofJobs = `job ${jobs.join(", ")}`;
+  return (
+    <Page
+      title="Compare"
+      actions={
+        <>
+          {jobs.length > 0 && (
+            <button type="button" className="button" onClick={() => url.update({ job: null, page: null })}>
+              Only {ofJobs} <X aria-label="Remove" />
+            </button>
+          )}
+          <ButtonLink
+            to={link("/results", {
+              job: jobs.map(String),
+              family: chosenIn(url.search, "family") ?? fallback ?? null,
+            })}
+          >
+            Table, CSV and JSON
+          </ButtonLink>
+        </>
+      }
+    >
+      <Loaded query={newest}>
+        {() =>
+          fallback ? (
+            <>
+              <Segmented
+                look="tabs"
+                label="View"
+                options={VIEW_NAMES.map((value) => ({ value, label: VIEWS[value] }))}
+                value={url.choice("view", VIEW_NAMES)}
+                onChange={(view) => url.update({ view, page: null, xscale: null, yscale: null })}
+              />
+              <FamilyComparison {...{ jobs, families, fallback }} />
+            </>
+          ) : jobs.length ? (
+            <Empty
+              title={`This server has no numbers from ${ofJobs}`}
+              action={<ButtonLink to="/jobs">See the jobs</ButtonLink>}
+            >
+              The job may still be running, may have failed, or may belong to another server.
+            </Empty>
+          ) : (
+            <Empty title="There is nothing to compare yet" action={<QuickTour />}>
+              Every point on this page comes from a run on this server.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,95 @@
+import type { Component } from "../api/types";
+import type { Cost, Metric } from "../lib/metrics";
+import { subjectOf } from "./arrange";
+import { dimensionsOf, keyIn, type Row } from "./dimensions";
+
+export interface Place {
+  x: number;
+  y: number;
+}
+
+/** The places that no other is at or below on both axes, from left to right. */
+export function paretoFront<Item extends Place>(places: readonly Item[]): Item[] {
+  const front: Item[] = [];
+  for (const place of places.toSorted((one, other) => one.x - other.x || one.y - other.y)) {
+    const last = front.at(-1);
+    if (!last || place.y < last.y || (place.x === last.x && place.y === last.y)) front.push(place);
+  }
+  return front;
+}
+
+export interface Crossing extends Place {
+  /** The neighbouring runs that the crossing is interpolated between. */
+  between: [number, number];
+  /** Whether the first line is the lower one after it. */
+  firstWins: boolean;
+}
+
+/** Where two lines, each sorted by x, change order. */
+export function crossings(first: readonly Place[], second: readonly Place[]): Crossing[] {
+  const gaps = first.flatMap(({ x, y }) => {
+    const rival = second.find((place) => place.x === x);
+    return rival ? [{ x, y, gap: y - rival.y }] : [];
+  });
+  const found: Crossing[] = [];
+  let lead = 0;
+  gaps.forEach((right, index) => {
+    const left = gaps[index - 1];
+    if (left && lead * right.gap < 0) {
+      const part = left.gap / (left.gap - right.gap);
+      found.push({
+        x: left.x + part * (right.x - left.x),
+        y: left.y + part * (right.y - left.y),
+        between: [left.x, right.x],
+        firstWins: right.gap < 0,
+      });
+    }
+    lead = Math.sign(right.gap) || lead;
+  });
+  return found;
+}
+
+export type Measure = (row: Row) => number | undefined;
+
+/** Divides by the reference that agrees with a row in all dimensions but `ignored`. */
+function relativeTo(references: Row[], ignored: string[], metric: Metric): Measure {
+  const matched = dimensionsOf(references).filter((dimension) => !ignored.includes(dimension));
+  const oldestFirst = references.toSorted((one, other) => one.point.run_id - other.point.run_id);
+  const values = new Map(oldestFirst.map((row) => [keyIn(row, matched), row.point[metric]]));
+  return (row) => {
+    const [value, reference] = [row.point[metric], values.get(keyIn(row, matched))];
+    return value != null && reference ? value / reference : undefined;
+  };
+}
+
+export function ratioTo(subject: string, rows: Row[], metric: Metric): Measure {
+  return relativeTo(
+    rows.filter((row) => subjectOf(row) === subject),
+    ["variant", "bindings"],
+    metric,
+  );
+}
+
+/** Over the same variant at one share: with the same bindings if that was run, else with any. */
+export function overheadOverUnmasked(rows: Row[], metric: Metric): Measure {
+  const unmasked = rows.filter(({ point }) => point.shares === 1);
+  const exact = relativeTo(unmasked, ["shares"], metric);
+  const loose = relativeTo(unmasked, ["shares", "bindings"], metric);
+  return (row) => exact(row) ?? loose(row);
+}
+
+/** The top components, or else those that have no parts. Either way they add up to the whole. */
+export function flatten(
+  components: Component[],
+  cost: Cost,
+  deep: boolean,
+): { name: string; value: number }[] {
+  return components.flatMap((component) =>
+    deep && component.parts.length
+      ? flatten(component.parts, cost, deep).map((part) => ({
+          ...part,
+          name: `${component.name} / ${part.name}`,
+        }))
+      : [{ name: component.name, value: component[cost] }],
+  );
+}

@@ -1,0 +1,129 @@
+import { groupBy, type NonEmpty, unique } from "../lib/collections";
+import { naturalOrder, pairs } from "../lib/format";
+import { caveatsOf } from "../lib/labels";
+import { describe, dimensionsOf, keyIn, type Row, valueIn, varies } from "./dimensions";
+
+/** Results that differ in nothing but the dimension along which they are drawn. */
+export interface Line {
+  /** Equal for the lines that stand for the same thing in different panels. */
+  key: string;
+  /** The variant and its bindings. */
+  subject: string;
+  /** Equal for the lines of a panel that did the same work in the same environment. */
+  context: string;
+  variant: string;
+  label: string;
+  /** Tells the lines of one variant apart. */
+  pattern: number;
+  /** In order along the line. */
+  rows: NonEmpty<Row>;
+}
+
+export interface Panel {
+  title: string;
+  lines: Line[];
+}
+
+export interface Arrangement {
+  panels: Panel[];
+  /** How many panels there are on all pages, and the page that `panels` is. */
+  panelCount: number;
+  page: number;
+  linesLeftOut: number;
+  /** What every result has in common. */
+  shared: string;
+}
+
+export interface Layout {
+  /** Null makes every result a line of its own. */
+  along: string | null;
+  /** `auto` (every environment apart), `none`, `line` (every line apart), or a dimension. */
+  panelsBy: string;
+  page?: number;
+}
+
+export const PANELS_PER_PAGE = 6;
+export const MOST_LINES = 40;
+const SUBJECT = ["variant", "bindings"];
+/** A figure has these in its title, legend or caption already. */
+const SAID_ELSEWHERE = ["family", "provenance", ...SUBJECT];
+
+const sortedGroups = (rows: Row[], dimensions: string[]) =>
+  [...groupBy(rows, (row) => keyIn(row, dimensions))].sort(([one], [other]) => naturalOrder(one, other));
+
+export const subjectOf = (row: Row) => keyIn(row, SUBJECT).replace("\n", " ").trim();
+
+/** For each subject, a name that has only the bindings which set it apart, and its place among its variant's. */
+export function nameSubjects(rows: Row[]): Map<string, { name: string; index: number; siblings: number }> {
+  const samples = [...groupBy(rows, subjectOf)].sort(([one], [other]) => naturalOrder(one, other));
+  const byVariant = groupBy(samples, ([, [row]]) => row.point.variant);
+  return new Map(
+    [...byVariant].flatMap(([variant, siblings]) => {
+      const bound = siblings.map(([, [row]]) => pairs(row.point.bindings));
+      return siblings.map(([subject], index) => {
+        const own = bound[index]?.filter((pair) => !bound.every((others) => others.includes(pair))) ?? [];
+        const name = own.length ? `${variant} (${own.join(", ")})` : variant;
+        return [subject, { name, index, siblings: siblings.length }] as const;
+      });
+    }),
+  );
+}
+
+/** Where a case ran more than once, its newest run counts. */
+function alongTheLine(rows: NonEmpty<Row>, along: string | null): NonEmpty<Row> {
+  return sortedGroups(rows, along ? [along] : []).map(([, repeats]) =>
+    repeats.reduce((one, other) => (other.point.run_id > one.point.run_id ? other : one)),
+  ) as NonEmpty<Row>;
+}
+
+function panelDimensions(varying: string[], panelsBy: string): string[] {
+  if (panelsBy === "line") return varying;
+  return varying.filter((each) => (panelsBy === "auto" ? !SUBJECT.includes(each) : each === panelsBy));
+}
+
+/** Every dimension that varies goes into a panel's title or a line's label, so no line mixes two. */
+export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layout): Arrangement {
+  const dimensions = dimensionsOf(rows).filter((each) => each !== along);
+  const varying = dimensions.filter((each) => varies(rows, each));
+  const ofPanel = panelDimensions(varying, panelsBy);
+  const ofContext = varying.filter((each) => !ofPanel.includes(each) && !SUBJECT.includes(each));
+
+  const groups = sortedGroups(rows, ofPanel);
+  const page = Math.max(0, Math.min(wanted, Math.ceil(groups.length / PANELS_PER_PAGE) - 1));
+  const visible = groups
+    .slice(page * PANELS_PER_PAGE, (page + 1) * PANELS_PER_PAGE)
+    .map(([, group]) => group);
+  const subjects = nameSubjects(visible.flat());
+  const contexts = unique(visible.flat().map((row) => keyIn(row, ofContext))).sort(naturalOrder);
+
+  function toLine([key, group]: [string, NonEmpty<Row>]): Line {
+    const [row] = group;
+    const [subject, context] = [subjectOf(row), keyIn(row, ofContext)];
+    const { name = subject, index = 0, siblings = 1 } = subjects.get(subject) ?? {};
+    const caveats = unique(group.flatMap(({ point }) => caveatsOf(point)));
+    return {
+      key,
+      subject,
+      context,
+      variant: valueIn(row, "variant"),
+      label: [name, describe(row, ofContext), ...caveats].filter(Boolean).join(" · "),
+      pattern: contexts.indexOf(context) * siblings + index,
+      rows: alongTheLine(group, along),
+    };
+  }
+
+  let linesLeftOut = 0;
+  const panels = visible.map((group) => {
+    const all = sortedGroups(group, [...SUBJECT, ...ofContext]);
+    linesLeftOut += Math.max(0, all.length - MOST_LINES);
+    const lines = all.slice(0, MOST_LINES).map(toLine);
+    const setting = describe(
+      group[0],
+      ofPanel.filter((each) => panelsBy !== "line" || !SUBJECT.includes(each)),
+    );
+    return { title: [panelsBy === "line" && lines[0]?.label, setting].filter(Boolean).join(" · "), lines };
+  });
+  const constant = dimensions.filter((each) => !varying.includes(each) && !SAID_ELSEWHERE.includes(each));
+  const shared = rows[0] ? describe(rows[0], constant) : "";
+  return { panels, panelCount: groups.length, page, linesLeftOut, shared };
+}

@@ -1,0 +1,169 @@
+import * as Plot from "@observablehq/plot";
+import { type Axis, linePanel, type Mark, type Series } from "../figures/lineChart";
+import type { FigureSpec } from "../figures/model";
+import { PUBLISHED_DASH, type SlotOf } from "../figures/palette";
+import { groupBy, unique } from "../lib/collections";
+import { count, plural, ratio, sentence } from "../lib/format";
+import { type Cost, METRICS } from "../lib/metrics";
+import { crossings, type Measure } from "./analysis";
+import type { Arrangement, Line } from "./arrange";
+import { describe, nameOf, type Row, valueIn, wordCycles } from "./dimensions";
+import { legendOf, markText, omissionsOf, provenanceOf, rowsOf, titleOf, toSeries } from "./figureParts";
+
+/** A paper's number for the same case, and where it is printed. */
+export type PublishedFor = (row: Row) => { value: number; source: string; setting: string }[];
+
+export interface LineOptions {
+  along: string;
+  /** What is on the vertical axis. */
+  quantity: string;
+  measure: Measure;
+  isRatio?: boolean;
+  logX: boolean;
+  logY: boolean;
+  slotOf: SlotOf;
+  published?: PublishedFor;
+}
+
+const MOST_CROSSINGS = 8;
+
+export function positionOf(row: Row, along: string): number | undefined {
+  const value = valueIn(row, along);
+  if (along === "rng") return wordCycles(value);
+  return /^\d+$/.test(value) ? Number(value) : undefined;
+}
+
+function ownSeries(line: Line, { along, measure, quantity, isRatio, slotOf }: LineOptions): Series {
+  const marks = line.rows.flatMap((row): Mark[] => {
+    const [x, y] = [positionOf(row, along), measure(row)];
+    if (x === undefined || y === undefined) return [];
+    const text = markText(line, row, along, `${quantity}: ${isRatio ? ratio(y) : count(y)}`);
+    return [{ x, y, text, runId: row.point.run_id }];
+  });
+  return toSeries(
+    line,
+    slotOf,
+    marks.sort((one, other) => one.x - other.x),
+  );
+}
+
+function publishedSeries(line: Line, { along, published, quantity, slotOf }: LineOptions): Series[] {
+  const figures = line.rows.flatMap((row) => (published?.(row) ?? []).map((figure) => ({ ...figure, row })));
+  return [...groupBy(figures, ({ source }) => source)].map(([source, ofSource]) => {
+    const label = `${line.label} · published, ${source}`;
+    const marks = ofSource.map(({ row, value, setting }) => ({
+      x: positionOf(row, along) ?? 0,
+      y: value,
+      text: [label, describe(row, [along]), `${quantity}: ${count(value)}`, setting].join("\n"),
+    }));
+    return { label, slot: slotOf(line.variant), dash: PUBLISHED_DASH, hollow: true, marks };
+  });
+}
+
+/** Only lines that did the same work in the same environment can overtake one another. */
+function overtakings(title: string, drawn: { line: Line; series: Series }[]) {
+  return drawn.flatMap((one, index) =>
+    drawn
+      .slice(index + 1)
+      .filter((other) => other.line.context === one.line.context)
+      .flatMap((other) =>
+        crossings(one.series.marks, other.series.marks).map(({ x, y, between, firstWins }) => {
+          const [winner, loser] = firstWins ? [one, other] : [other, one];
+          const note =
+            `${title && `${title}: `}${winner.line.label} overtakes ${loser.line.label} at about ` +
+            `${Number(x.toPrecision(2))} cycles per word (interpolated between ${between.join(" and ")}).`;
+          return { x, y, note };
+        }),
+      ),
+  );
+}
+
+function horizontalAxis(along: string, log: boolean, values: number[]): Axis {
+  const axis = { log, values, discrete: true };
+  if (along === "rng") return { ...axis, label: "Cycles per random word (0: free)" };
+  return { ...axis, label: along === "shares" ? "Shares (order + 1)" : sentence(nameOf(along)) };
+}
+
+export function lineFigure(arrangement: Arrangement, options: LineOptions): FigureSpec {
+  const { along, quantity, isRatio, logX, logY } = options;
+  const fits = ({ x, y }: { x: number; y: number }) => (!logX || x > 0) && (!logY || y > 0);
+  const panels = arrangement.panels.map(({ title, lines }) => {
+    const drawn = lines.map((line) => ({ line, series: ownSeries(line, options) }));
+    const series = drawn.flatMap(({ line, series }) => [series, ...publishedSeries(line, options)]);
+    return { title, series, crossed: along === "rng" ? overtakings(title, drawn) : [] };
+  });
+  const series = panels.flatMap((panel) => panel.series);
+  const marks = series.flatMap((each) => each.marks);
+  const shown = marks.filter(fits);
+  const x = horizontalAxis(along, logX, shown.length ? shown.map((mark) => mark.x) : [1]);
+  const heights = shown.map((mark) => mark.y);
+  const y = { label: quantity, log: logY, values: isRatio || !shown.length ? [...heights, 1] : heights };
+  const columns = unique(marks.map((mark) => mark.x)).sort((one, other) => one - other);
+  const crossed = panels.flatMap((panel) => panel.crossed.map(({ note }) => note));
+  const against = along === "rng" ? "TRNG speed" : nameOf(along);
+
+  return {
+    title: titleOf(
+      `${quantity.charAt(0).toLowerCase()}${quantity.slice(1)} against ${against}`,
+      rowsOf(arrangement),
+    ),
+    panels: panels.map(({ title, series, crossed }) =>
+      linePanel(
+        title,
+        series.map((each) => ({ ...each, marks: each.marks.filter(fits) })),
+        x,
+        y,
+        {
+          underlay: (ink) => [
+            isRatio ? Plot.ruleY([1], { stroke: ink.faint }) : null,
+            crossed.length
+              ? Plot.dot(crossed.filter(fits), { x: "x", y: "y", r: 8, stroke: ink.text, strokeWidth: 1 })
+              : null,
+          ],
+        },
+      ),
+    ),
+    legend: legendOf(series, "line"),
+    provenance: provenanceOf(arrangement),
+    notes: [
+      ...crossed.slice(0, MOST_CROSSINGS),
+      crossed.length > MOST_CROSSINGS && `Rings mark all ${crossed.length} crossings.`,
+      along === "rng" && !crossed.length && "No variant overtakes another at these speeds.",
+      series.some(({ hollow }) => hollow) &&
+        "Hollow markers on dotted lines are published: the authors' code on their board.",
+      shown.length < marks.length &&
+        `A log axis has no zero, which leaves out ${plural(marks.length - shown.length, "point")}.`,
+      ...omissionsOf(arrangement),
+    ].filter((note) => note !== false),
+    table: {
+      corner: `${quantity}, by ${along === "rng" ? "cycles per word" : against}`,
+      columns: columns.map(String),
+      groups: panels.map(({ title, series }) => ({
+        title,
+        rows: series.map(({ label, slot, hollow, marks }) => ({
+          label,
+          slot,
+          hollow,
+          cells: columns.map((column) => {
+            const mark = marks.find((each) => each.x === column);
+            return mark && { text: isRatio ? ratio(mark.y) : count(mark.y), runId: mark.runId };
+          }),
+        })),
+      })),
+    },
+  };
+}
+
+/** A metric against shares, as it shows outside the compare page. */
+export function costFigure(arrangement: Arrangement, cost: Cost, slotOf: SlotOf): FigureSpec {
+  const measure: Measure = ({ point }) => point[cost] ?? undefined;
+  const logY = rowsOf(arrangement).some(measure);
+  return lineFigure(arrangement, {
+    along: "shares",
+    quantity: METRICS[cost],
+    measure,
+    logX: false,
+    logY,
+    slotOf,
+  });
+}

@@ -1,0 +1,96 @@
+import * as Plot from "@observablehq/plot";
+import { linePanel } from "../figures/lineChart";
+import type { FigureSpec } from "../figures/model";
+import type { SlotOf } from "../figures/palette";
+import { groupBy } from "../lib/collections";
+import { count, plural } from "../lib/format";
+import { paretoFront } from "./analysis";
+import type { Arrangement } from "./arrange";
+import { legendOf, markText, omissionsOf, provenanceOf, rowsOf, titleOf, toSeries } from "./figureParts";
+
+interface Options {
+  logX: boolean;
+  logY: boolean;
+  slotOf: SlotOf;
+}
+
+/** Cycles against randomness. Each line of the arrangement is one point, and each context has its own front. */
+export function tradeoffFigure(arrangement: Arrangement, { logX, logY, slotOf }: Options): FigureSpec {
+  const panels = arrangement.panels.map(({ title, lines }) => {
+    const places = lines.map((line) => {
+      const { point } = line.rows[0];
+      return { line, x: point.random_bytes ?? 0, y: point.cycles ?? 0, runId: point.run_id };
+    });
+    const fronts = [...groupBy(places, ({ line }) => line.context).values()].map(paretoFront);
+    return { title, places, fronts, best: new Set(fronts.flat()) };
+  });
+  const fits = ({ x, y }: { x: number; y: number }) => (!logX || x > 0) && (!logY || y > 0);
+  const all = panels.flatMap(({ places }) => places);
+  const shown = all.filter(fits);
+  const extent = shown.length ? shown : [{ x: 1, y: 1 }];
+  const x = { label: "Random bytes", log: logX, values: extent.map((place) => place.x) };
+  const y = { label: "Cycles", log: logY, values: extent.map((place) => place.y) };
+
+  return {
+    title: titleOf("cycles against randomness", rowsOf(arrangement)),
+    panels: panels.map(({ title, places, fronts, best }) => {
+      const series = places.filter(fits).map((place) => {
+        const { line, x, y, runId } = place;
+        const facts = [`Cycles: ${count(y)}`, `Random bytes: ${count(x)}`];
+        if (best.has(place)) facts.push("on the Pareto front");
+        return toSeries(line, slotOf, [
+          { x, y, runId, text: markText(line, line.rows[0], "shares", ...facts) },
+        ]);
+      });
+      return linePanel(title, series, x, y, {
+        joined: false,
+        underlay: (ink) =>
+          fronts.flatMap((front) => [
+            Plot.line(front.filter(fits), {
+              x: "x",
+              y: "y",
+              curve: "step-after",
+              stroke: ink.text,
+              strokeWidth: 1,
+            }),
+            Plot.dot(front.filter(fits), {
+              x: "x",
+              y: "y",
+              r: 8.5,
+              stroke: ink.text,
+              fill: ink.paper,
+              strokeWidth: 1,
+            }),
+          ]),
+      });
+    }),
+    legend: legendOf(
+      all.map(({ line }) => toSeries(line, slotOf, [])),
+      "marker",
+    ),
+    provenance: provenanceOf(arrangement),
+    notes: [
+      "Rings mark the Pareto front: nothing else does the same work with fewer cycles and no more randomness, or the reverse.",
+      ...(shown.length < all.length
+        ? [`A log axis has no zero, which leaves out ${plural(all.length - shown.length, "point")}.`]
+        : []),
+      ...omissionsOf(arrangement),
+    ],
+    table: {
+      corner: "Variant",
+      columns: ["Cycles", "Random bytes", "On the front"],
+      groups: panels.map(({ title, places, best }) => ({
+        title,
+        rows: places.map((place) => ({
+          label: place.line.label,
+          slot: slotOf(place.line.variant),
+          cells: [
+            { text: count(place.y), runId: place.runId },
+            { text: count(place.x), runId: place.runId },
+            best.has(place) ? { text: "yes" } : undefined,
+          ],
+        })),
+      })),
+    },
+  };
+}

@@ -1,0 +1,106 @@
+import type { FigureSpec } from "../figures/model";
+import type { SlotOf } from "../figures/palette";
+import { naturalOrder, plural } from "../lib/format";
+import { type Cost, type Metric, METRICS } from "../lib/metrics";
+import { type Measure, overheadOverUnmasked, ratioTo } from "./analysis";
+import { type Arrangement, arrange, nameSubjects } from "./arrange";
+import { componentFigure, componentsOf } from "./componentFigure";
+import { dimensionsOf, isParam, type Row, varies } from "./dimensions";
+import { lineFigure, positionOf, type PublishedFor } from "./lineFigure";
+import { tradeoffFigure } from "./tradeoffFigure";
+
+export const VIEWS = {
+  scaling: "Scaling",
+  ratio: "Ratio to baseline",
+  overhead: "Overhead",
+  tradeoff: "Trade-off",
+  components: "Components",
+  trng: "TRNG speed",
+} as const;
+export type View = keyof typeof VIEWS;
+
+export interface Settings {
+  view: View;
+  metric: Metric;
+  cost: Cost;
+  along: string;
+  baseline: string;
+  panelsBy: string;
+  page: number;
+  logX: boolean;
+  logY: boolean;
+  deep: boolean;
+  normalised: boolean;
+  slotOf: SlotOf;
+  published?: PublishedFor;
+}
+
+export interface Drawing {
+  figure: FigureSpec;
+  arrangement: Arrangement;
+}
+
+/** Shares, and the numeric parameters that have several values. */
+export function axesOf(rows: Row[]): string[] {
+  const isAxis = (dimension: string) =>
+    varies(rows, dimension) && rows.some((row) => positionOf(row, dimension));
+  return ["shares", ...dimensionsOf(rows).filter((dimension) => isParam(dimension) && isAxis(dimension))];
+}
+
+export function baselinesOf(rows: Row[]) {
+  return [...nameSubjects(rows)]
+    .map(([value, { name }]) => ({ value, label: name }))
+    .sort((one, other) => naturalOrder(one.label, other.label));
+}
+
+function drawLines(
+  rows: Row[],
+  settings: Settings,
+  quantity: string,
+  measure: Measure,
+  lacking: string,
+): Drawing | null {
+  const { along, view } = settings;
+  const placed = rows.filter((row) => positionOf(row, along) !== undefined);
+  const usable = placed.filter((row) => measure(row) !== undefined);
+  if (!usable.length || (view === "trng" && !varies(usable, along))) return null;
+  const arrangement = arrange(usable, settings);
+  const isRatio = view === "ratio" || view === "overhead";
+  const figure = lineFigure(arrangement, { ...settings, quantity, measure, isRatio });
+  const omitted: [number, string][] = [
+    [
+      rows.length - placed.length,
+      along === "rng" ? "whose rng has no fixed speed" : "without this parameter",
+    ],
+    [placed.length - usable.length, lacking],
+  ];
+  for (const [amount, why] of omitted)
+    if (amount) figure.notes.push(`Left out: ${plural(amount, "result")} ${why}.`);
+  return { arrangement, figure };
+}
+
+/** Null where the chosen rows have nothing for this view. References may be among the rows filtered out. */
+export function draw(chosen: Row[], all: Row[], settings: Settings): Drawing | null {
+  const { view, metric, baseline } = settings;
+  const name = METRICS[metric];
+  if (view === "tradeoff") {
+    const arrangement = arrange(chosen, { ...settings, along: null });
+    return { arrangement, figure: tradeoffFigure(arrangement, settings) };
+  }
+  if (view === "components") {
+    const usable = chosen.filter((row) => componentsOf(row).length);
+    if (!usable.length) return null;
+    const arrangement = arrange(usable, { along: "shares", panelsBy: "line", page: settings.page });
+    return { arrangement, figure: componentFigure(arrangement, settings) };
+  }
+  if (view === "ratio") {
+    const label = baselinesOf(all).find(({ value }) => value === baseline)?.label;
+    const lacking = "without a non-zero baseline for the same work and environment";
+    return drawLines(chosen, settings, `${name} / ${label}`, ratioTo(baseline, all, metric), lacking);
+  }
+  if (view === "overhead") {
+    const lacking = "without a non-zero unmasked run for the same work and environment";
+    return drawLines(chosen, settings, `${name} / unmasked`, overheadOverUnmasked(all, metric), lacking);
+  }
+  return drawLines(chosen, settings, name, ({ point }) => point[metric] ?? undefined, "without this metric");
+}

@@ -1,0 +1,136 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { body, client } from "../api/client";
+import { byId, isLive, jobConfig, useMaySubmit, useRuns, useSubmit } from "../api/queries";
+import type { Job, Status } from "../api/types";
+import { count, dateTime, sentence, words } from "../lib/format";
+import { useRouteId, useUrlState } from "../lib/hooks";
+import { ExportLinks } from "../pages/ResultsPage";
+import { Segmented, ShowMore } from "../ui/controls";
+import { DataTable } from "../ui/DataTable";
+import { Page, Section } from "../ui/layout";
+import { ButtonLink, Failure, Loaded, Missing, Notice } from "../ui/states";
+import { StateLight } from "../ui/Tags";
+import { caseColumns } from "./caseColumns";
+import { JobPlots } from "./JobPlots";
+import { Progress, tally, timeTaken, WaitingNotices } from "./parts";
+import { useLiveJob } from "./useLiveJob";
+
+const JOBS = { label: "Jobs", to: "/jobs" };
+
+function Runs({ job }: { job: Job }) {
+  const url = useUrlState();
+  const statuses = ["all", ...Object.keys(job.counts.statuses)];
+  const status = url.choice("status", statuses);
+  const query = useRuns(job.id, { status: status === "all" ? undefined : [status as Status], limit: 200 });
+  const rows = useMemo(
+    () =>
+      query.data?.pages.flatMap(({ items }) =>
+        items.map((run) => ({ ...run, axes: run.result ?? run.spec })),
+      ) ?? [],
+    [query.data],
+  );
+  const columns = useMemo(() => caseColumns(rows, ["cycles", "random_bytes"]), [rows]);
+  // Sorting a part of the runs would pass for the order of them all.
+  const sort = query.hasNextPage
+    ? undefined
+    : { by: url.search.get("sort") ?? "run_id", onChange: (by: string) => url.update({ sort: by }) };
+  return (
+    <Section title="Runs" aside={<ExportLinks query={{ job: String(job.id) }} />}>
+      {statuses.length > 2 && (
+        <Segmented
+          look="tabs"
+          label="Status"
+          options={statuses.map((value) => ({ value, label: sentence(words(value)) }))}
+          value={status}
+          onChange={(next) => url.update({ status: next })}
+        />
+      )}
+      <Loaded query={query}>{() => <DataTable label="Runs" {...{ rows, columns, sort }} />}</Loaded>
+      <ShowMore pages={query} />
+    </Section>
+  );
+}
+
+function JobView({ job }: { job: Job }) {
+  const { id, counts } = job;
+  const queries = useQueryClient();
+  const maySubmit = useMaySubmit();
+  const rerun = useSubmit();
+  const act = useMutation({
+    mutationFn: (action: "cancel" | "retry") => body(client.POST(`/api/v1/jobs/{id}/${action}`, byId(id))),
+    onSuccess: (changed) => {
+      queries.setQueryData(["job", id], changed);
+      void queries.invalidateQueries({ queryKey: ["runs", id] });
+    },
+  });
+  const button = (label: string, onClick: () => void) => (
+    <button type="button" className="button" disabled={act.isPending || rerun.isPending} onClick={onClick}>
+      {label}
+    </button>
+  );
+  const mayRetry = counts.failed > 0 || Boolean(counts.statuses.cancelled);
+  const facts = [
+    `Job ${id}`,
+    dateTime(job.created_at),
+    job.submitted_by && `by ${job.submitted_by}`,
+    job.priority !== 0 && `priority ${job.priority}`,
+    job.finished_at && `took ${timeTaken(job)}`,
+  ];
+  return (
+    <Page
+      title={job.name}
+      trail={[JOBS]}
+      lead={facts.filter(Boolean).join(" · ")}
+      actions={
+        maySubmit && (
+          <>
+            {isLive(job) && button("Cancel", () => act.mutate("cancel"))}
+            {mayRetry &&
+              button(counts.failed ? "Retry failed runs" : "Retry cancelled runs", () => act.mutate("retry"))}
+            {!isLive(job) &&
+              button("Force a rerun", () =>
+                rerun.mutate({ config: () => jobConfig(id), priority: job.priority, force: true }),
+              )}
+            <ButtonLink to={`/submit?job=${id}`}>Edit as new</ButtonLink>
+          </>
+        )
+      }
+    >
+      <Failure error={act.error ?? rerun.error} title="That did not work" />
+      <div className="gauge plate">
+        <div className="gauge-line">
+          <span role="status" aria-label="Job status">
+            <StateLight state={job.status} />
+          </span>
+          <span className="muted">{tally(job)}</span>
+          <span className="gauge-count">
+            {count(counts.finished)} <span className="muted">/ {count(counts.total)}</span>
+          </span>
+        </div>
+        <Progress job={job} />
+      </div>
+      <WaitingNotices waiting={job.waiting} />
+      {job.warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {sentence(warning)}
+        </Notice>
+      ))}
+      <JobPlots id={id} />
+      <Runs job={job} />
+    </Page>
+  );
+}
+
+function LiveJob({ id }: { id: number }) {
+  return (
+    <Loaded query={useLiveJob(id)} missing={<Missing what={`job ${id}`} back={JOBS} />}>
+      {(job) => <JobView job={job} />}
+    </Loaded>
+  );
+}
+
+export function JobPage() {
+  const id = useRouteId();
+  return id === null ? <Missing what="such job" back={JOBS} /> : <LiveJob key={id} id={id} />;
+}

@@ -1,0 +1,52 @@
+import { useMemo } from "react";
+import { usePoints } from "../api/queries";
+import type { Point } from "../api/types";
+import { arrange } from "../compare/arrange";
+import { toRows } from "../compare/dimensions";
+import { costFigure } from "../compare/lineFigure";
+import { Figure } from "../figures/Figure";
+import { useVariantSlots } from "../figures/Key";
+import { unique } from "../lib/collections";
+import { link, useUrlState } from "../lib/hooks";
+import { COSTS } from "../lib/metrics";
+import { plainOptions, Segmented } from "../ui/controls";
+import { Section } from "../ui/layout";
+import { ButtonLink } from "../ui/states";
+
+const NO_POINTS: Point[] = [];
+
+/** Cycles and randomness against shares, for one family of the job at a time. */
+export function JobPlots({ id }: { id: number }) {
+  const url = useUrlState();
+  const slotOf = useVariantSlots();
+  const points = usePoints({ job: [id] }).data?.points ?? NO_POINTS;
+  const families = unique(points.map(({ family }) => family)).filter((family) => family !== "elf");
+  const family = url.choice("family", families);
+  const figures = useMemo(() => {
+    const rows = toRows(points.filter((point) => point.family === family));
+    const arrangement = arrange(rows, { along: "shares", panelsBy: "auto" });
+    return COSTS.map((cost) => costFigure(arrangement, cost, slotOf));
+  }, [points, family, slotOf]);
+  if (!families.length) return null;
+  return (
+    <Section
+      title="Plots"
+      aside={<ButtonLink to={link("/compare", { job: String(id), family })}>Open in Compare</ButtonLink>}
+    >
+      {families.length > 1 && (
+        <Segmented
+          look="tabs"
+          label="Family"
+          options={plainOptions(families)}
+          value={family}
+          onChange={(next) => url.update({ family: next })}
+        />
+      )}
+      <div className={figures[0]?.panels.length === 1 ? "columns" : "stack"}>
+        {figures.map((figure) => (
+          <Figure key={figure.title} figure={figure} />
+        ))}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,113 @@
+import { Link } from "react-router";
+import type { Result, RunSpec } from "../api/types";
+import { VariantName } from "../figures/Key";
+import { count, pairs } from "../lib/format";
+import { type Metric, METRICS } from "../lib/metrics";
+import type { Column } from "../ui/DataTable";
+import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
+
+/** A run before or after it has a result. */
+export interface Case {
+  id: number;
+  axes: RunSpec | Result;
+  result: Result | null;
+  state?: "queued" | "running" | "finished";
+  waiting?: string | null;
+}
+
+const text = (
+  id: string,
+  header: string,
+  of: (axes: Case["axes"]) => string,
+  sortable = true,
+): Column<Case> => ({
+  id,
+  header,
+  cell: ({ axes }) => <span className="name">{of(axes)}</span>,
+  value: sortable ? ({ axes }) => of(axes) : undefined,
+});
+
+const SETTINGS = [
+  text("params", "Parameters", ({ params }) => pairs(params).join(" "), false),
+  text("profile", "Profile", ({ profile }) => profile),
+  text("rng", "rng", ({ rng }) => rng),
+  text("toolchain", "Build", ({ toolchain, flags }) => [toolchain, ...flags].join(" ").trim()),
+];
+
+function remarks({ axes, result, waiting }: Case) {
+  const reason = result?.error ?? (waiting && `No worker can serve this: ${waiting}`);
+  return (
+    <>
+      <span className="tags">
+        {result?.status === "ok" && <ProvenanceTag provenance={result.provenance} />}
+        {result?.reused && <Tag title={`Taken from run ${result.reused_from}`}>reused</Tag>}
+        {result?.status !== "unsupported" && <Caveats of={axes} />}
+      </span>
+      {reason && <span className="reason">{reason}</span>}
+    </>
+  );
+}
+
+/** Bindings and seeds show only where nothing else would tell two of the cases apart. */
+function tieBreakers(cases: Case[]): Column<Case>[] {
+  const bindings = new Map<string, Set<string>>();
+  for (const { axes } of cases) {
+    const key = `${axes.family} ${axes.variant}`;
+    bindings.set(key, (bindings.get(key) ?? new Set<string>()).add(pairs(axes.bindings).join(" ")));
+  }
+  const bindingsColumn: Column<Case> = {
+    id: "bindings",
+    header: "Bindings",
+    cell: ({ axes }) => <span className="name prose">{pairs(axes.bindings).join(" ")}</span>,
+  };
+  return [
+    ...([...bindings.values()].some(({ size }) => size > 1) ? [bindingsColumn] : []),
+    ...(cases.some(({ axes }) => axes.seed !== 1) ? [text("seed", "Seed", ({ seed }) => String(seed))] : []),
+  ];
+}
+
+export function caseColumns(cases: Case[], metrics: Metric[]): Column<Case>[] {
+  return [
+    {
+      id: "run_id",
+      header: "Run",
+      numeric: true,
+      cell: ({ id }) => <Link to={`/runs/${id}`}>{id}</Link>,
+      value: ({ id }) => id,
+    },
+    text("family", "Family", ({ family }) => family),
+    {
+      id: "variant",
+      header: "Variant",
+      cell: ({ axes }) => <VariantName name={axes.variant} />,
+      value: ({ axes }) => axes.variant,
+    },
+    {
+      id: "shares",
+      header: "Shares (order)",
+      numeric: true,
+      cell: ({ axes }) => (
+        <>
+          {axes.shares} <span className="muted">({axes.order})</span>
+        </>
+      ),
+      value: ({ axes }) => axes.shares,
+    },
+    ...SETTINGS,
+    ...tieBreakers(cases),
+    {
+      id: "status",
+      header: "Status",
+      cell: ({ result, state = "finished" }) => <StateLight state={result?.status ?? state} />,
+      value: ({ result, state }) => result?.status ?? state,
+    },
+    ...metrics.map<Column<Case>>((metric) => ({
+      id: metric,
+      header: METRICS[metric],
+      numeric: true,
+      cell: ({ result }) => count(result?.[metric]),
+      value: ({ result }) => result?.[metric],
+    })),
+    { id: "remarks", header: "Remarks", cell: remarks },
+  ];
+}

@@ -1,0 +1,66 @@
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { useParams, useSearchParams } from "react-router";
+
+export function useDebounced<Value>(value: Value, milliseconds: number): Value {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), milliseconds);
+    return () => clearTimeout(timer);
+  }, [value, milliseconds]);
+  return settled;
+}
+
+export function useWidth<Target extends HTMLElement>() {
+  const ref = useRef<Target>(null);
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const element = ref.current;
+    if (!element) return;
+    const measure = () => setWidth(element.clientWidth);
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure));
+    measure();
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return [ref, width] as const;
+}
+
+/** The `:id` of the route, or null if no job or run could have it. */
+export function useRouteId(): number | null {
+  const { id = "" } = useParams();
+  return /^\d{1,15}$/.test(id) ? Number(id) : null;
+}
+
+export type Changes = Record<string, string | readonly string[] | null>;
+
+/** The state of a view, kept in its URL. */
+export function useUrlState() {
+  const [search, setSearch] = useSearchParams();
+  return useMemo(
+    () => ({
+      search,
+      /** The first choice is the default, and stands in for any value that is not a choice. */
+      choice<Choice extends string>(key: string, choices: readonly Choice[]): Choice {
+        return choices.find((choice) => choice === search.get(key)) ?? (choices[0] as Choice);
+      },
+      update(changes: Changes, options?: { replace: boolean }): void {
+        const next = new URLSearchParams(location.search);
+        for (const [key, value] of Object.entries(changes)) {
+          next.delete(key);
+          for (const item of [value ?? []].flat()) next.append(key, item);
+        }
+        setSearch(next, options);
+      },
+    }),
+    [search, setSearch],
+  );
+}
+
+export type UrlState = ReturnType<typeof useUrlState>;
+
+export function link(path: string, query: Changes): string {
+  const entries = Object.entries(query).flatMap(([key, value]) =>
+    [value ?? []].flat().map((item) => [key, item]),
+  );
+  return entries.length ? `${path}?${new URLSearchParams(entries)}` : path;
+}

@@ -1,0 +1,76 @@
+import { Link } from "react-router";
+import { useCatalogue, useJobs, useReadyConfigs } from "../api/queries";
+import { JobTable } from "../jobs/parts";
+import { sum } from "../lib/collections";
+import { plural } from "../lib/format";
+import { submitLink } from "../submit/draft";
+import { Section, useTitle } from "../ui/layout";
+import { ButtonLink, Loaded } from "../ui/states";
+import { QuickTour } from "./QuickTour";
+
+const RECENT_JOBS = 5;
+
+function Ways() {
+  const families = Object.values(useCatalogue().data?.families ?? {});
+  const variants = sum(families.map((family) => Object.keys(family.variants).length));
+  const ways = [
+    {
+      to: "/catalogue",
+      title: "Browse the catalogue",
+      text: `${families.length ? `${plural(variants, "variant")} in ${plural(families.length, "family", "families")}` : "Every variant"}, each with its citation and the notion that it claims.`,
+    },
+    {
+      to: "/papers",
+      title: "Check the papers",
+      text: "Their tables, cell by cell, beside the same cases run here.",
+    },
+    {
+      to: submitLink({ bench: [{ function: "" }] }),
+      title: "Measure your own code",
+      text: "C and assembly at any share count, or a prebuilt ELF, down to the cycles of each instruction.",
+    },
+  ];
+  return (
+    <ul className="ways">
+      {ways.map(({ to, title, text }) => (
+        <li key={title}>
+          <Link to={to}>{title}</Link>
+          <p>{text}</p>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function HomePage() {
+  useTitle("Overview");
+  const tour = useReadyConfigs().data?.find(({ id }) => id === "quick-tour");
+  const jobs = useJobs(undefined, RECENT_JOBS);
+  return (
+    <div className="page">
+      <div className="hero">
+        <p className="eyebrow">Masked cryptography on the Cortex-M4</p>
+        <h1>What does each share cost?</h1>
+        <p className="lead">
+          maskbench builds masked firmware in every variant and at every order, runs it under a cycle model,
+          checks its output, and counts cycles, randomness and memory on the same work.
+        </p>
+        <div className="actions">
+          <QuickTour />
+          <ButtonLink to="/submit">Set up a sweep</ButtonLink>
+        </div>
+        <p className="hint">{tour?.config.description}</p>
+      </div>
+      <Ways />
+      <Loaded query={jobs}>
+        {({ pages: [first] }) =>
+          first?.items.length ? (
+            <Section title="Recent jobs" aside={<ButtonLink to="/compare">Compare the results</ButtonLink>}>
+              <JobTable jobs={first.items} />
+            </Section>
+          ) : null
+        }
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,133 @@
+import { useMemo } from "react";
+import { Link, useParams } from "react-router";
+import { useCatalogue, usePoints } from "../api/queries";
+import type { Catalogue, Family, Variant } from "../api/types";
+import { arrange } from "../compare/arrange";
+import { toRows } from "../compare/dimensions";
+import { costFigure } from "../compare/lineFigure";
+import { Figure } from "../figures/Figure";
+import { useVariantSlots, VariantName } from "../figures/Key";
+import { own } from "../lib/collections";
+import { ranges } from "../lib/format";
+import { link } from "../lib/hooks";
+import { submitLink } from "../submit/draft";
+import { Facts, Page, Section } from "../ui/layout";
+import { ButtonLink, Empty, Loaded, Missing } from "../ui/states";
+import { Claims, variantPath } from "./CataloguePage";
+
+const CATALOGUE = { label: "Catalogue", to: "/catalogue" };
+
+export function Citation({ catalogue, name }: { catalogue: Catalogue; name: string }) {
+  const work = own(catalogue.bibliography, name);
+  return (
+    <p>
+      [{name}]{" "}
+      {work && (
+        <>
+          {work.authors}. <cite>{work.title}</cite>. {work.venue}.
+        </>
+      )}
+    </p>
+  );
+}
+
+function Cost({ family, variant }: { family: string; variant: string }) {
+  const slotOf = useVariantSlots();
+  const plot = usePoints({ family: [family], variant: [variant] });
+  const figure = useMemo(() => {
+    const rows = toRows(plot.data?.points ?? []);
+    return rows.length
+      ? costFigure(arrange(rows, { along: "shares", panelsBy: "none" }), "cycles", slotOf)
+      : null;
+  }, [plot.data, slotOf]);
+  return (
+    <Section
+      title="On this server"
+      aside={figure && <ButtonLink to={link("/compare", { family })}>Compare with its family</ButtonLink>}
+    >
+      <Loaded query={plot}>
+        {() => (figure ? <Figure figure={figure} /> : <Empty title="This variant has not been run yet" />)}
+      </Loaded>
+    </Section>
+  );
+}
+
+function VariantView({
+  catalogue,
+  family,
+  variant,
+}: {
+  catalogue: Catalogue;
+  family: Family;
+  variant: Variant;
+}) {
+  const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
+  const calls = Object.entries(variant.calls).map(([callee, { variant: serving, needs }]) => (
+    <p key={callee}>
+      <Link className="name" to={variantPath(callee, serving)}>
+        {callee}={serving}
+      </Link>
+      {needs !== "none" && `, which must be ${needs}`}
+    </p>
+  ));
+  const params = Object.entries(family.params).map(
+    ([name, each]) => `${name} (${each.default} by default): ${each.description}`,
+  );
+  return (
+    <Page
+      title={variant.title}
+      trail={[CATALOGUE, { label: family.name, to: link("/catalogue", { q: family.title }) }]}
+      lead={<VariantName name={variant.name} />}
+      actions={
+        <ButtonLink primary to={submitLink({ bench: [{ family: family.name, variants: [variant.name] }] })}>
+          Run this variant
+        </ButtonLink>
+      }
+    >
+      <div className="columns">
+        <Section title="Description">
+          <Facts
+            facts={[
+              ["Family", family.title],
+              ["Choose it", variant.choose_when],
+              [
+                "Claims",
+                <>
+                  <Claims variant={variant} /> {variant.notion_note}
+                </>,
+              ],
+              [
+                "Citation",
+                variant.citations.length > 0 &&
+                  variant.citations.map((name) => <Citation key={name} {...{ catalogue, name }} />),
+              ],
+              ["Algorithm", variant.algorithm],
+              ["Departures", variant.departures],
+              ["Shares", ranges(variant.shares)],
+              ["Parameters", paragraphs(params)],
+              ["Limits", paragraphs([...family.requires, ...variant.requires].map(({ reason }) => reason))],
+              ["Calls", calls.length > 0 && calls],
+              ["Random words", variant.random_words && <code>{variant.random_words}</code>],
+            ]}
+          />
+        </Section>
+        <Cost key={`${family.name} ${variant.name}`} family={family.name} variant={variant.name} />
+      </div>
+    </Page>
+  );
+}
+
+export function VariantPage() {
+  const { family: familyName = "", variant: name = "" } = useParams();
+  return (
+    <Loaded query={useCatalogue()}>
+      {(catalogue) => {
+        const family = own(catalogue.families, familyName);
+        const variant = family && own(family.variants, name);
+        if (!family || !variant)
+          return <Missing what={`variant ${name} of ${familyName}`} back={CATALOGUE} />;
+        return <VariantView {...{ catalogue, family, variant }} />;
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,80 @@
+import { Link } from "react-router";
+import { useWorkers } from "../api/queries";
+import type { Worker } from "../api/types";
+import { dateTime } from "../lib/format";
+import { type Column, DataTable } from "../ui/DataTable";
+import { CodeBlock, Page, Section } from "../ui/layout";
+import { Empty, Loaded } from "../ui/states";
+import { Tag } from "../ui/Tags";
+
+const COLUMNS: Column<Worker>[] = [
+  { id: "name", header: "Worker", cell: ({ name }) => <span className="name">{name}</span> },
+  {
+    id: "state",
+    header: "State",
+    cell: ({ alive, current }) => (
+      <span className="tags">
+        <span className={`light ${alive ? "good" : "bad"}`}>{alive ? "online" : "offline"}</span>
+        {!current && <Tag tone="warn">other code or firmware</Tag>}
+      </span>
+    ),
+  },
+  {
+    id: "load",
+    header: "Busy slots",
+    numeric: true,
+    cell: ({ running, slots }) => `${running.length} / ${slots}`,
+  },
+  {
+    id: "running",
+    header: "Runs",
+    cell: ({ running }) => (
+      <span className="tags">
+        {running.length
+          ? running.map((id) => (
+              <Link key={id} to={`/runs/${id}`}>
+                {id}
+              </Link>
+            ))
+          : "–"}
+      </span>
+    ),
+  },
+  {
+    id: "toolchains",
+    header: "Toolchains",
+    cell: ({ offer }) =>
+      Object.entries(offer.toolchains)
+        .map((entry) => entry.join(" "))
+        .join(", ") || "none",
+  },
+  { id: "targets", header: "Targets", cell: ({ offer }) => [...offer.targets, ...offer.boards].join(", ") },
+  { id: "sandbox", header: "Sandbox", cell: ({ offer }) => (offer.sandbox ? "bubblewrap" : "none") },
+  { id: "seen", header: "Last seen", cell: ({ last_seen }) => dateTime(last_seen) },
+];
+
+export function WorkersPage() {
+  return (
+    <Page
+      title="Workers"
+      lead="A run goes to a worker that offers its toolchain and target, and has the job's code and firmware."
+    >
+      <Loaded query={useWorkers()}>
+        {(workers) =>
+          workers.length ? (
+            <DataTable label="Workers" rows={workers} columns={COLUMNS} />
+          ) : (
+            <Empty title="No worker is connected">Jobs wait in the queue until one is.</Empty>
+          )
+        }
+      </Loaded>
+      <Section title="Add a worker">
+        <CodeBlock
+          label="Command that starts a worker"
+          text={`maskbench worker --server ${location.origin}`}
+        />
+        <p className="hint">On another machine it needs a token with the scope “worker”.</p>
+      </Section>
+    </Page>
+  );
+}

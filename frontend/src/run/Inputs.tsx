@@ -1,0 +1,127 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { renderToml } from "../api/queries";
+import type { Run } from "../api/types";
+import { count, dateTime, pairs } from "../lib/format";
+import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
+import { variantPath } from "../pages/CataloguePage";
+import { CodeBlock, Facts, Section } from "../ui/layout";
+import { Loaded } from "../ui/states";
+import { commandOf, configOf, OWN_CONFIG } from "./command";
+
+const code = (text: string | null | undefined) => text && <code>{text}</code>;
+const join = (...parts: (string | false | 0 | null | undefined)[]) => parts.filter(Boolean).join(", ");
+
+export function Inputs({ run }: { run: Run }) {
+  const { spec, result } = run;
+  const isOwn = OWN_FAMILIES.includes(spec.family);
+  const bindings = Object.entries(spec.bindings).map(([key, variant]) => (
+    <Link key={key} className="name" to={variantPath(key.split(".").at(-1) ?? key, variant)}>
+      {key}={variant}
+    </Link>
+  ));
+  const files = Object.entries(spec.files).map(([name, sha256]) => (
+    <p key={name} title={`SHA-256 ${sha256}`}>
+      <code>{name}</code> <code className="muted">{sha256.slice(0, 12)}</code>
+    </p>
+  ));
+  const secrets = spec.own_code?.secrets.map(
+    ({ symbol, masking, words, modulus }) =>
+      `${symbol} (${join(masking, `${words} words`, modulus && `modulo ${modulus}`)})`,
+  );
+  return (
+    <div className="columns">
+      <Section title="Case">
+        <Facts
+          facts={[
+            ["Family", code(spec.family)],
+            [
+              "Variant",
+              isOwn ? (
+                code(spec.variant)
+              ) : (
+                <Link className="name" to={variantPath(spec.family, spec.variant)}>
+                  {spec.variant}
+                </Link>
+              ),
+            ],
+            ["Shares", !spec.prebuilt && `${spec.shares} (order ${spec.order})`],
+            ["Entry", spec.prebuilt && (code(spec.prebuilt.call) ?? "Booted from the vector table")],
+            ["Parameters", code(pairs(spec.params).join(" "))],
+            ["Bindings", bindings.length > 0 && <span className="tags">{bindings}</span>],
+            [
+              "Claim",
+              !isOwn &&
+                (spec.claim
+                  ? join(spec.claim, spec.hardened ? "hardened" : "not hardened")
+                  : `${NO_CLAIM}: ${spec.claim_note}`),
+            ],
+            ["Defines", code(pairs(spec.own_code?.defines ?? {}).join(" "))],
+            ["Include folders", code(spec.own_code?.includes.join(" "))],
+            ["Secrets", secrets?.join("; ")],
+            ["Files", files.length > 0 && files],
+            ["Workload version", spec.workload],
+            ["Seed", spec.seed],
+            ["Cycle limit", spec.max_cycles && count(spec.max_cycles)],
+            ["Image hash", code(result?.image_hash)],
+          ]}
+        />
+      </Section>
+      <Section title="Environment">
+        <Facts
+          facts={[
+            ["Target", join(spec.target, result?.model_version && `cycle model ${result.model_version}`)],
+            [
+              "Profile",
+              <>
+                {code(spec.profile)} <code className="muted">{result?.profile_hash?.slice(0, 12)}</code>
+              </>,
+            ],
+            [
+              "Clock",
+              result?.clock_hz &&
+                `${result.clock_hz / 1e6} MHz, ${result.flash_wait_states} flash wait states`,
+            ],
+            [
+              "Memory",
+              join(
+                result?.data_bank && `data in ${result.data_bank}`,
+                result?.stack_bank && `stack in ${result.stack_bank}`,
+              ),
+            ],
+            ["Randomness", code(spec.rng)],
+            ["Toolchain", [result?.toolchain ?? spec.toolchain, result?.toolchain_version].join(" ").trim()],
+            ["Flags", code(spec.flags.join(" "))],
+            ["Code and firmware", code(result?.fingerprint)],
+            ["Worker", join(run.worker, run.attempts > 1 && `attempt ${run.attempts}`)],
+            ["Finished", result && dateTime(result.finished_at)],
+          ]}
+        />
+      </Section>
+    </div>
+  );
+}
+
+function OwnConfig({ run }: { run: Run }) {
+  const toml = useQuery({
+    queryKey: ["toml", run.id, run.state],
+    queryFn: () => renderToml(configOf(run.spec, run.result)),
+  });
+  return (
+    <Loaded query={toml}>
+      {(text) => <CodeBlock label={OWN_CONFIG} text={`# ${OWN_CONFIG}\n${text}`} />}
+    </Loaded>
+  );
+}
+
+export function Reproduce({ run }: { run: Run }) {
+  return (
+    <Section title="Reproduce">
+      <CodeBlock label="Command that reproduces this run" text={commandOf(run.spec, run.result)} />
+      {run.spec.own_code && <OwnConfig run={run} />}
+      {Object.keys(run.spec.files).length > 0 && (
+        <p className="hint">Run it in the folder that holds your files.</p>
+      )}
+    </Section>
+  );
+}

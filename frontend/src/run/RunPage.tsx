@@ -1,0 +1,133 @@
+import { useQuery } from "@tanstack/react-query";
+import { Download } from "lucide-react";
+import { Link } from "react-router";
+import { API, body, client } from "../api/client";
+import { byId } from "../api/queries";
+import type { Result, Run } from "../api/types";
+import { count, hex, plural, sentence, words } from "../lib/format";
+import { link, useRouteId } from "../lib/hooks";
+import { CodeBlock, Facts, Page, Section } from "../ui/layout";
+import { ButtonLink, Loaded, Missing, Notice } from "../ui/states";
+import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
+import { Breakdown } from "./Breakdown";
+import { Inputs, Reproduce } from "./Inputs";
+import { Readouts } from "./Readouts";
+
+const JOBS = { label: "Jobs", to: "/jobs" };
+
+function Printed({ result: { returned, output }, wasCalled }: { result: Result; wasCalled: boolean }) {
+  if (returned === null && !output) return null;
+  return (
+    <Section title="Output">
+      {returned !== null && (
+        <Facts
+          facts={[[wasCalled ? "r0" : "Exit status", <code>{`${returned} (${hex(returned)})`}</code>]]}
+        />
+      )}
+      {output && <CodeBlock label="UART output" text={output} />}
+    </Section>
+  );
+}
+
+function LogAndArtifacts({ run: { id, artifacts, result } }: { run: Run }) {
+  const log = useQuery({
+    queryKey: ["log", id, result?.finished_at],
+    queryFn: () =>
+      body(client.GET("/api/v1/runs/{id}/log", { ...byId(id), parseAs: "text" })).then((text) => text ?? ""),
+  });
+  const files = artifacts.map(({ name, size }) => (
+    <a
+      key={name}
+      className="button"
+      href={`${API}/runs/${id}/artifacts/${encodeURIComponent(name)}`}
+      download
+    >
+      <Download aria-hidden /> {name} <span className="muted">{count(Math.ceil(size / 1024))} KiB</span>
+    </a>
+  ));
+  return (
+    <Section title="Log and artifacts" aside={files.length > 0 && files}>
+      <Loaded query={log}>
+        {(text) =>
+          text.trim() ? <CodeBlock label="Log" text={text} /> : <p className="hint">The log is empty.</p>
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+function RunView({ run }: { run: Run }) {
+  const { id, job_id, spec, result } = run;
+  const isOk = result?.status === "ok";
+  return (
+    <Page
+      title={
+        spec.prebuilt ? spec.variant : `${spec.family} · ${spec.variant} · ${plural(spec.shares, "share")}`
+      }
+      trail={[JOBS, { label: `Job ${job_id}`, to: `/jobs/${job_id}` }]}
+      lead={
+        <span className="tags">
+          <span className="spaced">Run {id}</span>
+          <span className="spaced">
+            <StateLight state={result?.status ?? run.state} />
+          </span>
+          {isOk && <ProvenanceTag provenance={result.provenance} />}
+          <Caveats of={result ?? spec} />
+          {result?.reused && <Tag>reused</Tag>}
+          {result?.reused_from && (
+            <Link to={`/runs/${result.reused_from}`}>from run {result.reused_from}</Link>
+          )}
+        </span>
+      }
+      actions={
+        isOk &&
+        !spec.prebuilt && (
+          <ButtonLink to={link("/compare", { family: spec.family })}>Compare with its family</ButtonLink>
+        )
+      }
+    >
+      {run.waiting && (
+        <Notice tone="warn" title="No worker can serve this">
+          {sentence(run.waiting)}
+        </Notice>
+      )}
+      {result?.error && (
+        <Notice
+          tone={["unsupported", "cancelled"].includes(result.status) ? "info" : "bad"}
+          title={sentence(words(result.status))}
+        >
+          {result.error}
+        </Notice>
+      )}
+      {isOk && <Readouts result={result} />}
+      {result?.notes.map((note) => (
+        <Notice key={note} tone="info">
+          {sentence(note)}
+        </Notice>
+      ))}
+      {result && <Printed result={result} wasCalled={Boolean(spec.prebuilt?.call)} />}
+      {isOk && <Breakdown run={run} />}
+      <Inputs run={run} />
+      <Reproduce run={run} />
+      {result && <LogAndArtifacts run={run} />}
+    </Page>
+  );
+}
+
+function LiveRun({ id }: { id: number }) {
+  const query = useQuery({
+    queryKey: ["run", id],
+    queryFn: () => body(client.GET("/api/v1/runs/{id}", byId(id))),
+    refetchInterval: ({ state }) => (state.data && state.data.state !== "finished" ? 1000 : false),
+  });
+  return (
+    <Loaded query={query} missing={<Missing what={`run ${id}`} back={JOBS} />}>
+      {(run) => <RunView run={run} />}
+    </Loaded>
+  );
+}
+
+export function RunPage() {
+  const id = useRouteId();
+  return id === null ? <Missing what="such run" back={JOBS} /> : <LiveRun key={id} id={id} />;
+}

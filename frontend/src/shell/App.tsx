@@ -1,0 +1,112 @@
+import { Moon, Plus, Sun } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { Link, NavLink, Route, Routes, useLocation, useNavigationType } from "react-router";
+import { useSession } from "../api/queries";
+import { ComparePage } from "../compare/ComparePage";
+import { JobPage } from "../jobs/JobPage";
+import { JobsPage } from "../jobs/JobsPage";
+import { setTheme, useTheme } from "../lib/theme";
+import { CataloguePage } from "../pages/CataloguePage";
+import { HomePage } from "../pages/HomePage";
+import { ResultsPage } from "../pages/ResultsPage";
+import { VariantPage } from "../pages/VariantPage";
+import { WorkersPage } from "../pages/WorkersPage";
+import { RunPage } from "../run/RunPage";
+import { SubmitPage } from "../submit/SubmitPage";
+import { Loaded, Missing } from "../ui/states";
+import { ConnectionBanner } from "./ConnectionBanner";
+import { ErrorBoundary } from "./ErrorBoundary";
+import { SignIn, SignOut } from "./SignIn";
+
+const SECTIONS = ["Compare", "Jobs", "Results", "Catalogue", "Workers"];
+
+function Pages() {
+  return (
+    <Routes>
+      <Route path="/" element={<HomePage />} />
+      <Route path="/submit" element={<SubmitPage />} />
+      <Route path="/jobs" element={<JobsPage />} />
+      <Route path="/jobs/:id" element={<JobPage />} />
+      <Route path="/runs/:id" element={<RunPage />} />
+      <Route path="/compare" element={<ComparePage />} />
+      <Route path="/results" element={<ResultsPage />} />
+      <Route path="/catalogue" element={<CataloguePage />} />
+      <Route path="/catalogue/:family/:variant" element={<VariantPage />} />
+      <Route path="/workers" element={<WorkersPage />} />
+      <Route path="*" element={<Missing what="such page" back={{ label: "Overview", to: "/" }} />} />
+    </Routes>
+  );
+}
+
+function ThemeButton() {
+  const other = useTheme() === "dark" ? "light" : "dark";
+  const label = `Use the ${other} theme`;
+  return (
+    <button
+      type="button"
+      className="button icon bare"
+      aria-label={label}
+      title={label}
+      onClick={() => setTheme(other)}
+    >
+      {other === "dark" ? <Moon aria-hidden /> : <Sun aria-hidden />}
+    </button>
+  );
+}
+
+/** A new page starts at its top, for the eye and for the keyboard. */
+function useFreshStart(pathname: string) {
+  const main = useRef<HTMLElement>(null);
+  const shown = useRef(pathname);
+  const isBack = useNavigationType() === "POP";
+  useEffect(() => {
+    if (shown.current === pathname) return;
+    shown.current = pathname;
+    main.current?.focus({ preventScroll: true });
+    if (!isBack) scrollTo(0, 0);
+  }, [pathname, isBack]);
+  return main;
+}
+
+export function App() {
+  const session = useSession();
+  const { pathname } = useLocation();
+  const main = useFreshStart(pathname);
+  return (
+    <>
+      <header className="masthead">
+        <a className="skip button" href="#main">
+          Skip to the content
+        </a>
+        <Link className="brand" to="/">
+          <img src="/icon.svg" alt="" width={24} height={24} />
+          maskbench
+        </Link>
+        {session.data && (
+          <nav aria-label="Main">
+            {SECTIONS.map((name) => (
+              <NavLink key={name} to={`/${name.toLowerCase()}`}>
+                {name}
+              </NavLink>
+            ))}
+          </nav>
+        )}
+        <div className="actions">
+          <ThemeButton />
+          {session.data?.name && <SignOut name={session.data.name} />}
+          {session.data && (
+            <Link className="button primary" to="/submit">
+              <Plus aria-hidden /> New job
+            </Link>
+          )}
+        </div>
+      </header>
+      <ConnectionBanner />
+      <main id="main" ref={main} tabIndex={-1}>
+        <ErrorBoundary key={pathname}>
+          <Loaded query={session}>{(caller) => (caller ? <Pages /> : <SignIn />)}</Loaded>
+        </ErrorBoundary>
+      </main>
+    </>
+  );
+}

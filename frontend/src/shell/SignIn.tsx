@@ -1,0 +1,83 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { LogOut } from "lucide-react";
+import { useState } from "react";
+import { body, client } from "../api/client";
+import { sentence } from "../lib/format";
+import { useTitle } from "../ui/layout";
+
+async function signIn(typed: string) {
+  const token = typed.trim();
+  if (!/^[!-~]+$/.test(token)) throw new Error("a token has only plain letters, digits and punctuation");
+  return body(client.POST("/api/v1/session", { headers: { Authorization: `Bearer ${token}` } }));
+}
+
+export function SignIn() {
+  useTitle("Sign in");
+  const queries = useQueryClient();
+  const [token, setToken] = useState("");
+  const attempt = useMutation({
+    mutationFn: signIn,
+    onSuccess: (session) => queries.setQueryData(["session"], session),
+  });
+  return (
+    <form
+      className="sign-in plate"
+      onSubmit={(event) => {
+        event.preventDefault();
+        attempt.mutate(token);
+      }}
+    >
+      <h1>Sign in</h1>
+      <div className="field">
+        <label htmlFor="token">Token</label>
+        <input
+          id="token"
+          type="password"
+          autoComplete="current-password"
+          required
+          autoFocus
+          aria-invalid={attempt.isError}
+          aria-describedby="token-remarks"
+          value={token}
+          onChange={(event) => setToken(event.target.value)}
+        />
+        <div id="token-remarks" className="remarks">
+          {attempt.error && (
+            <p className="complaint" role="alert">
+              {sentence(attempt.error.message)}
+            </p>
+          )}
+          <p className="hint">
+            This server is shared. Its admin makes you a token with <code>maskbench token create</code>.
+          </p>
+        </div>
+      </div>
+      <button type="submit" className="button primary" disabled={attempt.isPending}>
+        Sign in
+      </button>
+    </form>
+  );
+}
+
+export function SignOut({ name }: { name: string }) {
+  const queries = useQueryClient();
+  const leave = useMutation({
+    mutationFn: () => body(client.DELETE("/api/v1/session")),
+    onSuccess: () => {
+      queries.setQueryData(["session"], null);
+      queries.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "session" });
+    },
+  });
+  const label = `Sign out ${name}`;
+  return (
+    <button
+      type="button"
+      className="button icon bare"
+      aria-label={label}
+      title={label}
+      onClick={() => leave.mutate()}
+    >
+      <LogOut aria-hidden />
+    </button>
+  );
+}

@@ -1,0 +1,146 @@
+import { Trash2 } from "lucide-react";
+import { type ReactNode, use, useState } from "react";
+import { ApiError } from "../api/client";
+import type { Bench, Catalogue } from "../api/types";
+import { Segmented } from "../ui/controls";
+import { BindingFields, FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
+import { asList, asText, type Kind, kindOf, newBench } from "./draft";
+import { BuildFields, ChipFields } from "./EnvironmentFields";
+import { type BenchProps, Complaint, TextField } from "./fields";
+import { ElfFields, OwnCodeFields } from "./OwnFields";
+
+const KINDS: { value: Kind; label: string }[] = [
+  { value: "family", label: "Catalogue" },
+  { value: "function", label: "Own code" },
+  { value: "elf", label: "ELF file" },
+];
+const BUILD_KEYS = ["toolchain", "opt", "flags", "max_cycles"] as const;
+
+export const firstFamily = ({ families }: Catalogue) =>
+  "a2b" in families ? "a2b" : (Object.keys(families)[0] ?? "");
+
+function Part({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <div className="part">
+      <h3>{title}</h3>
+      <div className="fields">{children}</div>
+    </div>
+  );
+}
+
+/** Opens by itself when it holds a value, or one of `keys` is at fault. */
+function FoldedPart({
+  title,
+  keys,
+  isSet,
+  children,
+}: {
+  title: string;
+  keys: string[];
+  isSet: boolean;
+  children: ReactNode;
+}) {
+  const { error, prefix } = use(Complaint);
+  const [open, setOpen] = useState(isSet);
+  const isAtFault = error instanceof ApiError && keys.some((key) => error.field?.startsWith(prefix + key));
+  return (
+    <details
+      className="part"
+      open={open || isAtFault}
+      onToggle={(event) => setOpen(event.currentTarget.open)}
+    >
+      <summary>{title}</summary>
+      <div className="fields">{children}</div>
+    </details>
+  );
+}
+
+/** Typing in one of the two replaces the other, which then shows the same counts. */
+function ShareFields({ bench, change }: BenchProps) {
+  const shifted = (value: Bench["shares"], step: number) =>
+    asText(value).replace(/\d+/g, (number) => String(+number + step));
+  return (
+    <>
+      <TextField
+        name="shares"
+        label="Shares"
+        placeholder="2-4"
+        hint="A range or a list. One share is unmasked."
+        value={bench.shares == null ? shifted(bench.orders, 1) : asText(bench.shares)}
+        onChange={(shares) => change({ shares, orders: undefined })}
+      />
+      <TextField
+        name="orders"
+        label="Orders"
+        placeholder="1-3"
+        hint="The same, less one."
+        value={bench.orders == null ? shifted(bench.shares, -1) : asText(bench.orders)}
+        onChange={(orders) => change({ orders, shares: undefined })}
+      />
+    </>
+  );
+}
+
+interface Props extends BenchProps {
+  title: string;
+  catalogue: Catalogue;
+  replace: (bench: Bench) => void;
+  remove?: () => void;
+}
+
+export function BenchForm({ title, replace, remove, ...props }: Props) {
+  const { bench, catalogue } = props;
+  const kind = kindOf(bench);
+  return (
+    <section className="bench plate" aria-label={title}>
+      <div className="bench-head">
+        <h2>{title}</h2>
+        <div className="actions">
+          <Segmented
+            look="bare"
+            label="What to run"
+            options={KINDS}
+            value={kind}
+            onChange={(next) => replace(newBench(next, firstFamily(catalogue), bench))}
+          />
+          {remove && (
+            <button type="button" className="button icon" aria-label={`Remove ${title}`} onClick={remove}>
+              <Trash2 aria-hidden />
+            </button>
+          )}
+        </div>
+      </div>
+      <Part title="Subject">
+        {kind === "family" && (
+          <>
+            <FamilyField {...props} replace={replace} />
+            <VariantsField {...props} />
+          </>
+        )}
+        {kind === "function" && <OwnCodeFields {...props} />}
+        {kind === "elf" && <ElfFields {...props} />}
+      </Part>
+      {kind !== "elf" && (
+        <Part title="Sweep">
+          <ShareFields {...props} />
+          <ParamFields {...props} />
+        </Part>
+      )}
+      <Part title="Chip">
+        <ChipFields {...props} />
+      </Part>
+      {kind === "family" && (
+        <FoldedPart title="Bindings" keys={["bindings"]} isSet={Object.keys(bench.bindings ?? {}).length > 0}>
+          <BindingFields {...props} />
+        </FoldedPart>
+      )}
+      <FoldedPart
+        title="Build and limits"
+        keys={[...BUILD_KEYS, "target", "seed"]}
+        isSet={BUILD_KEYS.some((key) => asList(bench[key]).length)}
+      >
+        <BuildFields {...props} />
+      </FoldedPart>
+    </section>
+  );
+}

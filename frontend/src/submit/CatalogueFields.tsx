@@ -1,0 +1,146 @@
+import type { Catalogue, Family } from "../api/types";
+import { VariantName } from "../figures/Key";
+import { groupBy, own, toggled, unique, without } from "../lib/collections";
+import { sentence, words } from "../lib/format";
+import { Checkbox } from "../ui/controls";
+import { asList, asText, calledFamilies, newBench } from "./draft";
+import { type BenchProps, ChipField, Field, FieldGroup, TextField } from "./fields";
+import { FileField } from "./OwnFields";
+
+type Props = BenchProps & { catalogue: Catalogue };
+
+export const KIND_TITLES: Record<Family["kind"], string> = { gadget: "Gadgets", kem: "KEMs" };
+
+const familiesOf = ({ bench, catalogue }: Props) =>
+  asList(bench.family).flatMap((name) => own(catalogue.families, name) ?? []);
+
+export function FamilyField({
+  replace,
+  ...props
+}: Props & { replace: (bench: BenchProps["bench"]) => void }) {
+  const { bench, catalogue } = props;
+  const value = asText(bench.family);
+  const choose = (family: string) =>
+    replace({ ...newBench("family", family, bench), shares: bench.shares, orders: bench.orders });
+  return (
+    <div className="wide">
+      <Field name="family" label="Family" hint={familiesOf(props)[0]?.description}>
+        {(input) => (
+          <select {...input} value={value} onChange={(event) => choose(event.target.value)}>
+            {!own(catalogue.families, value) && <option>{value}</option>}
+            {[...groupBy(Object.values(catalogue.families), ({ kind }) => kind)].map(([kind, families]) => (
+              <optgroup key={kind} label={KIND_TITLES[kind]}>
+                {families.map(({ name, title }) => (
+                  <option key={name} value={name}>
+                    {name}: {title}
+                  </option>
+                ))}
+              </optgroup>
+            ))}
+          </select>
+        )}
+      </Field>
+    </div>
+  );
+}
+
+export function VariantsField(props: Props) {
+  const { bench, change } = props;
+  const variants = new Map(familiesOf(props).flatMap((family) => Object.entries(family.variants)));
+  const chosen = asList(bench.variants ?? [...variants.keys()]);
+  return (
+    <FieldGroup name="variants" label="Variants">
+      <div className="legend-actions">
+        <button type="button" className="text-button" onClick={() => change({ variants: undefined })}>
+          Select all
+        </button>
+        <button type="button" className="text-button" onClick={() => change({ variants: [] })}>
+          Select none
+        </button>
+      </div>
+      <div className="variant-grid">
+        {unique([...variants.keys(), ...chosen]).map((name) => (
+          <Checkbox
+            key={name}
+            checked={chosen.includes(name)}
+            onChange={() => change({ variants: toggled(chosen, name) })}
+          >
+            <span>
+              <VariantName name={name} />{" "}
+              <span className="hint">{variants.get(name)?.title ?? "Not in the catalogue"}</span>
+            </span>
+          </Checkbox>
+        ))}
+      </div>
+    </FieldGroup>
+  );
+}
+
+export function ParamFields(props: Props) {
+  const { bench, change } = props;
+  const declared = new Map(familiesOf(props).flatMap((family) => Object.entries(family.params)));
+  const params = bench.params ?? {};
+  const fields = unique([...declared.keys(), ...Object.keys(params)]).map((name) => {
+    const parameter = declared.get(name);
+    const field = { name: `params.${name}`, label: sentence(words(name)), hint: parameter?.description };
+    const onChange = (value: string | string[]) => change({ params: { ...params, [name]: value } });
+    return parameter?.choices.length ? (
+      <ChipField
+        key={name}
+        {...field}
+        options={parameter.choices}
+        chosen={asList(params[name] ?? parameter.default)}
+        onChange={onChange}
+      />
+    ) : (
+      <TextField
+        key={name}
+        {...field}
+        value={asText(params[name])}
+        placeholder={asText(parameter?.default)}
+        onChange={onChange}
+      />
+    );
+  });
+  return (
+    <>
+      {fields}
+      {(familiesOf(props).some(({ kind }) => kind === "kem") || bench.vectors) && (
+        <FileField
+          name="vectors"
+          label="Known-answer vectors"
+          button="Choose a vector file"
+          hint="Optional: JSON, NIST .rsp or ACVP JSON. Every case in it goes through the firmware."
+          chosen={bench.vectors}
+          onChange={(vectors, files) => change({ vectors }, files)}
+        />
+      )}
+    </>
+  );
+}
+
+export function BindingFields({ bench, catalogue, change }: Props) {
+  const bindings = bench.bindings ?? {};
+  const keys = calledFamilies(catalogue, bench);
+  if (!keys.length) return <p className="hint wide">The chosen variants call no other family.</p>;
+  return (
+    <>
+      <p className="hint wide">
+        Tick a variant to serve that family in place of each caller's default, or several to sweep them. A
+        binding weaker than its caller needs still runs, and is labelled “no security claim”.
+      </p>
+      {keys.map((key) => (
+        <ChipField
+          key={key}
+          name={`bindings.${key}`}
+          label={key}
+          options={Object.keys(own(catalogue.families, key.split(".").at(-1) ?? key)?.variants ?? {})}
+          chosen={asList(bindings[key])}
+          onChange={(chosen) =>
+            change({ bindings: chosen.length ? { ...bindings, [key]: chosen } : without(bindings, key) })
+          }
+        />
+      ))}
+    </>
+  );
+}

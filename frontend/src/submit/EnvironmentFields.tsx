@@ -1,0 +1,109 @@
+import { API } from "../api/client";
+import { useProfiles, useWorkers } from "../api/queries";
+import { unique } from "../lib/collections";
+import { asList, asText, kindOf } from "./draft";
+import { AttachButton, type BenchProps, ChipField, ParsedField, TextField } from "./fields";
+
+const DEFAULT_PROFILE = "stm32l4r5";
+const NAMED_RNGS = ["trng", "free", "prng", "zero"];
+const LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz", "Og"];
+
+export function ChipFields({ bench, change }: BenchProps) {
+  const builtIn = useProfiles().data?.map(({ name }) => name) ?? [];
+  const profiles = asList(bench.profile ?? DEFAULT_PROFILE);
+  const template = profiles.find((name) => builtIn.includes(name)) ?? DEFAULT_PROFILE;
+  const rngs = asList(bench.rng ?? "trng");
+  const named = rngs.filter((rng) => NAMED_RNGS.includes(rng));
+  const speeds = rngs.filter((rng) => !NAMED_RNGS.includes(rng));
+  return (
+    <>
+      <ChipField
+        name="profile"
+        label="Profile"
+        hint={
+          <>
+            For another chip, edit a copy of{" "}
+            <a href={`${API}/profiles/${template}/source`} download={`${template}.toml`}>
+              {template}.toml
+            </a>
+            .
+          </>
+        }
+        options={builtIn}
+        chosen={profiles}
+        onChange={(profile) => change({ profile })}
+      >
+        <AttachButton
+          label="Add a profile file"
+          accept=".toml"
+          onRead={(files) =>
+            change({ profile: unique([...asList(bench.profile), ...Object.keys(files)]) }, files)
+          }
+        />
+      </ChipField>
+      <ChipField
+        name="rng"
+        label="Randomness"
+        hint="trng waits as the chip's generator does, free is always ready, prng runs in firmware, and zero is a leakage control."
+        options={NAMED_RNGS}
+        chosen={named}
+        onChange={(chosen) => change({ rng: [...chosen, ...speeds] })}
+      />
+      <ParsedField
+        name="rng speeds"
+        label="Other TRNG speeds"
+        placeholder="20, 40, 80"
+        hint="In cycles per word."
+        value={speeds.join(", ")}
+        onChange={(text) => change({ rng: [...named, ...text.split(/[\s,;]+/).filter(Boolean)] })}
+      />
+    </>
+  );
+}
+
+export function BuildFields({ bench, change }: BenchProps) {
+  const offered = useWorkers().data?.flatMap(({ offer }) => offer.targets) ?? [];
+  const text = (name: "seed" | "max_cycles") => ({
+    name,
+    value: asText(bench[name]),
+    onChange: (value: string) => change({ [name]: value }),
+  });
+  const list = (name: "toolchain" | "opt") => ({
+    name,
+    chosen: asList(bench[name]),
+    onChange: (chosen: string[]) => change({ [name]: chosen }),
+  });
+  return (
+    <>
+      {kindOf(bench) !== "elf" && (
+        <>
+          <ChipField
+            label="Toolchain"
+            hint="With none ticked, the worker chooses, and the result says which."
+            options={["gcc", "clang"]}
+            {...list("toolchain")}
+          />
+          <ChipField label="Optimisation" hint="With none ticked, O2." options={LEVELS} {...list("opt")} />
+        </>
+      )}
+      <ChipField
+        name="target"
+        label="Target"
+        options={unique(["emulator", ...offered])}
+        chosen={asList(bench.target ?? "emulator")}
+        onChange={(target) => change({ target })}
+      />
+      {kindOf(bench) !== "elf" && (
+        <TextField
+          name="flags"
+          label="Compiler flags"
+          placeholder="-fno-inline"
+          value={asList(bench.flags).join(" ")}
+          onChange={(flags) => change({ flags })}
+        />
+      )}
+      <TextField label="Seeds" placeholder="1" {...text("seed")} />
+      <TextField label="Cycle limit" hint="A run that passes it ends as a timeout." {...text("max_cycles")} />
+    </>
+  );
+}

@@ -1,0 +1,168 @@
+import { Plus, X } from "lucide-react";
+import type { Secret } from "../api/types";
+import { unique } from "../lib/collections";
+import { plainOptions, Select } from "../ui/controls";
+import { asList, asText } from "./draft";
+import { AttachButton, type BenchProps, FieldGroup, ParsedField, TextField } from "./fields";
+import { isSource, isSourceOrHeader } from "./files";
+
+interface FileProps {
+  name: string;
+  label: string;
+  button: string;
+  hint: string;
+  chosen: string | null | undefined;
+  onChange: (name: string, files?: Record<string, string>) => void;
+}
+
+export function FileField({ button, chosen, onChange, ...field }: FileProps) {
+  return (
+    <FieldGroup {...field}>
+      <div className="chips">
+        <AttachButton label={button} onRead={(files) => onChange(Object.keys(files)[0] ?? "", files)} />
+        {chosen && (
+          <button type="button" className="button small" onClick={() => onChange("")}>
+            <span className="name">{chosen}</span> <X aria-label="Remove" />
+          </button>
+        )}
+      </div>
+    </FieldGroup>
+  );
+}
+
+export function ElfFields({ bench, change }: BenchProps) {
+  return (
+    <>
+      <FileField
+        name="elf"
+        label="Firmware"
+        button="Choose an ELF file"
+        hint="A Cortex-M4 image from any toolchain. It runs unmodified."
+        chosen={bench.elf}
+        onChange={(elf, files) => change({ elf }, files)}
+      />
+      <div className="wide">
+        <TextField
+          name="call"
+          label="Function to call"
+          hint="Leave it empty to boot from the vector table and capture the UART. With a name, only that function is measured, and r0 is reported."
+          value={bench.call ?? ""}
+          onChange={(call) => change({ call })}
+        />
+      </div>
+    </>
+  );
+}
+
+const items = (text: string) =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+function parseDefines(text: string): Record<string, string> {
+  const entries = items(text).map((item) => {
+    const [name = "", ...value] = item.split("=");
+    return [name.trim(), value.join("=").trim() || "1"];
+  });
+  return Object.fromEntries(entries);
+}
+
+function SecretFields({ bench, change }: BenchProps) {
+  const secrets = bench.secrets ?? [];
+  return (
+    <div className="wide stack tight">
+      {secrets.map((secret, index) => {
+        const set = (changes: Partial<Secret>) =>
+          change({ secrets: secrets.with(index, { ...secret, ...changes }) });
+        const text = (key: "symbol" | "words" | "modulus") => ({
+          name: `secrets[${index + 1}].${key}`,
+          value: asText(secret[key]),
+          onChange: (value: string) => set({ [key]: value }),
+        });
+        return (
+          <div key={index} className="secret" role="group" aria-label={`Secret ${index + 1}`}>
+            <TextField label="Symbol" {...text("symbol")} />
+            <Select
+              label="Masking"
+              options={plainOptions(["boolean", "arithmetic"])}
+              value={secret.masking ?? "boolean"}
+              onChange={(masking) => set({ masking })}
+            />
+            <TextField label="Words" placeholder="1" {...text("words")} />
+            <TextField label="Modulus" placeholder="2^32" {...text("modulus")} />
+            <button
+              type="button"
+              className="button icon"
+              aria-label={`Remove secret ${index + 1}`}
+              onClick={() => change({ secrets: secrets.toSpliced(index, 1) })}
+            >
+              <X aria-hidden />
+            </button>
+          </div>
+        );
+      })}
+      <div className="chips">
+        <button
+          type="button"
+          className="button small"
+          onClick={() => change({ secrets: [...secrets, { symbol: "" }] })}
+        >
+          <Plus aria-hidden /> Add a secret
+        </button>
+        <span className="hint">
+          <code>uint32_t symbol[NSHARES][words]</code>, filled with fresh shares before each call.
+        </span>
+      </div>
+    </div>
+  );
+}
+
+export function OwnCodeFields({ bench, change }: BenchProps) {
+  const sources = asList(bench.sources);
+  const attach = (files: Record<string, string>) =>
+    change({ sources: unique([...sources, ...Object.keys(files).filter(isSource)]) }, files);
+  const defines = Object.entries(bench.defines ?? {}).map(([name, value]) => `${name}=${asText(value)}`);
+  return (
+    <>
+      <div className="chips wide">
+        <AttachButton label="Add sources and headers" many="files" keep={isSourceOrHeader} onRead={attach} />
+        <AttachButton label="Add a folder" many="folder" keep={isSourceOrHeader} onRead={attach} />
+      </div>
+      <TextField
+        name="function"
+        label="Function"
+        placeholder="bench_my_add"
+        hint={
+          <>
+            <code>int f(void)</code>, which returns 0 when its output is right.
+          </>
+        }
+        value={bench.function ?? ""}
+        onChange={(name) => change({ function: name })}
+      />
+      <ParsedField
+        name="sources"
+        label="Sources"
+        placeholder="src/*.c, src/*.S"
+        hint="Built with NSHARES defined."
+        value={sources.join(", ")}
+        onChange={(text) => change({ sources: items(text) })}
+      />
+      <ParsedField
+        name="includes"
+        label="Include folders"
+        value={asText(bench.includes)}
+        onChange={(text) => change({ includes: items(text) })}
+      />
+      <ParsedField
+        name="defines"
+        label="Defines"
+        placeholder="ROUNDS=4, FAST"
+        value={defines.join(", ")}
+        onChange={(text) => change({ defines: parseDefines(text) })}
+      />
+      <SecretFields {...{ bench, change }} />
+    </>
+  );
+}

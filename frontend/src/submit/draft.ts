@@ -1,0 +1,132 @@
+import type { Bench, Catalogue, Config } from "../api/types";
+import { own, unique } from "../lib/collections";
+import { ranges } from "../lib/format";
+import { link } from "../lib/hooks";
+
+/** A config as it is being typed. The server reads loose values, so the form keeps them as they are. */
+export interface Draft extends Omit<Config, "bench" | "files"> {
+  bench: Bench[];
+  /** In base64, by name. */
+  files: Record<string, string>;
+}
+
+export type Kind = "family" | "function" | "elf";
+type Loose = string | number | (string | number)[] | null | undefined;
+
+export function kindOf(bench: Bench): Kind {
+  if (bench.elf != null) return "elf";
+  return bench.function != null ? "function" : "family";
+}
+
+export function asText(value: Loose): string {
+  if (!Array.isArray(value)) return String(value ?? "");
+  return value.every((item) => typeof item === "number") ? ranges(value) : value.join(", ");
+}
+
+export function asList(value: Loose): string[] {
+  return [value ?? []].flat().map(String);
+}
+
+/** A fresh bench of this kind, on the chip that `from` had. */
+export function newBench(kind: Kind, family: string, from: Bench = {}): Bench {
+  const subject = { family: { family }, function: { function: "" }, elf: { elf: "" } }[kind];
+  return { ...subject, profile: from.profile, rng: from.rng };
+}
+
+export function toDraft(config: Config): Draft {
+  return { ...config, bench: [config.bench].flat(), files: config.files ?? {} };
+}
+
+const isTable = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Empty lists stay where they mean "none", so that the server refuses them instead of running everything. */
+const NEEDS_ONE = ["variants", "profile", "rng", "target"];
+
+function withoutBlanks(table: Record<string, unknown>): Record<string, unknown> {
+  const entries = Object.entries(table).flatMap(([key, raw]) => {
+    const value = isTable(raw) ? withoutBlanks(raw) : raw;
+    const isEmpty = typeof value === "object" && !Object.keys(value ?? {}).length && !NEEDS_ONE.includes(key);
+    const isBlank = value == null || isEmpty || (typeof value === "string" && !value.trim());
+    return isBlank ? [] : [[key, value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function toConfig({ files, bench, ...rest }: Draft): Config {
+  const benches = bench.map((each) =>
+    withoutBlanks({ ...each, secrets: each.secrets?.map((secret) => withoutBlanks(secret)) }),
+  );
+  return { ...withoutBlanks(rest), bench: benches as Bench[], files };
+}
+
+/** What the form must ask for before the server can say anything useful. */
+export function unanswered(draft: Draft): string | null {
+  if (draft.bench.some((bench) => bench.elf === "")) return "Choose an ELF file.";
+  return draft.bench.some((bench) => bench.function?.trim() === "") ? "Name the function to measure." : null;
+}
+
+/** Files stay out of a link. */
+export function inLink(draft: Omit<Draft, "files">): string {
+  return JSON.stringify({ ...draft, files: undefined });
+}
+
+export const submitLink = (draft: Omit<Draft, "files">) => link("/submit", { config: inLink(draft) });
+
+const TEXTS = ["function", "elf", "call", "vectors"];
+const TABLES = ["params", "bindings", "defines"];
+const isLoose = (value: unknown) =>
+  [value].flat().every((item) => ["string", "number"].includes(typeof item));
+
+function suitsTheForm(key: string, value: unknown): boolean {
+  if (value === null) return true;
+  if (TEXTS.includes(key)) return typeof value === "string";
+  if (TABLES.includes(key)) return isTable(value) && Object.values(value).every(isLoose);
+  if (key !== "secrets") return isLoose(value);
+  return (
+    Array.isArray(value) &&
+    value.every(
+      (secret) => isTable(secret) && Object.values(secret).every((each) => each === null || isLoose(each)),
+    )
+  );
+}
+
+/** Null for a link that was cut short or edited into something else. */
+export function fromLink(text: string): Draft | null {
+  try {
+    const { name, description, bench } = JSON.parse(text);
+    const isBench = (each: unknown) =>
+      isTable(each) && Object.entries(each).every((entry) => suitsTheForm(...entry));
+    const isSound = Array.isArray(bench) && bench.length && bench.every(isBench);
+    return isSound
+      ? { name: String(name ?? ""), description: String(description ?? ""), bench, files: {} }
+      : null;
+  } catch {
+    return null;
+  }
+}
+
+/** The families that the chosen variants can reach, under their default bindings or the user's. */
+export function calledFamilies(catalogue: Catalogue, bench: Bench): string[] {
+  const seen = new Set<string>();
+  const called: string[] = [];
+  const bound = Object.entries(bench.bindings ?? {});
+
+  function visit(family: string, name: string, inherited: [string, Loose][]): void {
+    const variant = own(own(catalogue.families, family)?.variants ?? {}, name);
+    if (!variant || seen.has(`${family} ${name}`)) return;
+    seen.add(`${family} ${name}`);
+    const overrides = [...inherited, ...Object.entries(variant.bindings)];
+    for (const [callee, call] of Object.entries(variant.calls)) {
+      called.push(callee);
+      const [, chosen] = overrides.find(([key, value]) => key === callee && asList(value).length) ?? [];
+      for (const serving of asList(chosen ?? call.variant)) visit(callee, serving, overrides);
+    }
+  }
+
+  for (const family of asList(bench.family)) {
+    const names = bench.variants ?? Object.keys(own(catalogue.families, family)?.variants ?? {});
+    for (const name of asList(names)) visit(family, name, bound);
+  }
+  return unique([...called, ...bound.map(([key]) => key)]);
+}

@@ -1,0 +1,191 @@
+import { Paperclip } from "lucide-react";
+import { createContext, type ReactNode, use, useId, useState } from "react";
+import { ApiError } from "../api/client";
+import type { Bench } from "../api/types";
+import { toggled, unique } from "../lib/collections";
+import { sentence } from "../lib/format";
+import { Checkbox } from "../ui/controls";
+import { readFiles } from "./files";
+
+export interface BenchProps {
+  bench: Bench;
+  change: (changes: Bench, files?: Record<string, string>) => void;
+}
+
+/** The server's latest complaint, and the path of the table whose fields are being shown. */
+export const Complaint = createContext<{ error: Error | null; prefix: string }>({ error: null, prefix: "" });
+
+function useComplaint(name: string): string | undefined {
+  const { error, prefix } = use(Complaint);
+  const field = (error instanceof ApiError && error.field) || "";
+  const path = prefix + name;
+  return field === path || field.startsWith(`${path}.`) || field.startsWith(`${path}[`)
+    ? error?.message
+    : undefined;
+}
+
+interface FieldProps {
+  /** Its key in the config. */
+  name: string;
+  label: string;
+  hint?: ReactNode;
+}
+
+function Remarks({ id, hint, complaint }: { id: string; hint?: ReactNode; complaint?: string }) {
+  return (
+    <div id={id} className="remarks">
+      {complaint && <p className="complaint">{sentence(complaint)}</p>}
+      {hint && <p className="hint">{hint}</p>}
+    </div>
+  );
+}
+
+interface InputProps {
+  id: string;
+  "aria-describedby": string;
+  "aria-invalid": boolean;
+}
+
+export function Field({
+  name,
+  label,
+  hint,
+  children,
+}: FieldProps & { children: (input: InputProps) => ReactNode }) {
+  const id = useId();
+  const complaint = useComplaint(name);
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {children({ id, "aria-describedby": `${id}-remarks`, "aria-invalid": Boolean(complaint) })}
+      <Remarks id={`${id}-remarks`} {...{ hint, complaint }} />
+    </div>
+  );
+}
+
+interface TextProps extends FieldProps {
+  value: string;
+  placeholder?: string;
+  onChange: (value: string) => void;
+}
+
+export function TextField({ value, placeholder, onChange, ...field }: TextProps) {
+  return (
+    <Field {...field}>
+      {(input) => (
+        <input
+          type="text"
+          autoComplete="off"
+          autoCapitalize="off"
+          spellCheck={false}
+          {...{ ...input, value, placeholder }}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+/** For a value that is stored in another shape than it is typed in, such as a list. */
+export function ParsedField({ value, onChange, ...field }: TextProps) {
+  const [typed, setTyped] = useState<string | null>(null);
+  return (
+    <div onBlur={() => setTyped(null)}>
+      <TextField
+        {...field}
+        value={typed ?? value}
+        onChange={(text) => {
+          setTyped(text);
+          onChange(text);
+        }}
+      />
+    </div>
+  );
+}
+
+export function FieldGroup({ name, label, hint, children }: FieldProps & { children: ReactNode }) {
+  const id = useId();
+  const complaint = useComplaint(name);
+  return (
+    <fieldset className="field wide" aria-describedby={id}>
+      <legend>{label}</legend>
+      {children}
+      <Remarks {...{ id, hint, complaint }} />
+    </fieldset>
+  );
+}
+
+interface ChipProps extends FieldProps {
+  options: readonly string[];
+  chosen: string[];
+  onChange: (chosen: string[]) => void;
+  children?: ReactNode;
+}
+
+export function ChipField({ options, chosen, onChange, children, ...field }: ChipProps) {
+  return (
+    <FieldGroup {...field}>
+      <div className="chips">
+        {unique([...options, ...chosen]).map((option) => (
+          <Checkbox
+            key={option}
+            checked={chosen.includes(option)}
+            onChange={() => onChange(toggled(chosen, option))}
+          >
+            {option}
+          </Checkbox>
+        ))}
+        {children}
+      </div>
+    </FieldGroup>
+  );
+}
+
+interface PickProps {
+  label: string;
+  accept?: string;
+  many?: "files" | "folder";
+}
+
+export function PickButton({ label, accept, many, onPick }: PickProps & { onPick: (files: File[]) => void }) {
+  return (
+    <label className="button small pick">
+      <Paperclip aria-hidden /> {label}
+      <input
+        type="file"
+        accept={accept}
+        multiple={Boolean(many)}
+        {...(many === "folder" && { webkitdirectory: "" })}
+        onChange={({ target }) => {
+          if (target.files?.length) onPick([...target.files]);
+          // Lets the same file be chosen again after it was edited.
+          target.value = "";
+        }}
+      />
+    </label>
+  );
+}
+
+interface AttachProps extends PickProps {
+  keep?: (name: string) => boolean;
+  onRead: (files: Record<string, string>) => void;
+}
+
+export function AttachButton({ keep = () => true, onRead, ...button }: AttachProps) {
+  const [failure, setFailure] = useState<string>();
+  function read(files: File[]) {
+    const kept = files.filter(({ name }) => keep(name));
+    setFailure(kept.length ? undefined : "None of these files is a source or a header");
+    readFiles(kept).then(onRead, (error: Error) => setFailure(error.message));
+  }
+  return (
+    <>
+      <PickButton {...button} onPick={read} />
+      {failure && (
+        <p className="complaint" role="alert">
+          {failure}
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+import { count } from "../lib/format";
+
+/** The server's limit, checked here too so that a huge file is never read. */
+const MAX_FILE_BYTES = 16 << 20;
+
+export function checkSize(file: File): File {
+  if (file.size <= MAX_FILE_BYTES) return file;
+  throw new Error(`${file.name} is larger than the limit of ${count(MAX_FILE_BYTES)} bytes`);
+}
+
+function base64(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(/base64,([^,]*)$/.exec(String(reader.result))?.[1] ?? "");
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read`));
+    reader.readAsDataURL(file);
+  });
+}
+
+/** A file of a chosen folder keeps its path within that folder. */
+const pathOf = (file: File) => file.webkitRelativePath.split("/").slice(1).join("/") || file.name;
+
+export async function readFiles(files: File[]): Promise<Record<string, string>> {
+  const entries = files.map(checkSize).map(async (file) => [pathOf(file), await base64(file)]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+export const isSource = (name: string) => /\.(c|S|s)$/.test(name);
+export const isSourceOrHeader = (name: string) => isSource(name) || /\.(h|inc|i)$/.test(name);
+export const decodedSize = (encoded: string) => Math.floor((encoded.replace(/=+$/, "").length * 3) / 4);

@@ -1,0 +1,89 @@
+import {
+  type ColumnDef,
+  getCoreRowModel,
+  getSortedRowModel,
+  type SortingState,
+  useReactTable,
+} from "@tanstack/react-table";
+import { ArrowDown, ArrowUp } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import { Scroller } from "./layout";
+
+export interface Column<Row> {
+  id: string;
+  header: string;
+  cell: (row: Row) => ReactNode;
+  numeric?: boolean;
+  /** Makes the column sortable. */
+  value?: (row: Row) => string | number | null | undefined;
+}
+
+interface Props<Row> {
+  label: string;
+  rows: Row[];
+  columns: Column<Row>[];
+  /** A column's id, with `-` in front for descending. */
+  sort?: { by: string; onChange: (by: string) => void; onServer?: boolean };
+}
+
+export function DataTable<Row>({ label, rows, columns, sort }: Props<Row>) {
+  const by = sort?.by ?? "";
+  const sorting = useMemo<SortingState>(() => {
+    const id = by.replace(/^-/, "");
+    return columns.some((column) => column.id === id) ? [{ id, desc: id !== by }] : [];
+  }, [by, columns]);
+  const definitions = useMemo(
+    () =>
+      columns.map<ColumnDef<Row>>(({ id, value }) => ({
+        id,
+        accessorFn: (row) => value?.(row) ?? undefined,
+        sortUndefined: "last",
+      })),
+    [columns],
+  );
+  const table = useReactTable({
+    data: rows,
+    columns: definitions,
+    state: { sorting },
+    manualSorting: sort?.onServer,
+    autoResetAll: false,
+    getCoreRowModel: getCoreRowModel(),
+    getSortedRowModel: getSortedRowModel(),
+  });
+  return (
+    <Scroller label={label}>
+      <table className="table">
+        <thead>
+          <tr>
+            {columns.map(({ id, header, numeric, value }) => {
+              const direction = by === id ? "ascending" : by === `-${id}` ? "descending" : undefined;
+              return (
+                <th key={id} scope="col" className={numeric ? "number" : undefined} aria-sort={direction}>
+                  {sort && value ? (
+                    <button type="button" onClick={() => sort.onChange(by === id ? `-${id}` : id)}>
+                      {header}
+                      {direction && (by === id ? <ArrowUp aria-hidden /> : <ArrowDown aria-hidden />)}
+                    </button>
+                  ) : (
+                    header
+                  )}
+                </th>
+              );
+            })}
+          </tr>
+        </thead>
+        <tbody>
+          {table.getRowModel().rows.map((row) => (
+            <tr key={row.id}>
+              {columns.map(({ id, cell, numeric }) => (
+                <td key={id} className={numeric ? "number" : undefined}>
+                  {cell(row.original)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
+  );
+}

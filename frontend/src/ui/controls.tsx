@@ -1,0 +1,118 @@
+import { type ReactNode, useId } from "react";
+
+export interface Option<Value extends string = string> {
+  value: Value;
+  label: string;
+}
+
+export const plainOptions = <Value extends string>(values: readonly Value[]): Option<Value>[] =>
+  values.map((value) => ({ value, label: value }));
+
+interface ChoiceProps<Value extends string> {
+  label: string;
+  options: readonly Option<Value>[];
+  value: Value;
+  onChange: (value: Value) => void;
+}
+
+export function Select<Value extends string>({ label, options, value, onChange }: ChoiceProps<Value>) {
+  const id = useId();
+  return (
+    <div className="control">
+      <label htmlFor={id}>{label}</label>
+      <select id={id} value={value} onChange={(event) => onChange(event.target.value as Value)}>
+        {options.map((option) => (
+          <option key={option.value} value={option.value}>
+            {option.label}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+/** Radio buttons in a row: as a switch with its label, as a bare switch, or as tabs. */
+export function Segmented<Value extends string>({
+  label,
+  options,
+  value,
+  onChange,
+  look = "labelled",
+}: ChoiceProps<Value> & { look?: "labelled" | "bare" | "tabs" }) {
+  const name = useId();
+  const group = (
+    <div className={look === "tabs" ? "tabs" : "segmented"} role="radiogroup" aria-label={label}>
+      {options.map((option) => (
+        <label key={option.value}>
+          <input
+            type="radio"
+            name={name}
+            checked={option.value === value}
+            onChange={() => onChange(option.value)}
+          />
+          {option.label}
+        </label>
+      ))}
+    </div>
+  );
+  if (look !== "labelled") return group;
+  return (
+    <div className="control">
+      <span aria-hidden>{label}</span>
+      {group}
+    </div>
+  );
+}
+
+interface CheckProps {
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+  children: ReactNode;
+}
+
+export function Checkbox({ checked, onChange, children }: CheckProps) {
+  return (
+    <label className="check">
+      <input type="checkbox" checked={checked} onChange={(event) => onChange(event.target.checked)} />
+      {children}
+    </label>
+  );
+}
+
+export function SearchBox({ label, value, onChange }: Omit<ChoiceProps<string>, "options">) {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={value}
+      onChange={(event) => onChange(event.target.value)}
+    />
+  );
+}
+
+export const matchesSearch = (text: string, search: string) =>
+  text.toLowerCase().includes(search.trim().toLowerCase());
+
+interface Pages {
+  hasNextPage: boolean;
+  isFetchingNextPage: boolean;
+  fetchNextPage: () => unknown;
+}
+
+export function ShowMore({ pages }: { pages: Pages }) {
+  return (
+    pages.hasNextPage && (
+      <div>
+        <button
+          type="button"
+          className="button"
+          disabled={pages.isFetchingNextPage}
+          onClick={() => pages.fetchNextPage()}
+        >
+          Show more
+        </button>
+      </div>
+    )
+  );
+}
