@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.published import published_for
 from maskbench_core.results import Component, Result
 from maskbench_core.specs import RunAxes, RunSpec
 
@@ -16,6 +17,7 @@ _METRICS = (
     ("random_bytes", "random B", False),
     ("stack_bytes", "stack B", True),
     ("rng_wait_cycles", "rng wait", True),
+    ("vectors_passed", "vectors passed", False),
     ("instructions", "instructions", True),
     ("code_bytes", "code B", True),
     ("static_ram_bytes", "RAM B", True),
@@ -113,6 +115,21 @@ def _metric_columns(results: Sequence[Result]) -> list[Column]:
     return columns
 
 
+def _published(results: Sequence[Result]) -> tuple[list[Column], list[str]]:
+    """The papers' cycles for the same work, and where they are from."""
+    found = [next((f for f in published_for(result) if f.metric == "cycles"), None) for result in results]
+    columns = [
+        Column("published", [f"{f.value:,.0f}" if f else "-" for f in found], numeric=True, optional=True),
+        Column("ratio", [f"{f.ratio:.2f}" if f else "-" for f in found], numeric=True, optional=True),
+    ]
+    notes = [
+        "; ".join([f"published: cycles in {f.source} Table {f.table} ({f.platform})", *f.differences])
+        for f in found
+        if f
+    ]
+    return columns if notes else [], notes
+
+
 def _failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
     where = ", ".join(
         f"{column.header} {column.cells[row]}" for column in varying if column.header != "order"
@@ -127,12 +144,15 @@ def print_results(all_results: Sequence[Result]) -> None:
         common, columns = _describe(results, [result for result in results if result.toolchain_version])
         provenance = " and ".join(sorted({result.provenance for result in results}))
         print_line(f"{results[0].family} ({provenance}): {common}", "bold")
+        published, published_notes = _published(results)
         statuses = [result.status for result in results]
         status = [Column("status", statuses)] if set(statuses) != {"ok"} else []
         styles = [
             "red" if result.is_finding else "" if result.status == "ok" else "dim" for result in results
         ]
-        print_table([*columns, *status, *_metric_columns(results), *_claims(results)], styles)
+        print_table([*columns, *status, *_metric_columns(results), *published, *_claims(results)], styles)
+        _print_notes(published_notes, "dim")
+        _print_notes([note for result in results for note in result.notes], "yellow")
         failures = [(row, result) for row, result in enumerate(results) if result.error]
         for finding, style in ((False, "dim"), (True, "red")):
             notes = [

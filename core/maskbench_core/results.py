@@ -48,6 +48,16 @@ class Metrics(Record):
     code_bytes: int | None = None
     static_ram_bytes: int | None = None
     components: list[Component] | None = None
+    #: Of a KEM: its decapsulation at one share in the same environment, and `cycles` divided by that.
+    unmasked_cycles: int | None = None
+    overhead: float | None = None
+    #: Its other operations, none of them masked. Only ML-KEM checks keys.
+    keygen_cycles: int | None = None
+    encaps_cycles: int | None = None
+    key_check_cycles: int | None = None
+    public_key_check_cycles: int | None = None
+    #: The cases of the user's known-answer file, all of which passed.
+    vectors_passed: int | None = None
 
 
 class Result(Metrics, RunAxes):

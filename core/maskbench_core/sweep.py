@@ -20,6 +20,7 @@ from maskbench_core.limits import MAX_RUNS
 from maskbench_core.manifests import Family
 from maskbench_core.profiles import parse_profile, profile_names
 from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY, OwnCode, Prebuilt, RunSpec, Secret
+from maskbench_core.vectors import read_vectors
 
 Fields = dict[str, Any]
 AVAILABLE_TARGETS = ("emulator",)
@@ -181,6 +182,8 @@ class _BenchPlan:
                 if bench.vectors and family.kind != "kem":
                     raise BadInputError(f"known-answer vectors are for KEMs, and {family.name} is not one")
                 vectors = bench.vectors and self._file(bench.vectors)
+                if vectors:
+                    read_vectors(self.files[vectors], vectors, family)
             for params, variant, bindings, shares in product(
                 (with_defaults(family, given) for given in _combinations(self._params(family))),
                 self._variants(family),

@@ -55,6 +55,10 @@ def decode_text(data: bytes, source: str | None) -> str:
     raise BadInputError("is not a text file", source=source)
 
 
+def plain_typography(text: str) -> str:
+    return text.translate(_TYPOGRAPHY)
+
+
 def read_toml(data: bytes, source: str | None) -> dict[str, Any]:
     check_size(data, MAX_CONFIG_BYTES, source)
     text = decode_text(data, source)
@@ -63,7 +67,7 @@ def read_toml(data: bytes, source: str | None) -> dict[str, Any]:
             return tomllib.loads(text)
         except tomllib.TOMLDecodeError:
             # Only now, so that a valid file keeps the typography inside its strings.
-            return tomllib.loads(text.translate(_TYPOGRAPHY))
+            return tomllib.loads(plain_typography(text))
     except tomllib.TOMLDecodeError as error:
         raise BadInputError(_explain_syntax(str(error), text), source=source) from None
     except (RecursionError, ValueError):

@@ -2,7 +2,7 @@
 
 import importlib.util
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Protocol
 
 from maskbench_core.manifests import Family
 from maskbench_core.specs import Params
+from maskbench_core.vectors import KnownAnswer
 
 #: Reads a symbol of the firmware.
 Reader = Callable[[str], bytes]
@@ -26,6 +27,8 @@ class Case:
     shares: int
     #: The parameters, and the family's constants.
     params: Params
+    #: The user's, for a KEM.
+    known_answers: Sequence[KnownAnswer] = ()
 
     def number(self, name: str) -> int:
         return int(self.params[name])
@@ -42,6 +45,8 @@ class Trial:
     check: Callable[[Reader], None] | None = None
     operation: str = "mb_op_run"
     returns: int = 0
+    #: For a check whose cycles are reported too: the field that takes their median.
+    metric: str | None = None
 
 
 class Workload(Protocol):
@@ -52,10 +57,12 @@ class Workload(Protocol):
         """Further calls that must be right. Tests ask for the `exhaustive` ones too."""
 
 
-def load_workload(family: Family, shares: int, params: Params) -> Workload:
+def load_workload(
+    family: Family, shares: int, params: Params, known_answers: Sequence[KnownAnswer] = ()
+) -> Workload:
     path = (family.folder / family.reference).resolve()
     workload: Workload = _module(path, path.stat().st_mtime_ns).workload(
-        Case(shares, family.constants_for(params) | params)
+        Case(shares, family.constants_for(params) | params, known_answers)
     )
     return workload
 

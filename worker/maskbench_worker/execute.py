@@ -10,6 +10,7 @@ from maskbench_core.profiling import PROFILE_ARTIFACT, components, modular_draws
 from maskbench_core.results import Outcome, Result, Status
 from maskbench_core.specs import RunSpec
 
+from maskbench_worker.baseline import baseline_metrics
 from maskbench_worker.build.builder import Builder, BuildFailedError
 from maskbench_worker.build.sandbox import sandbox_available
 from maskbench_worker.build.toolchain import select_toolchain
@@ -47,7 +48,12 @@ def execute(
         run.facts |= profile_conditions(profile)
         with subject_of(spec, blobs, catalogue or load_catalogue(), profile) as subject:
             image = run.build(subject)
-        return run.outcome("ok", **run.measure(subject, image, profile, exhaustive))
+        metrics = run.measure(subject, image, profile, exhaustive)
+        if subject.is_kem:
+            metrics |= baseline_metrics(
+                spec, metrics, lambda one: execute(one, blobs, catalogue=catalogue).result
+            )
+        return run.outcome("ok", **metrics)
     except RunFailedError as failure:
         return run.outcome(failure.status, error=failure.message)
     except CannotRunError as error:
@@ -100,7 +106,7 @@ class _Run:
 
         with TrialRunner(spec, subject, image, open_session) as runner:
             measurements = runner.measure()
-            runner.check(exhaustive)
+            steps = runner.check(exhaustive)
         median = measurements[len(measurements) // 2]
         if median.profile:
             self.artifacts[PROFILE_ARTIFACT] = median.profile.model_dump_json().encode()
@@ -117,4 +123,6 @@ class _Run:
             "stack_bytes": max(measurement.stack_bytes for measurement in measurements),
             "code_bytes": footprint.code_bytes,
             "static_ram_bytes": footprint.static_ram_bytes,
+            "vectors_passed": subject.vector_cases,
+            **steps,
         }

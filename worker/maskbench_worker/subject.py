@@ -13,6 +13,7 @@ from maskbench_core.limits import MAX_CYCLES
 from maskbench_core.profiles import Profile
 from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, pack_words
 from maskbench_core.specs import NAMED_RNGS, OwnCode, RunSpec
+from maskbench_core.vectors import read_vectors
 from maskbench_core.workload import Trial, Workload, load_workload
 
 from maskbench_worker.build.plan import Plan, plan_own_code, plan_variant
@@ -31,6 +32,9 @@ class Subject:
     components: dict[str, list[str]] = field(default_factory=dict)
     #: Whether each trial needs a fresh chip, because a call may change the data that it starts from.
     keeps_state: bool = False
+    is_kem: bool = False
+    #: How many of the user's known answers are among the workload's checks.
+    vector_cases: int | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,12 @@ def subject_of(
     if spec.own_code is None:
         node = resolve(catalogue, spec.family, spec.variant, spec.shares, spec.params, spec.bindings)
         plan = plan_variant(catalogue.root, spec, profile, node)
-        yield Subject(plan, load_workload(node.family, spec.shares, spec.params), node.components())
+        answers = (
+            read_vectors(blobs[spec.files[spec.vectors]], spec.vectors, node.family) if spec.vectors else []
+        )
+        workload = load_workload(node.family, spec.shares, spec.params, answers)
+        is_kem = node.family.kind == "kem"
+        yield Subject(plan, workload, node.components(), is_kem=is_kem, vector_cases=len(answers) or None)
         return
     with tempfile.TemporaryDirectory(prefix="maskbench-") as folder:
         tree = Path(folder).resolve()

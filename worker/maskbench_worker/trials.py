@@ -1,12 +1,15 @@
 """Runs a workload's trials on a chip, and lets no number out unless every output was right."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from random import Random
+from statistics import median_low
 
 from maskbench_core.specs import RunSpec
 from maskbench_core.workload import Trial, WrongOutputError
 
+from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image import Image
 from maskbench_worker.subject import Subject
@@ -37,10 +40,15 @@ class TrialRunner(ExitStack):
         ]
         return sorted(measurements, key=lambda measurement: measurement.cycles)
 
-    def check(self, exhaustive: bool) -> None:
+    def check(self, exhaustive: bool) -> dict[str, int]:
+        """Gives the cycles of the checks that name a metric."""
+        cycles = defaultdict(list)
         random = Random(f"checks {self._spec.seed}")
         for trial in self._subject.workload.checks(random, exhaustive):
-            self.run(trial, random)
+            measurement = self.run(trial, random)
+            if trial.metric:
+                cycles[trial.metric].append(measurement.cycles)
+        return {metric: median_low(each) for metric, each in cycles.items()}
 
     def run(self, trial: Trial, random: Random, profiled: bool = False) -> Measurement:
         session = self._ready_session()
@@ -51,7 +59,15 @@ class TrialRunner(ExitStack):
             self._check_room(symbol, len(data))
             session.write(symbol, data)
         seed = random.getrandbits(63)
-        measurement = session.call(trial.operation, seed=seed, watched=self._watched, profiled=profiled)
+        try:
+            measurement = session.call(trial.operation, seed=seed, watched=self._watched, profiled=profiled)
+        except StackOverflowError as overflow:
+            if not (needed := self._subject.is_kem and session.stack_needed(trial.operation, seed)):
+                raise
+            room = f"{self._spec.profile} has {overflow.available:,} available"
+            raise RunFailedError(
+                "does_not_fit", f"the call needs {needed:,} bytes of stack, and {room}"
+            ) from None
         try:
             if measurement.returned != trial.returns:
                 raise WrongOutputError(f"returned {measurement.returned}, not {trial.returns}")
