@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import BinaryIO, Literal
 
 from maskbench_backend.models import Job, JobStatus, ResultFilter, Run, Worker
-from maskbench_backend.services import export, jobs, results, runs, submission, workers
+from maskbench_backend.services import export, jobs, listings, results, runs, submission, workers
 from maskbench_backend.services.context import Service
 from maskbench_core.config import Config
+from maskbench_core.profiling import Listing
 from maskbench_core.sweep import expand
 
 
@@ -48,6 +49,9 @@ class LocalClient:
 
     def artifact(self, run_id: int, name: str) -> bytes:
         return runs.get_artifact(self._service, run_id, name)
+
+    def listing(self, run_id: int) -> Listing:
+        return listings.get_listing(self._service, run_id)
 
     def export(self, file: BinaryIO, format: Literal["csv", "json"] = "csv", *, job: int) -> None:
         write = export.as_csv if format == "csv" else export.as_json

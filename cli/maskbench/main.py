@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from maskbench.commands import catalogue, data, jobs, run, serve, token, worker
+from maskbench.commands import catalogue, data, elf, jobs, profile, profiles, run, serve, token, worker
 from maskbench.terminal import EXIT_BAD_INPUT, EXIT_CANNOT_RUN, say
 from maskbench_core.errors import BadInputError, MaskbenchError
 
@@ -18,6 +18,9 @@ app = typer.Typer(
 )
 app.command("list")(catalogue.list_catalogue)
 app.command("run")(run.run)
+app.command("elf")(elf.elf)
+app.command("profile")(profile.profile)
+app.command("profiles")(profiles.profiles)
 app.command("serve")(serve.serve)
 app.command("worker")(worker.worker)
 app.add_typer(jobs.app, name="jobs")

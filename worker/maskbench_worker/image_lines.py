@@ -19,21 +19,38 @@ class _Span(NamedTuple):
 
 
 class LineTable:
+    """Reads only the units that it is asked about, because reading all can take longer than a run."""
+
     def __init__(self, elf: ELFFile) -> None:
-        self._spans: list[_Span] = []
+        self._dwarf: Any = None
+        self._index: Any = None
+        self._spans: dict[int | None, list[_Span]] = {}
         # Lines only help to explain a result, so damaged debug information loses nothing else.
         with suppress(Exception):
-            dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
-            for unit in dwarf.iter_CUs():
-                if program := dwarf.line_program_for_CU(unit):
-                    self._spans += _spans_of(program)
-        self._spans.sort()
+            self._dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+            self._index = self._dwarf.get_aranges()
 
     def at(self, address: int) -> tuple[str | None, int | None]:
-        after = bisect_right(self._spans, address, key=lambda span: span.start)
-        if after and address < (span := self._spans[after - 1]).end:
+        unit = self._index.cu_offset_at_addr(address) if self._index and self._index.entries else None
+        if unit not in self._spans:
+            self._spans[unit] = sorted(self._read(unit))
+        spans = self._spans[unit]
+        after = bisect_right(spans, address, key=lambda span: span.start)
+        if after and address < (span := spans[after - 1]).end:
             return span.file, span.line
         return None, None
+
+    def _read(self, offset: int | None) -> Iterator[_Span]:
+        """The unit at `offset`, or without one all that the index leaves out, as clang's are."""
+        with suppress(Exception):
+            if offset is None:
+                indexed = {entry.info_offset for entry in self._index.entries} if self._index else set()
+                units = [unit for unit in self._dwarf.iter_CUs() if unit.cu_offset not in indexed]
+            else:
+                units = [self._dwarf.get_CU_at(offset)]
+            for unit in units:
+                if program := self._dwarf.line_program_for_CU(unit):
+                    yield from _spans_of(program)
 
 
 def _file_names(program: Any) -> list[str]:

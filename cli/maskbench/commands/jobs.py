@@ -30,7 +30,7 @@ RunId = Annotated[int, typer.Argument(metavar="RUN", min=0, max=1 << 53)]
 
 
 @contextmanager
-def _connected(server: str | None) -> Iterator["Client | LocalClient"]:
+def connected(server: str | None) -> Iterator["Client | LocalClient"]:
     if server is None:
         from maskbench.client_local import LocalClient
 
@@ -88,7 +88,7 @@ def submit(
     from maskbench_core.config import load_config
 
     loaded = load_config(config)
-    with _connected(server) as client:
+    with connected(server) as client:
         _print_job(client.submit(loaded, priority=priority, force=force), as_json)
 
 
@@ -99,7 +99,7 @@ def list_jobs(
     as_json: AsJson = False,
 ) -> None:
     """List the newest jobs."""
-    with _connected(server) as client:
+    with connected(server) as client:
         jobs = list(islice(client.jobs(), limit))
     if as_json:
         print_records(jobs)
@@ -120,7 +120,7 @@ def list_jobs(
 @app.command()
 def show(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
     """Show a job's progress and its runs."""
-    with _connected(server) as client:
+    with connected(server) as client:
         _print_job(client.job(job_id), as_json)
         if as_json:
             return
@@ -147,28 +147,28 @@ def show(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
 @app.command()
 def cancel(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
     """Stop a job. Its finished results stay."""
-    with _connected(server) as client:
+    with connected(server) as client:
         _print_job(client.cancel(job_id), as_json)
 
 
 @app.command()
 def retry(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
     """Queue a job's failed and cancelled runs again."""
-    with _connected(server) as client:
+    with connected(server) as client:
         _print_job(client.retry(job_id), as_json)
 
 
 @app.command()
 def results(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
     """Print a job's results as CSV or JSON."""
-    with _connected(server) as client:
+    with connected(server) as client:
         client.export(sys.stdout.buffer, "json" if as_json else "csv", job=client.job(job_id).id)
 
 
 @app.command()
 def log(run_id: RunId, server: Server = None) -> None:
     """Print a run's log."""
-    with _connected(server) as client:
+    with connected(server) as client:
         typer.echo(printable(client.log(run_id)), nl=False)
 
 
@@ -180,7 +180,7 @@ def artifact(
     server: Server = None,
 ) -> None:
     """Save a file that a run produced."""
-    with _connected(server) as client:
+    with connected(server) as client:
         contents = client.artifact(run_id, name)
     path = output or Path(f"run-{run_id}-{Path(name).name}")
     try:
@@ -193,7 +193,7 @@ def artifact(
 @app.command()
 def workers(server: Server = None, as_json: AsJson = False) -> None:
     """List the workers and what they offer."""
-    with _connected(server) as client:
+    with connected(server) as client:
         listed = client.workers()
     if as_json:
         print_records(listed)

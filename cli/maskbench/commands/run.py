@@ -10,6 +10,7 @@ from maskbench.terminal import EXIT_FINDING, EXIT_INTERRUPTED, print_json, progr
 if TYPE_CHECKING:
     from maskbench.jobs import JobReport
     from maskbench_core.config import Config
+    from maskbench_core.results import Result
     from maskbench_core.sweep import Sweep
 
 
@@ -83,12 +84,19 @@ def run(
         return
     report = run_sweep(config, sweep, server=server, workers=workers, priority=priority, force=force)
     if as_json:
-        print_json([result.model_dump(mode="json") for result in report.results])
+        print_json([_with_published(result) for result in report.results])
     else:
         tables.print_results(report.results)
         for result in report.results if components or len(report.results) == 1 else []:
             tables.print_components(result)
     finish(report)
+
+
+def _with_published(result: "Result") -> dict[str, Any]:
+    from maskbench_core.published import published_for
+
+    figures = [figure.model_dump(mode="json") for figure in published_for(result)]
+    return result.model_dump(mode="json") | {"published": figures}
 
 
 def run_sweep(config: "Config", sweep: "Sweep", *, server: str | None, **options: Any) -> "JobReport":

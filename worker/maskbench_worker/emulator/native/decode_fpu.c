@@ -7,10 +7,16 @@ static unsigned s_register(uint32_t code, unsigned low, unsigned extra) {
 
 static void transfer_pair(Insn *i, uint32_t code) {
     unsigned first = flag(code, 8) ? 2 * field(code, 3, 0) : s_register(code, 0, 5);
+    unsigned rt = field(code, 15, 12), rt2 = field(code, 19, 16);
     fixed(i, 2);
-    if (first == 31 || (flag(code, 8) && flag(code, 5))) i->kind = KIND_UNDEFINED;
-    else if (flag(code, 20)) i->rd = field(code, 15, 12), i->rd2 = field(code, 19, 16), i->fp_reads = 3u << first;
-    else i->rd = S0 + first, i->rd2 = S0 + first + 1;
+    if (first == 31 || (flag(code, 8) && flag(code, 5))) {
+        i->kind = KIND_UNDEFINED;
+    } else if (flag(code, 20)) {
+        with_register(i, OP_MOVE_PAIR, rt, S0 + first, S0 + first + 1), i->rd2 = rt2;
+        i->fp_reads = 3u << first;
+    } else {
+        with_register(i, OP_MOVE_PAIR, S0 + first, rt, rt2), i->rd2 = S0 + first + 1;
+    }
 }
 
 static void load_or_store(Insn *i, uint32_t code) {

@@ -39,6 +39,7 @@ typedef enum {
     OP_EXTRACT, /* ra plus `width` bits of the operand */
     OP_INSERT,  /* the low `width` bits of rn into rd, at bit `amount` */
     OP_MOVT,
+    OP_MOVE_PAIR, /* rd = rn, and rd2 = rm */
     OP_DIVIDE,
     OP_CBZ,
     OP_CBNZ,

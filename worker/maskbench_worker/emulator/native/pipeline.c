@@ -22,21 +22,31 @@ static unsigned split_cycles(const Insn *insn, uint32_t address) {
     return 0;
 }
 
+static bool is_buffered(const Insn *insn) { return insn->kind == KIND_STORE && insn->rm == NO_REGISTER; }
+
+static bool continues_run(const Pipeline *before, const Facts *facts) {
+    return before->after >= AFTER_LOAD && before->bank == facts->bank;
+}
+
+static unsigned bank_wait(const Pipeline *before, const Facts *facts) {
+    return continues_run(before, facts) ? 0 : facts->wait;
+}
+
 static unsigned access_cycles(const Pipeline *before, const Insn *insn, const Facts *facts) {
     bool address_is_late = before->written & (register_bit(insn->rn) | register_bit(insn->rm));
     bool after_alu = before->after == AFTER_ALU || before->after == AFTER_NARROW_ALU;
-    bool continues_run = before->after >= AFTER_LOAD && before->bank == facts->bank;
+    bool overlaps = before->after == AFTER_LOAD && continues_run(before, facts) && !address_is_late;
     unsigned cycles;
 
     if (insn->kind == KIND_MULTIPLE) cycles = 1 + (insn->bytes + 3) / 4;
-    else cycles = insn->kind == KIND_STORE && insn->rm == NO_REGISTER ? 1 : 2;
+    else cycles = is_buffered(insn) ? 1 : 2;
 
-    if (insn->kind != KIND_MULTIPLE && before->after == AFTER_LOAD && continues_run && !address_is_late) cycles--;
+    if (insn->kind != KIND_MULTIPLE && overlaps) cycles--;
     if (insn->kind == KIND_LOAD && before->after == AFTER_STORE) cycles++;
     if (after_alu && address_is_late) cycles++;
-    if (!continues_run) cycles += facts->wait;
+    if (!is_buffered(insn)) cycles += bank_wait(before, facts);
     if (insn->jumps) cycles += REFILL_CYCLES;
-    return cycles + split_cycles(insn, facts->address);
+    return cycles + before->wait_owed + split_cycles(insn, facts->address);
 }
 
 static unsigned execute_cycles(const Pipeline *before, const Insn *insn, const Facts *facts) {
@@ -53,7 +63,7 @@ static After after(const Insn *insn) {
     switch (insn->kind) {
     case KIND_ALU: return insn->size == 2 ? AFTER_NARROW_ALU : AFTER_ALU;
     case KIND_LOAD: return AFTER_LOAD;
-    case KIND_STORE: return insn->rm == NO_REGISTER ? AFTER_STORE : AFTER_COMPLETED_ACCESS;
+    case KIND_STORE: return is_buffered(insn) ? AFTER_STORE : AFTER_COMPLETED_ACCESS;
     case KIND_MULTIPLE: return AFTER_COMPLETED_ACCESS;
     default: return AFTER_OTHER;
     }
@@ -79,6 +89,7 @@ unsigned pipeline_step(Pipeline *pipeline, const Insn *insn, const Facts *facts)
         next.after = after(insn);
         if (insn->kind == KIND_ALU || insn->kind == KIND_LOAD) next.written = insn->writes & 0xFFFF;
         if (accesses_memory(insn)) next.bank = facts->bank;
+        if (is_buffered(insn)) next.wait_owed = bank_wait(&before, facts);
         if (insn->fp_arithmetic) next.fp_busy = 1 + insn->rd - S0;
     }
     *pipeline = executed && insn->jumps ? PIPELINE_AFTER_BRANCH : next;

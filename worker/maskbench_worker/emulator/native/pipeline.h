@@ -21,7 +21,8 @@ typedef union {
         uint8_t bank;    /* of the last instruction's access */
         uint8_t queued;  /* misaligned wide instructions until the fetch queue runs dry; 0 once it has */
         uint8_t fp_busy; /* 1 + the FPU register whose result is a cycle late */
-        uint32_t written;
+        uint16_t written;
+        uint16_t wait_owed; /* by a buffered store, to an access that follows it at once */
     };
     uint64_t bits;
 } Pipeline;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A load that earlier stores could reach in more ways than this is not worth predicting. */
-enum { MAX_ALIAS_CHECKS = 12 };
+/* A load after stores through more bases than this is not worth predicting. */
+enum { MAX_HULLS = 12 };
 
 static const Value unknown = {UNKNOWN, 0};
 static Value constant(uint32_t value) { return (Value){ZERO, value}; }
@@ -25,7 +25,7 @@ static Value node(Symbolic *s, NodeOp op, Value a, Value b) {
     if (op == NODE_ADD && a.node == ZERO) return plus(b, a.offset);
     if (op == NODE_SUB && b.node == ZERO) return plus(a, -b.offset);
     if (op == NODE_OR && is_constant(a, 0)) return b;
-    if (((op >= NODE_OR && op <= NODE_ROR) || op == NODE_FIRST) && is_constant(b, 0)) return a;
+    if (op >= NODE_OR && op <= NODE_ROR && is_constant(b, 0)) return a;
     s->nodes = grown(s->nodes, s->node_count, &s->node_room, sizeof(Node));
     s->nodes[s->node_count] = (Node){a, b, s->nodes[a.node].inputs | s->nodes[b.node].inputs, op};
     return (Value){s->node_count++, 0};
@@ -67,31 +67,44 @@ static Value condition(Symbolic *s, const Insn *i) {
     return i->cond & 1 ? negated(s, holds) : holds;
 }
 
+/* What the stores through one base node may have touched. */
+typedef struct {
+    Value start;
+    uint32_t bytes;
+} Hull;
+
+static bool widen(Hull *hulls, unsigned *count, const Store *store) {
+    Hull *hull = hulls;
+    while (hull < hulls + *count && hull->start.node != store->address.node) hull++;
+    if (hull == hulls + MAX_HULLS) return false;
+    if (hull == hulls + *count) return ++*count, *hull = (Hull){store->address, store->bytes}, true;
+    int64_t start = (int32_t)(store->address.offset - hull->start.offset), end = start + store->bytes;
+    if (end > hull->bytes) hull->bytes = end;
+    if (start < 0) hull->start = store->address, hull->bytes -= start;
+    return hull->bytes < INT32_MAX;
+}
+
 /* Memory is read before the block runs, so a load either takes a known store's value or checks
  * that no earlier store overlaps it. */
 static Value load(Symbolic *s, Value address, unsigned bytes, bool is_signed) {
-    Value checks = constant(0);
-    unsigned check_count = 0;
-    for (uint32_t k = s->store_count; k--;) {
-        Store store = s->stores[k];
-        if (store.address.node == address.node) {
-            if (store.address.offset == address.offset && store.bytes == bytes)
-                return node(s, NODE_FIRST, low_bits(s, store.value, 8 * bytes, is_signed), checks);
-            if (address.offset - store.address.offset + bytes - 1 < store.bytes + bytes - 1) return unknown;
-            continue;
+    Hull hulls[MAX_HULLS];
+    unsigned hull_count = 0;
+    const Store *source = NULL;
+    for (uint32_t k = s->store_count; !source && k--;) {
+        const Store *store = &s->stores[k];
+        if (store->address.node != address.node) {
+            if (!widen(hulls, &hull_count, store)) return unknown;
+        } else if (address.offset - store->address.offset + bytes - 1 < store->bytes + bytes - 1) {
+            if (store->address.offset != address.offset || store->bytes < bytes) return unknown;
+            source = store;
         }
-        for (; k && s->stores[k - 1].address.node == store.address.node; k--) { /* one check for neighbours */
-            const Store *earlier = &s->stores[k - 1];
-            if (earlier->address.offset + earlier->bytes == store.address.offset) store.address = earlier->address;
-            else if (earlier->address.offset != store.address.offset + store.bytes) break;
-            store.bytes += earlier->bytes;
-        }
-        if (++check_count > MAX_ALIAS_CHECKS) return unknown;
-        Value distance = plus(node(s, NODE_SUB, address, store.address), bytes - 1);
-        checks = node(s, NODE_FIRST, with(s, NODE_AT_LEAST, distance, store.bytes + bytes - 1), checks);
     }
-    Value loaded = node(s, NODE_FIRST, with(s, NODE_LOAD, address, bytes), checks);
-    return is_signed ? low_bits(s, loaded, 8 * bytes, true) : loaded;
+    Value value = source ? source->value : with(s, NODE_LOAD, address, bytes);
+    for (const Hull *hull = hulls; hull < hulls + hull_count; hull++) {
+        Value distance = plus(node(s, NODE_SUB, address, hull->start), bytes - 1);
+        value = node(s, NODE_FIRST, value, with(s, NODE_AT_LEAST, distance, hull->bytes + bytes - 1));
+    }
+    return low_bits(s, value, 8 * bytes, is_signed);
 }
 
 static void transfer(Symbolic *s, const Insn *i, unsigned r, Value address, unsigned bytes, Value *next) {
@@ -135,6 +148,7 @@ static Value result_of(Symbolic *s, const Insn *i, Value a, Value b) {
     case OP_MUL: return node(s, NODE_ADD, operand(s, i, i->ra), node(s, NODE_MUL, a, b));
     case OP_MLS: return node(s, NODE_SUB, operand(s, i, i->ra), node(s, NODE_MUL, a, b));
     case OP_EXTRACT: return node(s, NODE_ADD, operand(s, i, i->ra), low_bits(s, b, i->width, i->is_signed));
+    case OP_MOVE_PAIR: return a;
     case OP_MOVT: return plus(low_bits(s, a, 16, false), i->imm);
     case OP_DIVIDE: return i->is_signed ? unknown : node(s, NODE_UDIV, a, b);
     case OP_INSERT: {
@@ -169,6 +183,7 @@ static void compute(Symbolic *s, const Insn *i, Value *next, Effects *effects) {
     Value a = operand(s, i, i->rn), unshifted = i->rm == NO_REGISTER ? constant(i->imm) : operand(s, i, i->rm);
     Value b = with(s, NODE_LSL + i->shift, unshifted, i->amount), result = result_of(s, i, a, b);
     if (i->rd != NO_REGISTER) next[i->rd] = result;
+    if (i->op == OP_MOVE_PAIR) next[i->rd2] = b;
     if (i->sets_flags) set_flags(s, i, a, b, unshifted, result, next);
     if (i->kind == KIND_DIVIDE)
         effects->divide_cycles = node(s, i->is_signed ? NODE_SDIV_CYCLES : NODE_UDIV_CYCLES, a, b);
