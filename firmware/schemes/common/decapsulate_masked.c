@@ -1,0 +1,81 @@
+/* The Fujisaki-Okamoto transform on shares. `recombine` is the only place where shares meet. */
+#if NSHARES > 1
+#include "draw.h"
+#include "keccak.h"
+#include "pke.h"
+#include "refresh.h"
+
+MB_INLINE void remask(int16_t *first, int16_t *other, mb_pool *pool)
+{
+#if MB_V_MODULUS % 2
+    uint32_t mask = mb_draw_mod_q(pool);
+
+    *first = mb_mod_q_add(*first, mask);
+    *other = mb_mod_q_subtract(*other, mask);
+#else
+    uint32_t mask = mb_draw_mod_2k(pool, __builtin_ctz(MB_V_MODULUS));
+
+    *first = (*first + mask) & (MB_V_MODULUS - 1);
+    *other = (*other - mask) & (MB_V_MODULUS - 1);
+#endif
+}
+
+/* One mask for every share but the first makes the sharing uniform again. */
+MB_NOINLINE void mb_kem_refresh_key(mb_kem_key *key)
+{
+    mb_pool pool = MB_EMPTY_POOL;
+
+    for (unsigned share = 1; share < NSHARES; share++)
+        for (unsigned index = 0; index < MB_RANK; index++)
+            for (unsigned i = 0; i < 256; i++)
+                remask(&key->secret[0][index].at[i], &key->secret[share][index].at[i], &pool);
+}
+
+MB_STAGE void stage_hash_g(uint32_t *key_and_coins, const uint32_t *message, const uint8_t *public_key_hash)
+{
+    mb_sponge sponge;
+
+    mb_sponge_start(&sponge, MB_SHA3_512);
+    mb_sponge_absorb(&sponge, message, MB_SEED_BYTES);
+    mb_sponge_absorb_public(&sponge, public_key_hash, MB_SEED_BYTES);
+    mb_sponge_squeeze(&sponge, key_and_coins, 2 * MB_SEED_BYTES);
+}
+
+/* Gives the masked word's value ANDed with `keep`. Where that is 0, so is every term of the sum. */
+static MB_NOINLINE uint32_t recombine(uint32_t *word, uint32_t keep)
+{
+    uint32_t value = 0;
+
+    mb_refresh(word, NSHARES);
+    for (unsigned share = 0; share < NSHARES; share++)
+        value = mb_barrier(value ^ mb_barrier(word[share] & keep));
+    return value;
+}
+
+MB_STAGE void stage_key_derivation(uint8_t *shared_key, uint32_t *masked_candidate, uint32_t *equal,
+                                   const uint8_t *ciphertext, const uint8_t *z)
+{
+    uint32_t accepted = mb_barrier(-recombine(equal, 1));
+    uint32_t candidate[MB_SEED_WORDS];
+
+    for (unsigned word = 0; word < MB_SEED_WORDS; word++)
+        candidate[word] = recombine(MB_AT(masked_candidate, word), accepted);
+    mb_kem_derive_key(shared_key, candidate, accepted, ciphertext, z);
+}
+
+int mb_kem_decapsulate(uint8_t shared_key[MB_SEED_BYTES], const uint8_t *ciphertext, size_t size,
+                       mb_kem_key *key)
+{
+    uint32_t message[MB_WORDS(MB_SEED_WORDS)], candidate[MB_WORDS(2 * MB_SEED_WORDS)], equal[NSHARES];
+    const uint32_t *coins = MB_AT(candidate, MB_SEED_WORDS);
+
+    if (size != MB_CIPHERTEXT_BYTES)
+        return MB_KEM_REFUSED;
+    mb_kem_refresh_key(key);
+    mb_pke_decrypt(message, key, ciphertext);
+    stage_hash_g(candidate, message, key->rest.public_key_hash);
+    mb_pke_encrypt_and_compare(equal, ciphertext, key->rest.public_key, message, coins);
+    stage_key_derivation(shared_key, candidate, equal, ciphertext, key->rest.z);
+    return 0;
+}
+#endif

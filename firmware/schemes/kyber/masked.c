@@ -1,0 +1,109 @@
+/* K-PKE's decryption and re-encryption on shares (BC22 Algorithms 13 and 14).
+ *
+ * The NTT takes one share's polynomial, and the gadgets take blocks of 32 masked values. The errors
+ * never exist as polynomials: each block is sampled, added to its product and compared. */
+#if NSHARES > 1
+#include "../common/masked_stages.h"
+#include "compress.h"
+#include "decompress.h"
+#include "polynomials.h"
+
+/* values = (one block of `polys`, plus the values if `add`) mod q, share by share. */
+MB_INLINE void gather(uint32_t *restrict values, const mb_poly16 polys[NSHARES], unsigned block, int add)
+{
+    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
+        const int16_t *source = polys[share].at + block * MB_BLOCK;
+
+        MB_FOR_FIELDS(i) *MB_AT(values, i) = kyber_reduce(source[i] + (add ? *MB_AT(values, i) : 0));
+    }
+}
+
+MB_STAGE void stage_arithmetic_gather(uint32_t *values, const mb_poly16 polys[NSHARES], unsigned block)
+{
+    gather(values, polys, block, 0);
+}
+
+MB_STAGE void stage_arithmetic_add(uint32_t *values, const mb_poly16 polys[NSHARES], unsigned block)
+{
+    gather(values, polys, block, 1);
+}
+
+void mb_pke_decrypt(uint32_t *message, const mb_kem_key *key, const uint8_t *ciphertext)
+{
+    uint32_t values[MB_WORDS(MB_BLOCK)];
+    mb_poly16 noisy[NSHARES];
+
+    mb_kyber_noisy_message(noisy, key, ciphertext);
+    for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
+        stage_arithmetic_gather(values, noisy, block);
+        mb_compress_to_slices(MB_AT(message, block), values, MB_BLOCK, 1);
+    }
+}
+
+MB_STAGE void stage_secret_generation_start(mb_sponge *stream, const uint32_t *coins, uint8_t nonce)
+{
+    mb_sponge_start(stream, MB_SHAKE256);
+    mb_sponge_absorb(stream, coins, MB_SEED_BYTES);
+    mb_sponge_absorb_public(stream, &nonce, 1);
+}
+
+/* Stores one block of polynomial `index`, and transforms the polynomial after its last. */
+MB_STAGE void stage_arithmetic_scatter(mb_poly16 vector[NSHARES][MB_RANK], unsigned index, unsigned block,
+                                       const uint32_t *restrict values)
+{
+    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
+        int16_t *target = vector[share][index].at + block * MB_BLOCK;
+
+        MB_FOR_FIELDS(i) target[i] = *MB_AT(values, i);
+        if (block == MB_POLY_BLOCKS - 1)
+            mb_ntt16_forward(&vector[share][index]);
+    }
+}
+
+/* Adds the message to `polys`. `values` is scratch space. */
+MB_STAGE void stage_decompression(mb_poly16 polys[NSHARES], const uint32_t *message, uint32_t *restrict values)
+{
+    for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
+        mb_decompress_from_slices(values, MB_AT(message, block), MB_BLOCK);
+        _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++) {
+            int16_t *target = polys[share].at + block * MB_BLOCK;
+
+            MB_FOR_FIELDS(i) target[i] += MB_AT(values, i)[share];
+        }
+    }
+}
+
+void mb_pke_encrypt_and_compare(uint32_t *equal, const uint8_t *ciphertext, const uint8_t *public_key,
+                                const uint32_t *message, const uint32_t *coins)
+{
+    mb_poly16 vector[NSHARES][MB_RANK], product[NSHARES];
+    uint32_t values[MB_WORDS(MB_BLOCK)];
+    mb_comparison comparison;
+    mb_sponge stream;
+
+    for (unsigned index = 0; index < MB_RANK; index++) {
+        stage_secret_generation_start(&stream, coins, index);
+        for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
+            stage_secret_generation(values, &stream, MB_ETA1);
+            stage_arithmetic_scatter(vector, index, block, values);
+        }
+    }
+    mb_compare_start(&comparison);
+    for (unsigned row = 0; row <= MB_RANK; row++) {
+        mb_kyber_multiply_row(product, vector, public_key, row);
+        if (row == MB_RANK)
+            stage_decompression(product, message, values);
+        stage_secret_generation_start(&stream, coins, MB_RANK + row);
+        for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
+            stage_secret_generation(values, &stream, MB_ETA2);
+            stage_arithmetic_add(values, product, block);
+            if (row < MB_RANK)
+                stage_comparison_u(&comparison, values, ciphertext);
+            else
+                stage_comparison_v(&comparison, values, ciphertext);
+            ciphertext += 4 * (row < MB_RANK ? MB_U_BITS : MB_V_BITS);
+        }
+    }
+    mb_compare_finish(&comparison, equal);
+}
+#endif

@@ -1,0 +1,97 @@
+/* Saber.PKE's decryption and re-encryption on shares (KDB22 section 3).
+ * The NTT takes one share's polynomial, and the gadgets take blocks of 32 masked values. */
+#if NSHARES > 1
+#include "../common/masked_stages.h"
+#include "compress.h"
+#include "polynomials.h"
+
+/* values = one block of `polys`, plus a public offset. Their bits above the modulus mean nothing. */
+MB_STAGE void stage_arithmetic_gather(uint32_t *restrict values, const mb_poly16 polys[NSHARES], unsigned block,
+                                      uint32_t offset)
+{
+    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
+        const int16_t *source = polys[share].at + block * MB_BLOCK;
+
+        MB_FOR_FIELDS(i) *MB_AT(values, i) = source[i] + offset;
+        offset = 0;
+    }
+}
+
+void mb_pke_decrypt(uint32_t *message, const mb_kem_key *key, const uint8_t *ciphertext)
+{
+    uint32_t values[MB_WORDS(MB_BLOCK)];
+    mb_poly16 noisy[NSHARES];
+
+    mb_saber_noisy_message(noisy, key, ciphertext);
+    for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
+        /* Compression rounds to the nearest, where Saber cuts off. */
+        stage_arithmetic_gather(values, noisy, block, -(MB_V_MODULUS / 4));
+        mb_compress_to_slices(MB_AT(message, block), values, MB_BLOCK, 1);
+    }
+}
+
+MB_STAGE void stage_secret_generation_start(mb_sponge *stream, const uint32_t *coins)
+{
+    mb_sponge_start(stream, MB_SHAKE128);
+    mb_sponge_absorb(stream, coins, MB_SEED_BYTES);
+}
+
+MB_STAGE void stage_arithmetic_scatter(saber_vector secret[NSHARES], unsigned index, unsigned block,
+                                       const uint32_t *restrict values)
+{
+    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
+        MB_FOR_FIELDS(i)
+            saber_set(&secret[share], index, block * MB_BLOCK + i, saber_centre(*MB_AT(values, i), SABER_Q_BITS));
+    }
+}
+
+/* In the top bit modulo p, XOR is addition, so the message's Boolean shares need no conversion. */
+MB_STAGE void stage_arithmetic_add_message(uint32_t *restrict values, const uint32_t *restrict bits)
+{
+    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++)
+        MB_FOR_FIELDS(i) *MB_AT(values, i) += (bits[share] >> i & 1) << (SABER_P_BITS - 1);
+}
+
+static MB_NOINLINE void sample_secret(saber_vector secret[NSHARES], const uint32_t *coins, uint32_t *values)
+{
+    mb_sponge stream;
+
+    stage_secret_generation_start(&stream, coins);
+    for (unsigned index = 0; index < MB_RANK; index++) {
+        for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
+            stage_secret_generation(values, &stream, MB_ETA1);
+            stage_arithmetic_scatter(secret, index, block, values);
+        }
+    }
+    for (unsigned share = 0; share < NSHARES; share++)
+        mb_saber_transform(&secret[share]);
+}
+
+void mb_pke_encrypt_and_compare(uint32_t *equal, const uint8_t *ciphertext, const uint8_t *public_key,
+                                const uint32_t *message, const uint32_t *coins)
+{
+    uint32_t values[MB_WORDS(MB_BLOCK)];
+    saber_vector secret[NSHARES];
+    mb_poly16 product[NSHARES];
+    mb_comparison comparison;
+    mb_sha3 matrix;
+
+    sample_secret(secret, coins, values);
+    mb_compare_start(&comparison);
+    mb_saber_start_matrix(&matrix, public_key + MB_PUBLIC_VECTOR_BYTES);
+    for (unsigned row = 0; row < MB_RANK; row++) {
+        mb_saber_multiply_row(product, secret, &matrix);
+        for (unsigned block = 0; block < MB_POLY_BLOCKS; block++, ciphertext += 4 * MB_U_BITS) {
+            stage_arithmetic_gather(values, product, block, SABER_H1);
+            stage_comparison_u(&comparison, values, ciphertext);
+        }
+    }
+    mb_saber_multiply_public(product, secret, public_key);
+    for (unsigned block = 0; block < MB_POLY_BLOCKS; block++, ciphertext += 4 * MB_V_BITS) {
+        stage_arithmetic_gather(values, product, block, SABER_H1);
+        stage_arithmetic_add_message(values, MB_AT(message, block));
+        stage_comparison_v(&comparison, values, ciphertext);
+    }
+    mb_compare_finish(&comparison, equal);
+}
+#endif
