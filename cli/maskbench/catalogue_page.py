@@ -35,6 +35,7 @@ def _variant(variant: Variant) -> Iterator[str]:
         ),
         "Calls": ", ".join(calls),
         "Random words": variant.random_words and f"`{' '.join(variant.random_words.split())}`",
+        "Draws modulo q": f"`{variant.random_draws_mod_q}`" if variant.random_draws_mod_q != "0" else "",
         "Departures": variant.departures,
         "When to choose it": variant.choose_when,
     }
@@ -55,7 +56,7 @@ def _families(members: list[Family]) -> Iterator[str]:
         yield "| Parameter | Meaning | Default | Values |\n|---|---|---|---|"
         for name, each in first.params.items():
             allowed = ", ".join(each.choices) or f"{each.min} to {each.max}"
-            yield f"| `{name}` | {each.description} | {each.default} | {allowed} |"
+            yield f"| `{name}` | {each.description} | {each.follows or each.default} | {allowed} |"
         yield ""
     if first.requires:
         yield f"Limits: {'; '.join(each.reason for each in first.requires)}.\n"

@@ -31,7 +31,7 @@ static MB_NOINLINE __attribute__((unused)) uint32_t mb_draw_mod_2k(mb_pool *pool
     return word >> (32 - bits);
 }
 
-#ifdef MB_MODULUS
+#if defined(MB_MODULUS) && MB_MODULUS & (MB_MODULUS - 1)
 #include "mod_q.h"
 
 /* q^n, for an n up to 32 at which it fits 64 bits. */
@@ -49,27 +49,33 @@ static MB_NOINLINE __attribute__((unused)) uint32_t mb_draw_mod_2k(mb_pool *pool
 enum { MB_MOST_DIGITS = 64 / MB_Q_BITS };
 enum { MB_DIGITS = MB_MOST_DIGITS - (MB_REJECTED(MB_MOST_DIGITS) > UINT64_MAX / MB_MOST_DIGITS) };
 
-/* Uniform below q. Two words make a 64-bit fraction, and its leading digits in base q are the draws:
- * five for q = 3329. Rejecting the fractions whose remainder after those digits is too small leaves
- * equally many for each outcome (Lemire's method). Rejected words are never used, so the loop's
- * duration tells nothing of a mask. */
+/* Two words make a 64-bit fraction. Rejecting those whose remainder after MB_DIGITS digits in base q
+ * is too small leaves equally many for each string of digits (Lemire's method). Rejected words are
+ * never used, so the loop's duration tells nothing of a mask. */
+static MB_NOINLINE __attribute__((unused)) void mb_refill_mod_q(mb_pool *pool)
+{
+    uint32_t low, high;
+
+    do {
+        low = mb_random();
+        high = mb_random();
+    } while (((uint64_t)high << 32 | low) * MB_Q_TO(MB_DIGITS) < MB_REJECTED(MB_DIGITS));
+    *pool = (mb_pool){low, high, MB_DIGITS};
+}
+
+/* Uniform below q: the next digit of the fraction, which has five for q = 3329. */
 static MB_NOINLINE __attribute__((unused)) uint32_t mb_draw_mod_q(mb_pool *pool)
 {
-    uint32_t low = pool->low, high = pool->high, left = pool->left;
+    if (__builtin_expect(pool->left == 0, 0))
+        mb_refill_mod_q(pool);
+    pool->left--;
 
-    if (left == 0) {
-        do {
-            low = mb_random();
-            high = mb_random();
-        } while (((uint64_t)high << 32 | low) * MB_Q_TO(MB_DIGITS) < MB_REJECTED(MB_DIGITS));
-        left = MB_DIGITS;
-    }
-    uint64_t low_product = (uint64_t)low * MB_Q;
-    uint64_t high_product = (uint64_t)high * MB_Q + (low_product >> 32);
+    uint32_t q = mb_barrier(MB_Q); /* GCC spends some thirty shifts and additions on a known factor */
+    uint64_t low_product = (uint64_t)pool->low * q;
+    uint64_t high_product = (uint64_t)pool->high * q + (low_product >> 32);
 
     pool->low = (uint32_t)low_product;
     pool->high = (uint32_t)high_product;
-    pool->left = left - 1;
     return high_product >> 32;
 }
 #endif

@@ -12,7 +12,7 @@
 /* From [-q, q) in two's complement to [0, q). The barrier keeps it from becoming a branch. */
 MB_INLINE uint32_t mb_mod_q_lift(uint32_t value)
 {
-    return value + (MB_Q & (uint32_t)((int32_t)mb_barrier(value) >> 31));
+    return value + (MB_Q & mb_barrier((int32_t)value >> 31));
 }
 
 /* Operands and results are in [0, q). */
@@ -29,7 +29,7 @@ MB_INLINE uint32_t mb_mod_q_subtract(uint32_t left, uint32_t right)
 /* Any word modulo q (Barrett): the estimated quotient is the true one or 1 less. */
 MB_INLINE uint32_t mb_mod_q_reduce(uint32_t value)
 {
-    uint32_t quotient = (uint64_t)value * (uint32_t)((1ull << 32) / MB_Q) >> 32;
+    uint32_t quotient = (uint64_t)value * mb_barrier((1ull << 32) / MB_Q) >> 32;
 
     return mb_mod_q_lift(value - quotient * MB_Q - MB_Q);
 }

@@ -1,0 +1,154 @@
+"""The arithmetic, the samplers and the one-hot functions of firmware/lib, compiled for this machine.
+
+Here the tests choose the random words, so they can hold a sampler to its exact distribution.
+"""
+
+import ctypes
+import subprocess
+from collections import Counter
+from functools import cache, reduce
+from operator import xor
+from random import Random
+
+import pytest
+
+from maskbench_core.paths import firmware_dir
+
+MODULI = [3, 17, 3329, 32769, 55201, 65535]
+RUNTIME = """
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+#define MB_INLINE static inline
+#define MB_NOINLINE
+#define mb_barrier(value) (value)
+const uint32_t *words;
+unsigned drawn;
+static uint32_t mb_random(void) { return words[drawn++]; }
+"""
+EXPORTS = """
+#include "draw.h"
+#include "one_hot.h"
+uint32_t add(uint32_t a, uint32_t b) { return mb_mod_q_add(a, b); }
+uint32_t subtract(uint32_t a, uint32_t b) { return mb_mod_q_subtract(a, b); }
+uint32_t reduce(uint32_t a) { return mb_mod_q_reduce(a); }
+uint32_t rescale(uint32_t a, unsigned bits) { return mb_mod_q_rescale(a, bits); }
+uint32_t apply(uint32_t share, unsigned radix, uint32_t *f) { return mb_one_hot_apply(share, radix, f); }
+uint32_t carry(uint32_t share, unsigned radix) { return mb_one_hot_carry_in_radix(share, radix); }
+unsigned digits(void) { return MB_DIGITS; }
+unsigned draw(uint32_t *draws, unsigned count, const uint32_t *source, unsigned bits)
+{
+    mb_pool pool = MB_EMPTY_POOL;
+    words = source, drawn = 0;
+    while (count--)
+        *draws++ = bits ? mb_draw_mod_2k(&pool, bits) : mb_draw_mod_q(&pool);
+    return drawn;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory, require_program):
+    @cache
+    def load(modulus):
+        folder = tmp_path_factory.mktemp("library")
+        (folder / "maskbench.h").write_text(RUNTIME)
+        (folder / "exports.c").write_text(EXPORTS)
+        includes = [f"-I{path}" for path in (folder, firmware_dir() / "lib", firmware_dir() / "runtime")]
+        command = [
+            require_program("cc"),
+            "-shared",
+            "-fPIC",
+            "-DNSHARES=3",
+            f"-DMB_MODULUS={modulus}",
+            *includes,
+        ]
+        subprocess.run([*command, "exports.c", "-o", "exports.so"], cwd=folder, check=True)
+        loaded = ctypes.CDLL(str(folder / "exports.so"))
+        for name in ("add", "subtract", "reduce", "rescale", "apply", "carry"):
+            getattr(loaded, name).restype = ctypes.c_uint32
+        return loaded
+
+    return load
+
+
+def array(words):
+    return (ctypes.c_uint32 * len(words))(*words)
+
+
+def draw(loaded, count, words, bits=0):
+    """The draws, and how many words they took."""
+    draws = array([0] * count)
+    used = loaded.draw(draws, count, array(words), bits)
+    return list(draws), used
+
+
+@pytest.mark.parametrize("modulus", MODULI)
+def test_every_outcome_modulo_q_has_equally_many_fractions(modulus, library):
+    """The fractions that lead to an outcome are consecutive, and only the first may be rejected."""
+    loaded, random = library(modulus), Random(modulus)
+    digits = loaded.digits()
+    outcomes = modulus**digits
+
+    def outcome_of(fraction):
+        draws, used = draw(loaded, digits, [fraction % 2**32, fraction >> 32, 2**32 - 1, 2**32 - 1])
+        return reduce(lambda number, digit: number * modulus + digit, draws) if used == 2 else None
+
+    rejected = 0
+    for outcome in [0, 1, outcomes - 1, *(random.randrange(outcomes) for _ in range(2000))]:
+        first, end = (-(-(bound << 64) // outcomes) for bound in (outcome, outcome + 1))
+        if outcome_of(first) is None:
+            first, rejected = first + 1, rejected + 1
+        assert (outcome_of(first), outcome_of(end - 1), end - first) == (outcome, outcome, 2**64 // outcomes)
+    assert rejected
+
+
+@pytest.mark.parametrize("modulus", MODULI)
+def test_draws_modulo_q_use_most_of_their_words(modulus, library):
+    random = Random(modulus)
+    draws, used = draw(library(modulus), 6000, [random.getrandbits(32) for _ in range(6000)])
+
+    assert max(draws) < modulus
+    assert len(draws) * (modulus - 1).bit_length() >= 0.74 * 32 * used
+
+
+@pytest.mark.parametrize("bits", range(1, 33))
+def test_draws_modulo_a_power_of_two_use_no_bit_twice(bits, library):
+    per_word = 32 // bits
+    draws_set = Counter()
+    for word, bit in [(word, bit) for word in range(2) for bit in range(32)]:
+        draws, used = draw(library(3), 2 * per_word, [(word == at) << bit for at in range(2)], bits)
+        assert used == 2
+        assert sum(each.bit_count() for each in draws) <= 1
+        draws_set.update((index, each) for index, each in enumerate(draws) if each)
+
+    assert draws_set == {(index, 1 << bit): 1 for index in range(2 * per_word) for bit in range(bits)}
+
+
+@pytest.mark.parametrize("modulus", MODULI)
+def test_arithmetic_on_a_share(modulus, library):
+    loaded, random = library(modulus), Random(modulus)
+
+    for share in range(modulus):
+        other = random.choice([0, modulus - 1, modulus - 1 - share, random.randrange(modulus)])
+        word = random.choice([share, 2**32 - 1 - share, share * modulus, random.getrandbits(32)])
+        assert loaded.add(share, other) == (share + other) % modulus
+        assert loaded.subtract(share, other) == (share - other) % modulus
+        assert loaded.reduce(word) == word % modulus
+        for bits in (32, 1 + share % 31):
+            assert loaded.rescale(share, bits) == ((share << bits + 1) + modulus) // (2 * modulus) % 2**bits
+
+
+@pytest.mark.parametrize("radix", range(2, 11))
+def test_one_hot_applies_any_function_to_a_chunk_of_any_radix(radix, library):
+    loaded, random = library(3), Random(radix)
+    function = [random.getrandbits(32) for _ in range(radix)]
+
+    for position in range(3 * radix):
+        masks = [random.getrandbits(32) for _ in range(2)]
+        shares = [reduce(xor, masks, 1 << position), *masks]
+        assert (
+            reduce(xor, (loaded.apply(share, radix, array(function)) for share in shares))
+            == function[position % radix]
+        )
+        assert reduce(xor, (loaded.carry(share, radix) for share in shares)) == 1 << position // radix
