@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from maskbench import kem_tables
 from maskbench.terminal import Column, print_line, print_table
 from maskbench_core.published import published_for
 from maskbench_core.results import Component, Result
@@ -112,6 +113,9 @@ def _metric_columns(results: Sequence[Result]) -> list[Column]:
             for result in results
         ]
         columns.insert(1, Column("spread", spreads, numeric=True, optional=True))
+    if any(result.overhead for result in results):
+        overheads = [f"{result.overhead:.2f}" if result.overhead else "-" for result in results]
+        columns.insert(1, Column("overhead", overheads, numeric=True))
     return columns
 
 
@@ -151,7 +155,7 @@ def print_results(all_results: Sequence[Result]) -> None:
             "red" if result.is_finding else "" if result.status == "ok" else "dim" for result in results
         ]
         print_table([*columns, *status, *_metric_columns(results), *published, *_claims(results)], styles)
-        _print_notes(published_notes, "dim")
+        _print_notes([*kem_tables.unmasked_notes(results), *published_notes], "dim")
         _print_notes([note for result in results for note in result.notes], "yellow")
         failures = [(row, result) for row, result in enumerate(results) if result.error]
         for finding, style in ((False, "dim"), (True, "red")):
@@ -185,4 +189,5 @@ def print_components(result: Result) -> None:
             Column("random B", [_number(part.random_bytes) for _, part in rows], numeric=True),
         ]
     )
+    kem_tables.print_paper_rows(result)
     print_line()

@@ -93,10 +93,12 @@ def run(
 
 
 def _with_published(result: "Result") -> dict[str, Any]:
+    from maskbench_core.kem_rows import published_components
     from maskbench_core.published import published_for
 
     figures = [figure.model_dump(mode="json") for figure in published_for(result)]
-    return result.model_dump(mode="json") | {"published": figures}
+    rows = [row.model_dump(mode="json") for row in published_components(result)]
+    return result.model_dump(mode="json") | {"published": figures, "published_components": rows}
 
 
 def run_sweep(config: "Config", sweep: "Sweep", *, server: str | None, **options: Any) -> "JobReport":

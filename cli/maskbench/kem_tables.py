@@ -1,0 +1,52 @@
+"""What only a KEM's results show: its unmasked operations, and its components as the papers' rows."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.kem_rows import published_components
+from maskbench_core.published import published_for
+from maskbench_core.results import Result
+
+_UNMASKED = {
+    "unmasked_cycles": "decapsulation",
+    "keygen_cycles": "key generation",
+    "encaps_cycles": "encapsulation",
+    "key_check_cycles": "secret key check",
+    "public_key_check_cycles": "public key check",
+}
+
+
+def unmasked_notes(results: Sequence[Result]) -> list[str]:
+    """One for each distinct baseline, which names its environment where there are several."""
+    by_environment = {
+        " ".join((result.profile, str(result.toolchain), *result.flags, f"seed {result.seed}")): ", ".join(
+            f"{name} {cycles:,}" for field, name in _UNMASKED.items() if (cycles := getattr(result, field))
+        )
+        for result in results
+        if result.unmasked_cycles
+    }
+    several = len(set(by_environment.values())) > 1
+    return [
+        f"unmasked cycles{f' ({environment})' if several else ''}: {figures}"
+        for environment, figures in by_environment.items()
+    ]
+
+
+def print_paper_rows(result: Result) -> None:
+    differences = {(total.source, total.table): total.differences for total in published_for(result)}
+    for table, grouped in groupby(published_components(result), lambda row: (row.source, row.table)):
+        rows = list(grouped)
+        print_line()
+        print_line(
+            f"As the rows of {table[0]} Table {table[1]}, in {rows[0].metric.replace('_', ' ')}", "bold"
+        )
+        print_table(
+            [
+                Column("row", [row.component for row in rows]),
+                Column(result.provenance, [f"{row.value:,}" for row in rows], numeric=True),
+                Column("published", [f"{row.published:,.0f}" for row in rows], numeric=True),
+            ]
+        )
+        for difference in differences[table]:
+            print_line(difference, "dim")
