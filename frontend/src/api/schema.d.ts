@@ -473,6 +473,66 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/papers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Paper Tables
+         * @description Every table, each cell with the stored result that is closest to it.
+         */
+        get: operations["list_paper_tables"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/results/published": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Comparisons
+         * @description The published figures for the points that `/results/plot` gives with the same filters.
+         */
+        get: operations["list_comparisons"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/published": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Published
+         * @description The papers' figures for the same work as this run.
+         */
+        get: operations["get_published"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workers": {
         parameters: {
             query?: never;
@@ -863,6 +923,13 @@ export interface components {
             max_cycles?: number | null;
             /** Vectors */
             vectors?: string | null;
+            /**
+             * Variant Folders
+             * @default []
+             */
+            variant_folders?: string[];
+            /** Firmware */
+            firmware?: string | null;
             /** Function */
             function?: string | null;
             /**
@@ -891,6 +958,45 @@ export interface components {
             elf?: string | null;
             /** Call */
             call?: string | null;
+        };
+        /**
+         * Budget
+         * @description Applies to the cases that match all of its filters.
+         */
+        Budget: {
+            /**
+             * Metric
+             * @default [
+             *       "cycles",
+             *       "random_bytes",
+             *       "stack_bytes",
+             *       "code_bytes"
+             *     ]
+             */
+            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions")[];
+            /** Family */
+            family?: string[] | null;
+            /** Variant */
+            variant?: string[] | null;
+            /** Shares */
+            shares?: number[] | null;
+            /** Profile */
+            profile?: string[] | null;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: (number | string)[];
+            };
+            /** Rise */
+            rise?: string | null;
+            /** Drop */
+            drop?: string | null;
+            /** Drift */
+            drift?: string | null;
+            /** Limit */
+            limit?: number | null;
         };
         /** Catalogue */
         Catalogue: {
@@ -930,6 +1036,22 @@ export interface components {
             worker: components["schemas"]["Presence"];
             /** Run Id */
             run_id?: number | null;
+        };
+        /**
+         * Comparison
+         * @description A stored result beside a paper's figure for the same work.
+         */
+        Comparison: {
+            /** Run Id */
+            run_id: number;
+            /** Value */
+            value: number;
+            /**
+             * Provenance
+             * @enum {string}
+             */
+            provenance: "modelled" | "measured" | "published";
+            figure: components["schemas"]["PublishedFigure"];
         };
         /**
          * Component
@@ -979,6 +1101,18 @@ export interface components {
             description?: string;
             /** Bench */
             bench: components["schemas"]["Bench"][];
+            /**
+             * Budget
+             * @default []
+             */
+            budget?: components["schemas"]["Budget"][];
+            /** Pinned */
+            pinned?: string | null;
+            /**
+             * Tracked
+             * @default false
+             */
+            tracked?: boolean;
             /**
              * Files
              * @default {}
@@ -1346,6 +1480,23 @@ export interface components {
              */
             secrets: components["schemas"]["Secret"][];
         };
+        /** PaperCell */
+        PaperCell: {
+            row: components["schemas"]["PublishedRow"];
+            /** Comparable */
+            comparable: boolean;
+            ours: components["schemas"]["Comparison"] | null;
+        };
+        /** PaperTable */
+        PaperTable: {
+            /** Source */
+            source: string;
+            /** Table */
+            table: string;
+            /** Cells */
+            cells: components["schemas"]["PaperCell"][];
+            config: components["schemas"]["Config"] | null;
+        };
         /** Parameter */
         Parameter: {
             /** Description */
@@ -1586,6 +1737,76 @@ export interface components {
             /** Freed Bytes */
             freed_bytes: number;
         };
+        /**
+         * PublishedFigure
+         * @description A paper's figure for the same work as a result.
+         */
+        PublishedFigure: {
+            /**
+             * Provenance
+             * @default published
+             * @constant
+             */
+            provenance: "published";
+            /** Metric */
+            metric: string;
+            /** Value */
+            value: number;
+            /** Ratio */
+            ratio: number;
+            /** Source */
+            source: string;
+            /** Table */
+            table: string;
+            /** Citation */
+            citation: string;
+            /** Platform */
+            platform: string;
+            /** Randomness Source */
+            randomness_source: string;
+            /** Compiler */
+            compiler: string;
+            /** Note */
+            note: string;
+            /** Differences */
+            differences: string[];
+        };
+        /**
+         * PublishedRow
+         * @description One cell of a table. Columns that do not apply are empty.
+         */
+        PublishedRow: {
+            /** Source */
+            source: string;
+            /** Table */
+            table: string;
+            /** Subject */
+            subject: string;
+            /** Variant */
+            variant: string;
+            /** Component */
+            component: string;
+            /** Bits */
+            bits: string;
+            /** Shares */
+            shares: string;
+            /** Batch */
+            batch: string;
+            /** Metric */
+            metric: string;
+            /** Value */
+            value: number;
+            /** Unit */
+            unit: string;
+            /** Platform */
+            platform: string;
+            /** Randomness Source */
+            randomness_source: string;
+            /** Compiler */
+            compiler: string;
+            /** Note */
+            note: string;
+        };
         /** ReadyConfig */
         ReadyConfig: {
             /** Id */
@@ -1700,6 +1921,8 @@ export interface components {
             cycles_min?: number | null;
             /** Cycles Max */
             cycles_max?: number | null;
+            /** Cycle Samples */
+            cycle_samples?: number[] | null;
             /** Instructions */
             instructions?: number | null;
             /** Rng Wait Cycles */
@@ -1718,6 +1941,20 @@ export interface components {
             static_ram_bytes?: number | null;
             /** Components */
             components?: components["schemas"]["Component-Input"][] | null;
+            /** Unmasked Cycles */
+            unmasked_cycles?: number | null;
+            /** Overhead */
+            overhead?: number | null;
+            /** Keygen Cycles */
+            keygen_cycles?: number | null;
+            /** Encaps Cycles */
+            encaps_cycles?: number | null;
+            /** Key Check Cycles */
+            key_check_cycles?: number | null;
+            /** Public Key Check Cycles */
+            public_key_check_cycles?: number | null;
+            /** Vectors Passed */
+            vectors_passed?: number | null;
             /**
              * Status
              * @enum {string}
@@ -1889,6 +2126,18 @@ export interface components {
             vectors: string | null;
             own_code: components["schemas"]["OwnCode"] | null;
             prebuilt: components["schemas"]["Prebuilt"] | null;
+            /**
+             * Variant Folders
+             * @default []
+             */
+            variant_folders: string[];
+            /** Firmware */
+            firmware: string | null;
+            /**
+             * Tracked
+             * @default false
+             */
+            tracked: boolean;
         };
         /**
          * Secret
@@ -2015,6 +2264,8 @@ export interface components {
             cycles_min: number | null;
             /** Cycles Max */
             cycles_max: number | null;
+            /** Cycle Samples */
+            cycle_samples: number[] | null;
             /** Instructions */
             instructions: number | null;
             /** Rng Wait Cycles */
@@ -2033,6 +2284,20 @@ export interface components {
             static_ram_bytes: number | null;
             /** Components */
             components: components["schemas"]["Component-Output"][] | null;
+            /** Unmasked Cycles */
+            unmasked_cycles: number | null;
+            /** Overhead */
+            overhead: number | null;
+            /** Keygen Cycles */
+            keygen_cycles: number | null;
+            /** Encaps Cycles */
+            encaps_cycles: number | null;
+            /** Key Check Cycles */
+            key_check_cycles: number | null;
+            /** Public Key Check Cycles */
+            public_key_check_cycles: number | null;
+            /** Vectors Passed */
+            vectors_passed: number | null;
             /**
              * Status
              * @enum {string}
@@ -2438,6 +2703,16 @@ export interface components {
              */
             vectors?: string | null;
             /**
+             * Variant Folders
+             * @default []
+             */
+            variant_folders?: string | string[];
+            /**
+             * Firmware
+             * @default null
+             */
+            firmware?: string | null;
+            /**
              * Function
              * @default null
              */
@@ -2475,6 +2750,69 @@ export interface components {
              */
             call?: string | null;
         };
+        /**
+         * Budget
+         * @description Applies to the cases that match all of its filters.
+         */
+        BudgetInput: {
+            /**
+             * Metric
+             * @default [
+             *       "cycles",
+             *       "random_bytes",
+             *       "stack_bytes",
+             *       "code_bytes"
+             *     ]
+             */
+            metric?: number | string | (number | string)[];
+            /**
+             * Family
+             * @default null
+             */
+            family?: number | string | (number | string)[] | null;
+            /**
+             * Variant
+             * @default null
+             */
+            variant?: number | string | (number | string)[] | null;
+            /**
+             * Shares
+             * @default null
+             */
+            shares?: number | string | (number | string)[] | null;
+            /**
+             * Profile
+             * @default null
+             */
+            profile?: number | string | (number | string)[] | null;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: number | string | (number | string)[];
+            };
+            /**
+             * Rise
+             * @default null
+             */
+            rise?: number | string | null;
+            /**
+             * Drop
+             * @default null
+             */
+            drop?: number | string | null;
+            /**
+             * Drift
+             * @default null
+             */
+            drift?: number | string | null;
+            /**
+             * Limit
+             * @default null
+             */
+            limit?: number | string | null;
+        };
         /** Config */
         ConfigInput: {
             /**
@@ -2489,6 +2827,21 @@ export interface components {
             description?: string;
             /** Bench */
             bench: components["schemas"]["BenchInput"] | components["schemas"]["BenchInput"][];
+            /**
+             * Budget
+             * @default []
+             */
+            budget?: components["schemas"]["BudgetInput"] | components["schemas"]["BudgetInput"][];
+            /**
+             * Pinned
+             * @default null
+             */
+            pinned?: string | null;
+            /**
+             * Tracked
+             * @default false
+             */
+            tracked?: boolean;
             /**
              * Files
              * @default {}
@@ -4290,6 +4643,209 @@ export interface operations {
             };
             /** @description The body has the wrong content type */
             415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_paper_tables: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PaperTable"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_comparisons: {
+        parameters: {
+            query?: {
+                job?: number[];
+                status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
+                family?: string[];
+                variant?: string[];
+                shares?: number[];
+                order?: number[];
+                /** @description Such as `bits=16` */
+                param?: string[];
+                /** @description Such as `and=pini1` */
+                binding?: string[];
+                /** @description Such as `-O2` */
+                flag?: string[];
+                workload?: number[];
+                profile?: string[];
+                rng?: string[];
+                target?: string[];
+                toolchain?: string[];
+                toolchain_version?: string[];
+                model_version?: string[];
+                provenance?: ("modelled" | "measured" | "published")[];
+                seed?: number[];
+                claim?: string[];
+                hardened?: boolean | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_published: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PublishedFigure"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
                 headers: {
                     [name: string]: unknown;
                 };

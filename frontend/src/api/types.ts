@@ -25,3 +25,6 @@ export type RunProfile = Schemas["RunProfile"];
 export type Call = RunProfile["tree"];
 export type FunctionCost = Schemas["FunctionCost"];
 export type Instruction = Schemas["ListedInstruction"];
+export type PaperTable = Schemas["PaperTable"];
+export type PaperCell = Schemas["PaperCell"];
+export type PublishedFigure = Schemas["PublishedFigure"];

@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight, X } from "lucide-react";
 import { useMemo } from "react";
-import { useFacets, usePoints, useResults } from "../api/queries";
+import { type PlotQuery, useFacets, usePoints, useResults } from "../api/queries";
 import type { Point } from "../api/types";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
@@ -11,11 +11,12 @@ import { COSTS, METRIC_NAMES } from "../lib/metrics";
 import { QuickTour } from "../pages/QuickTour";
 import { Segmented } from "../ui/controls";
 import { Page } from "../ui/layout";
-import { ButtonLink, Empty, Loaded, Notice } from "../ui/states";
+import { ButtonLink, Empty, Loaded, Loading, Notice } from "../ui/states";
 import { type Arrangement, PANELS_PER_PAGE } from "./arrange";
-import { chosenIn, dimensionsOf, filterRows, nameOf, type Row, toRows, varies } from "./dimensions";
+import { chosenIn, dimensionsOf, filterRows, isChoice, nameOf, type Row, toRows } from "./dimensions";
 import { Filters } from "./Filters";
 import { MissingRuns } from "./MissingRuns";
+import { usePublished } from "./usePublished";
 import { type Choices, ViewControls } from "./ViewControls";
 import { axesOf, baselinesOf, draw, type Settings, type View, VIEWS } from "./views";
 
@@ -24,7 +25,7 @@ const named = (dimension: string) => ({ value: dimension, label: nameOf(dimensio
 const valuesIn = (options: { value: string }[]) => options.map(({ value }) => value);
 
 function choicesOf(rows: Row[]): Choices {
-  const facets = dimensionsOf(rows).filter((dimension) => varies(rows, dimension));
+  const facets = dimensionsOf(rows).filter((dimension) => isChoice(rows, dimension));
   return {
     axes: axesOf(rows).map(named),
     baselines: baselinesOf(rows),
@@ -80,21 +81,28 @@ function Pager({ arrangement: { page, panelCount }, url }: { arrangement: Arrang
   );
 }
 
-function Comparison({
-  points,
-  families,
-  chosenFamilies,
-}: {
+interface ComparisonProps {
   points: Point[];
+  scope: Pick<PlotQuery, "job" | "family">;
   families: string[];
   chosenFamilies: string[];
-}) {
+  /** The points are those of the view before. */
+  isStale: boolean;
+}
+
+function Comparison({ points, scope, families, chosenFamilies, isStale }: ComparisonProps) {
   const url = useUrlState();
   const slotOf = useVariantSlots();
   const all = useMemo(() => toRows(points), [points]);
   const choices = useMemo(() => choicesOf(all), [all]);
   const rows = useMemo(() => filterRows(all, url.search), [all, url.search]);
-  const settings = useMemo(() => ({ ...readSettings(url, choices), slotOf }), [url, choices, slotOf]);
+  const read = useMemo(() => readSettings(url, choices), [url, choices]);
+  const published = usePublished(
+    scope,
+    read.metric,
+    read.view === "scaling" && url.search.get("published") !== "hide",
+  );
+  const settings = useMemo(() => ({ ...read, slotOf, published }), [read, slotOf, published]);
   const drawing = useMemo(() => (rows.length ? draw(rows, all, settings) : null), [rows, all, settings]);
   const baseline = url.search.get("baseline");
   return (
@@ -114,6 +122,8 @@ function Comparison({
           <Figure figure={drawing.figure} />
           <Values figure={drawing.figure} />
         </>
+      ) : isStale ? (
+        <Loading />
       ) : rows.length ? (
         <MissingRuns view={settings.view} rows={rows} />
       ) : (
@@ -139,9 +149,11 @@ function FamilyComparison({
 }) {
   const url = useUrlState();
   const chosenFamilies = chosenIn(url.search, "family") ?? [fallback];
-  const field = url.search.get("view") === "components" ? ["components"] : [];
+  const view = url.choice("view", VIEW_NAMES);
   // No family has an empty name, whereas no name at all would ask for every family.
-  const plot = usePoints({ job: jobs, family: chosenFamilies.length ? chosenFamilies : [""], field });
+  const scope = { job: jobs, family: chosenFamilies.length ? chosenFamilies : [""] };
+  // These two views need the field of the same name, which costs the server more than the rest.
+  const plot = usePoints({ ...scope, field: view === "components" || view === "overhead" ? [view] : [] });
   return (
     <Loaded query={plot}>
       {({ points, truncated }) => (
@@ -151,7 +163,7 @@ function FamilyComparison({
               Only the newest {plural(points.length, "result")} are here. Choose fewer families, or one job.
             </Notice>
           )}
-          <Comparison {...{ points, families, chosenFamilies }} />
+          <Comparison {...{ points, scope, families, chosenFamilies }} isStale={plot.isPlaceholderData} />
         </div>
       )}
     </Loaded>

@@ -70,12 +70,14 @@ export function ratioTo(subject: string, rows: Row[], metric: Metric): Measure {
   );
 }
 
-/** Over the same variant at one share: with the same bindings if that was run, else with any. */
+/** Over the same variant at one share, with the same bindings if that was run. A KEM's result brings its own. */
 export function overheadOverUnmasked(rows: Row[], metric: Metric): Measure {
   const unmasked = rows.filter(({ point }) => point.shares === 1);
   const exact = relativeTo(unmasked, ["shares"], metric);
   const loose = relativeTo(unmasked, ["shares", "bindings"], metric);
-  return (row) => exact(row) ?? loose(row);
+  const own = ({ point }: Row) =>
+    metric === "cycles" ? (point.extra.overhead as number | null | undefined) : null;
+  return (row) => own(row) ?? exact(row) ?? loose(row);
 }
 
 /** The top components, or else those that have no parts. Either way they add up to the whole. */

@@ -1,7 +1,7 @@
 import { groupBy, type NonEmpty, unique } from "../lib/collections";
 import { naturalOrder, pairs } from "../lib/format";
 import { caveatsOf } from "../lib/labels";
-import { describe, dimensionsOf, keyIn, type Row, valueIn, varies } from "./dimensions";
+import { describe, dimensionsOf, keyIn, type Row, valueIn, valuesOf, varies } from "./dimensions";
 
 /** Results that differ in nothing but the dimension along which they are drawn. */
 export interface Line {
@@ -88,7 +88,13 @@ export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layo
   const ofPanel = panelDimensions(varying, panelsBy);
   const ofContext = varying.filter((each) => !ofPanel.includes(each) && !SUBJECT.includes(each));
 
-  const groups = sortedGroups(rows, ofPanel);
+  // A dimension with three values goes last, so that it runs along each row of three panels.
+  const fillsARow = (dimension: string) =>
+    Number(dimension !== "family" && valuesOf(rows, dimension).length === 3);
+  const groups = sortedGroups(
+    rows,
+    ofPanel.toSorted((one, other) => fillsARow(one) - fillsARow(other)),
+  );
   const page = Math.max(0, Math.min(wanted, Math.ceil(groups.length / PANELS_PER_PAGE) - 1));
   const visible = groups
     .slice(page * PANELS_PER_PAGE, (page + 1) * PANELS_PER_PAGE)

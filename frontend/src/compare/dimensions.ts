@@ -1,5 +1,5 @@
 import type { Point } from "../api/types";
-import { unique } from "../lib/collections";
+import { groupBy, unique } from "../lib/collections";
 import { naturalOrder, pairs } from "../lib/format";
 
 /** A result with its value in each dimension. A dimension is anything that can change a number. */
@@ -72,6 +72,14 @@ export function valuesOf(rows: Row[], dimension: string): string[] {
 export function varies(rows: Row[], dimension: string): boolean {
   const [first] = rows;
   return first !== undefined && rows.some((row) => valueIn(row, dimension) !== valueIn(first, dimension));
+}
+
+/** Whether users can choose in it. Bindings that merely follow from the variant are no choice. */
+export function isChoice(rows: Row[], dimension: string): boolean {
+  if (dimension !== "bindings") return varies(rows, dimension);
+  return [...groupBy(rows, (row) => keyIn(row, ["family", "variant"])).values()].some((each) =>
+    varies(each, dimension),
+  );
 }
 
 /** Cycles per random word, where the rng is just that. */

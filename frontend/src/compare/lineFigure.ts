@@ -1,4 +1,5 @@
 import * as Plot from "@observablehq/plot";
+import type { PublishedFigure } from "../api/types";
 import { type Axis, linePanel, type Mark, type Series } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import { PUBLISHED_DASH, type SlotOf } from "../figures/palette";
@@ -10,8 +11,7 @@ import type { Arrangement, Line } from "./arrange";
 import { describe, nameOf, type Row, valueIn, wordCycles } from "./dimensions";
 import { legendOf, markText, omissionsOf, provenanceOf, rowsOf, titleOf, toSeries } from "./figureParts";
 
-/** A paper's number for the same case, and where it is printed. */
-export type PublishedFor = (row: Row) => { value: number; source: string; setting: string }[];
+export type PublishedFor = (row: Row) => PublishedFigure[];
 
 export interface LineOptions {
   along: string;
@@ -26,6 +26,7 @@ export interface LineOptions {
 }
 
 const MOST_CROSSINGS = 8;
+const MOST_COINCIDENCES = 3;
 
 export function positionOf(row: Row, along: string): number | undefined {
   const value = valueIn(row, along);
@@ -49,15 +50,19 @@ function ownSeries(line: Line, { along, measure, quantity, isRatio, slotOf }: Li
 
 function publishedSeries(line: Line, { along, published, quantity, slotOf }: LineOptions): Series[] {
   const figures = line.rows.flatMap((row) => (published?.(row) ?? []).map((figure) => ({ ...figure, row })));
-  return [...groupBy(figures, ({ source }) => source)].map(([source, ofSource]) => {
-    const label = `${line.label} · published, ${source}`;
-    const marks = ofSource.map(({ row, value, setting }) => ({
-      x: positionOf(row, along) ?? 0,
-      y: value,
-      text: [label, describe(row, [along]), `${quantity}: ${count(value)}`, setting].join("\n"),
-    }));
-    return { label, slot: slotOf(line.variant), dash: PUBLISHED_DASH, hollow: true, marks };
-  });
+  return [...groupBy(figures, ({ source, table }) => `${source} Table ${table}`)].map(
+    ([source, ofSource]) => {
+      const label = `${line.variant} · published, ${source}`;
+      const marks = ofSource.map(({ row, value, platform, differences }) => ({
+        x: positionOf(row, along) ?? 0,
+        y: value,
+        text: [label, describe(row, [along]), `${quantity}: ${count(value)}`, platform, ...differences].join(
+          "\n",
+        ),
+      }));
+      return { label, slot: slotOf(line.variant), dash: PUBLISHED_DASH, hollow: true, marks };
+    },
+  );
 }
 
 /** Only lines that did the same work in the same environment can overtake one another. */
@@ -82,6 +87,26 @@ function horizontalAxis(along: string, log: boolean, values: number[]): Axis {
   const axis = { log, values, discrete: true };
   if (along === "rng") return { ...axis, label: "Cycles per random word (0: free)" };
   return { ...axis, label: along === "shares" ? "Shares (order + 1)" : sentence(nameOf(along)) };
+}
+
+function publishedNotes(rows: Row[], published: PublishedFor | undefined): string[] {
+  const figures = rows.flatMap((row) => published?.(row) ?? []);
+  if (!figures.length) return [];
+  const platforms = unique(figures.map(({ platform }) => platform)).join("; ");
+  const differences = unique(figures.flatMap((figure) => figure.differences)).map(
+    (text) => `${sentence(text)}.`,
+  );
+  return [
+    [`Hollow markers are published: the authors' code on their ${platforms}.`, ...differences].join(" "),
+  ];
+}
+
+/** One line can hide another entirely, as when two variants draw the same randomness. */
+function coincidences(series: Series[]): string[] {
+  const drawn = series.filter(({ marks, hollow }) => marks.length > 1 && !hollow);
+  return [...groupBy(drawn, ({ marks }) => marks.map(({ x, y }) => [x, y]).join(" ")).values()]
+    .filter((same) => same.length > 1)
+    .map((same) => `These lines coincide: ${same.map(({ label }) => label).join("; ")}.`);
 }
 
 export function lineFigure(arrangement: Arrangement, options: LineOptions): FigureSpec {
@@ -129,8 +154,8 @@ export function lineFigure(arrangement: Arrangement, options: LineOptions): Figu
       ...crossed.slice(0, MOST_CROSSINGS),
       crossed.length > MOST_CROSSINGS && `Rings mark all ${crossed.length} crossings.`,
       along === "rng" && !crossed.length && "No variant overtakes another at these speeds.",
-      series.some(({ hollow }) => hollow) &&
-        "Hollow markers on dotted lines are published: the authors' code on their board.",
+      ...publishedNotes(rowsOf(arrangement), options.published),
+      ...unique(panels.flatMap((panel) => coincidences(panel.series))).slice(0, MOST_COINCIDENCES),
       shown.length < marks.length &&
         `A log axis has no zero, which leaves out ${plural(marks.length - shown.length, "point")}.`,
       ...omissionsOf(arrangement),

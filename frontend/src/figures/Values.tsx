@@ -6,6 +6,8 @@ import { Key } from "./Key";
 import type { FigureSpec } from "./model";
 
 const CELLS_SHOWN_UNASKED = 240;
+const LABEL_WIDTH = 260;
+const COLUMN_WIDTH = 88;
 
 /** The numbers of a figure, each a link to its run. */
 export function Values({ figure: { table, title } }: { figure: FigureSpec }) {
@@ -20,46 +22,50 @@ export function Values({ figure: { table, title } }: { figure: FigureSpec }) {
       </div>
     );
   }
+  const narrowest = Math.min(1400, LABEL_WIDTH + COLUMN_WIDTH * table.columns.length);
   return (
-    <Scroller label={`Values of: ${title}`}>
-      <table className="table">
-        <thead>
-          <tr>
-            <th scope="col">{table.corner}</th>
-            {table.columns.map((column) => (
-              <th key={column} scope="col" className="number">
-                {column}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        {table.groups.map((group, index) => (
-          <tbody key={index}>
-            {group.title && (
-              <tr className="group">
-                <th scope="rowgroup" colSpan={table.columns.length + 1}>
-                  {group.title}
-                </th>
-              </tr>
-            )}
-            {group.rows.map((row, index) => (
-              <tr key={index}>
-                <th scope="row">
-                  <span className="keyed">
-                    <Key slot={row.slot} hollow={row.hollow} shape={row.shape ?? "marker"} />
-                    {row.label}
-                  </span>
-                </th>
-                {row.cells.map((cell, column) => (
-                  <td key={column} className="number">
-                    {cell?.runId ? <Link to={`/runs/${cell.runId}`}>{cell.text}</Link> : (cell?.text ?? "–")}
-                  </td>
+    <div
+      className="values"
+      style={{ gridTemplateColumns: `repeat(auto-fit, minmax(min(100%, ${narrowest}px), 1fr))` }}
+    >
+      {table.groups.map((group, index) => (
+        <Scroller key={index} label={`Values of: ${title}. ${group.title}`}>
+          <table className="table">
+            {group.title && <caption>{group.title}</caption>}
+            <thead>
+              <tr>
+                <th scope="col">{table.corner}</th>
+                {table.columns.map((column) => (
+                  <th key={column} scope="col" className="number">
+                    {column}
+                  </th>
                 ))}
               </tr>
-            ))}
-          </tbody>
-        ))}
-      </table>
-    </Scroller>
+            </thead>
+            <tbody>
+              {group.rows.map((row, index) => (
+                <tr key={index}>
+                  <th scope="row">
+                    <span className="keyed prose">
+                      <Key slot={row.slot} hollow={row.hollow} shape={row.shape ?? "marker"} />
+                      {row.label}
+                    </span>
+                  </th>
+                  {row.cells.map((cell, column) => (
+                    <td key={column} className="number">
+                      {cell?.runId ? (
+                        <Link to={`/runs/${cell.runId}`}>{cell.text}</Link>
+                      ) : (
+                        (cell?.text ?? "–")
+                      )}
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </Scroller>
+      ))}
+    </div>
   );
 }

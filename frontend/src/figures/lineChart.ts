@@ -35,10 +35,28 @@ function domain({ values, log, discrete }: Axis): [number, number] {
   return discrete ? [least - 1, most + 1] : [0, most * 1.05 || 1];
 }
 
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
+
+/** The sparsest round values that still give the axis a few ticks. */
+function logTicks(least: number, most: number): number[] | undefined {
+  const first = Math.floor(Math.log10(least));
+  const decades = Array.from(
+    { length: Math.ceil(Math.log10(most)) - first + 1 },
+    (_, index) => 10 ** (first + index),
+  );
+  return [[1], [1, 2, 5], [1, 1.5, 2, 3, 5, 7]]
+    .map((steps) => decades.flatMap((decade) => steps.map((step) => step * decade)))
+    .map((ticks) => ticks.filter((tick) => tick >= least && tick <= most))
+    .find((ticks) => ticks.length >= 4);
+}
+
 function scale(axis: Axis, room: number): Plot.ScaleOptions {
   const distinct = unique(axis.values);
   const common = { type: axis.log ? "log" : "linear", domain: domain(axis), label: axis.label } as const;
-  if (!axis.discrete) return { ...common, tickFormat: Math.max(...distinct) < 1000 ? "~g" : "~s", ticks: 6 };
+  if (!axis.discrete) {
+    const ticks = (axis.log && logTicks(...common.domain)) || 6;
+    return { ...common, ticks, tickFormat: (value: number) => compact.format(value).replace("K", "k") };
+  }
   // Values that crowd together lose their tick.
   const place = (value: number) => (axis.log ? Math.log(value) : value);
   const closest = ((place(common.domain[1]) - place(common.domain[0])) * 17) / room;

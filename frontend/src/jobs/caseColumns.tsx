@@ -1,7 +1,7 @@
 import { Link } from "react-router";
 import type { Result, RunSpec } from "../api/types";
 import { VariantName } from "../figures/Key";
-import { count, pairs } from "../lib/format";
+import { count, pairs, ratio } from "../lib/format";
 import { type Metric, METRICS } from "../lib/metrics";
 import type { Column } from "../ui/DataTable";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
@@ -33,6 +33,13 @@ const SETTINGS = [
   text("rng", "rng", ({ rng }) => rng),
   text("toolchain", "Build", ({ toolchain, flags }) => [toolchain, ...flags].join(" ").trim()),
 ];
+
+const OVERHEAD: Column<Case> = {
+  id: "overhead",
+  header: "Over unmasked",
+  numeric: true,
+  cell: ({ result }) => (result?.overhead ? ratio(result.overhead) : "–"),
+};
 
 function remarks({ axes, result, waiting }: Case) {
   const reason = result?.error ?? (waiting && `No worker can serve this: ${waiting}`);
@@ -108,6 +115,7 @@ export function caseColumns(cases: Case[], metrics: Metric[]): Column<Case>[] {
       cell: ({ result }) => count(result?.[metric]),
       value: ({ result }) => result?.[metric],
     })),
+    ...(cases.some(({ result }) => result?.overhead) ? [OVERHEAD] : []),
     { id: "remarks", header: "Remarks", cell: remarks },
   ];
 }

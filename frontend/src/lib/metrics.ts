@@ -2,7 +2,7 @@ export const METRICS = {
   cycles: "Cycles",
   random_bytes: "Random bytes",
   instructions: "Instructions",
-  rng_wait_cycles: "Cycles waiting for randomness",
+  rng_wait_cycles: "Cycles waiting for rng",
   stack_bytes: "Stack bytes",
   code_bytes: "Code bytes",
   static_ram_bytes: "Static RAM bytes",

@@ -1,5 +1,11 @@
+import { useMemo } from "react";
 import { Link } from "react-router";
-import { useCatalogue, useJobs, useReadyConfigs } from "../api/queries";
+import { useCatalogue, useJobs, usePoints, useReadyConfigs } from "../api/queries";
+import { arrange } from "../compare/arrange";
+import { toRows } from "../compare/dimensions";
+import { costFigure } from "../compare/lineFigure";
+import { Figure } from "../figures/Figure";
+import { useVariantSlots } from "../figures/Key";
 import { JobTable } from "../jobs/parts";
 import { sum } from "../lib/collections";
 import { plural } from "../lib/format";
@@ -42,24 +48,43 @@ function Ways() {
   );
 }
 
+/** The first panel of a job's cycles. */
+function Latest({ id }: { id: number }) {
+  const slotOf = useVariantSlots();
+  const points = usePoints({ job: [id] }).data?.points;
+  const figure = useMemo(() => {
+    const rows = toRows(points?.filter(({ family }) => family !== "elf") ?? []);
+    const [first] = arrange(rows, { along: "shares", panelsBy: "auto" }).panels;
+    const shown = first?.lines.flatMap((line) => line.rows);
+    return shown && costFigure(arrange(shown, { along: "shares", panelsBy: "none" }), "cycles", slotOf);
+  }, [points, slotOf]);
+  return figure && <Figure figure={figure} />;
+}
+
 export function HomePage() {
   useTitle("Overview");
   const tour = useReadyConfigs().data?.find(({ id }) => id === "quick-tour");
   const jobs = useJobs(undefined, RECENT_JOBS);
+  const latest = jobs.data?.pages[0]?.items.find(
+    (job) => job.finished_at && (job.counts.statuses.ok ?? 0) > 1,
+  );
   return (
     <div className="page">
       <div className="hero">
-        <p className="eyebrow">Masked cryptography on the Cortex-M4</p>
-        <h1>What does each share cost?</h1>
-        <p className="lead">
-          maskbench builds masked firmware in every variant and at every order, runs it under a cycle model,
-          checks its output, and counts cycles, randomness and memory on the same work.
-        </p>
-        <div className="actions">
-          <QuickTour />
-          <ButtonLink to="/submit">Set up a sweep</ButtonLink>
+        <div className="hero-text">
+          <p className="eyebrow">Masked cryptography on the Cortex-M4</p>
+          <h1>What does each share cost?</h1>
+          <p className="lead">
+            maskbench builds masked firmware in every variant and at every order, runs it under a cycle model,
+            checks its output, and counts cycles, randomness and memory on the same work.
+          </p>
+          <div className="actions">
+            <QuickTour />
+            <ButtonLink to="/submit">Set up a sweep</ButtonLink>
+          </div>
+          <p className="hint">{tour?.config.description}</p>
         </div>
-        <p className="hint">{tour?.config.description}</p>
+        {latest && <Latest id={latest.id} />}
       </div>
       <Ways />
       <Loaded query={jobs}>

@@ -1,10 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { usePoints } from "../api/queries";
 import type { Result } from "../api/types";
-import { overheadOverUnmasked } from "../compare/analysis";
-import { toRows } from "../compare/dimensions";
-import { count, pairs, percent, ratio } from "../lib/format";
+import { count, percent, ratio } from "../lib/format";
 import { link } from "../lib/hooks";
 import { type Metric, METRIC_NAMES, METRICS } from "../lib/metrics";
 
@@ -31,35 +28,57 @@ function remarkOn(metric: Metric, result: Result): string | undefined {
     : undefined;
 }
 
-function Overhead({ result }: { result: Result }) {
-  const { family, variant } = result;
-  const unmasked = usePoints({
-    family: [family],
-    variant: [variant],
-    shares: [1],
-    param: pairs(result.params),
-  });
-  const [row, ...references] = toRows([{ ...result, extra: {} }, ...(unmasked.data?.points ?? [])]);
-  const overhead = row && overheadOverUnmasked(references, "cycles")(row);
-  if (overhead === undefined) return null;
-  const remark = (
-    <Link to={link("/compare", { view: "overhead", family, variant })}>At every share count</Link>
+const OTHER_OPERATIONS = {
+  keygen_cycles: "Key generation",
+  encaps_cycles: "Encapsulation",
+  key_check_cycles: "Secret key check",
+  public_key_check_cycles: "Public key check",
+} as const;
+
+function KemReadouts({ result }: { result: Result }) {
+  const { family, variant, overhead, vectors_passed } = result;
+  const operations = Object.keys(OTHER_OPERATIONS) as (keyof typeof OTHER_OPERATIONS)[];
+  if (overhead === null && result.keygen_cycles === null) return null;
+  return (
+    <dl className="readouts plate">
+      {overhead !== null && (
+        <Readout
+          name="Overhead"
+          value={<Link to={link("/compare", { view: "overhead", family, variant })}>{ratio(overhead)}</Link>}
+          remark={`over ${count(result.unmasked_cycles)} cycles unmasked`}
+        />
+      )}
+      {operations
+        .filter((name) => result[name] !== null)
+        .map((name) => (
+          <Readout
+            key={name}
+            name={OTHER_OPERATIONS[name]}
+            value={count(result[name])}
+            remark="cycles, unmasked"
+          />
+        ))}
+      {vectors_passed !== null && (
+        <Readout name="Known answers" value={count(vectors_passed)} remark="all passed" />
+      )}
+    </dl>
   );
-  return <Readout name="Cycles over unmasked" value={ratio(overhead)} remark={remark} />;
 }
 
 export function Readouts({ result }: { result: Result }) {
   return (
-    <dl className="readouts plate">
-      {METRIC_NAMES.filter((metric) => result[metric] !== null).map((metric) => (
-        <Readout
-          key={metric}
-          name={METRICS[metric]}
-          value={count(result[metric])}
-          remark={remarkOn(metric, result)}
-        />
-      ))}
-      {result.shares > 1 && <Overhead result={result} />}
-    </dl>
+    <>
+      <dl className="readouts plate">
+        {METRIC_NAMES.filter((metric) => result[metric] !== null).map((metric) => (
+          <Readout
+            key={metric}
+            name={METRICS[metric]}
+            value={count(result[metric])}
+            remark={remarkOn(metric, result)}
+          />
+        ))}
+      </dl>
+      <KemReadouts result={result} />
+    </>
   );
 }

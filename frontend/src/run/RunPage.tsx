@@ -11,6 +11,7 @@ import { ButtonLink, Loaded, Missing, Notice } from "../ui/states";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 import { Breakdown } from "./Breakdown";
 import { Inputs, Reproduce } from "./Inputs";
+import { Published } from "./Published";
 import { Readouts } from "./Readouts";
 
 const JOBS = { label: "Jobs", to: "/jobs" };
@@ -49,7 +50,11 @@ function LogAndArtifacts({ run: { id, artifacts, result } }: { run: Run }) {
     <Section title="Log and artifacts" aside={files.length > 0 && files}>
       <Loaded query={log}>
         {(text) =>
-          text.trim() ? <CodeBlock label="Log" text={text} /> : <p className="hint">The log is empty.</p>
+          text.trim() ? (
+            <CodeBlock label="Log" text={text} short={result?.status === "ok"} />
+          ) : (
+            <p className="hint">The log is empty.</p>
+          )
         }
       </Loaded>
     </Section>
@@ -106,6 +111,7 @@ function RunView({ run }: { run: Run }) {
         </Notice>
       ))}
       {result && <Printed result={result} wasCalled={Boolean(spec.prebuilt?.call)} />}
+      {isOk && <Published result={result} />}
       {isOk && <Breakdown run={run} />}
       <Inputs run={run} />
       <Reproduce run={run} />

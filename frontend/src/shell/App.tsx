@@ -11,6 +11,7 @@ import { HomePage } from "../pages/HomePage";
 import { ResultsPage } from "../pages/ResultsPage";
 import { VariantPage } from "../pages/VariantPage";
 import { WorkersPage } from "../pages/WorkersPage";
+import { PapersPage } from "../papers/PapersPage";
 import { RunPage } from "../run/RunPage";
 import { SubmitPage } from "../submit/SubmitPage";
 import { Loaded, Missing } from "../ui/states";
@@ -18,7 +19,7 @@ import { ConnectionBanner } from "./ConnectionBanner";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { SignIn, SignOut } from "./SignIn";
 
-const SECTIONS = ["Compare", "Jobs", "Results", "Catalogue", "Workers"];
+const SECTIONS = ["Compare", "Jobs", "Results", "Papers", "Catalogue", "Workers"];
 
 function Pages() {
   return (
@@ -30,6 +31,7 @@ function Pages() {
       <Route path="/runs/:id" element={<RunPage />} />
       <Route path="/compare" element={<ComparePage />} />
       <Route path="/results" element={<ResultsPage />} />
+      <Route path="/papers" element={<PapersPage />} />
       <Route path="/catalogue" element={<CataloguePage />} />
       <Route path="/catalogue/:family/:variant" element={<VariantPage />} />
       <Route path="/workers" element={<WorkersPage />} />

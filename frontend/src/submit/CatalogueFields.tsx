@@ -97,7 +97,7 @@ export function ParamFields(props: Props) {
         key={name}
         {...field}
         value={asText(params[name])}
-        placeholder={asText(parameter?.default)}
+        placeholder={asText(parameter?.follows ?? parameter?.default)}
         onChange={onChange}
       />
     );

@@ -87,10 +87,10 @@ export function Facts({ facts }: { facts: [string, ReactNode][] }) {
   );
 }
 
-export function CodeBlock({ label, text }: { label: string; text: string }) {
+export function CodeBlock({ label, text, short }: { label: string; text: string; short?: boolean }) {
   const [copied, setCopied] = useState<string>();
   return (
-    <div className="code">
+    <div className={short ? "code short" : "code"}>
       <pre role="group" aria-label={label} tabIndex={0}>
         {text}
       </pre>

@@ -1,0 +1,149 @@
+"""The papers' tables beside the stored results that did the same work."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from maskbench_backend.models import ResultFilter
+from maskbench_backend.services import results
+from maskbench_backend.services.context import Service
+from maskbench_core.catalogue import load_catalogue
+from maskbench_core.config import DEFAULT_PROFILE, Config, parse_config
+from maskbench_core.flags import DEFAULT_OPTIMISATION
+from maskbench_core.model import Record
+from maskbench_core.published import (
+    Match,
+    PublishedFigure,
+    PublishedRow,
+    mapping,
+    published_for,
+    published_rows,
+)
+from maskbench_core.results import Provenance, Result
+from maskbench_core.specs import Params
+
+_MOST_RESULTS = 50_000
+
+
+class Comparison(Record):
+    """A stored result beside a paper's figure for the same work."""
+
+    run_id: int
+    #: The result's value of the figure's metric.
+    value: int
+    provenance: Provenance
+    figure: PublishedFigure
+
+
+class PaperCell(Record):
+    row: PublishedRow
+    #: Whether some run of the catalogue does the same work.
+    comparable: bool
+    #: Of the stored results, the one whose set-up is closest to the paper's, and then the newest.
+    ours: Comparison | None
+
+
+class PaperTable(Record):
+    source: str
+    table: str
+    cells: list[PaperCell]
+    #: The sweep that fills every comparable cell.
+    config: Config | None
+
+
+def _compared(service: Service, wanted: ResultFilter) -> Iterator[tuple[Result, Comparison]]:
+    families = {match.family for match in mapping().match}
+    families &= set(wanted.family or families)
+    if not families:
+        return
+    narrowed = wanted.model_copy(update={"family": sorted(families)})
+    for point in results.plot_data(service, narrowed, (), _MOST_RESULTS)["points"]:
+        result = Result.model_construct(status="ok", **point)
+        for figure in published_for(result):
+            value = getattr(result, figure.metric)
+            yield (
+                result,
+                Comparison(run_id=point["run_id"], value=value, provenance=result.provenance, figure=figure),
+            )
+
+
+def comparisons(service: Service, wanted: ResultFilter) -> list[Comparison]:
+    """For the results that a plot of `wanted` has."""
+    return [comparison for _, comparison in _compared(service, wanted)]
+
+
+def _matches(row: PublishedRow) -> list[Match]:
+    return [match for match in mapping().match if row.metric in Result.model_fields and match.selects(row)]
+
+
+def _params(match: Match, row: PublishedRow) -> Params:
+    return match.params | {name: int(getattr(row, name)) for name in match.params_from_row}
+
+
+def _place(cell: PublishedRow | PublishedFigure) -> tuple[object, ...]:
+    return cell.source, cell.table, cell.metric, cell.randomness_source, cell.value
+
+
+def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]]) -> Comparison | None:
+    """Two cells of a table may hold the same number, so the case must be the row's too."""
+    same = [
+        comparison
+        for result, comparison in candidates
+        for match in _matches(row)
+        if (result.family, result.variant) == (match.family, match.variants[row.variant])
+        and str(result.shares) == row.shares
+        and _params(match, row).items() <= result.params.items()
+        and match.bindings.items() <= result.bindings.items()
+    ]
+    return min(same, key=lambda each: (len(each.figure.differences), -each.run_id), default=None)
+
+
+def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] | None:
+    """The paper's set-up for this row, as nearly as the catalogue allows, without the shares."""
+    for match in _matches(row):
+        if (match.family, match.variants[row.variant]) in variants:
+            platform = mapping().platforms.get(row.platform)
+            randomness = mapping().randomness.get(row.randomness_source)
+            level = re.search(r"-(O\w)", row.compiler)
+            return {
+                "family": match.family,
+                "variants": match.variants[row.variant],
+                "params": _params(match, row),
+                "bindings": match.bindings | match.papers_bindings,
+                "profile": platform.profiles[0] if platform else DEFAULT_PROFILE,
+                "rng": randomness.rngs[0] if randomness else "trng",
+                "opt": level[1] if level else DEFAULT_OPTIMISATION,
+            }
+    return None
+
+
+def _config(name: str, rows: Sequence[tuple[PublishedRow, dict[str, Any] | None]]) -> Config | None:
+    benches: dict[str, dict[str, Any]] = {}
+    for row, bench in rows:
+        if bench:
+            benches.setdefault(repr(bench), bench | {"shares": []})["shares"].append(row.shares)
+    return parse_config({"name": name, "bench": list(benches.values())}) if benches else None
+
+
+def tables(service: Service) -> list[PaperTable]:
+    candidates = defaultdict(list)
+    for result, comparison in _compared(service, ResultFilter()):
+        candidates[_place(comparison.figure)].append((result, comparison))
+    families = load_catalogue().families.values()
+    variants = {(family.name, variant) for family in families for variant in family.variants}
+    by_table = defaultdict(list)
+    for row in published_rows():
+        by_table[row.source, row.table].append((row, _bench(row, variants)))
+    return [
+        PaperTable(
+            source=source,
+            table=table,
+            cells=[
+                PaperCell(row=row, comparable=bool(bench), ours=_closest(row, candidates[_place(row)]))
+                for row, bench in rows
+            ],
+            config=_config(f"{source} Table {table}", rows),
+        )
+        for (source, table), rows in sorted(by_table.items())
+    ]

@@ -1,0 +1,191 @@
+import { useQuery } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { body, client } from "../api/client";
+import { useCatalogue, useMaySubmit, useSubmit } from "../api/queries";
+import type { PaperCell, PaperTable } from "../api/types";
+import { unique } from "../lib/collections";
+import { count, plural, ratio, sentence } from "../lib/format";
+import { useUrlState } from "../lib/hooks";
+import { Citation } from "../pages/VariantPage";
+import { plainOptions, Segmented } from "../ui/controls";
+import { Facts, Page, Scroller } from "../ui/layout";
+import { Failure, Loaded, Notice } from "../ui/states";
+import { pivot, type PivotRow, quantityOf } from "./pivot";
+
+const printed = new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
+
+function Rows({ label, cells }: PivotRow) {
+  const line = (kind: string, show: (cell: PaperCell) => ReactNode) => (
+    <>
+      <td className="kind">{kind}</td>
+      {cells.map((cell, index) => (
+        <td key={index} className="number">
+          {(cell && show(cell)) ?? "–"}
+        </td>
+      ))}
+    </>
+  );
+  const provenance = unique(cells.flatMap((cell) => cell?.ours?.provenance ?? [])).join(", ");
+  return (
+    <>
+      <tr>
+        <th scope="row" rowSpan={provenance ? 3 : 1}>
+          {label}
+        </th>
+        {line("published", ({ row }) => (
+          <span title={row.note}>{printed.format(row.value)}</span>
+        ))}
+      </tr>
+      {provenance && (
+        <>
+          <tr className="continued">
+            {line(
+              provenance,
+              ({ ours }) => ours && <Link to={`/runs/${ours.run_id}`}>{count(ours.value)}</Link>,
+            )}
+          </tr>
+          <tr className="continued muted">{line("ratio", ({ ours }) => ours && ratio(ours.figure.ratio))}</tr>
+        </>
+      )}
+    </>
+  );
+}
+
+function Cells({ name, cells }: { name: string; cells: PaperCell[] }) {
+  const { columns, groups } = pivot(cells);
+  return (
+    <Scroller label={name}>
+      <table className="table paper">
+        <thead>
+          <tr>
+            <th scope="col">Row</th>
+            <th scope="col">Figure</th>
+            {columns.map((shares) => (
+              <th key={shares} scope="col" className="number">
+                {shares ? plural(Number(shares), "share") : "Value"}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        {groups.map(({ title, rows }) => (
+          <tbody key={title}>
+            {title && (
+              <tr className="group">
+                <th scope="rowgroup" colSpan={columns.length + 2}>
+                  {title}
+                </th>
+              </tr>
+            )}
+            {rows.map((row) => (
+              <Rows key={row.label} {...row} />
+            ))}
+          </tbody>
+        ))}
+      </table>
+    </Scroller>
+  );
+}
+
+function Table({ table: { source, table, cells, config } }: { table: PaperTable }) {
+  const submit = useSubmit();
+  const maySubmit = useMaySubmit();
+  const name = `${source} Table ${table}`;
+  const listed = (of: (row: PaperCell["row"]) => string) =>
+    unique(cells.map(({ row }) => of(row)).filter(Boolean)).join("; ");
+  const comparable = cells.filter((cell) => cell.comparable).length;
+  const differences = unique(cells.flatMap(({ ours }) => ours?.figure.differences ?? []));
+  return (
+    <div className="with-aside">
+      <Cells {...{ name, cells }} />
+      <section className="aside plate" aria-label={name}>
+        <h2>{name}</h2>
+        <Facts
+          facts={[
+            ["Subject", listed((row) => row.subject)],
+            ["Quantity", listed(quantityOf)],
+            ["Batch", listed((row) => row.batch)],
+            ["Platform", listed((row) => row.platform)],
+            ["Randomness", listed((row) => row.randomness_source)],
+            ["Compiler", listed((row) => row.compiler)],
+          ]}
+        />
+        {differences.length > 0 && (
+          <Notice tone="warn" title="Where our runs differ">
+            {differences.map((difference) => (
+              <p key={difference}>{sentence(difference)}.</p>
+            ))}
+          </Notice>
+        )}
+        <p className="hint">
+          {config
+            ? `${count(comparable)} of its ${plural(cells.length, "cell")} can be run here, and ${count(cells.filter(({ ours }) => ours).length)} have been. A ratio is our number over the paper's.`
+            : "No single run of maskbench gives a number of this table, so it stands here for reference."}
+        </p>
+        {config && maySubmit && (
+          <button
+            type="button"
+            className="button primary"
+            disabled={submit.isPending}
+            onClick={() => submit.mutate({ config: () => config })}
+          >
+            <Play aria-hidden /> Run this table
+          </button>
+        )}
+        <Failure error={submit.error} title="The job was not submitted" />
+      </section>
+    </div>
+  );
+}
+
+function Papers({ tables }: { tables: PaperTable[] }) {
+  const url = useUrlState();
+  const catalogue = useCatalogue().data;
+  const sources = unique(tables.map(({ source }) => source));
+  const hasRuns = ({ cells }: PaperTable) => cells.some(({ ours }) => ours);
+  // Without a choice, the page opens on a table that has something beside it.
+  const ranked = [...tables.filter(hasRuns), ...tables.filter(({ config }) => config), ...tables];
+  const source = url.choice(
+    "paper",
+    ranked.map((each) => each.source),
+  );
+  const number = url.choice(
+    "table",
+    ranked.filter((each) => each.source === source).map(({ table }) => table),
+  );
+  const ofSource = tables.filter((each) => each.source === source);
+  const table = ofSource.find((each) => each.table === number);
+  return (
+    <>
+      <Segmented
+        look="tabs"
+        label="Paper"
+        options={plainOptions(sources)}
+        value={source}
+        onChange={(paper) => url.update({ paper, table: null })}
+      />
+      <div className="lead">{catalogue && <Citation catalogue={catalogue} name={source} />}</div>
+      <Segmented
+        look="bare"
+        label="Table"
+        options={ofSource.map((each) => ({ value: each.table, label: `Table ${each.table}` }))}
+        value={number}
+        onChange={(next) => url.update({ paper: source, table: next })}
+      />
+      {table && <Table key={`${source} ${number}`} table={table} />}
+    </>
+  );
+}
+
+export function PapersPage() {
+  const tables = useQuery({ queryKey: ["papers"], queryFn: () => body(client.GET("/api/v1/papers")) });
+  return (
+    <Page
+      title="Papers"
+      lead="The published tables, beside this server's runs of the same algorithms on the same work."
+    >
+      <Loaded query={tables}>{(all) => <Papers tables={all} />}</Loaded>
+    </Page>
+  );
+}
