@@ -19,7 +19,7 @@ import redis
 Value = TypeVar("Value")
 
 
-def eventually(probe: Callable[[], Value], seconds: float = 120) -> Value:
+def eventually(probe: Callable[[], Value], seconds: float = 60) -> Value:
     """The probe's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := probe()):

@@ -29,6 +29,9 @@ def celery_app(broker_url: str) -> Celery:
             "socket_connect_timeout": 3,
             "socket_timeout": 10,
             "socket_keepalive": True,
+            "interval_start": 0.5,
+            "interval_step": 0.5,
+            "interval_max": 5,
         },
     )
     return app

@@ -40,7 +40,7 @@ class Route(Record):
             target=spec.target,
             toolchain=spec.toolchain or ANY_TOOLCHAIN,
             board=spec.profile if spec.target == "board" else "",
-            sandbox=sandbox_required and spec.own_code is not None,
+            sandbox=sandbox_required and spec.brings_code,
         )
 
     @classmethod

@@ -55,7 +55,9 @@ class Keeper:
             except Exception as error:
                 next_expiry = time.monotonic() + max(grace, 2 * _TICK_SECONDS)
                 if type(error) is not last_failure:
-                    _log.warning("cannot tend the queue, and will keep trying: %s", error)
+                    _log.warning(
+                        "cannot tend the queue, and will keep trying: %s", str(error).partition("\n")[0]
+                    )
                 last_failure = type(error)
                 time.sleep(_TICK_SECONDS)
             self._wake.wait(_TICK_SECONDS)

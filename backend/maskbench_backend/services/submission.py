@@ -47,7 +47,7 @@ def _route_key(service: Service, spec: RunSpec) -> str:
 
 def _check_sandbox(service: Service, live: Sequence[workers.LiveWorker], sweep: Sweep) -> None:
     """With no worker at all the job may wait, since only one with a sandbox can claim it."""
-    brings_code = any(spec.own_code for spec in sweep.runs)
+    brings_code = any(spec.brings_code for spec in sweep.runs)
     has_sandbox = any(worker.presence.offer.sandbox for worker in live)
     if service.settings.sandbox_required and brings_code and live and not has_sandbox:
         raise BadInputError(

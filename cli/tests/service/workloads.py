@@ -12,7 +12,8 @@ int count(void) {
 }
 
 int endless(void) {
-    for (volatile unsigned turns = 0;; turns++) {}
+    for (volatile unsigned long long left = 1ull << 40; left; left--) {}
+    return 0;
 }
 """
 

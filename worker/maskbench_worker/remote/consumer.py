@@ -10,6 +10,8 @@ from maskbench_core.protocol import RUN_TASK, Presence, broker_queue
 def start_consumer(broker_url: str, worker: Presence, deliver: Callable[[int], None]) -> threading.Thread:
     """Consumes until the process ends. A message lost then is sent again by the server."""
     app = celery_app(broker_url)
+    # Celery looks its tasks up in the default app.
+    app.set_default()
     offer = worker.offer
 
     def run(run_id: int) -> None:
