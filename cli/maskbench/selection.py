@@ -15,7 +15,13 @@ from maskbench_core.limits import MAX_CONFIG_BYTES
 from maskbench_core.paths import bench_configs_dir
 from maskbench_core.text import read_file
 
-_OPTION_OF_KEY = {"variants": "--variant", "params": "--set", "bindings": "--bind", "family": "FAMILY"}
+_OPTION_OF_KEY = {
+    "variants": "--variant",
+    "params": "--set",
+    "bindings": "--bind",
+    "family": "FAMILY",
+    "variant_folders": "--variant-folder",
+}
 _TABLES = ("params", "bindings")
 
 
@@ -52,6 +58,10 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
     # Files named on the command line are relative to the working directory, not to the config.
     if "vectors" in given:
         given["vectors"] = str(Path(given["vectors"]).absolute())
+    if "variant_folders" in given:
+        given["variant_folders"] = [
+            str(Path(each).expanduser().absolute()) for each in given["variant_folders"]
+        ]
     if "profile" in given:
         given["profile"] = [
             str(Path(each).absolute()) if is_path(each) else each for each in given["profile"]

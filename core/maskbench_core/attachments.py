@@ -15,8 +15,11 @@ from maskbench_core.text import read_file
 if TYPE_CHECKING:
     from maskbench_core.config import Bench, Config
 
+DEFAULT_CONFIG = "maskbench.toml"
 SOURCE_SUFFIXES = (".c", ".S", ".s")
 HEADER_SUFFIXES = (".h", ".inc", ".i")
+#: What travels from a variant folder or a firmware tree. Python never does.
+FOLDER_SUFFIXES = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".toml")
 
 
 def is_path(profile: str) -> bool:
@@ -55,13 +58,27 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
     return sorted(filter(expression.fullmatch, names))
 
 
+def code_below(folder: str, names: Iterable[str]) -> list[str]:
+    """The sources, headers and manifests below a folder, but neither hidden ones nor its config."""
+    prefix = "" if folder == "." else f"{folder}/"
+    return sorted(
+        name
+        for name in names
+        if name.startswith(prefix)
+        and name.endswith(FOLDER_SUFFIXES)
+        and "/." not in f"/{name.removeprefix(prefix)}"
+        and name != f"{prefix}{DEFAULT_CONFIG}"
+    )
+
+
 def attach_files(config: "Config", folder: Path) -> "Config":
     """Reads every file that `config` names, relative to `folder`."""
     files = dict(config.files)
     benches = []
     for number, bench in enumerate(config.bench, 1):
         try:
-            benches.append(bench.model_copy(update=_attach_single_files(bench, folder, files)))
+            renamed = _attach_single_files(bench, folder, files) | _attach_folders(bench, folder, files)
+            benches.append(bench.model_copy(update=renamed))
             for path in _source_tree(bench, folder):
                 _add(files, path.relative_to(folder).as_posix(), read_file(path, MAX_FILE_BYTES))
         except BadInputError as error:
@@ -96,6 +113,27 @@ def _attach_single_files(bench: "Bench", folder: Path, files: dict[str, bytes]) 
     }
     if any(map(is_path, bench.profile)):
         renamed["profile"] = [attach(profile) if is_path(profile) else profile for profile in bench.profile]
+    return renamed
+
+
+def _attach_folders(bench: "Bench", folder: Path, files: dict[str, bytes]) -> dict[str, Any]:
+    def attach(typed: str, key: str) -> str:
+        path = folder / Path(normalise(typed)).expanduser()
+        if not path.is_dir():
+            raise BadInputError(f"{typed!r} is not a folder", key=key)
+        is_inside = stays_inside(normalise(typed)) and not typed.startswith("~")
+        name = normalise(typed) if is_inside else path.resolve().name
+        found = (each.relative_to(path).as_posix() for each in _files(path, "**/*", FOLDER_SUFFIXES))
+        for below in code_below(".", found):
+            contents = read_file(path / below, MAX_FILE_BYTES)
+            if files.get(normalise(f"{name}/{below}"), contents) != contents:
+                raise BadInputError(f"two folders are named {name!r}; rename one", key=key)
+            _add(files, normalise(f"{name}/{below}"), contents)
+        return name
+
+    renamed: dict[str, Any] = {"firmware": attach(bench.firmware, "firmware")} if bench.firmware else {}
+    if bench.variant_folders:
+        renamed["variant_folders"] = [attach(typed, "variant_folders") for typed in bench.variant_folders]
     return renamed
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import count
 
 from maskbench_core import formulas
 from maskbench_core.catalogue import Catalogue
@@ -11,6 +12,7 @@ from maskbench_core.manifests import Family, Notion, Variant
 from maskbench_core.specs import Params
 from maskbench_core.values import compact
 
+_MAX_NODES = 2000
 _IMPLIED: dict[Notion, tuple[Notion, ...]] = {
     "none": (),
     "probing": ("probing",),
@@ -108,12 +110,15 @@ def resolve(
     catalogue: Catalogue, family: str, variant: str, shares: int, params: Params, bindings: Mapping[str, str]
 ) -> Node:
     """The user's bindings win over a caller's, and a caller's over its callees'."""
+    built = count(1)
 
     def build(owner: Family, chosen: Variant, own: Params, callers: list[tuple[Family, Variant]]) -> Node:
         chain = [*callers, (owner, chosen)]
         labels = [f"{link.name}={link_variant.name}" for link, link_variant in chain]
         if labels[-1] in labels[:-1]:
             raise BadInputError(f"the bindings are circular: {' calls '.join(labels)}")
+        if next(built) > _MAX_NODES:
+            raise BadInputError(f"{family}={variant} leads to more than {_MAX_NODES:,} calls")
         visible = owner.constants_for(own) | own
         obstacle = _obstacle(owner, chosen, shares, visible)
         scope = owner.scope(shares, own)

@@ -1,6 +1,6 @@
 """Discovers families and variants from the manifests under `firmware/`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,11 @@ def load_catalogue(root: Path | None = None) -> Catalogue:
 
 @cache
 def _load(root: Path, _versions: tuple[tuple[Path, int], ...]) -> Catalogue:
-    families = [family for path in sorted(root.glob("*/*/family.toml")) for family in _families(path)]
+    families = [
+        family
+        for path in sorted(root.glob("*/*/family.toml"))
+        for family in read_families(path, path.parent.glob("*/variant.toml"), _read)
+    ]
     fields = {
         "root": root,
         "families": {family.name: family for family in families},
@@ -50,18 +54,40 @@ def _read(path: Path) -> dict[str, Any]:
     return read_toml(path.read_bytes(), str(path))
 
 
-def _families(path: Path) -> Iterator[Family]:
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    nested = {
+        key: _merged(base[key], value)
+        for key, value in own.items()
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+    }
+    return base | own | nested
+
+
+def _extended(manifest: Path, read: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
+    """A variant that `extends` another of its family lists only what differs, and shares its sources."""
+    own = dict(read(manifest))
+    if (name := own.pop("extends", None)) is None:
+        return own
+    base = read(manifest.parents[1] / str(name) / manifest.name)
+    patterns = base.get("sources", Variant.model_fields["sources"].default)
+    sources = [pattern if pattern.startswith("../") else f"../{name}/{pattern}" for pattern in patterns]
+    return _merged(base | {"sources": sources}, own)
+
+
+def read_families(
+    path: Path, variant_manifests: Iterable[Path], read: Callable[[Path], dict[str, Any]]
+) -> Iterator[Family]:
     """One family named after the folder, or one for each of its `members`."""
     variants = {
         manifest.parent.name: validate(
             Variant,
-            {**_read(manifest), "name": manifest.parent.name, "folder": manifest.parent},
+            {**_extended(manifest, read), "name": manifest.parent.name, "folder": manifest.parent},
             str(manifest),
         )
-        for manifest in sorted(path.parent.glob("*/variant.toml"))
+        for manifest in sorted(variant_manifests)
     }
-    shared = _read(path)
-    shared["tables"] = {name: _read(path.parent / file) for name, file in shared.get("tables", {}).items()}
+    shared = read(path)
+    shared["tables"] = {name: read(path.parent / file) for name, file in shared.get("tables", {}).items()}
     for name in shared["tables"].keys() & shared.get("params", {}).keys():
         shared["params"][name]["choices"] = list(shared["tables"][name])
     for name, own in shared.pop("members", {path.parent.name: {}}).items():

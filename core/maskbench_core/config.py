@@ -17,6 +17,7 @@ from maskbench_core.limits import MAX_CONFIG_BYTES, MAX_CYCLES, MAX_NAME_LENGTH,
 from maskbench_core.model import Document, key_error
 from maskbench_core.specs import TargetName, ToolchainName
 from maskbench_core.text import read_file, read_toml, validate
+from maskbench_core.tracking.budgets import Budget
 
 DEFAULT_PROFILE = "stm32l4r5"
 DEFAULT_SHARES = (2, 3, 4)
@@ -105,7 +106,7 @@ class SecretConfig(Document):
 class Bench(Document):
     """The product of its axes, for catalogue families, the user's `function` or a prebuilt `elf`."""
 
-    key_synonyms: ClassVar[dict[str, str]] = {"bind": "bindings"}
+    key_synonyms: ClassVar[dict[str, str]] = {"bind": "bindings", "variant_folder": "variant_folders"}
 
     family: Names | None = None
     #: None means all.
@@ -141,6 +142,10 @@ class Bench(Document):
     seed: Annotated[list[int], _typed(lambda value: values.integers(value, 0, (1 << 31) - 1))] = [1]
     max_cycles: Annotated[Integer, Field(ge=1, le=MAX_CYCLES)] | None = None
     vectors: Line | None = None
+    #: The user's variants, each of which joins the family that its manifest names.
+    variant_folders: Texts = []
+    #: A tree like maskbench's own `firmware/`, whose sources and manifests replace the installed ones.
+    firmware: Line | None = None
 
     function: Identifier | None = None
     sources: Texts = []
@@ -201,7 +206,10 @@ class Bench(Document):
 
 
 KEYS_OF_KIND = {
-    "family": ("variants", "params", "bindings", "vectors", "toolchain", "opt", "flags"),
+    "family": (
+        *("variants", "params", "bindings", "vectors", "variant_folders", "firmware"),
+        *("toolchain", "opt", "flags"),
+    ),
     "function": ("sources", "includes", "defines", "secrets", "toolchain", "opt", "flags"),
     "elf": ("call",),
 }
@@ -211,6 +219,13 @@ class Config(Document):
     name: Annotated[Line, Field(max_length=MAX_NAME_LENGTH)] = ""
     description: Annotated[str, Field(max_length=4000)] = ""
     bench: Annotated[list[Bench], Field(max_length=MAX_RUNS)]
+    #: For `compare` and `track`: what may change, and the release that drift is measured from.
+    budget: Annotated[
+        list[Budget], Field(max_length=1000), _typed(values.as_list, Budget | list[Budget])
+    ] = []
+    pinned: Line | None = None
+    #: Set by `compare` and `track`. See `RunSpec.tracked`.
+    tracked: bool = False
     #: The files that the benches name, in base64 where the config is JSON.
     files: Annotated[dict[str, FileContents], AfterValidator(check_files)] = {}
     #: Where the config came from, for messages.

@@ -1,11 +1,9 @@
 """The expressions in manifests: randomness counts, limits and the parameters of callees."""
 
-import ast
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any
 
-from simpleeval import EvalWithCompoundTypes
+from maskbench_core import bounded_formulas
 
 
 def ceil_log2(value: int) -> int:
@@ -83,11 +81,5 @@ def variables(shares: int, params: Mapping[str, int | str]) -> dict[str, int | s
     return scope | dict(params)
 
 
-@cache
-def _parsed(expression: str) -> ast.stmt:
-    return ast.parse(expression.strip()).body[0]
-
-
 def evaluate(expression: str, scope: Mapping[str, int | str]) -> Any:
-    evaluator = EvalWithCompoundTypes(functions=dict(FUNCTIONS), names=dict(scope))
-    return evaluator.eval(expression, previously_parsed=_parsed(expression))
+    return bounded_formulas.evaluate(expression, FUNCTIONS, scope)

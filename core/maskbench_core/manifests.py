@@ -36,6 +36,11 @@ class Parameter(Manifest):
     #: Passed to the variant's own sources as a define, not only to the harness.
     compile_time: bool = False
 
+    def takes(self, value: int | str) -> bool:
+        if self.choices:
+            return value in self.choices
+        return isinstance(value, int) and self.min <= value <= (self.max or value)
+
 
 class Requirement(Manifest):
     holds: str

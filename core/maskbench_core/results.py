@@ -38,6 +38,8 @@ class Metrics(Record):
     #: The spread over the seeds; every other metric belongs to the seed with the median cycles.
     cycles_min: int | None = None
     cycles_max: int | None = None
+    #: On a board, the cycles of each repetition.
+    cycle_samples: list[int] | None = None
     instructions: int | None = None
     rng_wait_cycles: int | None = None
     random_bytes: int | None = None

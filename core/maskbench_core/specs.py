@@ -84,6 +84,16 @@ class RunSpec(RunAxes):
     vectors: str | None = None
     own_code: OwnCode | None = None
     prebuilt: Prebuilt | None = None
+    #: Folders among `files`: the user's variants that this run calls, and a tree in place of our firmware.
+    variant_folders: list[str] = []
+    firmware: str | None = None
+    #: Measures a commit: an image that has been run is not run again, and plots leave the result out.
+    tracked: bool = False
+
+    @property
+    def brings_code(self) -> bool:
+        """Whether the compiler reads files of the user's."""
+        return bool(self.own_code or self.variant_folders or self.firmware)
 
     def digest(self) -> str:
         """Equal for equal specs. Defaults are left out, so that a new field changes no digest."""

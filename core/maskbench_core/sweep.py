@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from maskbench_core import attachments
-from maskbench_core.bindings import applies, resolve, with_defaults
+from maskbench_core.bindings import applies, with_defaults
 from maskbench_core.catalogue import Catalogue, load_catalogue
 from maskbench_core.config import Bench, Config
 from maskbench_core.elf_header import check_elf_header
@@ -18,6 +18,7 @@ from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.flags import DEFAULT_OPTIMISATION
 from maskbench_core.limits import MAX_RUNS
 from maskbench_core.manifests import Family
+from maskbench_core.own_catalogue import own_catalogue
 from maskbench_core.profiles import parse_profile, profile_names
 from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY, OwnCode, Prebuilt, RunSpec, Secret
 from maskbench_core.vectors import read_vectors
@@ -48,7 +49,7 @@ def expand(config: Config, catalogue: Catalogue | None = None) -> Sweep:
     runs: dict[str, RunSpec] = {}
     for number, plan in enumerate(plans, 1):
         with _blaming(f"bench[{number}]", config.source):
-            for spec in plan.runs(digests):
+            for spec in plan.runs(digests, config.tracked):
                 runs.setdefault(spec.digest(), spec)
     blobs = {digest: config.files[name] for spec in runs.values() for name, digest in spec.files.items()}
     name = config.name or ", ".join(dict.fromkeys(spec.family for spec in runs.values()))[:200]
@@ -80,7 +81,8 @@ class _BenchPlan:
 
     def __init__(self, bench: Bench, catalogue: Catalogue, files: Mapping[str, bytes]) -> None:
         self.bench = bench
-        self.catalogue = catalogue
+        self.own = own_catalogue(catalogue, files, bench.variant_folders, bench.firmware)
+        self.catalogue = catalogue = self.own.catalogue
         self.files = files
         with _blaming("family"):
             self.families = [catalogue.family(name) for name in bench.family or []]
@@ -108,10 +110,10 @@ class _BenchPlan:
             * _count(self.environments)
         )
 
-    def runs(self, digests: Mapping[str, str]) -> Iterator[RunSpec]:
+    def runs(self, digests: Mapping[str, str], tracked: bool) -> Iterator[RunSpec]:
         for case in self._catalogue_cases() if self.families else self._own_cases():
             for environment in _combinations(self.environments):
-                fields = {**case, **environment, **environment["profile"]}
+                fields = {**case, **environment, **environment["profile"], "tracked": tracked}
                 named = [*fields.get("files", []), fields.get("profile_file"), fields.get("vectors")]
                 fields["files"] = {name: digests[name] for name in named if name}
                 if fields["target"] not in AVAILABLE_TARGETS:
@@ -183,16 +185,16 @@ class _BenchPlan:
                     raise BadInputError(f"known-answer vectors are for KEMs, and {family.name} is not one")
                 vectors = bench.vectors and self._file(bench.vectors)
                 if vectors:
-                    read_vectors(self.files[vectors], vectors, family)
+                    read_vectors(self.files[vectors], vectors, self.own.installed.family(family.name))
             for params, variant, bindings, shares in product(
                 (with_defaults(family, given) for given in _combinations(self._params(family))),
                 self._variants(family),
                 _combinations(bench.bindings),
                 bench.share_counts,
             ):
-                with _blaming("bindings"):
-                    node = resolve(self.catalogue, family.name, variant, shares, params, bindings)
-                unsupported = node.unsupported()
+                with _blaming("bindings" if bindings else "variants"):
+                    node = self.own.resolve(family.name, variant, shares, params, bindings)
+                unsupported = node.unsupported() or self.own.why_unchecked(node)
                 paths = [path for path, _ in node.walk()]
                 unused -= {key for key in unused if unsupported or any(applies(key, path) for path in paths)}
                 no_claim = "one share is unmasked" if shares == 1 else node.why_no_claim()
@@ -208,6 +210,7 @@ class _BenchPlan:
                     "hardened": node.hardened(),
                     "unsupported": unsupported,
                     "vectors": vectors,
+                    **self.own.fields_for(node, self.files),
                 }
         if unused:
             key = min(unused)

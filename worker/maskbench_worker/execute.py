@@ -1,6 +1,7 @@
 """The worker's heart: from the spec of a run to its result."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from maskbench_core.catalogue import Catalogue, load_catalogue
@@ -9,7 +10,6 @@ from maskbench_core.profiles import Profile, load_profile, parse_profile
 from maskbench_core.profiling import PROFILE_ARTIFACT, components, modular_draws
 from maskbench_core.results import Outcome, Result, Status
 from maskbench_core.specs import RunSpec
-
 from maskbench_worker.baseline import baseline_metrics
 from maskbench_worker.build.builder import Builder, BuildFailedError
 from maskbench_worker.build.sandbox import sandbox_available
@@ -20,6 +20,7 @@ from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.footprint import measure_footprint
 from maskbench_worker.image import Image
+from maskbench_worker.image_memo import run_once
 from maskbench_worker.prebuilt import run_prebuilt
 from maskbench_worker.subject import Subject, cycle_limit, subject_of
 from maskbench_worker.trials import TrialRunner
@@ -40,7 +41,7 @@ def execute(
         return Outcome(result=Result.of(spec, "unsupported", error=spec.unsupported))
     run = _Run(spec)
     try:
-        if spec.own_code and require_sandbox and not sandbox_available():
+        if spec.brings_code and require_sandbox and not sandbox_available():
             raise CannotRunError("this worker compiles users' code only under bubblewrap, which it lacks")
         profile = _profile_of(spec, blobs)
         if spec.prebuilt:
@@ -48,7 +49,10 @@ def execute(
         run.facts |= profile_conditions(profile)
         with subject_of(spec, blobs, catalogue or load_catalogue(), profile) as subject:
             image = run.build(subject)
-        metrics = run.measure(subject, image, profile, exhaustive)
+        measure = partial(run.measure, subject, image, profile, exhaustive)
+        metrics = (
+            run_once(spec, subject, image, run.facts, run.artifacts, measure) if spec.tracked else measure()
+        )
         if subject.is_kem:
             metrics |= baseline_metrics(
                 spec, metrics, lambda one: execute(one, blobs, catalogue=catalogue).result

@@ -7,15 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from maskbench_core.bindings import resolve
 from maskbench_core.catalogue import Catalogue
 from maskbench_core.limits import MAX_CYCLES
+from maskbench_core.own_catalogue import NOWHERE, own_catalogue
 from maskbench_core.profiles import Profile
 from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, pack_words
 from maskbench_core.specs import NAMED_RNGS, OwnCode, RunSpec
 from maskbench_core.vectors import read_vectors
 from maskbench_core.workload import Trial, Workload, load_workload
-
 from maskbench_worker.build.plan import Plan, plan_own_code, plan_variant
 
 #: With the scaling below, several times what the slowest variant takes.
@@ -64,15 +63,8 @@ class OwnWorkload:
 def subject_of(
     spec: RunSpec, blobs: Mapping[str, bytes], catalogue: Catalogue, profile: Profile
 ) -> Iterator[Subject]:
-    if spec.own_code is None:
-        node = resolve(catalogue, spec.family, spec.variant, spec.shares, spec.params, spec.bindings)
-        plan = plan_variant(catalogue.root, spec, profile, node)
-        answers = (
-            read_vectors(blobs[spec.files[spec.vectors]], spec.vectors, node.family) if spec.vectors else []
-        )
-        workload = load_workload(node.family, spec.shares, spec.params, answers)
-        is_kem = node.family.kind == "kem"
-        yield Subject(plan, workload, node.components(), is_kem=is_kem, vector_cases=len(answers) or None)
+    if not spec.brings_code:
+        yield _variant(spec, blobs, catalogue, profile, NOWHERE)
         return
     with tempfile.TemporaryDirectory(prefix="maskbench-") as folder:
         tree = Path(folder).resolve()
@@ -81,8 +73,26 @@ def subject_of(
                 raise ValueError(f"the file name {name!r} leaves its folder")
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tree / name).write_bytes(_as_utf8(blobs[digest]))
+        if spec.own_code is None:
+            yield _variant(spec, blobs, catalogue, profile, tree)
+            return
         plan = plan_own_code(catalogue.root, spec, profile, spec.own_code, tree)
         yield Subject(plan, OwnWorkload(spec.own_code, spec.shares), keeps_state=True)
+
+
+def _variant(
+    spec: RunSpec, blobs: Mapping[str, bytes], catalogue: Catalogue, profile: Profile, tree: Path
+) -> Subject:
+    files = {name: blobs[digest] for name, digest in spec.files.items()}
+    own = own_catalogue(catalogue, files, spec.variant_folders, spec.firmware, tree)
+    node = own.resolve(spec.family, spec.variant, spec.shares, spec.params, spec.bindings)
+    plan = plan_variant(catalogue.root, spec, profile, node, own)
+    # The reference is Python, so it is always the installed one.
+    family = catalogue.family(spec.family)
+    answers = read_vectors(files[spec.vectors], spec.vectors, family) if spec.vectors else []
+    workload = load_workload(family, spec.shares, spec.params, answers)
+    is_kem = family.kind == "kem"
+    return Subject(plan, workload, node.components(), is_kem=is_kem, vector_cases=len(answers) or None)
 
 
 def _as_utf8(contents: bytes) -> bytes:

@@ -35,6 +35,9 @@ def run(
     orders: Annotated[Axis, _axis("--orders", "1-3", "The same as shares, less one.")] = None,
     params: Annotated[Axis, _axis("--set", "KEY=V1,V2", "A parameter, such as bits=8,16.")] = None,
     bindings: Annotated[Axis, _axis("--bind", "FAMILY=VARIANT", "What serves a called family.")] = None,
+    variant_folders: Annotated[
+        Axis, _axis("--variant-folder", "DIR", "Your own variant, which joins its family.")
+    ] = None,
     profile: Annotated[Axis, _axis("--profile", "P", "A chip or a profile file. Default: stm32l4r5.")] = None,
     rng: Annotated[Axis, _axis("--rng", "R", "trng (default), free, prng, zero or cycles per word.")] = None,
     toolchain: Annotated[Axis, _axis("--toolchain", "gcc|clang", "Default: gcc if it is on PATH.")] = None,
@@ -66,6 +69,7 @@ def run(
         "orders": orders,
         "params": selection.assignments("--set", params),
         "bindings": selection.assignments("--bind", bindings),
+        "variant_folders": variant_folders,
         "profile": profile,
         "rng": rng,
         "toolchain": toolchain,

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from maskbench_core.bindings import Node
+from maskbench_core.own_catalogue import OwnCatalogue, OwnVariant
 from maskbench_core.profiles import Profile
 from maskbench_core.specs import OwnCode, RunSpec
 
 Defines = Mapping[str, int | str]
+#: Hardened code clears every register, so none can be kept as a frame pointer.
+_FIRMWARE_FLAGS = ("-std=gnu11", "-Wall", "-Wextra", "-fomit-frame-pointer")
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,13 @@ def _sources(folder: Path, patterns: Iterable[str]) -> list[Path]:
 
 
 class _Planner:
-    def __init__(self, firmware: Path, spec: RunSpec, profile: Profile) -> None:
+    def __init__(
+        self, firmware: Path, spec: RunSpec, profile: Profile, own: OwnCatalogue | None = None
+    ) -> None:
         self.firmware = firmware.resolve()
+        self.own = own
+        #: Start-up code and the linker script talk to this host, so they are always the installed ones.
+        self.measured = own.catalogue.root.resolve() if own else self.firmware
         self.spec = spec
         self.profile = profile
         self.masking: dict[str, int | str] = {"NSHARES": spec.shares}
@@ -72,13 +80,18 @@ class _Planner:
     def units(
         self, sources: Iterable[Path], defines: Defines, includes: Iterable[Path] = (), harness: bool = False
     ) -> Iterator[Unit]:
-        folders = [*includes, *(self.firmware / name for name in ("lib", "runtime", "runtime/libc"))]
-        relative = tuple(dict.fromkeys(folder.resolve().relative_to(self.firmware) for folder in folders))
         for source in sources:
+            tree = self.own.tree if self.own and self.own.holds(source) else None
+            root, shared = (tree, self.measured) if tree else (self.firmware, self.firmware)
+            folders = [*includes, *(shared / name for name in ("lib", "runtime", "runtime/libc"))]
+            resolved = dict.fromkeys(folder.resolve() for folder in folders)
+            relative = tuple(
+                each.relative_to(root) if each.is_relative_to(root) else each for each in resolved
+            )
             # Assembly is the same at every optimisation level, so its objects are shared.
             chosen = () if source.suffix == ".S" else self.spec.flags
-            flags = (*chosen, "-std=gnu11", "-Wall", "-Wextra", *_define_flags(defines))
-            yield Unit(self.firmware, source.relative_to(self.firmware), relative, flags, harness)
+            flags = (*chosen, *_FIRMWARE_FLAGS, *_define_flags(defines))
+            yield Unit(root, source.relative_to(root), relative, flags, harness, untrusted=tree is not None)
 
     def runtime(self) -> Iterator[Unit]:
         runtime, profile = self.firmware / "runtime", self.profile
@@ -92,7 +105,8 @@ class _Planner:
         yield from self.units(
             _sources(self.firmware / "platforms" / profile.platform, ["*.c"]), clocks, harness=True
         )
-        yield from self.units(_sources(runtime, ["libc/*.c", *["prng.c"] * (self.spec.rng == "prng")]), {})
+        helpers = ["libc/*.c", *["prng.c"] * (self.spec.rng == "prng")]
+        yield from self.units(_sources(self.measured / "runtime", helpers), {})
 
     def linker_script(self) -> str:
         profile = self.profile
@@ -136,17 +150,27 @@ class _Instances:
         return {symbol: f"{symbol}__{self.suffix(node)}" for node in nodes for symbol in node.family.symbols}
 
 
-def plan_variant(firmware: Path, spec: RunSpec, profile: Profile, root: Node) -> Plan:
-    planner = _Planner(firmware, spec, profile)
+def plan_variant(
+    firmware: Path, spec: RunSpec, profile: Profile, root: Node, own: OwnCatalogue | None = None
+) -> Plan:
+    planner = _Planner(firmware, spec, profile, own)
     instances = _Instances(root)
     units = list(planner.runtime())
     libraries: set[str] = set()
     for node in instances.nodes.values():
         family, variant, callees = node.family, node.variant, list(node.callees.values())
-        defines = planner.masking | _parameter_defines(_compile_time_params(node)) | variant.defines
-        defines |= instances.renames(*callees, node) | {"MB_INSTANCE": instances.suffix(node)}
+        fixed = planner.masking | _parameter_defines(_compile_time_params(node))
+        if variant.hardened:
+            fixed["MB_HARDENED"] = 1
+        renames = instances.renames(*callees, node) | {"MB_INSTANCE": instances.suffix(node)}
+        defines = fixed | variant.defines | renames
         includes = [family.folder, *(callee.family.folder for callee in callees)]
         sources = _sources(variant.folder, variant.sources)
+        if isinstance(variant, OwnVariant):
+            folders = [variant.folder / each for each in (".", *variant.includes)]
+            units += planner.units(sources, defines, [*includes, *folders])
+            # The family's sources are trusted, so no define of the user's may reach them.
+            sources, defines = [], {**fixed, **renames}
         sources += _sources(family.folder, [*family.sources, *family.forms.get(variant.form or "", [])])
         units += planner.units(sources, defines, includes)
         libraries.update(family.libraries, variant.libraries)
@@ -154,7 +178,7 @@ def plan_variant(firmware: Path, spec: RunSpec, profile: Profile, root: Node) ->
             harness = _sources(family.folder, family.harness)
             units += planner.units(harness, defines | _parameter_defines(root.params), includes, harness=True)
     patterns = [f"{library}*" for library in sorted(libraries)]
-    units += planner.units(_sources(planner.firmware / "lib", patterns), planner.masking)
+    units += planner.units(_sources(planner.measured / "lib", patterns), planner.masking)
     interfaces = [str(name) for node in instances.nodes.values() for name in instances.renames(node).values()]
     return Plan(units, planner.linker_script(), interfaces=interfaces)
 

@@ -1,0 +1,1 @@
+"""Comparing commits: git as data, budgets, verdicts and findings. It knows no database or worker."""

@@ -1,0 +1,183 @@
+"""A commit as a sweep: its config, with the files that the config names taken from that commit."""
+
+import hashlib
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from maskbench_core import attachments
+from maskbench_core.attachments import DEFAULT_CONFIG, normalise, stays_inside
+from maskbench_core.config import Bench, Config, read_config
+from maskbench_core.errors import BadInputError
+from maskbench_core.limits import MAX_CONFIG_BYTES
+from maskbench_core.sweep import Sweep, expand
+from maskbench_core.text import read_file
+from maskbench_core.tracking.git import LINK, Repository
+from maskbench_core.tracking.trees import File, Source, Tree, read_files
+
+_REMEMBERED = 16
+
+
+@dataclass(frozen=True)
+class ConfigPlace:
+    #: Inside the repository. What the config names is relative to its folder.
+    path: str = DEFAULT_CONFIG
+    #: A config from outside the repository, which then serves every commit.
+    fixed: bytes | None = None
+    label: str = DEFAULT_CONFIG
+
+
+def config_place(repository: Repository, typed: Path | None, start: Path) -> ConfigPlace:
+    """`typed` is looked for in `start`, then in the working directory, then at the repository's root."""
+    name = typed or Path(DEFAULT_CONFIG)
+    candidates = [start / name, *([name] if typed else []), repository.root / name]
+    found = next((path for path in candidates if path.is_file()), candidates[-1])
+    path = found.parent.resolve() / found.name
+    if path.is_relative_to(repository.root):
+        inside = path.relative_to(repository.root).as_posix()
+        return ConfigPlace(inside, label=inside)
+    return ConfigPlace(fixed=read_file(path, MAX_CONFIG_BYTES), label=str(path))
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    config: Config
+    sweep: Sweep
+    #: Equal for commits whose runs are the same.
+    digest: str
+
+
+class Snapshots:
+    """Commits that change none of the named files share one snapshot."""
+
+    def __init__(self, source: Source, place: ConfigPlace, newest: str | None) -> None:
+        """A commit without a config gets that of `newest`, or else the working tree's."""
+        self._source = source
+        self._place = place
+        self._known: dict[object, Snapshot] = {}
+        self._texts: dict[File, bytes] = {}
+        #: The commits that had no config of their own.
+        self.borrowers: set[str | None] = set()
+        self._fallback = place.fixed or self._own_config(Tree(source, newest))
+        if self._fallback is None and newest and source.repository.has_work_tree:
+            self._fallback = self._own_config(Tree(source, None))
+        if self._fallback is None:
+            where = f"commit {newest[:10]}" if newest else "the working tree"
+            raise BadInputError(
+                f"{where} has no {place.path}; write one (`maskbench new` does), or name another config"
+            )
+
+    def _own_config(self, tree: Tree) -> bytes | None:
+        path = self._place.path
+        file = tree.files(lambda folder: _reaches(path, folder)).get(path)
+        if file is None or file.entry.mode == LINK:
+            return None
+        if file not in self._texts:
+            self._texts[file] = read_files({path: file})[path]
+        return self._texts[file]
+
+    def at(self, sha: str | None) -> Snapshot:
+        """None is the working tree. Raises BadInputError where the config does not suit the commit."""
+        tree = Tree(self._source, sha)
+        text = self._place.fixed or self._own_config(tree)
+        if text is None:
+            self.borrowers.add(sha)
+            text = self._fallback or b""
+        config = read_config(text, self._place.label)
+        folder = posixpath.dirname(self._place.path)
+        benches, wanted = [], {}
+        for number, bench in enumerate(config.bench, 1):
+            try:
+                renamed, files = _named_files(bench, tree, folder)
+            except BadInputError as error:
+                key = ".".join(filter(None, (f"bench[{number}]", error.key)))
+                raise BadInputError(error.message, key=key, source=config.source) from None
+            benches.append(renamed)
+            wanted |= files
+        identity = (text, tuple((name, file.entry) for name, file in wanted.items()))
+        if identity not in self._known:
+            if len(self._known) >= _REMEMBERED:
+                del self._known[next(iter(self._known))]
+            self._known[identity] = _snapshot(config, benches, read_files(wanted))
+        return self._known[identity]
+
+
+def _snapshot(written: Config, benches: list[Bench], files: dict[str, bytes]) -> Snapshot:
+    try:
+        attached = attachments.check_files(written.files | files)
+    except ValueError as error:
+        name = (getattr(error, "context", None) or {}).get("key")
+        raise BadInputError(f"{name!r} {error}" if name else str(error), source=written.source) from None
+    config = written.model_copy(update={"bench": benches, "files": attached, "tracked": True})
+    sweep = expand(config)
+    digest = hashlib.sha256(" ".join(spec.digest() for spec in sweep.runs).encode()).hexdigest()
+    return Snapshot(config, sweep, digest)
+
+
+def _reaches(pattern: str, folder: str) -> bool:
+    """Whether the pattern could match `folder` or anything below it."""
+    wanted, parts = pattern.replace("[", "[[]").split("/"), folder.split("/")
+    for piece, part in zip(wanted, parts, strict=False):
+        if "**" in piece:
+            return True
+        if not fnmatchcase(part, piece):
+            return False
+    return len(parts) <= len(wanted)
+
+
+def _named_files(bench: Bench, tree: Tree, folder: str) -> tuple[Bench, dict[str, File]]:
+    """What `attachments.attach_files` reads from a disk, by name relative to the config."""
+
+    def in_repository(typed: str, key: str, bounds: str = "the folder of the config") -> str:
+        path = normalise(posixpath.join(folder, normalise(typed)))
+        if not stays_inside(path if bounds == "the repository" else normalise(typed)):
+            raise BadInputError(f"{typed!r} is outside {bounds}", key=key)
+        return path
+
+    singles = [("elf", bench.elf), ("vectors", bench.vectors)]
+    singles += [("profile", each) for each in bench.profile if attachments.is_path(each)]
+    paths = {typed: in_repository(typed, key, "the repository") for key, typed in singles if typed}
+    folders = [("includes", each) for each in bench.includes]
+    folders += [("variant_folders", each) for each in bench.variant_folders]
+    folders += [("firmware", bench.firmware)] if bench.firmware else []
+    patterns = [in_repository(each, "sources") for each in bench.sources]
+    patterns += [posixpath.join(posixpath.dirname(pattern), "*.h") for pattern in patterns]
+    patterns += [*paths.values(), *(normalise(f"{in_repository(each, key)}/**") for key, each in folders)]
+    files = tree.files(lambda below: any(_reaches(pattern, below) for pattern in patterns))
+
+    prefix = f"{folder}/" if folder else ""
+    below = {name.removeprefix(prefix): file for name, file in files.items() if name.startswith(prefix)}
+    wanted = {name: below[name] for name in _code_names(bench, below)}
+    names = {
+        typed: normalise(typed) if stays_inside(normalise(typed)) else path for typed, path in paths.items()
+    }
+    for key, typed in singles:
+        if typed and paths[typed] not in files:
+            raise BadInputError(f"there is no file {paths[typed]!r}; is it committed?", key=key)
+    wanted |= {names[typed]: files[path] for typed, path in paths.items()}
+    for name, file in wanted.items():
+        if file.entry.mode == LINK:
+            raise BadInputError(f"{name!r} is a link to outside the repository, or to nothing")
+    renamed = {key: names[typed] for key, typed in singles[:2] if typed}
+    profiles = {"profile": [names.get(each, each) for each in bench.profile]}
+    return bench.model_copy(update=renamed | profiles), wanted
+
+
+def _code_names(bench: Bench, names: Mapping[str, File]) -> Iterator[str]:
+    sources = [
+        name
+        for pattern in bench.sources
+        for name in attachments.matching(pattern, names)
+        if name.endswith(attachments.SOURCE_SUFFIXES)
+        and ("/." not in f"/{name}" or "/." in f"/{normalise(pattern)}")
+    ]
+    yield from sources
+    beside = {posixpath.dirname(name) for name in sources}
+    headers = [name for name in names if name.endswith(attachments.HEADER_SUFFIXES)]
+    yield from (name for name in headers if posixpath.dirname(name) in beside)
+    for include in bench.includes:
+        yield from attachments.code_below(normalise(include), headers)
+    for each in filter(None, (*bench.variant_folders, bench.firmware)):
+        yield from attachments.code_below(normalise(each), names)

@@ -1,0 +1,57 @@
+"""The code and the stack frame of each function, so that a change in size has a name."""
+
+import re
+from collections.abc import Iterable
+
+from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, Cs
+
+from maskbench_core.tracking.attribution import FunctionSize, FunctionSizes
+from maskbench_worker.image import Image, Symbol
+
+_ADJUSTMENT = re.compile(r"sp, (?:sp, )?#(\w+)")
+_SINGLE_PUSH = re.compile(r"\[sp, #-(\w+)\]!")
+
+
+def _frame_bytes(instructions: Iterable[tuple[int, int, str, str]]) -> int:
+    """The deepest that the function's own pushes and constant adjustments reach, in address order."""
+    depth = deepest = 0
+    for _, _, mnemonic, operands in instructions:
+        name = mnemonic.partition(".")[0]
+        if name in ("push", "vpush", "pop", "vpop"):
+            size = (operands.count(",") + 1) * (8 if operands.startswith("{d") else 4)
+            depth += size if "push" in name else -size
+        elif name in ("sub", "subw", "add", "addw") and (found := _ADJUSTMENT.fullmatch(operands)):
+            depth += int(found[1], 0) * (1 if "sub" in name else -1)
+        elif found := _SINGLE_PUSH.search(operands):
+            depth += int(found[1], 0)
+        depth = max(depth, 0)
+        deepest = max(deepest, depth)
+    return deepest
+
+
+def function_sizes(image: Image) -> FunctionSizes:
+    """Of the functions and constant tables in the measured code. The harness has frames only."""
+    start, end = (image.symbols[f"mb_code_{edge}"].address for edge in ("start", "end"))
+    disassembler = Cs(CS_ARCH_ARM, CS_MODE_THUMB | CS_MODE_MCLASS)
+    disassembler.skipdata = True
+
+    def frame(function: Symbol) -> int:
+        for segment in image.segments:
+            if 0 <= (offset := function.address - segment.address) < len(segment.data):
+                code = segment.data[offset : offset + function.size]
+                return _frame_bytes(disassembler.disasm_lite(code, function.address))
+        return 0
+
+    def size(symbol: Symbol, frame_bytes: int) -> FunctionSize:
+        code_bytes = symbol.size if start <= symbol.address < end else 0
+        return FunctionSize(name=symbol.name, code_bytes=code_bytes, frame_bytes=frame_bytes)
+
+    addresses = {function.address for function in image.functions}
+    tables = [
+        symbol
+        for symbol in image.all_symbols
+        if symbol.size and start <= symbol.address < end and symbol.address not in addresses
+    ]
+    return FunctionSizes(
+        items=[*(size(each, frame(each)) for each in image.functions), *(size(each, 0) for each in tables)]
+    )
