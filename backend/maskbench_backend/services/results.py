@@ -11,7 +11,7 @@ from maskbench_backend.models import MAX_PAGE_SIZE, PAGE_SIZE, Facets, ResultFil
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import bad_cursor, decode_cursor, encode_cursor
 from maskbench_backend.store.database import AnyRow, moment
-from maskbench_backend.store.tables import METRIC_COLUMNS, results, runs, setups
+from maskbench_backend.store.tables import METRIC_COLUMNS, NOT_OK, results, runs, setups
 from maskbench_core.errors import BadInputError, unknown
 
 _PLAIN_AXES = (
@@ -64,6 +64,8 @@ def _matching(wanted: ResultFilter, *columns: Any) -> Select[Any]:
         query = query.where(results.c.job_id.in_(wanted.job))
     if wanted.status:
         query = query.where(results.c.status.in_(wanted.status))
+        if "ok" not in wanted.status:
+            query = query.where(NOT_OK)
     if conditions := _setup_conditions(wanted):
         query = query.where(results.c.setup_id.in_(select(setups.c.id).where(*conditions).correlate(None)))
     return query
@@ -144,12 +146,11 @@ def plot_data(
         if name not in StoredResult.model_fields:
             raise BadInputError(unknown("field", name, StoredResult.model_fields), key="field")
     numbers = ("run_id", "job_id", *METRIC_COLUMNS)
-    query = select(setups.c.axes, *results.c[numbers]).where(*_setup_conditions(wanted))
     if wanted.job:
-        query = query.join_from(results, setups).where(
-            results.c.job_id.in_(wanted.job), results.c.status == "ok"
-        )
+        of_setup = select(setups.c.axes).where(setups.c.id == results.c.setup_id).scalar_subquery()
+        query = _matching(wanted, of_setup, *results.c[numbers]).where(results.c.status == "ok")
     else:
+        query = select(setups.c.axes, *results.c[numbers]).where(*_setup_conditions(wanted))
         history = results.alias()
         newest = select(history.c.run_id).where(history.c.setup_id == setups.c.id, history.c.status == "ok")
         newest = newest.order_by(history.c.run_id.desc()).limit(1)

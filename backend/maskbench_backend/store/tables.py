@@ -14,6 +14,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 #: The newest migration. A test keeps the two in step.
@@ -151,6 +152,8 @@ setups = Table(
     Index(None, "family", "variant", "shares"),
 )
 
+NOT_OK = text("status != 'ok'")
+
 # The searchable part of `runs.result`. The key is the run's, so no run can have two results.
 results = Table(
     "results",
@@ -164,10 +167,11 @@ results = Table(
     _required("finished_at", Double),
     *(Column(name, BigInteger) for name in METRIC_COLUMNS),
     Index(None, "job_id", "status", "reused", "fingerprint"),
-    Index(None, "setup_id", "run_id", "status"),
-    Index(None, "setup_id", "cycles", "run_id"),
+    # Answers a filter on the axes, in any order, without a visit to the table.
+    Index("ix_results_by_setup", "setup_id", "run_id", "status", "job_id", *METRIC_COLUMNS),
     Index(None, "cycles", "run_id"),
-    Index(None, "status", "run_id"),
+    # Partial, or SQLite would search for the many `ok` results through it too.
+    Index("ix_results_not_ok", "status", "run_id", "setup_id", sqlite_where=NOT_OK, postgresql_where=NOT_OK),
 )
 
 artifacts = Table(

@@ -160,12 +160,33 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["setup_id"], ["setups.id"], name="fk_results_setup_id"),
         sa.PrimaryKeyConstraint("run_id", name="pk_results"),
     )
+    op.create_index(
+        "ix_results_by_setup",
+        "results",
+        [
+            "setup_id",
+            "run_id",
+            "status",
+            "job_id",
+            "cycles",
+            "instructions",
+            "rng_wait_cycles",
+            "random_bytes",
+            "stack_bytes",
+            "code_bytes",
+            "static_ram_bytes",
+        ],
+    )
     op.create_index("ix_results_cycles_run_id", "results", ["cycles", "run_id"])
     op.create_index(
         "ix_results_job_id_status_reused_fingerprint",
         "results",
         ["job_id", "status", "reused", "fingerprint"],
     )
-    op.create_index("ix_results_setup_id_cycles_run_id", "results", ["setup_id", "cycles", "run_id"])
-    op.create_index("ix_results_setup_id_run_id_status", "results", ["setup_id", "run_id", "status"])
-    op.create_index("ix_results_status_run_id", "results", ["status", "run_id"])
+    op.create_index(
+        "ix_results_not_ok",
+        "results",
+        ["status", "run_id", "setup_id"],
+        sqlite_where=sa.text("status != 'ok'"),
+        postgresql_where=sa.text("status != 'ok'"),
+    )

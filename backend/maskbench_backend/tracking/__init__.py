@@ -1,0 +1,1 @@
+"""Projects, their commits, series and findings."""

@@ -1,0 +1,196 @@
+"""Reads a project's commits and series, and compares any two commits that it has measured."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, func, or_, select
+
+from maskbench_backend.errors import NotFoundError
+from maskbench_backend.models import PAGE_SIZE
+from maskbench_backend.services import runs as run_service
+from maskbench_backend.services.context import Service
+from maskbench_backend.services.paging import decode_cursor, encode_cursor
+from maskbench_backend.services.recording import storable
+from maskbench_backend.services.results import stored_result
+from maskbench_backend.store.database import AnyRow
+from maskbench_backend.store.tables import commits, findings, jobs, points, results, runs, series
+from maskbench_backend.tracking.findings import WHOLE, commit_summary, finding
+from maskbench_backend.tracking.models import CommitPage, History, Series, TrackedCommit
+from maskbench_backend.tracking.projects import project_row
+from maskbench_core.errors import BadInputError
+from maskbench_core.profiling import PROFILE_ARTIFACT, RunProfile
+from maskbench_core.specs import RunSpec
+from maskbench_core.tracking.attribution import CallDifference, call_difference, costs_by_function
+from maskbench_core.tracking.budgets import Budget, Metric
+from maskbench_core.tracking.comparison import Comparison, compare_sides
+from maskbench_core.tracking.git import Commit
+from maskbench_core.tracking.measurements import Case, Environment, Measured, Side, measured_runs
+
+_BUDGETS = TypeAdapter(list[Budget])
+
+
+def list_commits(
+    service: Service, project: str, cursor: str | None = None, limit: int = PAGE_SIZE
+) -> CommitPage:
+    """Along the first parents, newest first."""
+    query = select(commits, jobs.c.id.label("job_id")).outerjoin(jobs, jobs.c.uid == commits.c.job_uid)
+    query = query.where(commits.c.position.is_not(None)).order_by(commits.c.position.desc()).limit(limit + 1)
+    if cursor:
+        query = query.where(commits.c.position < decode_cursor(cursor, (int,))[0])
+    with service.database.read() as connection:
+        rows = connection.execute(
+            query.where(commits.c.project_id == project_row(connection, project).id)
+        ).all()
+    items = [
+        TrackedCommit(
+            **dict(commit_summary(row)),
+            position=row.position,
+            verdict=row.verdict,
+            reason=row.reason,
+            job_id=row.job_id,
+        )
+        for row in rows[:limit]
+    ]
+    return CommitPage(items=items, next=encode_cursor(items[-1].position) if len(rows) > limit else None)
+
+
+def _series(connection: Connection, project_id: str, only: str | None = None) -> list[Series]:
+    measured = select(commits.c.sha).where(
+        commits.c.project_id == project_id, commits.c.position.is_not(None), commits.c.job_uid.is_not(None)
+    )
+    newest = connection.scalar(measured.order_by(commits.c.position.desc()).limit(1))
+    is_current = (
+        select(points.c.sha).where(points.c.series_id == series.c.id, points.c.sha == newest).exists()
+    )
+    query = select(series, is_current.label("is_current")).where(series.c.project_id == project_id)
+    return [
+        Series(
+            id=row.id,
+            case=Case.model_validate_json(row.case_json),
+            environment=Environment.model_validate_json(row.environment_json),
+            current=row.is_current,
+        )
+        for row in connection.execute(query if only is None else query.where(series.c.id == storable(only)))
+    ]
+
+
+def list_series(service: Service, project: str) -> list[Series]:
+    """Those that go on first."""
+    with service.database.read() as connection:
+        found = _series(connection, project_row(connection, project).id)
+    return sorted(
+        found,
+        key=lambda each: (not each.current, each.case.family, each.case.variant, each.case.shares, each.id),
+    )
+
+
+def get_history(service: Service, project: str, series_id: str, metric: Metric) -> History:
+    with service.database.read() as connection:
+        project_id = project_row(connection, project).id
+        if not (found := _series(connection, project_id, series_id)):
+            raise NotFoundError(f"the project has no series {series_id[:80]!r}")
+        rows = connection.execute(
+            select(
+                *commits.c["sha", "position", "subject", "committed_at"],
+                *points.c["status", metric, "fingerprint"],
+            )
+            .join(points, points.c.sha == commits.c.sha)
+            .where(
+                commits.c.project_id == project_id,
+                commits.c.position.is_not(None),
+                points.c.series_id == series_id,
+            )
+            .order_by(commits.c.position)
+        ).all()
+        of_metric = or_(findings.c.metric == metric, findings.c.metric.is_(None))
+        marked = WHOLE.where(findings.c.series_id == series_id, of_metric, commits.c.position.is_not(None))
+        raised = [finding(row) for row in connection.execute(marked.order_by(commits.c.position))]
+    columns = zip(*rows, strict=True) if rows else [()] * 7
+    names = ("shas", "positions", "subjects", "times", "statuses", "values")
+    return History(
+        series=found[0],
+        metric=metric,
+        upgrades=[new[0] for old, new in pairwise(rows) if old[-1] != new[-1]],
+        findings=raised,
+        **dict(zip(names, columns, strict=False)),
+    )
+
+
+def _commit_row(connection: Connection, project_id: str, typed: str, key: str) -> AnyRow:
+    prefix = typed.strip().lower()
+    if not re.fullmatch(r"[0-9a-f]{4,64}", prefix):
+        raise BadInputError("must be a commit's hash, or at least its first four digits", key=key)
+    starts = func.substr(commits.c.sha, 1, len(prefix)) == prefix
+    rows = connection.execute(
+        select(commits).where(commits.c.project_id == project_id, starts).limit(2)
+    ).all()
+    if not rows:
+        raise NotFoundError(
+            f"the project has not measured {prefix}; `maskbench compare` takes any commit", key=key
+        )
+    if len(rows) > 1:
+        raise BadInputError(f"several commits start with {prefix}; give more digits", key=key)
+    return rows[0]
+
+
+def _job_runs(connection: Connection, job_uid: str | None) -> list[Measured]:
+    query = (
+        select(
+            *results.c["run_id", "job_id", "finished_at", "reused", "fingerprint"],
+            *runs.c["spec", "result", "reused_from"],
+        )
+        .join(runs, runs.c.id == results.c.run_id)
+        .join(jobs, jobs.c.id == results.c.job_id)
+        .where(jobs.c.uid == job_uid, results.c.status != "cancelled")
+        .order_by(results.c.run_id)
+    )
+    rows = connection.execute(query)
+    return measured_runs(
+        [(RunSpec.model_validate_json(row.spec), stored_result(row), row.run_id) for row in rows]
+    )
+
+
+def _side(row: AnyRow, measured: Sequence[Measured], notes: list[str]) -> Side:
+    commit = Commit(row.sha, tuple(row.parents.split()), row.subject, row.author, row.committed_at)
+    error = BadInputError(row.reason or "it has no config") if row.job_uid is None else None
+    return Side(commit, measured, _BUDGETS.validate_json(row.budgets or "[]"), error=error, notes=notes)
+
+
+def read_artifact(service: Service, run_id: int, name: str) -> bytes | None:
+    try:
+        return run_service.get_artifact(service, run_id, name)
+    except NotFoundError:
+        return None
+
+
+def compare_commits(service: Service, project: str, base: str | None, head: str) -> Comparison:
+    """Without `base`, against the head's first parent."""
+    with service.database.read() as connection:
+        project_id = project_row(connection, project).id
+        after = _commit_row(connection, project_id, head, "head")
+        parents = after.parents.split()
+        if not (base or parents):
+            raise BadInputError("the head has no parent, so name a base", key="base")
+        before = _commit_row(connection, project_id, base or parents[0], "base")
+        # The parent as it was measured along with the head.
+        base_job = after.parent_job_uid if parents[:1] == [before.sha] else None
+        old, new, pinned = (
+            _job_runs(connection, uid)
+            for uid in (base_job or before.job_uid, after.job_uid, after.pinned_job_uid)
+        )
+    notes = []
+    if len({getattr(run.result, "fingerprint", None) for run in (*old, *new)} - {None}) > 1:
+        notes.append("two versions of maskbench measured these, which may account for a difference")
+    costs = partial(costs_by_function, partial(read_artifact, service))
+    return compare_sides(_side(before, old, []), _side(after, new, notes), pinned, costs)
+
+
+def compare_profiles(service: Service, base_run: int, head_run: int) -> CallDifference:
+    base, head = (
+        RunProfile.model_validate_json(run_service.get_artifact(service, run_id, PROFILE_ARTIFACT)).tree
+        for run_id in (base_run, head_run)
+    )
+    return call_difference([base], [head])

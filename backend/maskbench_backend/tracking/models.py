@@ -1,0 +1,143 @@
+"""What the tracking services take and return."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from maskbench_core.attachments import DEFAULT_CONFIG
+from maskbench_core.config import Line
+from maskbench_core.model import Record
+from maskbench_core.results import Status
+from maskbench_core.tracking.budgets import Metric
+from maskbench_core.tracking.comparison import CommitSummary
+from maskbench_core.tracking.history import Raised
+from maskbench_core.tracking.measurements import Case, Environment
+from maskbench_core.tracking.verdicts import Verdict
+
+FindingState = Literal["open", "accepted", "fixed", "superseded"]
+
+Name = Annotated[Line, Field(min_length=1, max_length=100)]
+PollSeconds = Annotated[int, Field(ge=0, le=7 * 24 * 3600, description="0 leaves it to the webhook")]
+Places = Annotated[
+    list[Line], Field(max_length=50, description="Other hosts or folders that submodules may be in")
+]
+AccessToken = Annotated[Line | None, Field(repr=False, description="For HTTPS: TOKEN or USER:PASSWORD")]
+WebhookSecret = Annotated[Line | None, Field(repr=False, description="At least 16 characters")]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class NewProject(Request):
+    #: An absolute path on the server, or an HTTPS or SSH URL.
+    url: Annotated[Line, Field(repr=False)]
+    #: Default: the last part of `url`.
+    name: Name | None = None
+    #: Default: the repository's own.
+    branch: Line | None = None
+    config: Line = DEFAULT_CONFIG
+    poll_seconds: PollSeconds = 300
+    #: How many of the commits that exist already are benchmarked.
+    depth: Annotated[int, Field(ge=1, le=100_000)] = 50
+    submodule_sources: Places = []
+    access_token: AccessToken = None
+    webhook_secret: WebhookSecret = None
+
+
+class ProjectChange(Request):
+    """What is left out stays. An empty secret is removed."""
+
+    name: Name | None = None
+    poll_seconds: PollSeconds | None = None
+    submodule_sources: Places | None = None
+    access_token: AccessToken = None
+    webhook_secret: WebhookSecret = None
+
+
+class Project(Record):
+    id: str
+    name: str
+    #: Without credentials.
+    url: str
+    branch: str | None
+    config: str
+    #: False for the history that `maskbench track` recorded, which the server leaves alone.
+    watched: bool
+    poll_seconds: int
+    submodule_sources: list[str]
+    has_access_token: bool
+    has_webhook_secret: bool
+    #: What the server is doing for it, if anything.
+    activity: str | None
+    #: Why the last look at the repository failed.
+    error: str | None
+    synced_at: datetime | None
+    commits: int
+    open_findings: int
+
+
+class TrackedCommit(CommitSummary):
+    #: Along the first parents, from 0 at the root. Null once a rewrite has dropped it.
+    position: int | None
+    #: Null where it was measured only as a baseline.
+    verdict: Verdict | None
+    reason: str | None
+    job_id: int | None
+
+
+class CommitPage(Record):
+    items: list[TrackedCommit]
+    next: str | None
+
+
+class Finding(Raised):
+    id: str
+    project: str
+    project_name: str
+    series: str
+    commit: CommitSummary
+    state: FindingState
+    #: The first later commit at which it was undone.
+    fixed_by: str | None
+    accepted_reason: str | None
+    accepted_by: str | None
+    accepted_at: datetime | None
+
+
+class FindingPage(Record):
+    items: list[Finding]
+    next: str | None
+
+
+class Acceptance(Request):
+    reason: Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+
+
+class Series(Record):
+    """With a metric, one series."""
+
+    id: str
+    case: Case
+    environment: Environment
+    #: Whether the newest measured commit is in it.
+    current: bool
+
+
+class History(Record):
+    """Columns of equal length, oldest first, over the first parents."""
+
+    series: Series
+    metric: Metric
+    shas: list[str]
+    positions: list[int]
+    subjects: list[str]
+    #: Seconds since 1970.
+    times: list[int]
+    statuses: list[Status]
+    values: list[int | None]
+    #: The commits from which on another version of maskbench measured. A step there is no commit's doing.
+    upgrades: list[str]
+    #: Of this metric, and those where the case failed or went missing.
+    findings: list[Finding]

@@ -1,0 +1,195 @@
+"""Registers, lists, changes and removes projects."""
+
+import hashlib
+import hmac
+import json
+import posixpath
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from maskbench_backend.errors import ConflictError, NotFoundError
+from maskbench_backend.services.context import Service
+from maskbench_backend.services.recording import storable
+from maskbench_backend.store.database import AnyRow, Now, insert_new, moment
+from maskbench_backend.store.tables import commits, findings, points, project_secrets, projects, series
+from maskbench_backend.tracking.models import NewProject, Project, ProjectChange
+from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STATE
+from maskbench_core.attachments import normalise, stays_inside
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.tracking.git import Repository, check_ref
+from maskbench_core.tracking.measurements import short_hash
+from maskbench_core.tracking.remotes import Location, parse_location
+from maskbench_core.tracking.snapshots import ConfigPlace, Snapshots
+from maskbench_core.tracking.trees import Source
+
+MIN_SECRET_LENGTH = 16
+_MIN_POLL_SECONDS = 5
+
+
+def project_row(connection: Connection, named: str) -> AnyRow:
+    """By id or by name, with its secrets."""
+    whole = select(projects, *project_secrets.c["credentials", "webhook_secret"]).outerjoin(project_secrets)
+    for column in (projects.c.id, projects.c.name):
+        rows = connection.execute(whole.where(column == storable(named))).all()
+        if len(rows) > 1:
+            raise ConflictError(
+                f"several projects have this name; use an id: {', '.join(row.id for row in rows)}"
+            )
+        if rows:
+            return rows[0]
+    raise NotFoundError(unknown("project", named, connection.scalars(select(projects.c.name))))
+
+
+def _described(connection: Connection, row: AnyRow) -> Project:
+    on_history = select(func.count()).where(commits.c.project_id == row.id, commits.c.position.is_not(None))
+    still_open = select(func.count()).select_from(FINDINGS_WITH_COMMITS).where(STATE == "open")
+    return Project(
+        **{
+            name: getattr(row, name) for name in ("id", "name", "url", "branch", "config", "watched", "error")
+        },
+        poll_seconds=row.poll_seconds,
+        submodule_sources=json.loads(row.submodule_sources),
+        has_access_token=bool(row.credentials),
+        has_webhook_secret=bool(row.webhook_secret),
+        activity=row.activity,
+        synced_at=moment(row.synced_at) if row.synced_at else None,
+        commits=connection.scalar(on_history) or 0,
+        open_findings=connection.scalar(still_open.where(findings.c.project_id == row.id)) or 0,
+    )
+
+
+def get_project(service: Service, named: str) -> Project:
+    with service.database.read() as connection:
+        return _described(connection, project_row(connection, named))
+
+
+def list_projects(service: Service) -> list[Project]:
+    with service.database.read() as connection:
+        ids = connection.scalars(select(projects.c.id).order_by(projects.c.name, projects.c.id)).all()
+        return [_described(connection, project_row(connection, each)) for each in ids]
+
+
+def ensure_project(connection: Connection, url: str, branch: str | None, config: str) -> str:
+    """Its id follows from what it tracks, so that it is the same in every store."""
+    project_id = short_hash(url, branch, config)
+    folder = (
+        posixpath.basename(url.rpartition(":")[2].removesuffix("/.git")).removesuffix(".git") or "project"
+    )
+    taken = set(connection.scalars(select(projects.c.name)))
+    names = (folder[:100], f"{folder[:60]} ({(branch or 'default')[:37]})", f"{folder[:60]} ({project_id})")
+    connection.execute(
+        insert_new(connection, projects).values(
+            id=project_id,
+            name=next((name for name in names if name not in taken), project_id),
+            url=url,
+            branch=branch,
+            config=config,
+            watched=False,
+            poll_seconds=0,
+            depth=1,
+            submodule_sources="[]",
+        )
+    )
+    return project_id
+
+
+def register(service: Service, request: NewProject) -> Project:
+    """A folder is checked at once. What is wrong with a remote repository shows as the project's `error`."""
+    location = parse_location(request.url)
+    branch = check_ref(request.branch, "branch") if request.branch else None
+    config = normalise(request.config)
+    if not stays_inside(config) or config == ".":
+        raise BadInputError("must be a file inside the repository, such as maskbench.toml", key="config")
+    if not location.origin:
+        repository = Repository(Path(location.path))
+        location = Location("", str(repository.root))
+        branch = branch or repository.branch_of("HEAD")
+        Snapshots(
+            Source(repository, location),
+            ConfigPlace(config, label=config),
+            repository.resolve(branch or "HEAD", "branch"),
+        )
+    settings = request.model_dump(include=set(ProjectChange.model_fields))
+    change = ProjectChange(**settings | {"access_token": request.access_token or location.credentials})
+    with service.database.write() as connection:
+        row = project_row(connection, ensure_project(connection, location.url, branch, config))
+        if row.watched:
+            raise ConflictError(f"is registered already, as {row.name!r}", key="url")
+        connection.execute(
+            projects.update().where(projects.c.id == row.id).values(watched=True, depth=request.depth)
+        )
+        _apply(connection, row, change)
+    return get_project(service, row.id)
+
+
+def change_project(service: Service, named: str, change: ProjectChange) -> Project:
+    with service.database.write() as connection:
+        _apply(connection, row := project_row(connection, named), change)
+    return get_project(service, row.id)
+
+
+def _apply(connection: Connection, row: AnyRow, change: ProjectChange) -> None:
+    fields: dict[str, Any] = change.model_dump(include={"name", "poll_seconds"}, exclude_none=True)
+    others = select(projects.c.id).where(projects.c.name == change.name, projects.c.id != row.id)
+    if change.name is not None and (not change.name or "/" in change.name):
+        raise BadInputError("must not be empty or hold a slash", key="name")
+    if connection.scalar(others):
+        raise ConflictError(f"a project named {change.name!r} exists", key="name")
+    if 0 < (change.poll_seconds or 0) < _MIN_POLL_SECONDS:
+        raise BadInputError(f"must be 0, or at least {_MIN_POLL_SECONDS}", key="poll_seconds")
+    if change.submodule_sources is not None:
+        places = [parse_location(place, "submodule_sources").url for place in change.submodule_sources]
+        fields["submodule_sources"] = json.dumps(places)
+    secrets = {"credentials": row.credentials, "webhook_secret": row.webhook_secret}
+    if (token := change.access_token) is not None:
+        if token and not row.url.startswith("http"):
+            raise BadInputError("goes with an HTTPS URL only", key="access_token")
+        secrets["credentials"] = token if ":" in token else f"x-access-token:{token}" if token else None
+    if (secret := change.webhook_secret) is not None:
+        if 0 < len(secret) < MIN_SECRET_LENGTH:
+            raise BadInputError(f"needs at least {MIN_SECRET_LENGTH} characters", key="webhook_secret")
+        secrets["webhook_secret"] = secret or None
+    connection.execute(projects.update().where(projects.c.id == row.id).values(due_at=Now(), **fields))
+    connection.execute(project_secrets.delete().where(project_secrets.c.project_id == row.id))
+    connection.execute(project_secrets.insert().values(project_id=row.id, **secrets))
+
+
+def remove_project(service: Service, named: str) -> None:
+    """Its jobs and their results stay."""
+    with service.database.write() as connection:
+        project_id = project_row(connection, named).id
+        own_series = select(series.c.id).where(series.c.project_id == project_id)
+        connection.execute(points.delete().where(points.c.series_id.in_(own_series)))
+        for table in (findings, series, commits, project_secrets):
+            connection.execute(table.delete().where(table.c.project_id == project_id))
+        connection.execute(projects.delete().where(projects.c.id == project_id))
+
+
+def request_sync(service: Service, named: str) -> Project:
+    with service.database.write() as connection:
+        row = project_row(connection, named)
+        if not row.watched:
+            raise ConflictError(
+                f"{row.name!r} was recorded by `maskbench track`; register it to have it watched"
+            )
+        waiting = func.coalesce(projects.c.activity, "waiting for the server")
+        connection.execute(
+            projects.update().where(projects.c.id == row.id).values(due_at=Now(), activity=waiting)
+        )
+    return get_project(service, row.id)
+
+
+def is_signed(service: Service, named: str, body: bytes, signature: str | None, token: str | None) -> bool:
+    """By an HMAC of the body, as GitHub and Gitea sign, or by the secret itself, as GitLab sends it."""
+    with service.database.read() as connection:
+        try:
+            secret = (project_row(connection, named).webhook_secret or "").encode()
+        except BadInputError:
+            return False
+    expected = f"sha256={hmac.new(secret, body, hashlib.sha256).hexdigest()}".encode()
+    presented = ((signature or "").strip().lower(), expected), (token or "", secret)
+    return bool(secret) and any(
+        hmac.compare_digest(given.encode("latin-1"), right) for given, right in presented
+    )

@@ -1,0 +1,44 @@
+"""Runs a commit's sweep on the store's queue, and waits for it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from maskbench_backend.models import Job, ResultFilter
+from maskbench_backend.services import jobs, results, submission
+from maskbench_backend.services.context import Service
+from maskbench_backend.tracking.histories import read_artifact
+from maskbench_core.config import Config
+from maskbench_core.results import Result
+from maskbench_core.sweep import Sweep
+
+#: Below a job that somebody is waiting for.
+_PRIORITY = -1
+_FIRST_PAUSE_SECONDS = 0.02
+_LONGEST_PAUSE_SECONDS = 0.25
+
+
+@dataclass
+class QueueRunner:
+    service: Service
+    #: Called with the job until it has ended. It raises to stop the waiting, which cancels the job.
+    on_job: Callable[[Job], None]
+    reserved_for: str | None = None
+
+    def run(self, config: Config, sweep: Sweep) -> tuple[int, Sequence[tuple[Result, int]]]:
+        request = submission.Submission(config, sweep, _PRIORITY, reserved_for=self.reserved_for)
+        job_id, _ = submission.submit(self.service, request)
+        pause = _FIRST_PAUSE_SECONDS
+        try:
+            while not (job := jobs.get_job(self.service, job_id)).has_ended:
+                self.on_job(job)
+                time.sleep(pause)
+                pause = min(pause * 1.2, _LONGEST_PAUSE_SECONDS)
+        except BaseException:
+            submission.cancel(self.service, job_id)
+            raise
+        batches = results.result_batches(self.service, ResultFilter(job=[job_id]))
+        return job_id, [(result, result.run_id) for batch in batches for result in batch]
+
+    def artifact(self, run_id: int, name: str) -> bytes | None:
+        return read_artifact(self.service, run_id, name)
