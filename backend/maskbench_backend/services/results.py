@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from pydantic_core import from_json
-from sqlalchemy import Column, ColumnElement, Connection, Select, func, or_, select, tuple_
+from sqlalchemy import Column, ColumnElement, Connection, Select, bindparam, func, or_, select, tuple_
 
 from maskbench_backend.models import MAX_PAGE_SIZE, PAGE_SIZE, Facets, ResultFilter, ResultPage, StoredResult
 from maskbench_backend.services.context import Service
@@ -26,6 +26,8 @@ _SORT_COLUMNS: dict[str, Column[Any]] = {
 }
 #: With `-` in front, descending.
 SORTS = tuple(f"{sign}{name}" for name in _SORT_COLUMNS for sign in ("", "-"))
+_FEW_SETUPS = 2000
+_FEW_JOBS = 8
 _WHOLE = select(
     *results.c["run_id", "job_id", "finished_at", "reused", "fingerprint"], *runs.c["result", "reused_from"]
 ).join(runs, runs.c.id == results.c.run_id)
@@ -71,17 +73,30 @@ def _matching(wanted: ResultFilter, *columns: Any) -> Select[Any]:
     return query
 
 
+def _narrowed(connection: Connection, wanted: ResultFilter, *columns: Any) -> tuple[Select[Any], bool]:
+    """The query of `_matching`, and whether it is known to match only a small part of a large store."""
+    if conditions := _setup_conditions(wanted):
+        ids = connection.scalars(select(setups.c.id).where(*conditions).limit(_FEW_SETUPS + 1)).all()
+        if len(ids) <= _FEW_SETUPS:
+            query = _matching(ResultFilter(job=wanted.job, status=wanted.status), *columns)
+            return query.where(results.c.setup_id.in_(bindparam("ids", ids, literal_execute=True))), True
+    return _matching(wanted, *columns), 0 < len(wanted.job) <= _FEW_JOBS
+
+
 def _page_keys(
     connection: Connection, wanted: ResultFilter, sort: str, after: Sequence[Any] | None, limit: int
 ) -> list[AnyRow]:
     """The sort value and id of each result. Those without a value come last, in either direction."""
     column, run_id = _SORT_COLUMNS[sort.removeprefix("-")], results.c.run_id
     descending = sort.startswith("-")
-    query = _matching(wanted, column.label("value"), run_id)
+    query, is_narrow = _narrowed(connection, wanted, column.label("value"), run_id)
     if column.table is setups:
         query = query.join(setups, setups.c.id == results.c.setup_id)
 
     def fetch(query: Select[Any], key: list[Any], start: Sequence[Any] | None, count: int) -> list[AnyRow]:
+        if is_narrow:
+            # Hides the indexes that are in this order, along which a planner would search the whole store.
+            key = [part + 0 if part.type.python_type is int else part for part in key]
         if start is not None:
             query = query.where(tuple_(*key) < tuple(start) if descending else tuple_(*key) > tuple(start))
         return list(
@@ -154,7 +169,7 @@ def plot_data(
         history = results.alias()
         newest = select(history.c.run_id).where(history.c.setup_id == setups.c.id, history.c.status == "ok")
         newest = newest.order_by(history.c.run_id.desc()).limit(1)
-        query = query.join_from(
+        query = query.where(~setups.c.of_a_commit).join_from(
             setups, results, results.c.run_id == newest.correlate(setups).scalar_subquery()
         )
     if wanted.status and "ok" not in wanted.status:
