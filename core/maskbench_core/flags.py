@@ -12,7 +12,6 @@ _SWITCHES = (
     "inline",
     "inline-functions",
     "jump-tables",
-    "omit-frame-pointer",
     "optimize-sibling-calls",
     "peel-loops",
     "schedule-insns",

@@ -59,7 +59,7 @@ static MB_NOINLINE __attribute__((unused)) void mb_refill_mod_q(mb_pool *pool)
     do {
         low = mb_random();
         high = mb_random();
-    } while (((uint64_t)high << 32 | low) * MB_Q_TO(MB_DIGITS) < MB_REJECTED(MB_DIGITS));
+    } while (((uint64_t)high << 32 | low) * MB_Q_TO(MB_DIGITS) > UINT64_MAX - MB_REJECTED(MB_DIGITS));
     *pool = (mb_pool){low, high, MB_DIGITS};
 }
 

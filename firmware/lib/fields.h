@@ -8,8 +8,7 @@
  * Value i starts with the bits from width * i on; its bits past `width` are arbitrary. No aliasing. */
 MB_INLINE void mb_unpack_fields(uint32_t *restrict values, const uint32_t *restrict words, unsigned width)
 {
-    _Pragma("GCC unroll 1")
-    for (unsigned share = 0; share < NSHARES; share++) {
+    MB_SHARE_BY_SHARE(share, NSHARES) {
         _Pragma("GCC unroll 32")
         for (unsigned i = 0; i < MB_BLOCK; i++) {
             unsigned word = width * i / 32, shift = width * i % 32;

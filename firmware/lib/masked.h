@@ -11,6 +11,7 @@
 #include <maskbench.h>
 
 #include "private.h"
+#include "wash.h"
 
 #define MB_BLOCK 32
 #define MB_WORDS(count) ((count) * NSHARES)
@@ -22,7 +23,21 @@
 #else
 #define MB_UNROLL
 #endif
-#define MB_FOR_SHARES(share, shares) MB_UNROLL for (unsigned share = 0; share < (shares); share++)
+
+/* Loops whose body works on one share, which hardened code follows with a wash: for a long body,
+ * for a short one, and over whole arrays in whichever order is cheaper. */
+#define MB_SHARE_BY_SHARE(share, shares) \
+    _Pragma("GCC unroll 1") for (unsigned share = 0; share < (shares); mb_wash(), share++)
+#define MB_FOR_SHARES_UNWASHED(share, shares) MB_UNROLL for (unsigned share = 0; share < (shares); share++)
+#if MB_HARDENED
+#define MB_FOR_SHARES MB_SHARE_BY_SHARE
+#define MB_FOR_WORDS_AND_SHARES(word, words, share, shares) \
+    MB_SHARE_BY_SHARE(share, shares) _Pragma("GCC unroll 4") for (size_t word = 0; word < (words); word++)
+#else
+#define MB_FOR_SHARES MB_FOR_SHARES_UNWASHED
+#define MB_FOR_WORDS_AND_SHARES(word, words, share, shares) \
+    for (size_t word = 0; word < (words); word++) MB_FOR_SHARES(share, shares)
+#endif
 
 /* Calls an MB_INLINE `kernel(..., shares)` with a constant share count, so that it becomes
  * straight-line code: always up to four shares, and beyond that for NSHARES and 2. */
@@ -53,33 +68,80 @@ MB_INLINE unsigned mb_min(size_t left, size_t right)
 
 MB_INLINE void mb_zero(uint32_t *z, unsigned shares)
 {
-    MB_FOR_SHARES(i, shares) z[i] = mb_barrier(0); /* the barrier spares a call of memset */
+    MB_FOR_SHARES_UNWASHED(i, shares) z[i] = mb_barrier(0); /* the barrier spares a call of memset */
 }
+
+#if MB_HARDENED
+/* These leave the compiler's registers alone: a share passes through `scratch` only, which is then
+ * washed. That costs a third of mb_wash(). */
+MB_INLINE void mb_copy_share(uint32_t *z, const uint32_t *x)
+{
+    uint32_t scratch;
+
+    __asm__ volatile("ldr %0, %2\n\tstr %0, %1\n\tmov %0, #0\n\t" MB_WASH_PATHS("%0", "%0")
+                     : "=&r"(scratch), "=m"(*z)
+                     : "m"(*x));
+}
+
+MB_INLINE void mb_xor_share(uint32_t *z, const uint32_t *x, const uint32_t *y)
+{
+    uint32_t scratch, other;
+
+    __asm__ volatile("ldr %0, %3\n\tldr %1, %4\n\teor %0, %0, %1\n\tstr %0, %2\n\t"
+                     "mov %1, #0\n\t" MB_WASH_PATHS("%0", "%1")
+                     : "=&r"(scratch), "=&r"(other), "=m"(*z)
+                     : "m"(*x), "m"(*y));
+}
+
+MB_INLINE void mb_remask_share(uint32_t *x, uint32_t mask)
+{
+    uint32_t scratch;
+
+    __asm__ volatile("ldr %0, %1\n\teor %0, %0, %2\n\tstr %0, %1\n\t" MB_WASH_PATHS("%0", "%2")
+                     : "=&r"(scratch), "+m"(*x)
+                     : "r"(mask));
+}
+#else
+MB_INLINE void mb_copy_share(uint32_t *z, const uint32_t *x)
+{
+    *z = mb_barrier(*x);
+}
+
+MB_INLINE void mb_xor_share(uint32_t *z, const uint32_t *x, const uint32_t *y)
+{
+    *z = *x ^ *y;
+}
+
+/* The barrier keeps masks from being summed first. */
+MB_INLINE void mb_remask_share(uint32_t *x, uint32_t mask)
+{
+    *x = mb_barrier(*x ^ mask);
+}
+#endif
 
 MB_INLINE void mb_copy(uint32_t *z, const uint32_t *x, unsigned shares)
 {
-    MB_FOR_SHARES(i, shares) z[i] = mb_barrier(x[i]);
+    MB_FOR_SHARES_UNWASHED(i, shares) mb_copy_share(&z[i], &x[i]);
 }
 
 /* Copies `count` whole masked words. z may be x. */
 MB_INLINE void mb_copy_words(uint32_t *z, const uint32_t *x, size_t count)
 {
-    for (; count; count--, z += NSHARES, x += NSHARES)
-        mb_copy(z, x, NSHARES);
+    MB_FOR_WORDS_AND_SHARES(word, count, i, NSHARES) MB_AT(z, word)[i] = mb_barrier(MB_AT(x, word)[i]);
 }
 
 MB_INLINE void mb_xor(uint32_t *z, const uint32_t *x, const uint32_t *y, unsigned shares)
 {
-    MB_FOR_SHARES(i, shares) z[i] = x[i] ^ y[i];
+    MB_FOR_SHARES_UNWASHED(i, shares) mb_xor_share(&z[i], &x[i], &y[i]);
 }
 
-/* Adds one fresh mask to both shares. The barriers keep masks from being summed first. */
+/* Adds one fresh mask to both shares. */
 MB_INLINE void mb_remask_pair(uint32_t *first, uint32_t *second)
 {
     uint32_t mask = mb_random();
 
-    *first = mb_barrier(*first ^ mask);
-    *second = mb_barrier(*second ^ mask);
+    mb_remask_share(first, mask);
+    mb_remask_share(second, mask);
 }
 
 /* Exchanges two masked words if `bit` is 1, with no branch or address that depends on it. */

@@ -12,9 +12,9 @@
 MB_INLINE void mb_add_widened_slices(uint32_t *z, const uint32_t *x, const uint32_t *y, uint32_t *scratch,
                                      unsigned shares)
 {
-    for (unsigned bit = 0; bit < MB_Q_BITS; bit++) {
-        mb_copy(MB_AT(z, bit), MB_AT(x, bit), shares);
-        mb_copy(MB_AT(scratch, bit), MB_AT(y, bit), shares);
+    MB_FOR_WORDS_AND_SHARES(bit, MB_Q_BITS, i, shares) {
+        MB_AT(z, bit)[i] = mb_barrier(MB_AT(x, bit)[i]);
+        MB_AT(scratch, bit)[i] = mb_barrier(MB_AT(y, bit)[i]);
     }
     mb_zero(MB_AT(z, MB_Q_BITS), shares);
     mb_zero(MB_AT(scratch, MB_Q_BITS), shares);
@@ -34,10 +34,8 @@ MB_INLINE void mb_subtract_q_slices(uint32_t *z, const uint32_t *x, uint32_t *sc
 /* From k + 1 slices of a value in [-q, q) to k slices of it modulo q. `scratch` holds k slices. */
 MB_INLINE void mb_lift_slices(uint32_t *z, const uint32_t *x, uint32_t *scratch, unsigned shares)
 {
-    for (unsigned bit = 0; bit < MB_Q_BITS; bit++) {
-        uint32_t bit_of_q = -(MB_Q >> bit & 1);
-        MB_FOR_SHARES(i, shares) MB_AT(scratch, bit)[i] = MB_AT(x, MB_Q_BITS)[i] & bit_of_q;
-    }
+    MB_FOR_WORDS_AND_SHARES(bit, MB_Q_BITS, i, shares)
+        MB_AT(scratch, bit)[i] = MB_AT(x, MB_Q_BITS)[i] & -(MB_Q >> bit & 1);
     mb_add_slices(z, scratch, x, MB_Q_BITS, shares);
 }
 

@@ -3,8 +3,8 @@
  * Byte g of values i, i + 8, i + 16 and i + 24 goes into row i. The eight rows then hold four
  * 8x8 bit matrices side by side, and transposing those in place leaves slice 8g + i in row i.
  *
- * Each share is finished before the next begins, so no operation combines two shares. Registers
- * are not cleared in between.
+ * Each share is finished before the next begins, and `next_share` washes the registers, the ALU and
+ * both buses in between, so these serve hardened variants too.
  *
  * r0 target, r1 source, r2 bits still to do, r3, r12 and lr scratch, r4-r11 rows 0 to 7.
  * The arguments stay at the bottom of the frame, and are advanced there for each share. */
@@ -44,6 +44,9 @@
 
 /* Moves on to the next share at `again`, or returns after the last. */
 .macro next_share again
+    .irp register, r4, r5, r6, r7, r8, r9, r10, r11, r12, lr
+    mov \register, r2
+    .endr
     ldm sp, {r0-r3}
     adds r0, r0, #4
     adds r1, r1, #4

@@ -10,11 +10,11 @@
 MB_INLINE void mb_split_halves(uint32_t *low, uint32_t *high, const uint32_t *x, unsigned words,
                                unsigned shares)
 {
-    for (unsigned word = 0; word < words; word++, low += NSHARES, high += NSHARES, x += NSHARES) {
-        MB_FOR_SHARES(i, shares) {
-            low[i] = i < shares / 2 ? x[i] : 0;
-            high[i] = i < shares / 2 ? 0 : x[i];
-        }
+    MB_FOR_WORDS_AND_SHARES(word, words, i, shares) {
+        uint32_t share = MB_AT(x, word)[i];
+
+        MB_AT(low, word)[i] = i < shares / 2 ? share : 0;
+        MB_AT(high, word)[i] = i < shares / 2 ? 0 : share;
     }
 }
 

@@ -70,7 +70,7 @@ def test_every_input_changes_the_image(image_of):
         {"rng": "prng"},
         {"profile": "stm32f407"},
     ]
-    changes += [{"flags": "-fno-omit-frame-pointer"}, {"variants": "dom"}]
+    changes += [{"flags": "-falign-functions=32"}, {"variants": "dom"}]
 
     assert len({image_of(**change) for change in changes}) == len(changes)
 

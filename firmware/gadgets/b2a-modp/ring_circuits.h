@@ -6,8 +6,8 @@
 #include "add_modp.h"
 
 #define circuit_a2b(z, x, count, bits) mb_a2b_modp(z, x, count)
-#define circuit_a2b_to_slices(slices, x, count, bits) mb_a2b_modp_to_slices(slices, x, count)
 #define circuit_add(z, x, y, count, bits) mb_add_modp(z, x, y, count, NSHARES)
-#define circuit_add_slices(z, x, y, bits) mb_add_modp_slices(z, x, y, NSHARES)
+#define circuit_add_drawn(sum, drawn, count, x, bits) \
+    (mb_a2b_modp_to_slices(sum, drawn, count), mb_add_modp_slices(sum, sum, x, NSHARES))
 
 #endif

@@ -6,8 +6,14 @@
 #include "add.h"
 
 #define circuit_a2b mb_a2b
-#define circuit_a2b_to_slices mb_a2b_to_slices
 #define circuit_add(z, x, y, count, bits) mb_add(z, x, y, count, bits, NSHARES)
-#define circuit_add_slices(z, x, y, bits) mb_add_slices(z, x, y, bits, NSHARES)
+
+/* sum = the values that `drawn` shares arithmetically, plus the slices of x, which it may change. */
+MB_INLINE void circuit_add_drawn(uint32_t *sum, const uint32_t *drawn, unsigned count, uint32_t *x,
+                                 unsigned bits)
+{
+    mb_a2b_to_slices(sum, drawn, count, bits);
+    mb_add_slices(sum, sum, x, bits, NSHARES);
+}
 
 #endif

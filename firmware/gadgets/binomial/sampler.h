@@ -49,6 +49,7 @@ void mb_binomial(uint32_t *z, const uint32_t *bits, unsigned count, unsigned eta
 #endif
     for (; count; count--, z += NSHARES)
         z[0] = mb_mod_q_subtract(z[0], eta);
+    mb_wash();
 }
 
 #endif

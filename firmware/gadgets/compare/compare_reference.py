@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
+import numpy as np
+
+from maskbench_core import leakage_secrets as leakage
 from maskbench_core.formulas import ceil_div
 from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, Shares, pack_masked, unpack_masked
 from maskbench_core.workload import Case, Reader, Trial, WrongOutputError
@@ -84,6 +87,21 @@ class CompareWorkload:
         if exhaustive:
             yield from self._every_value(random)
             yield from self._every_bit(random)
+
+    def secrets(self, random: Random) -> leakage.Secrets:
+        """Neither class of a leakage test matches the ciphertext, so the verdict is the same in all."""
+        ciphertext = self._ciphertext(self._typical_intervals(random))
+
+        def deal(values: Sequence[leakage.Values], generator: np.random.Generator) -> leakage.Deal:
+            parts = zip(self.parts, values, strict=True)
+            masked = [leakage.mask(Arithmetic(part.modulus), each, self.shares, generator) for part, each in parts]
+            return leakage.Deal({"mb_x": np.concatenate(masked, axis=1)}, check)
+
+        def check(read: leakage.Reader) -> None:
+            leakage.expect("verdict", leakage.unmask(leakage.WORD, read("mb_z"), self.shares), 0)
+
+        public = {"mb_ciphertext": struct.pack(f"<{len(ciphertext)}H", *ciphertext)}
+        return leakage.Secrets([(len(part.positions), part.modulus) for part in self.parts], deal, public)
 
     def _at_and_past_the_end(self, intervals: Sequence[range], side: str, random: Random) -> Iterator[Trial]:
         end, step = ENDS[side]

@@ -39,6 +39,7 @@ static MB_NOINLINE void mark_matches(uint32_t *slices, const uint16_t *expected,
     mb_slice_block(expected_slices, values, bits, 1);
     for (unsigned bit = 0; bit < bits; bit++)
         *MB_AT(slices, bit) ^= ~*MB_AT(expected_slices, bit);
+    mb_wash();
 }
 
 MB_INLINE void compare_compressed(mb_comparison *comparison, const uint32_t *x, const uint16_t *expected,

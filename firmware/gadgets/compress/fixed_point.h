@@ -13,13 +13,16 @@ MB_INLINE unsigned fraction_bits(unsigned bits)
     return MB_Q % 2 ? 32u - __builtin_clz(MB_Q * NSHARES - 1) : MB_Q_BITS - bits;
 }
 
-/* One masked word. Share 0 gets the half that makes truncation round. */
-MB_INLINE void to_fixed_point(uint32_t *z, const uint32_t *x, unsigned bits)
+/* `count` masked words. Share 0 gets the half that makes truncation round. */
+MB_INLINE void to_fixed_point(uint32_t *z, const uint32_t *x, unsigned count, unsigned bits)
 {
     unsigned fraction = fraction_bits(bits);
 
-    MB_FOR_SHARES(i, NSHARES) z[i] = MB_Q % 2 ? mb_mod_q_rescale(x[i], bits + fraction) : x[i];
-    z[0] += (1u << fraction) >> 1;
+    MB_FOR_WORDS_AND_SHARES(value, count, i, NSHARES) {
+        uint32_t share = MB_AT(x, value)[i], half = i ? 0 : (1u << fraction) >> 1;
+
+        MB_AT(z, value)[i] = (MB_Q % 2 ? mb_mod_q_rescale(share, bits + fraction) : share) + half;
+    }
 }
 
 #endif

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import xor
 from random import Random
+from typing import Any
 
+import numpy as np
+
+from maskbench_core import leakage_secrets as leakage
 from maskbench_core.sharings import mask_bytes, pack_words, unmask_bytes
 from maskbench_core.workload import Case, Reader, Trial, WrongOutputError
 
@@ -18,13 +22,17 @@ RATES = {"sha3-512": 72, "shake128": 168, "shake256": 136}
 Sizes = tuple[int, int, int]
 
 
-def _rotate(lane: int, by: int) -> int:
-    return (lane << by % 64 | lane >> -by % 64) % 2**64
+def _rotate(lane: Any, by: int) -> Any:
+    return (lane << by % 64 | lane >> -by % 64) & 2**64 - 1
 
 
 def permute(state: bytes) -> bytes:
-    """Derives the rotations and round constants, which the firmware has as tables."""
-    lanes, register = list(struct.unpack("<25Q", state)), 1
+    return struct.pack("<25Q", *_permute_lanes(list(struct.unpack("<25Q", state))))
+
+
+def _permute_lanes(lanes: list[Any]) -> list[Any]:
+    """Of numbers or arrays. Derives the rotations and round constants, which the firmware has as tables."""
+    register = 1
     for _ in range(24):
         parity = [reduce(xor, lanes[x::5]) for x in range(5)]
         lanes = [lane ^ parity[(i - 1) % 5] ^ _rotate(parity[(i + 1) % 5], 1) for i, lane in enumerate(lanes)]
@@ -38,7 +46,7 @@ def permute(state: bytes) -> bytes:
         for bit in range(7):
             lanes[0] ^= (register & 1) << (2**bit - 1)
             register = register << 1 ^ (0x171 if register & 0x80 else 0)
-    return struct.pack("<25Q", *lanes)
+    return lanes
 
 
 def _digest(function: str, message: bytes, size: int) -> bytes:
@@ -82,6 +90,27 @@ class KeccakWorkload:
                 for size in (0, rate - 1, rate, rate + 1):
                     output = 64 if function == "sha3-512" else size + 1
                     yield self._hash(function, _split(size, random), _split(output, random), random)
+
+    def secrets(self, random: Random) -> leakage.Secrets:
+        operation, number, shares = str(self.case.params["operation"]), self.case.number, self.case.shares
+        is_hash = operation != "permutation"
+        size, (given, output) = (number("input_bytes"), ("mb_x", "mb_z")) if is_hash else (STATE_BYTES, ["mb_state"] * 2)
+
+        def expected(words: leakage.Values) -> Any:
+            data = words.astype("<u4").view(np.uint8)
+            if is_hash:
+                return [list(_digest(operation, row[:size].tobytes(), number("output_bytes"))) for row in data]
+            return np.stack(_permute_lanes(list(data.view("<u8").T)), axis=1).view(np.uint8)
+
+        def deal(values: Sequence[leakage.Values], generator: np.random.Generator) -> leakage.Deal:
+            def check(read: leakage.Reader) -> None:
+                wanted = np.asarray(expected(values[0]))
+                actual = leakage.unmask(leakage.WORD, read(output), shares).astype("<u4").view(np.uint8)
+                leakage.expect("output byte", actual[:, : wanted.shape[1]], wanted)
+
+            return leakage.Deal({given: leakage.mask(leakage.WORD, values[0], shares, generator)}, check)
+
+        return leakage.Secrets([((size + 3) // 4, leakage.WORD.modulus)], deal)
 
     def _permutation(self, random: Random) -> Trial:
         state = random.randbytes(STATE_BYTES)

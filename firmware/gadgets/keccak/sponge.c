@@ -51,6 +51,7 @@ void mb_sponge_absorb_public(mb_sponge *sponge, const uint8_t *bytes, size_t siz
     for (size_t done = 0; done < size; done++) {
         piece next = next_piece(sponge, 0, 1);
         next.word[0] ^= (uint32_t)bytes[done] << next.shift;
+        mb_wash();
     }
 }
 
@@ -58,6 +59,7 @@ static void pad(mb_sponge *sponge)
 {
     mb_sponge_absorb_public(sponge, &sponge->suffix, 1);
     *MB_AT(sponge->state, sponge->rate / 4 - 1) ^= LAST_PADDING_BIT << 24;
+    mb_wash();
     sponge->position = sponge->rate;
     sponge->suffix = 0;
 }
@@ -86,7 +88,8 @@ void mb_sponge_squeeze_public(mb_sponge *sponge, uint8_t *bytes, size_t size)
 
         mb_sponge_squeeze(sponge, shares, count);
         mb_refresh(shares, NSHARES);
-        MB_FOR_SHARES(i, NSHARES) word ^= shares[i];
+        MB_FOR_SHARES_UNWASHED(i, NSHARES) word ^= shares[i];
         memcpy(bytes + done, &word, count);
+        mb_wash();
     }
 }

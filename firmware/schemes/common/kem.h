@@ -3,12 +3,15 @@
 #ifndef MB_KEM_H
 #define MB_KEM_H
 
+#include "masked.h"
 #include "ntt16.h"
 #include "scheme.h"
 
 #define MB_KEM_REFUSED (-1)
 
 /* Of messages, seeds, hashes and shared keys alike. */
+/* No less than the stack that an NTT routine takes, with its caller's saved registers. */
+#define MB_NTT_FRAME_BYTES 64
 #define MB_SEED_BYTES 32
 #define MB_SEED_WORDS (MB_SEED_BYTES / 4)
 /* Of a polynomial whose coefficients take `bits` bits. */

@@ -11,10 +11,11 @@
 /* values = (one block of `polys`, plus the values if `add`) mod q, share by share. */
 MB_INLINE void gather(uint32_t *restrict values, const mb_poly16 polys[NSHARES], unsigned block, int add)
 {
-    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
+    MB_SHARE_BY_SHARE(share, NSHARES) {
         const int16_t *source = polys[share].at + block * MB_BLOCK;
+        uint32_t *target = values + share;
 
-        MB_FOR_FIELDS(i) *MB_AT(values, i) = kyber_reduce(source[i] + (add ? *MB_AT(values, i) : 0));
+        MB_FOR_FIELDS(i) *MB_AT(target, i) = kyber_reduce(source[i] + (add ? *MB_AT(target, i) : 0));
     }
 }
 
@@ -51,12 +52,14 @@ MB_STAGE void stage_secret_generation_start(mb_sponge *stream, const uint32_t *c
 MB_STAGE void stage_arithmetic_scatter(mb_poly16 vector[NSHARES][MB_RANK], unsigned index, unsigned block,
                                        const uint32_t *restrict values)
 {
-    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
+    MB_SHARE_BY_SHARE(share, NSHARES) {
         int16_t *target = vector[share][index].at + block * MB_BLOCK;
 
-        MB_FOR_FIELDS(i) target[i] = *MB_AT(values, i);
-        if (block == MB_POLY_BLOCKS - 1)
+        MB_FOR_FIELDS(i) target[i] = *MB_AT(values + share, i);
+        if (block == MB_POLY_BLOCKS - 1) {
             mb_ntt16_forward(&vector[share][index]);
+            mb_wash_stack(MB_NTT_FRAME_BYTES);
+        }
     }
 }
 
@@ -65,7 +68,7 @@ MB_STAGE void stage_decompression(mb_poly16 polys[NSHARES], const uint32_t *mess
 {
     for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
         mb_decompress_from_slices(values, MB_AT(message, block), MB_BLOCK);
-        _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++) {
+        MB_SHARE_BY_SHARE(share, NSHARES) {
             int16_t *target = polys[share].at + block * MB_BLOCK;
 
             MB_FOR_FIELDS(i) target[i] += MB_AT(values, i)[share];

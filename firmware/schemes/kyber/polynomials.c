@@ -72,9 +72,10 @@ static void subtract_v(mb_poly16 *restrict poly, const uint8_t *restrict bytes)
 static void multiply(mb_poly16 products[NSHARES], const mb_poly16 vector[NSHARES][MB_RANK],
                      const mb_poly16 factors[MB_RANK])
 {
-    for (unsigned share = 0; share < NSHARES; share++) {
+    MB_SHARE_BY_SHARE(share, NSHARES) {
         mb_ntt16_dot(&products[share], vector[share], factors, MB_RANK);
         mb_ntt16_inverse(&products[share]);
+        mb_wash_stack(MB_NTT_FRAME_BYTES);
     }
 }
 
@@ -102,4 +103,5 @@ void mb_kyber_noisy_message(mb_poly16 noisy[NSHARES], const mb_kem_key *key, con
     }
     multiply(noisy, key->secret, u);
     subtract_v(&noisy[0], ciphertext + MB_U_BYTES);
+    mb_wash();
 }

@@ -9,10 +9,10 @@
 MB_STAGE void stage_arithmetic_gather(uint32_t *restrict values, const mb_poly16 polys[NSHARES], unsigned block,
                                       uint32_t offset)
 {
-    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
+    MB_SHARE_BY_SHARE(share, NSHARES) {
         const int16_t *source = polys[share].at + block * MB_BLOCK;
 
-        MB_FOR_FIELDS(i) *MB_AT(values, i) = source[i] + offset;
+        MB_FOR_FIELDS(i) *MB_AT(values + share, i) = source[i] + offset;
         offset = 0;
     }
 }
@@ -39,17 +39,20 @@ MB_STAGE void stage_secret_generation_start(mb_sponge *stream, const uint32_t *c
 MB_STAGE void stage_arithmetic_scatter(saber_vector secret[NSHARES], unsigned index, unsigned block,
                                        const uint32_t *restrict values)
 {
-    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++) {
-        MB_FOR_FIELDS(i)
-            saber_set(&secret[share], index, block * MB_BLOCK + i, saber_centre(*MB_AT(values, i), SABER_Q_BITS));
+    MB_SHARE_BY_SHARE(share, NSHARES) {
+        MB_FOR_FIELDS(i) {
+            int32_t centred = saber_centre(*MB_AT(values + share, i), SABER_Q_BITS);
+
+            saber_set(&secret[share], index, block * MB_BLOCK + i, centred);
+        }
     }
 }
 
 /* In the top bit modulo p, XOR is addition, so the message's Boolean shares need no conversion. */
 MB_STAGE void stage_arithmetic_add_message(uint32_t *restrict values, const uint32_t *restrict bits)
 {
-    _Pragma("GCC unroll 1") for (unsigned share = 0; share < NSHARES; share++, values++)
-        MB_FOR_FIELDS(i) *MB_AT(values, i) += (bits[share] >> i & 1) << (SABER_P_BITS - 1);
+    MB_SHARE_BY_SHARE(share, NSHARES)
+        MB_FOR_FIELDS(i) *MB_AT(values + share, i) += (bits[share] >> i & 1) << (SABER_P_BITS - 1);
 }
 
 static MB_NOINLINE void sample_secret(saber_vector secret[NSHARES], const uint32_t *coins, uint32_t *values)
@@ -63,8 +66,10 @@ static MB_NOINLINE void sample_secret(saber_vector secret[NSHARES], const uint32
             stage_arithmetic_scatter(secret, index, block, values);
         }
     }
-    for (unsigned share = 0; share < NSHARES; share++)
+    MB_SHARE_BY_SHARE(share, NSHARES) {
         mb_saber_transform(&secret[share]);
+        mb_wash_stack(MB_NTT_FRAME_BYTES);
+    }
 }
 
 void mb_pke_encrypt_and_compare(uint32_t *equal, const uint8_t *ciphertext, const uint8_t *public_key,

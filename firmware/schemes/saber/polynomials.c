@@ -40,6 +40,8 @@ MB_INLINE int32_t nearest(int32_t wide)
 }
 #endif
 
+#define MULTIPLY_FRAME_BYTES (sizeof(mb_poly32) + 64 + MB_NTT_FRAME_BYTES)
+
 MB_NOINLINE void mb_saber_multiply(mb_poly16 *product, const saber_vector *left, const saber_vector *right)
 {
     mb_poly32 wide;
@@ -82,6 +84,15 @@ MB_NOINLINE void mb_saber_next_entry(saber_vector *vector, unsigned index, mb_sh
     unpack(vector, index, bytes, SABER_Q_BITS);
 }
 
+MB_INLINE void multiply_shares(mb_poly16 products[NSHARES], const saber_vector vector[NSHARES],
+                               const saber_vector *factor)
+{
+    MB_SHARE_BY_SHARE(share, NSHARES) {
+        mb_saber_multiply(&products[share], &vector[share], factor);
+        mb_wash_stack(MULTIPLY_FRAME_BYTES);
+    }
+}
+
 void mb_saber_multiply_row(mb_poly16 products[NSHARES], const saber_vector vector[NSHARES], mb_sha3 *stream)
 {
     saber_vector row;
@@ -89,8 +100,7 @@ void mb_saber_multiply_row(mb_poly16 products[NSHARES], const saber_vector vecto
     for (unsigned column = 0; column < MB_RANK; column++)
         mb_saber_next_entry(&row, column, stream);
     mb_saber_transform(&row);
-    for (unsigned share = 0; share < NSHARES; share++)
-        mb_saber_multiply(&products[share], &vector[share], &row);
+    multiply_shares(products, vector, &row);
 }
 
 void mb_saber_multiply_public(mb_poly16 products[NSHARES], const saber_vector vector[NSHARES],
@@ -99,8 +109,7 @@ void mb_saber_multiply_public(mb_poly16 products[NSHARES], const saber_vector ve
     saber_vector rounded;
 
     load_rounded(&rounded, public_key);
-    for (unsigned share = 0; share < NSHARES; share++)
-        mb_saber_multiply(&products[share], &vector[share], &rounded);
+    multiply_shares(products, vector, &rounded);
 }
 
 static void load_share(saber_vector *restrict vector, const mb_poly16 share[restrict MB_RANK])
@@ -122,9 +131,12 @@ void mb_saber_noisy_message(mb_poly16 noisy[NSHARES], const mb_kem_key *key, con
     saber_vector rounded, secret;
 
     load_rounded(&rounded, ciphertext);
-    for (unsigned share = 0; share < NSHARES; share++) {
+    MB_SHARE_BY_SHARE(share, NSHARES) {
         load_share(&secret, key->secret[share]);
         mb_saber_multiply(&noisy[share], &secret, &rounded);
+        mb_wash_stack(MULTIPLY_FRAME_BYTES);
+        mb_wash_memory(&secret, sizeof secret);
     }
     subtract_v(&noisy[0], ciphertext + MB_U_BYTES);
+    mb_wash();
 }

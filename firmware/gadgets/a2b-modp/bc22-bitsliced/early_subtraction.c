@@ -1,41 +1,9 @@
-/* A tree of additions modulo q, in which q is subtracted from the lower half while that still has
- * only its own shares. */
 #include "a2b_modp.h"
-#include "mod_q_slices.h"
+#include "mod_q_tree.h"
 #include "transpose.h"
-#include "tree.h"
-
-MB_INLINE void add_halves_of(uint32_t *x, unsigned shares)
-{
-    uint32_t low[MB_WORDS(MB_SIGNED_BITS)], high[MB_WORDS(MB_SIGNED_BITS)];
-
-    mb_split_halves(low, high, x, MB_Q_BITS, shares);
-    mb_zero(MB_AT(low, MB_Q_BITS), shares);
-    mb_zero(MB_AT(high, MB_Q_BITS), shares);
-    /* The lower shares of `high` are zeros: they hold the constant, and are then cleared again. */
-    mb_subtract_q_slices(low, low, high, shares / 2);
-    for (unsigned bit = 0; bit < MB_SIGNED_BITS; bit++)
-        *MB_AT(high, bit) = 0;
-    mb_add_slices(low, low, high, MB_SIGNED_BITS, shares);
-    mb_lift_slices(x, low, high, shares);
-}
-
-static MB_NOINLINE void add_halves(uint32_t *x, unsigned shares)
-{
-    MB_SPECIALISE(add_halves_of, shares, x);
-}
-
-static void convert(uint32_t *x, unsigned shares)
-{
-    if (NSHARES == 1 || shares == 1)
-        return;
-    convert(x, shares / 2);
-    convert(x + shares / 2, shares - shares / 2);
-    add_halves(x, shares);
-}
 
 void mb_a2b_modp_to_slices(uint32_t *slices, const uint32_t *x, unsigned count)
 {
     mb_slice(slices, x, count, MB_Q_BITS, NSHARES);
-    convert(slices, NSHARES);
+    mb_convert_mod_q(slices, NSHARES);
 }

@@ -3,15 +3,20 @@
  * refreshes each word REFRESHES times before it is unmasked. */
 #include "refresh.h"
 #include "ring.h"
-#include "ring_circuits.h"
 #include "transpose.h"
+#ifdef SKIP_ZERO_SHARE
+#include "tuned/ring_circuits.h"
+#else
+#include "ring_circuits.h"
+#endif
 
 #define LAST (NSHARES - 1)
+static const unsigned drawn_shares = LAST;
 
 /* Draws the negated shares, which are as uniform as the shares; the last is 0. */
 MB_INLINE void draw_negated(uint32_t *z, unsigned count, mb_pool *pool, unsigned bits)
 {
-    for (unsigned i = 0; i != LAST; i++) {
+    MB_SHARE_BY_SHARE(i, drawn_shares) {
         for (unsigned value = 0; value < count; value++)
             MB_AT(z, value)[i] = ring_draw_share(pool, bits);
     }
@@ -21,42 +26,43 @@ MB_INLINE void draw_negated(uint32_t *z, unsigned count, mb_pool *pool, unsigned
 
 MB_INLINE void negate_drawn(uint32_t *z, unsigned count, unsigned bits)
 {
-    for (; count; count--, z += NSHARES) {
-        for (unsigned i = 0; i != LAST; i++)
-            z[i] = ring_share(ring_subtract(0, ring_element(z[i], bits)), bits);
-    }
+    MB_FOR_WORDS_AND_SHARES(value, count, i, drawn_shares)
+        MB_AT(z, value)[i] = ring_share(ring_subtract(0, ring_element(MB_AT(z, value)[i], bits)), bits);
 }
 
-/* The barriers keep the shares from being summed in an order that cancels the fresh masks. */
-MB_INLINE uint32_t refresh_and_unmask(uint32_t *x)
+/* Leaves the value of each word in the first share of the same word of z. Once refreshed, the shares
+ * tell no more than that value, so they may meet; the barriers keep the fresh masks from cancelling. */
+MB_INLINE void refresh_and_unmask(uint32_t *z, uint32_t *x, unsigned words)
 {
-    uint32_t value = 0;
+    for (unsigned word = 0; word < words; word++)
+        for (unsigned round = 0; round < REFRESHES; round++)
+            mb_refresh(MB_AT(x, word), NSHARES);
+    for (unsigned word = 0; word < words; word++) {
+        uint32_t value = 0;
 
-    for (unsigned round = 0; round < REFRESHES; round++)
-        mb_refresh(x, NSHARES);
-    MB_FOR_SHARES(i, NSHARES) value = mb_barrier(value ^ x[i]);
-    return value;
+        MB_FOR_SHARES_UNWASHED(i, NSHARES) value = mb_barrier(value ^ MB_AT(x, word)[i]);
+        *MB_AT(z, word) = value;
+    }
+    mb_wash();
 }
 
 #if BITSLICED
 MB_INLINE void convert(uint32_t *z, const uint32_t *slices, unsigned count, unsigned bits,
                        unsigned input_bits)
 {
-    uint32_t difference[MB_WORDS(RING_MAX_BITS)], widened[MB_WORDS(RING_MAX_BITS)];
+    uint32_t difference[MB_WORDS(RING_MAX_SLICES)], widened[MB_WORDS(RING_MAX_SLICES)];
     mb_pool pool = MB_EMPTY_POOL;
 
     draw_negated(z, count, &pool, bits);
-    circuit_a2b_to_slices(difference, z, count, bits);
     /* Unused positions are cleared: no drawn share covers them, so they would be unmasked. */
-    for (unsigned bit = 0; bit < input_bits; bit++)
-        MB_FOR_SHARES(i, NSHARES) MB_AT(widened, bit)[i] = MB_AT(slices, bit)[i] & mb_low_bits(count);
+    MB_FOR_WORDS_AND_SHARES(bit, input_bits, i, NSHARES)
+        MB_AT(widened, bit)[i] = MB_AT(slices, bit)[i] & mb_low_bits(count);
     for (unsigned bit = input_bits; bit < bits; bit++)
         mb_zero(MB_AT(widened, bit), NSHARES);
-    circuit_add_slices(difference, difference, widened, bits);
-    for (unsigned bit = 0; bit < bits; bit++)
-        *MB_AT(difference, bit) = refresh_and_unmask(MB_AT(difference, bit));
+    circuit_add_drawn(difference, z, count, widened, bits);
+    refresh_and_unmask(difference + LAST, difference, bits);
     negate_drawn(z, count, bits);
-    mb_unslice(z + LAST, difference, count, bits, 1);
+    mb_unslice(z + LAST, difference + LAST, count, bits, 1);
 }
 
 RING_DEFINE_ON_SLICES(convert)
@@ -76,8 +82,7 @@ MB_INLINE void convert(uint32_t *z, const uint32_t *x, size_t count, unsigned bi
         circuit_a2b(difference, block, values, bits);
         circuit_add(difference, difference, inputs, values, bits);
         negate_drawn(block, values, bits);
-        for (unsigned value = 0; value < values; value++)
-            MB_AT(block, value)[LAST] = refresh_and_unmask(MB_AT(difference, value));
+        refresh_and_unmask(block + LAST, difference, values);
     }
 }
 

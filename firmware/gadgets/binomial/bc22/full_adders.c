@@ -19,6 +19,7 @@ MB_INLINE void weigh_slices(uint32_t *sum, uint32_t *slices, unsigned eta)
 {
     for (unsigned i = eta; i < 2 * eta; i++)
         *MB_AT(slices, i) ^= UINT32_MAX;
+    mb_wash();
     for (unsigned addends = 2 * eta; addends; addends /= 2, sum += NSHARES) {
         if (addends % 2)
             mb_copy(sum, MB_AT(slices, addends - 1), NSHARES);

@@ -16,7 +16,7 @@ void mb_compress(uint32_t *z, const uint32_t *x, size_t count, unsigned bits)
     for (; count; count--, z += NSHARES, x += NSHARES) {
         unsigned offset = 0;
 
-        to_fixed_point(rescaled, x, 1);
+        to_fixed_point(rescaled, x, 1, 1);
         mb_one_hot_start(hot);
         for (; top - offset >= MB_ONE_HOT_LAST_BITS; offset += CHUNK) {
             mb_one_hot_add_chunks(hot, rescaled, offset, CHUNK);

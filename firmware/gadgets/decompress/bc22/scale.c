@@ -7,8 +7,11 @@
 /* round(q / 2) is the inverse of 2, so each share is halved modulo q. */
 MB_INLINE void scale(uint32_t *z, size_t count)
 {
-    for (; count; count--, z += NSHARES)
-        MB_FOR_SHARES(i, NSHARES) z[i] = (z[i] + mb_barrier(z[i] & 1) * MB_Q) >> 1;
+    MB_FOR_WORDS_AND_SHARES(value, count, i, NSHARES) {
+        uint32_t share = MB_AT(z, value)[i];
+
+        MB_AT(z, value)[i] = (share + mb_barrier(share & 1) * MB_Q) >> 1;
+    }
 }
 
 void mb_decompress(uint32_t *z, const uint32_t *x, size_t count)
@@ -26,13 +29,11 @@ void mb_decompress_from_slices(uint32_t *z, const uint32_t *slice, unsigned coun
 /* In the top bit of a power of two, XOR and addition are the same, so nothing needs converting. */
 void mb_decompress(uint32_t *z, const uint32_t *x, size_t count)
 {
-    for (; count; count--, z += NSHARES, x += NSHARES)
-        MB_FOR_SHARES(i, NSHARES) z[i] = (x[i] & 1) * (MB_Q / 2);
+    MB_FOR_WORDS_AND_SHARES(value, count, i, NSHARES) MB_AT(z, value)[i] = (MB_AT(x, value)[i] & 1) * (MB_Q / 2);
 }
 
 void mb_decompress_from_slices(uint32_t *z, const uint32_t *slice, unsigned count)
 {
-    for (unsigned value = 0; value < count; value++, z += NSHARES)
-        MB_FOR_SHARES(i, NSHARES) z[i] = (slice[i] >> value & 1) * (MB_Q / 2);
+    MB_FOR_WORDS_AND_SHARES(value, count, i, NSHARES) MB_AT(z, value)[i] = (slice[i] >> value & 1) * (MB_Q / 2);
 }
 #endif

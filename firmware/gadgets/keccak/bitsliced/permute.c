@@ -1,100 +1,21 @@
-/* Lanes stay as plain halves, so that bytes enter and leave the state without any conversion. */
 #include "and.h"
-#include "keccak.h"
-
-#define ROUNDS 24
-#define FOR_FIVE(index) _Pragma("GCC unroll 5") for (unsigned index = 0; index < 5; index++)
-
-typedef struct {
-    uint32_t low, high;
-} lane;
-
-/* FIPS 202, Table 2: the offsets of rho, by y and then x. */
-static const uint8_t offsets[5][5] = {
-    {0, 1, 62, 28, 27}, {36, 44, 6, 55, 20}, {3, 10, 43, 25, 39}, {41, 45, 15, 21, 8}, {18, 2, 61, 56, 14},
-};
-
-/* FIPS 202, Algorithms 5 and 6: the constants of iota. */
-static const uint64_t round_constants[ROUNDS] = {
-    0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000,
-    0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009,
-    0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a,
-    0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003,
-    0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a,
-    0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008,
-};
-
-/* The accesses are volatile: a compiler that keeps lanes for later only spills them. */
-MB_INLINE lane load(const volatile uint32_t *share, unsigned x, unsigned y)
-{
-    const volatile uint32_t *halves = MB_AT(share, 2 * (x + 5 * y));
-    uint32_t low = halves[0];
-
-    return (lane){low, halves[NSHARES]};
-}
-
-MB_INLINE void store(volatile uint32_t *share, unsigned x, unsigned y, lane value)
-{
-    volatile uint32_t *halves = MB_AT(share, 2 * (x + 5 * y));
-
-    halves[0] = value.low;
-    halves[NSHARES] = value.high;
-}
-
-MB_INLINE lane add(lane left, lane right)
-{
-    return (lane){mb_barrier(left.low ^ right.low), mb_barrier(left.high ^ right.high)};
-}
-
-MB_INLINE lane rotate(lane value, unsigned by)
-{
-    if (by >= 32)
-        value = (lane){value.high, value.low};
-    by %= 32;
-    if (by == 0)
-        return value;
-    return (lane){value.low << by | value.high >> (32 - by), value.high << by | value.low >> (32 - by)};
-}
-
-/* On one share of every word. */
-static MB_NOINLINE void theta_rho_pi(uint32_t *mixed, const uint32_t *state)
-{
-    lane parity[5];
-
-    FOR_FIVE(x) {
-        parity[x] = load(state, x, 0);
-        FOR_FIVE(y) if (y) parity[x] = add(parity[x], load(state, x, y));
-    }
-    FOR_FIVE(x) {
-        lane effect = add(parity[(x + 4) % 5], rotate(parity[(x + 1) % 5], 1));
-        FOR_FIVE(y)
-            store(mixed, y, (2 * x + 3 * y) % 5, rotate(add(load(state, x, y), effect), offsets[y][x]));
-    }
-}
+#include "rounds.h"
 
 /* On one half of a row's lanes. ~b & c is (b & c) ^ c, which spares a negated copy of b. */
-MB_INLINE void chi(uint32_t *restrict row, const uint32_t *restrict mixed)
+MB_INLINE void chi_half_row(uint32_t *restrict row, const uint32_t *restrict mixed)
 {
     FOR_FIVE(x)
         mb_and(MB_AT(row, 2 * x), MB_AT(mixed, 2 * ((x + 1) % 5)), MB_AT(mixed, 2 * ((x + 2) % 5)), NSHARES);
-    for (unsigned i = 0; i < NSHARES; i++) {
+    MB_FOR_SHARES(i, NSHARES) {
         uint32_t words[5];
         FOR_FIVE(x) words[x] = MB_AT(mixed, 2 * x)[i];
         FOR_FIVE(x) MB_AT(row, 2 * x)[i] ^= words[x] ^ words[(x + 2) % 5];
     }
 }
 
-void mb_keccak_permute(uint32_t *state)
+MB_INLINE void chi(uint32_t *restrict state, const uint32_t *restrict mixed)
 {
-    uint32_t mixed[MB_WORDS(MB_KECCAK_WORDS)];
-
-    for (unsigned round = 0; round < ROUNDS; round++) {
-        for (unsigned i = 0; i < NSHARES; i++)
-            theta_rho_pi(mixed + i, state + i);
-        for (unsigned row = 0; row < MB_KECCAK_WORDS; row += 10)
-            for (unsigned half = row; half < row + 2; half++)
-                chi(MB_AT(state, half), MB_AT(mixed, half));
-        *MB_AT(state, 0) ^= (uint32_t)round_constants[round];
-        *MB_AT(state, 1) ^= (uint32_t)(round_constants[round] >> 32);
-    }
+    for (unsigned row = 0; row < MB_KECCAK_WORDS; row += 10)
+        for (unsigned half = row; half < row + 2; half++)
+            chi_half_row(MB_AT(state, half), MB_AT(mixed, half));
 }

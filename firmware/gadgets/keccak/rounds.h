@@ -1,0 +1,99 @@
+/* Defines mb_keccak_permute over a variant's chi. Lanes stay as plain halves, so that bytes enter and
+ * leave the state without any conversion. */
+#ifndef MB_KECCAK_ROUNDS_H
+#define MB_KECCAK_ROUNDS_H
+
+#include "keccak.h"
+
+#define ROUNDS 24
+/* No less than the frame of theta_rho_pi, where it spills parities. */
+#define LINEAR_FRAME_BYTES 96
+#define FOR_FIVE(index) _Pragma("GCC unroll 5") for (unsigned index = 0; index < 5; index++)
+
+typedef struct {
+    uint32_t low, high;
+} lane;
+
+/* FIPS 202, Table 2: the offsets of rho, by y and then x. */
+static const uint8_t offsets[5][5] = {
+    {0, 1, 62, 28, 27}, {36, 44, 6, 55, 20}, {3, 10, 43, 25, 39}, {41, 45, 15, 21, 8}, {18, 2, 61, 56, 14},
+};
+
+/* FIPS 202, Algorithms 5 and 6: the constants of iota. */
+static const uint64_t round_constants[ROUNDS] = {
+    0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000,
+    0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009,
+    0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a,
+    0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003,
+    0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a,
+    0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008,
+};
+
+/* The accesses are volatile: a compiler that keeps lanes for later only spills them. */
+MB_INLINE lane load(const volatile uint32_t *share, unsigned x, unsigned y)
+{
+    const volatile uint32_t *halves = MB_AT(share, 2 * (x + 5 * y));
+    uint32_t low = halves[0];
+
+    return (lane){low, halves[NSHARES]};
+}
+
+MB_INLINE void store(volatile uint32_t *share, unsigned x, unsigned y, lane value)
+{
+    volatile uint32_t *halves = MB_AT(share, 2 * (x + 5 * y));
+
+    halves[0] = value.low;
+    halves[NSHARES] = value.high;
+}
+
+MB_INLINE lane add(lane left, lane right)
+{
+    return (lane){mb_barrier(left.low ^ right.low), mb_barrier(left.high ^ right.high)};
+}
+
+MB_INLINE lane rotate(lane value, unsigned by)
+{
+    if (by >= 32)
+        value = (lane){value.high, value.low};
+    by %= 32;
+    if (by == 0)
+        return value;
+    return (lane){value.low << by | value.high >> (32 - by), value.high << by | value.low >> (32 - by)};
+}
+
+/* On one share of every word. */
+static MB_NOINLINE void theta_rho_pi(uint32_t *mixed, const uint32_t *state)
+{
+    lane parity[5];
+
+    FOR_FIVE(x) {
+        parity[x] = load(state, x, 0);
+        FOR_FIVE(y) if (y) parity[x] = add(parity[x], load(state, x, y));
+    }
+    FOR_FIVE(x) {
+        lane effect = add(parity[(x + 4) % 5], rotate(parity[(x + 1) % 5], 1));
+        FOR_FIVE(y)
+            store(mixed, y, (2 * x + 3 * y) % 5, rotate(add(load(state, x, y), effect), offsets[y][x]));
+    }
+}
+
+/* Defined by the variant, on all 50 masked words. */
+MB_INLINE void chi(uint32_t *restrict state, const uint32_t *restrict mixed);
+
+void mb_keccak_permute(uint32_t *state)
+{
+    uint32_t mixed[MB_WORDS(MB_KECCAK_WORDS)];
+
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        MB_SHARE_BY_SHARE(i, NSHARES) {
+            theta_rho_pi(mixed + i, state + i);
+            mb_wash_stack(LINEAR_FRAME_BYTES);
+        }
+        chi(state, mixed);
+        *MB_AT(state, 0) ^= (uint32_t)round_constants[round];
+        *MB_AT(state, 1) ^= (uint32_t)(round_constants[round] >> 32);
+        mb_wash();
+    }
+}
+
+#endif

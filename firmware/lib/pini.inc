@@ -1,0 +1,258 @@
+/* The hardened PINI1 multiplication that every kernel in assembly is built around.
+ *
+ * Each share i has three words. A kernel sets a_i, b_i and c_i in a step of its own, and `cross_terms`
+ * adds to c what AND(a, b) takes from other shares. Up to three shares live in registers, more in
+ * the frame.
+ *
+ * What protects the shares:
+ *  - A step works on one share. Between steps, a public value passes through the ALU and both buses.
+ *  - A register or frame slot serves one share, or is cleared before it serves another.
+ *  - Two shares meet only in `cross_term`, under the fresh mask of their pair.
+ * Kernels expect no share in any register on entry, and leave none. */
+#ifndef MB_PINI_INC
+#define MB_PINI_INC
+
+#include "maskbench.inc"
+
+/* r0 and r1 are the kernel's own, for pointers. */
+rng     .req r2 /* MB_RNG_BASE, which is also the public value that washes */
+term    .req r3
+mask    .req r4 /* free for the kernel outside `cross_terms` */
+a_0     .req r5
+b_0     .req r6
+c_0     .req r7
+a_1     .req r8
+b_1     .req r9
+c_1     .req r10
+a_2     .req r11
+b_2     .req r12
+c_2     .req lr
+/* With shares in the frame, sets 0 and 1 hold a pair, and these count through the pairs. */
+row     .req r11
+column  .req r12
+last    .req lr
+
+#define IN_REGISTERS 3
+#define UNROLLED 4
+
+/* The frame: a word that washes are stored to, three for the kernel, then a, b and c of each share. */
+#define SINK 0
+#define SLOT(index) (4 + 4 * index)
+#define SHARES_AT 16
+#define SHARE_BYTES 12
+#if NSHARES > IN_REGISTERS
+#define FRAME (SHARES_AT + (SHARE_BYTES * NSHARES + 7) / 8 * 8 + 4)
+#else
+#define FRAME (SHARES_AT + 4)
+#endif
+
+.macro wash registers:vararg
+    .irp register, \registers
+    eor \register, rng, rng
+    .endr
+.endm
+
+.macro wash_store_bus
+    str rng, [sp, #SINK]
+.endm
+
+.macro wash_load_bus
+    ldr term, [sp, #SINK]
+.endm
+
+/* r2 and r3 must have been saved by then, if they hold arguments. */
+.macro start_kernel
+    load_constant rng, MB_RNG_BASE
+    wash_store_bus
+.endm
+
+.macro push_frame
+    push {r4-r11, lr}
+    sub sp, sp, #FRAME
+.endm
+
+.macro return_from_kernel
+    wash b_2, c_2
+    add sp, sp, #FRAME
+    pop {r4-r11, pc}
+.endm
+
+/* Sets every c to 0, and leaves nothing of an earlier use in the registers or the frame. */
+.macro clear_shares n
+    .if \n > IN_REGISTERS
+    wash term, a_0, b_0, c_0, a_1, b_1, c_1, a_2, b_2, c_2
+    .set offset, SHARES_AT
+    .rept 3 * \n
+    str term, [sp, #offset]
+    .set offset, offset + 4
+    .endr
+    .else
+    .irp set, 0, 1, 2
+    .if \set < \n
+    wash a_\set, b_\set, c_\set
+    .endif
+    .endr
+    .endif
+.endm
+
+/* Expands `step index, n, a, b, c` for each share. The step may use `term`, and washes the store
+ * bus itself after a store. Say whether it `loads`, `reads_c` from before, and `sets` a, b and c. */
+.macro each_share n, step, loads=1, reads_c=1, sets=1
+    .if \n > IN_REGISTERS
+    .set index, 0
+    .rept \n
+    wash_load_bus
+    .if \reads_c
+    ldr c_0, [sp, #SHARES_AT + SHARE_BYTES * index + 8]
+    .endif
+    \step index, \n, a_0, b_0, c_0
+    .if \sets
+    str a_0, [sp, #SHARES_AT + SHARE_BYTES * index]
+    str b_0, [sp, #SHARES_AT + SHARE_BYTES * index + 4]
+    str c_0, [sp, #SHARES_AT + SHARE_BYTES * index + 8]
+    wash_store_bus
+    wash a_0, b_0
+    .endif
+    wash c_0
+    .set index, index + 1
+    .endr
+    wash term
+    .else
+    .irp set, 0, 1, 2
+    .if \set < \n
+    .if \loads && \set
+    wash_load_bus
+    .endif
+    \step \set, \n, a_\set, b_\set, c_\set
+    .if \loads
+    wash term
+    .endif
+    .endif
+    .endr
+    .endif
+.endm
+
+/* Also washes the load bus. A generator that is called would save shares back to back, so each
+ * share's registers are saved after a public one, and cleared. */
+.macro draw_mask
+#ifdef MB_RNG_PRNG
+    push {r0-r3}
+    push {rng, a_0, b_0, c_0}
+    push {rng, a_1, b_1, c_1}
+    push {rng, a_2, b_2, c_2}
+    push {r0, rng}
+    wash a_0, b_0, c_0, a_1, b_1, c_1, a_2, b_2
+    bl mb_prng_next
+    mov mask, r0
+    pop {r0, rng}
+    pop {rng, a_2, b_2, c_2}
+    pop {rng, a_1, b_1, c_1}
+    pop {rng, a_0, b_0, c_0}
+    pop {r0-r3}
+#else
+    draw_random mask, rng
+#endif
+.endm
+
+/* c ^= (a & (other_b ^ mask)) ^ (~a & mask). The order of the operands matters: on each of the ALU's
+ * inputs and on its output, a value differs from the one before it by one share's word, or by a
+ * word under the mask. Starts and ends with `term` and the ALU washed. */
+.macro cross_term c, a, other_b
+    eor term, \other_b, mask
+    and term, term, \a
+    eor \c, \c, term
+    bic term, mask, \a
+    eor \c, term, \c
+    wash term
+.endm
+
+.macro cross_pair i, j
+    cross_term c_\i, a_\i, b_\j
+    cross_term c_\j, a_\j, b_\i
+.endm
+
+.macro load_share set, base, at
+    ldr a_\set, [\base, #\at]
+    ldr b_\set, [\base, #\at + 4]
+    ldr c_\set, [\base, #\at + 8]
+.endm
+
+.macro store_share set, base, at
+    str c_\set, [\base, #\at + 8]
+    wash_store_bus
+    wash a_\set, b_\set, c_\set
+.endm
+
+.macro cross_with_column base, at
+    draw_mask
+    load_share 1, \base, \at
+    cross_pair 0, 1
+    store_share 1, \base, \at
+.endm
+
+/* Draws n(n - 1)/2 words. */
+.macro cross_terms n
+    .if \n <= IN_REGISTERS
+    .if \n > 1
+    draw_mask
+    cross_pair 0, 1
+    .endif
+    .if \n > 2
+    draw_mask
+    cross_pair 0, 2
+    draw_mask
+    cross_pair 1, 2
+    .endif
+    .elseif \n <= UNROLLED
+    .set i, 0
+    .rept \n - 1
+    wash_load_bus
+    load_share 0, sp, (SHARES_AT+SHARE_BYTES*i)
+    .set j, i + 1
+    .rept \n - j
+    cross_with_column sp, (SHARES_AT+SHARE_BYTES*j)
+    .set j, j + 1
+    .endr
+    store_share 0, sp, (SHARES_AT+SHARE_BYTES*i)
+    .set i, i + 1
+    .endr
+    wash_load_bus
+    .else
+    add row, sp, #SHARES_AT
+    add last, sp, #SHARES_AT + SHARE_BYTES * (\n - 1)
+.Lrow\@:
+    wash_load_bus
+    load_share 0, row, 0
+    mov column, row
+.Lcolumn\@:
+    add column, column, #SHARE_BYTES
+    cross_with_column column, 0
+    cmp column, last
+    bne .Lcolumn\@
+    store_share 0, row, 0
+    add row, row, #SHARE_BYTES
+    cmp row, last
+    bne .Lrow\@
+    wash_load_bus
+    .endif
+.endm
+
+/* Expands `body n` for every n up to NSHARES, and runs the one for the count in `mask`. */
+.macro for_share_count body
+    tbh [pc, mask, lsl #1]
+.Ltable\@:
+    .hword 0
+    .irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16
+    .if \n <= NSHARES
+    .hword (.Lcount\@_\n - .Ltable\@) / 2
+    .endif
+    .endr
+    .irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16
+    .if \n <= NSHARES
+.Lcount\@_\n:
+    \body \n
+    .endif
+    .endr
+.endm
+
+#endif

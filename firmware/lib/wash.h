@@ -1,0 +1,55 @@
+/* Keeps one share from following another through a register, the ALU, a bus or a stack slot.
+ *
+ * Hardened code (MB_HARDENED) keeps one rule: between steps, no register and no bus holds a share.
+ * A step works on shares of one index, and ends with a wash. Elsewhere these do nothing. */
+#ifndef MB_WASH_H
+#define MB_WASH_H
+
+#include <maskbench.h>
+
+#ifndef MB_HARDENED
+#define MB_HARDENED 0
+#endif
+
+#if MB_HARDENED
+#define MB_ALL_REGISTERS \
+    "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "lr", "cc", "memory"
+
+/* Sends a zero through the ALU and both buses, by way of `scratch`. `known` holds no share. */
+#define MB_WASH_PATHS(scratch, known) \
+    "eor " scratch ", " known ", " known "\n\tpush {" scratch "}\n\tpop {" scratch "}\n\t"
+
+/* Clears every register. A share that the compiler must keep across this goes to the stack, so
+ * keep shares in arrays, not in variables. */
+MB_INLINE void mb_wash(void)
+{
+    __asm__ volatile("movs r0, #0\n\t" MB_WASH_PATHS("r1", "r0")
+                     ".irp number, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14\n\t"
+                     "mov r\\number, r0\n\t"
+                     ".endr" ::: MB_ALL_REGISTERS);
+}
+
+/* Clears what a callee with frames of up to `bytes` left below the stack pointer. */
+#define mb_wash_stack(bytes)                                        \
+    __asm__ volatile("movs r0, #0\n\tmovs r1, #0\n\t"               \
+                     "movs r2, #0\n\tmovs r3, #0\n\t"               \
+                     "movw r4, %0\n\tmov r5, sp\n"                  \
+                     "1:\tpush {r0-r3}\n\tpush {r0-r3}\n\t"         \
+                     "subs r4, r4, #1\n\tbne 1b\n\tmov sp, r5"      \
+                     :                                              \
+                     : "n"(((bytes) + 31) / 32)                     \
+                     : "r0", "r1", "r2", "r3", "r4", "r5", "cc", "memory")
+
+/* Clears an array that the next share is about to reuse. */
+#define mb_wash_memory(address, bytes)                  \
+    do {                                                \
+        __builtin_memset(address, 0, bytes);            \
+        __asm__ volatile("" ::"r"(address) : "memory"); \
+    } while (0)
+#else
+#define mb_wash() ((void)0)
+#define mb_wash_memory(address, bytes) ((void)0)
+#define mb_wash_stack(bytes) ((void)0)
+#endif
+
+#endif
