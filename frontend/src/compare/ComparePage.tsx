@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight, X } from "lucide-react";
-import { useMemo } from "react";
+import { useEffect, useMemo } from "react";
 import { type PlotQuery, useFacets, usePoints, useResults } from "../api/queries";
 import type { Point } from "../api/types";
 import { Figure } from "../figures/Figure";
@@ -9,26 +9,27 @@ import { count, plural } from "../lib/format";
 import { link, type UrlState, useUrlState } from "../lib/hooks";
 import { COSTS, METRIC_NAMES } from "../lib/metrics";
 import { QuickTour } from "../pages/QuickTour";
-import { Segmented } from "../ui/controls";
+import { plainOptions, Segmented } from "../ui/controls";
 import { Page } from "../ui/layout";
 import { ButtonLink, Empty, Loaded, Loading, Notice } from "../ui/states";
-import { type Arrangement, PANELS_PER_PAGE } from "./arrange";
-import { chosenIn, dimensionsOf, filterRows, isChoice, nameOf, type Row, toRows } from "./dimensions";
+import { type Arrangement, PANELS_PER_PAGE, subjectsOf } from "./arrange";
+import { chosenIn, dimensionsOf, filterRows, nameOf, type Row, varies } from "./dimensions";
 import { Filters } from "./Filters";
 import { MissingRuns } from "./MissingRuns";
 import { usePublished } from "./usePublished";
+import { useRows } from "./useRows";
 import { type Choices, ViewControls } from "./ViewControls";
-import { axesOf, baselinesOf, draw, type Settings, type View, VIEWS } from "./views";
+import { axesOf, draw, type Settings, type View, VIEWS } from "./views";
 
 const VIEW_NAMES = Object.keys(VIEWS) as View[];
 const named = (dimension: string) => ({ value: dimension, label: nameOf(dimension) });
 const valuesIn = (options: { value: string }[]) => options.map(({ value }) => value);
 
 function choicesOf(rows: Row[]): Choices {
-  const facets = dimensionsOf(rows).filter((dimension) => isChoice(rows, dimension));
+  const facets = dimensionsOf(rows).filter((dimension) => varies(rows, dimension));
   return {
     axes: axesOf(rows).map(named),
-    baselines: baselinesOf(rows),
+    baselines: plainOptions(subjectsOf(rows)),
     panels: [
       { value: "auto", label: "One per setting" },
       { value: "none", label: "All in one" },
@@ -52,7 +53,7 @@ function readSettings(url: UrlState, choices: Choices): Omit<Settings, "slotOf">
     panelsBy: url.choice("panels", valuesIn(choices.panels)),
     page: (Number.parseInt(url.search.get("page") ?? "") || 1) - 1,
     logX: isLog("xscale", view === "tradeoff"),
-    logY: isLog("yscale", view !== "trng" && view !== "overhead"),
+    logY: isLog("yscale", view !== "overhead"),
     deep: url.search.get("detail") === "parts",
     normalised: url.search.get("height") === "percent",
   };
@@ -93,7 +94,7 @@ interface ComparisonProps {
 function Comparison({ points, scope, families, chosenFamilies, isStale }: ComparisonProps) {
   const url = useUrlState();
   const slotOf = useVariantSlots();
-  const all = useMemo(() => toRows(points), [points]);
+  const all = useRows(points);
   const choices = useMemo(() => choicesOf(all), [all]);
   const rows = useMemo(() => filterRows(all, url.search), [all, url.search]);
   const read = useMemo(() => readSettings(url, choices), [url, choices]);
@@ -150,6 +151,10 @@ function FamilyComparison({
   const url = useUrlState();
   const chosenFamilies = chosenIn(url.search, "family") ?? [fallback];
   const view = url.choice("view", VIEW_NAMES);
+  // A copied link must still show this family after another has been run.
+  useEffect(() => {
+    if (!url.search.has("family")) url.update({ family: fallback }, { replace: true });
+  }, [url, fallback]);
   // No family has an empty name, whereas no name at all would ask for every family.
   const scope = { job: jobs, family: chosenFamilies.length ? chosenFamilies : [""] };
   // These two views need the field of the same name, which costs the server more than the rest.

@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import { VariantName } from "../figures/Key";
 import type { UrlState } from "../lib/hooks";
 import { MultiSelect } from "../ui/MultiSelect";
-import { chosenIn, dimensionsOf, inUrl, isChoice, nameOf, type Row, valuesOf } from "./dimensions";
+import { chosenIn, dimensionsOf, inUrl, nameOf, type Row, valuesOf } from "./dimensions";
 
 export const showVariant = (name: string) => <VariantName name={name} />;
 
@@ -19,7 +19,7 @@ export function Filters({ rows, url, families, chosenFamilies }: Props) {
     () =>
       dimensionsOf(rows)
         .filter((id) => id !== "family")
-        .map((id) => ({ id, options: valuesOf(rows, id), isShown: isChoice(rows, id) })),
+        .map((id) => ({ id, options: valuesOf(rows, id) })),
     [rows],
   );
   const active = dimensions.filter(({ id }) => url.search.has(id));
@@ -36,7 +36,7 @@ export function Filters({ rows, url, families, chosenFamilies }: Props) {
         }
       />
       {dimensions
-        .filter(({ id, isShown }) => isShown || url.search.has(id))
+        .filter(({ id, options }) => options.length > 1 || url.search.has(id))
         .map(({ id, options }) => (
           <MultiSelect
             key={id}
@@ -45,6 +45,7 @@ export function Filters({ rows, url, families, chosenFamilies }: Props) {
             chosen={chosenIn(url.search, id)}
             onChange={(chosen) => url.update({ [id]: inUrl(chosen), page: null })}
             show={id === "variant" ? showVariant : undefined}
+            blank={id === "bindings" ? "default" : undefined}
           />
         ))}
       {active.length > 0 && (

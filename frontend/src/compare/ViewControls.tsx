@@ -15,7 +15,7 @@ const SCALES = [
 ];
 const DEPTHS = [
   { value: "top", label: "Top level" },
-  { value: "parts", label: "All parts" },
+  { value: "parts", label: "Innermost" },
 ];
 const HEIGHTS = [
   { value: "absolute", label: "Absolute" },

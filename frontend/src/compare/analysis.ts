@@ -80,18 +80,17 @@ export function overheadOverUnmasked(rows: Row[], metric: Metric): Measure {
   return (row) => own(row) ?? exact(row) ?? loose(row);
 }
 
-/** The top components, or else those that have no parts. Either way they add up to the whole. */
-export function flatten(
-  components: Component[],
-  cost: Cost,
-  deep: boolean,
-): { name: string; value: number }[] {
-  return components.flatMap((component) =>
-    deep && component.parts.length
-      ? flatten(component.parts, cost, deep).map((part) => ({
-          ...part,
-          name: `${component.name} / ${part.name}`,
-        }))
-      : [{ name: component.name, value: component[cost] }],
-  );
+/**
+ * The top components, or else the innermost ones, gathered by name wherever they were called.
+ * What a component spends outside its parts keeps its name. Either way they add up to the whole.
+ */
+export function flatten(components: Component[], cost: Cost, deep: boolean): Map<string, number> {
+  const costs = new Map<string, number>();
+  function add(component: Component, outer?: string): void {
+    const name = component.name === "other" ? (outer ?? component.name) : component.name;
+    if (deep && component.parts.length) component.parts.forEach((part) => add(part, name));
+    else costs.set(name, (costs.get(name) ?? 0) + component[cost]);
+  }
+  components.forEach((component) => add(component));
+  return costs;
 }

@@ -1,17 +1,15 @@
 import { groupBy, type NonEmpty, unique } from "../lib/collections";
-import { naturalOrder, pairs } from "../lib/format";
+import { naturalOrder } from "../lib/format";
 import { caveatsOf } from "../lib/labels";
 import { describe, dimensionsOf, keyIn, type Row, valueIn, valuesOf, varies } from "./dimensions";
 
 /** Results that differ in nothing but the dimension along which they are drawn. */
 export interface Line {
-  /** Equal for the lines that stand for the same thing in different panels. */
-  key: string;
-  /** The variant and its bindings. */
-  subject: string;
   /** Equal for the lines of a panel that did the same work in the same environment. */
   context: string;
   variant: string;
+  name: string;
+  /** The name with the caveats of its results. */
   label: string;
   /** Tells the lines of one variant apart. */
   pattern: number;
@@ -51,23 +49,11 @@ const SAID_ELSEWHERE = ["family", "provenance", ...SUBJECT];
 const sortedGroups = (rows: Row[], dimensions: string[]) =>
   [...groupBy(rows, (row) => keyIn(row, dimensions))].sort(([one], [other]) => naturalOrder(one, other));
 
-export const subjectOf = (row: Row) => keyIn(row, SUBJECT).replace("\n", " ").trim();
-
-/** For each subject, a name that has only the bindings which set it apart, and its place among its variant's. */
-export function nameSubjects(rows: Row[]): Map<string, { name: string; index: number; siblings: number }> {
-  const samples = [...groupBy(rows, subjectOf)].sort(([one], [other]) => naturalOrder(one, other));
-  const byVariant = groupBy(samples, ([, [row]]) => row.point.variant);
-  return new Map(
-    [...byVariant].flatMap(([variant, siblings]) => {
-      const bound = siblings.map(([, [row]]) => pairs(row.point.bindings));
-      return siblings.map(([subject], index) => {
-        const own = bound[index]?.filter((pair) => !bound.every((others) => others.includes(pair))) ?? [];
-        const name = own.length ? `${variant} (${own.join(", ")})` : variant;
-        return [subject, { name, index, siblings: siblings.length }] as const;
-      });
-    }),
-  );
+export function subjectOf({ at: { variant = "", bindings } }: Row): string {
+  return bindings ? `${variant} (${bindings})` : variant;
 }
+
+export const subjectsOf = (rows: Row[]) => unique(rows.map(subjectOf)).sort(naturalOrder);
 
 /** Where a case ran more than once, its newest run counts. */
 function alongTheLine(rows: NonEmpty<Row>, along: string | null): NonEmpty<Row> {
@@ -99,21 +85,22 @@ export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layo
   const visible = groups
     .slice(page * PANELS_PER_PAGE, (page + 1) * PANELS_PER_PAGE)
     .map(([, group]) => group);
-  const subjects = nameSubjects(visible.flat());
+  const byVariant = groupBy(visible.flat(), ({ point }) => point.variant);
+  const subjects = new Map([...byVariant].map(([variant, ofVariant]) => [variant, subjectsOf(ofVariant)]));
   const contexts = unique(visible.flat().map((row) => keyIn(row, ofContext))).sort(naturalOrder);
 
-  function toLine([key, group]: [string, NonEmpty<Row>]): Line {
+  function toLine([, group]: [string, NonEmpty<Row>]): Line {
     const [row] = group;
     const [subject, context] = [subjectOf(row), keyIn(row, ofContext)];
-    const { name = subject, index = 0, siblings = 1 } = subjects.get(subject) ?? {};
+    const siblings = subjects.get(row.point.variant) ?? [];
+    const name = [subject, describe(row, ofContext)].filter(Boolean).join(" · ");
     const caveats = unique(group.flatMap(({ point }) => caveatsOf(point)));
     return {
-      key,
-      subject,
       context,
       variant: valueIn(row, "variant"),
-      label: [name, describe(row, ofContext), ...caveats].filter(Boolean).join(" · "),
-      pattern: contexts.indexOf(context) * siblings + index,
+      name,
+      label: [name, ...caveats].join(" · "),
+      pattern: contexts.indexOf(context) * siblings.length + siblings.indexOf(subject),
       rows: alongTheLine(group, along),
     };
   }

@@ -1,8 +1,8 @@
 import * as Plot from "@observablehq/plot";
 import type { Component } from "../api/types";
-import { tip } from "../figures/lineChart";
+import { shortNumber, tip } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
-import { colourOf } from "../figures/palette";
+import { colourOf, SLOTS } from "../figures/palette";
 import { groupBy, sum, unique } from "../lib/collections";
 import { count, percent, words } from "../lib/format";
 import { type Cost, METRICS } from "../lib/metrics";
@@ -17,30 +17,44 @@ interface Options {
   normalised: boolean;
 }
 
+const SMALLER = "smaller parts";
+const WIDEST_STEP = 130;
+
 export const componentsOf = ({ point }: Row) => (point.extra.components ?? []) as Component[];
 
 /** One panel for each line of the arrangement, with a stack of components at each share count. */
 export function componentFigure(arrangement: Arrangement, { cost, deep, normalised }: Options): FigureSpec {
+  const partsOf = (row: Row) => [...flatten(componentsOf(row), cost, deep)].filter(([, value]) => value > 0);
+  const ranked = [...groupBy(rowsOf(arrangement).flatMap(partsOf), ([name]) => name)]
+    .map(([name, parts]) => ({ name, total: sum(parts.map(([, value]) => value)) }))
+    .sort((one, other) => other.total - one.total)
+    .map(({ name }) => words(name));
+  // There are only so many colours, and two components must not share one.
+  const names = ranked.length > SLOTS ? [...ranked.slice(0, SLOTS - 1), SMALLER] : ranked;
+  const shownAs = ([name]: [string, number]) => (names.includes(words(name)) ? words(name) : SMALLER);
   const panels = arrangement.panels.map(({ title, lines }) => ({
     title,
     blocks: lines.flatMap((line) =>
       line.rows.flatMap((row) => {
-        const parts = flatten(componentsOf(row), cost, deep);
+        const parts = [...groupBy(partsOf(row), shownAs)].map(([name, same]) => ({
+          name,
+          value: sum(same.map(([, value]) => value)),
+        }));
         const total = sum(parts.map(({ value }) => value));
         return parts.map(({ name, value }) => ({
-          name: words(name),
+          name,
           value,
           total,
           shares: row.point.shares,
           runId: row.point.run_id,
           height: normalised ? (100 * value) / (total || 1) : value,
-          text: markText(line, row, "shares", `${words(name)}: ${count(value)} (${percent(value, total)})`),
+          text: markText(line, row, "shares", `${name}: ${count(value)} (${percent(value, total)})`),
         }));
       }),
     ),
   }));
   const all = panels.flatMap(({ blocks }) => blocks);
-  const names = unique(all.map(({ name }) => name));
+
   const slotOf = (name: string) => names.indexOf(name) + 1;
   const shares = unique(all.map((block) => block.shares)).sort((one, other) => one - other);
   const top = normalised ? 100 : 1.05 * Math.max(1, ...all.map(({ total }) => total));
@@ -50,13 +64,19 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
     title: titleOf(`${METRICS[cost].toLowerCase()} by component`, rowsOf(arrangement)),
     panels: panels.map(({ title, blocks }) => ({
       title,
-      draw: (ink, _, interactive) => ({
-        x: { type: "band", domain: shares, label: "Shares (order + 1)", padding: 0.3 },
+      draw: (ink, width, interactive) => ({
+        x: {
+          type: "band",
+          domain: shares,
+          label: "Shares (order + 1)",
+          padding: 0.3,
+          inset: Math.max(0, (width - WIDEST_STEP * (shares.length + 1)) / 2),
+        },
         y: {
           domain: [0, top],
           label: normalised ? `${METRICS[cost]}, % of total` : METRICS[cost],
           labelArrow: "none",
-          tickFormat: "~s",
+          tickFormat: shortNumber,
           ticks: 6,
           grid: true,
         },
@@ -85,12 +105,12 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
       columns: shares.map(String),
       groups: panels.map(({ title, blocks }) => ({
         title,
-        rows: [...groupBy(blocks, ({ name }) => name)].map(([label, ofName]) => ({
+        rows: names.map((label) => ({
           label,
           slot: slotOf(label),
           shape: "block",
           cells: shares.map((column) => {
-            const block = ofName.find((each) => each.shares === column);
+            const block = blocks.find((each) => each.name === label && each.shares === column);
             return (
               block && {
                 text: normalised ? percent(block.value, block.total) : count(block.value),

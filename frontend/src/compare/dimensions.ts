@@ -1,6 +1,7 @@
 import type { Point } from "../api/types";
-import { groupBy, unique } from "../lib/collections";
-import { naturalOrder, pairs } from "../lib/format";
+import { unique } from "../lib/collections";
+import { naturalOrder } from "../lib/format";
+import type { Rebound } from "./bindings";
 
 /** A result with its value in each dimension. A dimension is anything that can change a number. */
 export interface Row {
@@ -25,12 +26,12 @@ const TRAILING = [
 /** Their values speak for themselves. */
 const UNNAMED = ["family", "variant", "bindings", "profile", "toolchain", "flags", "target", "provenance"];
 
-function toRow(point: Point, profileIsAmbiguous: boolean): Row {
+function toRow(point: Point, bindings: string, profileIsAmbiguous: boolean): Row {
   const at: Row["at"] = {
     family: point.family,
     variant: point.variant,
     shares: String(point.shares),
-    bindings: pairs(point.bindings).join(" "),
+    bindings,
     profile: profileIsAmbiguous ? `${point.profile} #${point.profile_hash?.slice(0, 6)}` : point.profile,
     rng: point.rng,
     toolchain: [point.toolchain, point.toolchain_version].filter(Boolean).join(" "),
@@ -46,11 +47,11 @@ function toRow(point: Point, profileIsAmbiguous: boolean): Row {
 }
 
 /** Two profiles of one name, such as a file before and after an edit, are two chips. */
-export function toRows(points: readonly Point[]): Row[] {
+export function toRows(points: readonly Point[], rebound: Rebound): Row[] {
   const hashes = new Map(points.map(({ profile, profile_hash }) => [profile, profile_hash]));
   const others = points.filter(({ profile, profile_hash }) => profile_hash !== hashes.get(profile));
   const ambiguous = new Set(others.map(({ profile }) => profile));
-  return points.map((point) => toRow(point, ambiguous.has(point.profile)));
+  return points.map((point) => toRow(point, rebound(point), ambiguous.has(point.profile)));
 }
 
 export const valueIn = (row: Row, dimension: string) => row.at[dimension] ?? "";
@@ -72,14 +73,6 @@ export function valuesOf(rows: Row[], dimension: string): string[] {
 export function varies(rows: Row[], dimension: string): boolean {
   const [first] = rows;
   return first !== undefined && rows.some((row) => valueIn(row, dimension) !== valueIn(first, dimension));
-}
-
-/** Whether users can choose in it. Bindings that merely follow from the variant are no choice. */
-export function isChoice(rows: Row[], dimension: string): boolean {
-  if (dimension !== "bindings") return varies(rows, dimension);
-  return [...groupBy(rows, (row) => keyIn(row, ["family", "variant"])).values()].some((each) =>
-    varies(each, dimension),
-  );
 }
 
 /** Cycles per random word, where the rng is just that. */

@@ -47,3 +47,15 @@ export function legendOf(series: Series[], shape: LegendEntry["shape"]): LegendE
   );
   return [...entries.values()].sort((one, other) => naturalOrder(one.label, other.label));
 }
+
+/** Variants of different families, or two of the user's functions, may meet in one figure with one slot. */
+export function slotsIn(arrangement: Arrangement, slotOf: SlotOf): SlotOf {
+  const names = unique(rowsOf(arrangement).map(({ point }) => point.variant)).sort();
+  const usual = names.map(slotOf);
+  const slots: number[] = [];
+  for (let slot of usual) {
+    if (slots.includes(slot)) for (slot = 1; usual.includes(slot) || slots.includes(slot); slot++);
+    slots.push(slot);
+  }
+  return (name) => slots[names.indexOf(name)] ?? slotOf(name);
+}

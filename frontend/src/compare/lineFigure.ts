@@ -9,7 +9,16 @@ import { type Cost, METRICS } from "../lib/metrics";
 import { crossings, type Measure } from "./analysis";
 import type { Arrangement, Line } from "./arrange";
 import { describe, nameOf, type Row, valueIn, wordCycles } from "./dimensions";
-import { legendOf, markText, omissionsOf, provenanceOf, rowsOf, titleOf, toSeries } from "./figureParts";
+import {
+  legendOf,
+  markText,
+  omissionsOf,
+  provenanceOf,
+  rowsOf,
+  slotsIn,
+  titleOf,
+  toSeries,
+} from "./figureParts";
 
 export type PublishedFor = (row: Row) => PublishedFigure[];
 
@@ -52,7 +61,7 @@ function publishedSeries(line: Line, { along, published, quantity, slotOf }: Lin
   const figures = line.rows.flatMap((row) => (published?.(row) ?? []).map((figure) => ({ ...figure, row })));
   return [...groupBy(figures, ({ source, table }) => `${source} Table ${table}`)].map(
     ([source, ofSource]) => {
-      const label = `${line.variant} · published, ${source}`;
+      const label = `${line.name} · published, ${source}`;
       const marks = ofSource.map(({ row, value, platform, differences }) => ({
         x: positionOf(row, along) ?? 0,
         y: value,
@@ -109,7 +118,8 @@ function coincidences(series: Series[]): string[] {
     .map((same) => `These lines coincide: ${same.map(({ label }) => label).join("; ")}.`);
 }
 
-export function lineFigure(arrangement: Arrangement, options: LineOptions): FigureSpec {
+export function lineFigure(arrangement: Arrangement, given: LineOptions): FigureSpec {
+  const options = { ...given, slotOf: slotsIn(arrangement, given.slotOf) };
   const { along, quantity, isRatio, logX, logY } = options;
   const fits = ({ x, y }: { x: number; y: number }) => (!logX || x > 0) && (!logY || y > 0);
   const panels = arrangement.panels.map(({ title, lines }) => {

@@ -6,7 +6,16 @@ import { groupBy } from "../lib/collections";
 import { count, plural } from "../lib/format";
 import { paretoFront } from "./analysis";
 import type { Arrangement } from "./arrange";
-import { legendOf, markText, omissionsOf, provenanceOf, rowsOf, titleOf, toSeries } from "./figureParts";
+import {
+  legendOf,
+  markText,
+  omissionsOf,
+  provenanceOf,
+  rowsOf,
+  slotsIn,
+  titleOf,
+  toSeries,
+} from "./figureParts";
 
 interface Options {
   logX: boolean;
@@ -15,7 +24,9 @@ interface Options {
 }
 
 /** Cycles against randomness. Each line of the arrangement is one point, and each context has its own front. */
-export function tradeoffFigure(arrangement: Arrangement, { logX, logY, slotOf }: Options): FigureSpec {
+export function tradeoffFigure(arrangement: Arrangement, options: Options): FigureSpec {
+  const { logX, logY } = options;
+  const slotOf = slotsIn(arrangement, options.slotOf);
   const panels = arrangement.panels.map(({ title, lines }) => {
     const places = lines.map((line) => {
       const { point } = line.rows[0];

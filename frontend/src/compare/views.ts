@@ -1,9 +1,9 @@
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
-import { naturalOrder, plural } from "../lib/format";
+import { plural } from "../lib/format";
 import { type Cost, type Metric, METRICS } from "../lib/metrics";
 import { type Measure, overheadOverUnmasked, ratioTo } from "./analysis";
-import { type Arrangement, arrange, nameSubjects } from "./arrange";
+import { type Arrangement, arrange } from "./arrange";
 import { componentFigure, componentsOf } from "./componentFigure";
 import { dimensionsOf, isParam, type Row, varies } from "./dimensions";
 import { lineFigure, positionOf, type PublishedFor } from "./lineFigure";
@@ -47,12 +47,6 @@ export function axesOf(rows: Row[]): string[] {
   return ["shares", ...dimensionsOf(rows).filter((dimension) => isParam(dimension) && isAxis(dimension))];
 }
 
-export function baselinesOf(rows: Row[]) {
-  return [...nameSubjects(rows)]
-    .map(([value, { name }]) => ({ value, label: name }))
-    .sort((one, other) => naturalOrder(one.label, other.label));
-}
-
 function drawLines(
   rows: Row[],
   settings: Settings,
@@ -94,9 +88,8 @@ export function draw(chosen: Row[], all: Row[], settings: Settings): Drawing | n
     return { arrangement, figure: componentFigure(arrangement, settings) };
   }
   if (view === "ratio") {
-    const label = baselinesOf(all).find(({ value }) => value === baseline)?.label;
     const lacking = "without a non-zero baseline for the same work and environment";
-    return drawLines(chosen, settings, `${name} / ${label}`, ratioTo(baseline, all, metric), lacking);
+    return drawLines(chosen, settings, `${name} / ${baseline}`, ratioTo(baseline, all, metric), lacking);
   }
   if (view === "overhead") {
     const lacking = "without a non-zero unmasked run for the same work and environment";

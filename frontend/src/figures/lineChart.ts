@@ -31,11 +31,14 @@ export interface Axis {
 function domain({ values, log, discrete }: Axis): [number, number] {
   const [least, most] = [Math.min(...values), Math.max(...values)];
   if (discrete && least < most) return [least, most];
-  if (log) return least < most ? [least / 1.2, most * 1.2] : [least / 2, most * 2];
+  if (log) return least < most ? [least, most] : [least / 2, most * 2];
   return discrete ? [least - 1, most + 1] : [0, most * 1.05 || 1];
 }
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
+const DIGIT_WIDTH = 8.5;
+
+export const shortNumber = (value: number) => compact.format(value).replace("K", "k");
 
 /** The sparsest round values that still give the axis a few ticks. */
 function logTicks(least: number, most: number): number[] | undefined {
@@ -50,23 +53,34 @@ function logTicks(least: number, most: number): number[] | undefined {
     .find((ticks) => ticks.length >= 4);
 }
 
-function scale(axis: Axis, room: number): Plot.ScaleOptions {
-  const distinct = unique(axis.values);
-  const common = { type: axis.log ? "log" : "linear", domain: domain(axis), label: axis.label } as const;
-  if (!axis.discrete) {
-    const ticks = (axis.log && logTicks(...common.domain)) || 6;
-    return { ...common, ticks, tickFormat: (value: number) => compact.format(value).replace("K", "k") };
-  }
-  // Values that crowd together lose their tick.
+/** Values that crowd together lose their tick. */
+function discreteTicks(axis: Axis, room: number): number[] {
   const place = (value: number) => (axis.log ? Math.log(value) : value);
-  const closest = ((place(common.domain[1]) - place(common.domain[0])) * 17) / room;
+  const [least, most] = domain(axis);
+  const perDigit = ((place(most) - place(least)) * DIGIT_WIDTH) / room;
   const ticks: number[] = [];
-  for (const value of distinct.sort((one, other) => one - other)) {
+  for (const value of unique(axis.values).sort((one, other) => one - other)) {
     const last = ticks.at(-1);
-    const needed = closest * Math.max(1, String(value).length / 2);
+    const needed = perDigit * Math.max(2, String(value).length);
     if (last === undefined || place(value) - place(last) >= needed) ticks.push(value);
   }
-  return { ...common, inset: 18, ticks, tickFormat: "~g" };
+  return ticks;
+}
+
+function scale(axis: Axis): Plot.ScaleOptions {
+  const inset = axis.discrete ? 18 : axis.log ? 12 : 0;
+  return { type: axis.log ? "log" : "linear", domain: domain(axis), inset };
+}
+
+function axisOptions(axis: Axis, room: number) {
+  const ticks = axis.discrete ? discreteTicks(axis, room) : (axis.log && logTicks(...domain(axis))) || 6;
+  // Plot would leave some ticks of a log scale without a label if this were a `tickFormat`.
+  return {
+    ticks,
+    text: axis.discrete ? String : shortNumber,
+    label: axis.label,
+    labelArrow: "none",
+  } as const;
 }
 
 function symbol(slot: number): Plot.SymbolType {
@@ -104,11 +118,16 @@ export function linePanel(
     draw(ink, width, interactive) {
       const colour = ({ line }: Placed) => colourOf(line.slot, ink);
       const byDash = extras.joined === false ? [] : [...groupBy(points, ({ line }) => line.dash)];
+      const [across, up] = [axisOptions(x, width - 92), axisOptions(y, 250)];
       return {
-        x: { ...scale(x, width - 92), labelAnchor: "center", labelArrow: "none", grid: !x.discrete },
-        y: { ...scale(y, 250), labelArrow: "none", grid: true },
+        x: scale(x),
+        y: scale(y),
         color: { type: "identity" },
         marks: [
+          Plot.gridY({ ticks: up.ticks }),
+          x.discrete ? null : Plot.gridX({ ticks: across.ticks }),
+          Plot.axisX({ ...across, labelAnchor: "center" }),
+          Plot.axisY(up),
           Plot.frame({ stroke: ink.faint, strokeOpacity: 0.7 }),
           ...(extras.underlay?.(ink) ?? []),
           ...byDash.map(([strokeDasharray, data]) =>

@@ -50,7 +50,7 @@ export const INKS: Record<Theme, Ink> = {
   },
 };
 
-const SLOTS = INKS.light.colours.length;
+export const SLOTS = INKS.light.colours.length;
 
 type Corner = [number, number];
 
@@ -81,7 +81,8 @@ const MARKERS: Corner[][] = [
 export const colourOf = (slot: number, ink: Ink) => ink.colours[slot % SLOTS] ?? ink.text;
 
 export function markerOf(slot: number, radius: number): Corner[] {
-  return (MARKERS[slot % SLOTS] ?? []).map(([x, y]) => [x * radius, y * radius]);
+  // Once the colours repeat, each meets another marker.
+  return (MARKERS[(slot + Math.floor(slot / SLOTS)) % SLOTS] ?? []).map(([x, y]) => [x * radius, y * radius]);
 }
 
 export function markerPath(slot: number, radius: number): string {
@@ -101,7 +102,7 @@ export function dashOf(index: number): string | undefined {
 export type SlotOf = (name: string) => number;
 
 /** For names outside the catalogue. Slot 0 stays with `tuned`. */
-export const hashedSlot: SlotOf = (name) =>
+const hashedSlot: SlotOf = (name) =>
   1 + ([...name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 1_000_003, 0) % (SLOTS - 1));
 
 /** Gives each variant's name one colour and marker, which no other variant of its families has. */
@@ -114,8 +115,9 @@ export function variantSlots(catalogue: Pick<Catalogue, "families"> | undefined)
     if (slots.has(name)) continue;
     const rivals = families.filter((names) => names.includes(name)).flat();
     const taken = new Set([0, ...rivals.map((rival) => slots.get(rival))]);
-    const free = MARKERS.findIndex((_, slot) => !taken.has(slot));
-    slots.set(name, free < 0 ? hashedSlot(name) : free);
+    let free = 0;
+    while (taken.has(free)) free++;
+    slots.set(name, free);
   }
   return (name) => slots.get(name) ?? hashedSlot(name);
 }

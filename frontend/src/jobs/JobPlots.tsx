@@ -1,9 +1,10 @@
 import { useMemo } from "react";
 import { usePoints } from "../api/queries";
-import type { Point } from "../api/types";
+
 import { arrange } from "../compare/arrange";
-import { toRows } from "../compare/dimensions";
+
 import { costFigure } from "../compare/lineFigure";
+import { useRows } from "../compare/useRows";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { unique } from "../lib/collections";
@@ -13,20 +14,18 @@ import { plainOptions, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { ButtonLink } from "../ui/states";
 
-const NO_POINTS: Point[] = [];
-
 /** Cycles and randomness against shares, for one family of the job at a time. */
 export function JobPlots({ id }: { id: number }) {
   const url = useUrlState();
   const slotOf = useVariantSlots();
-  const points = usePoints({ job: [id] }).data?.points ?? NO_POINTS;
-  const families = unique(points.map(({ family }) => family)).filter((family) => family !== "elf");
+  const all = useRows(usePoints({ job: [id] }).data?.points);
+  const families = unique(all.map(({ point }) => point.family)).filter((family) => family !== "elf");
   const family = url.choice("family", families);
   const figures = useMemo(() => {
-    const rows = toRows(points.filter((point) => point.family === family));
+    const rows = all.filter(({ point }) => point.family === family);
     const arrangement = arrange(rows, { along: "shares", panelsBy: "auto" });
     return COSTS.map((cost) => costFigure(arrangement, cost, slotOf));
-  }, [points, family, slotOf]);
+  }, [all, family, slotOf]);
   if (!families.length) return null;
   return (
     <Section

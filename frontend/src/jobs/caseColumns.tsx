@@ -1,5 +1,6 @@
 import { Link } from "react-router";
 import type { Result, RunSpec } from "../api/types";
+import type { Rebound } from "../compare/bindings";
 import { VariantName } from "../figures/Key";
 import { count, pairs, ratio } from "../lib/format";
 import { type Metric, METRICS } from "../lib/metrics";
@@ -55,25 +56,20 @@ function remarks({ axes, result, waiting }: Case) {
   );
 }
 
-/** Bindings and seeds show only where nothing else would tell two of the cases apart. */
-function tieBreakers(cases: Case[]): Column<Case>[] {
-  const bindings = new Map<string, Set<string>>();
-  for (const { axes } of cases) {
-    const key = `${axes.family} ${axes.variant}`;
-    bindings.set(key, (bindings.get(key) ?? new Set<string>()).add(pairs(axes.bindings).join(" ")));
-  }
-  const bindingsColumn: Column<Case> = {
+/** Bindings and seeds show only where some case departs from the default. */
+function departures(cases: Case[], rebound: Rebound): Column<Case>[] {
+  const bindings: Column<Case> = {
     id: "bindings",
-    header: "Bindings",
-    cell: ({ axes }) => <span className="name prose">{pairs(axes.bindings).join(" ")}</span>,
+    header: "Changed bindings",
+    cell: ({ axes }) => <span className="name prose">{rebound(axes)}</span>,
   };
   return [
-    ...([...bindings.values()].some(({ size }) => size > 1) ? [bindingsColumn] : []),
+    ...(cases.some(({ axes }) => rebound(axes)) ? [bindings] : []),
     ...(cases.some(({ axes }) => axes.seed !== 1) ? [text("seed", "Seed", ({ seed }) => String(seed))] : []),
   ];
 }
 
-export function caseColumns(cases: Case[], metrics: Metric[]): Column<Case>[] {
+export function caseColumns(cases: Case[], rebound: Rebound, metrics: Metric[]): Column<Case>[] {
   return [
     {
       id: "run_id",
@@ -100,8 +96,8 @@ export function caseColumns(cases: Case[], metrics: Metric[]): Column<Case>[] {
       ),
       value: ({ axes }) => axes.shares,
     },
-    ...SETTINGS,
-    ...tieBreakers(cases),
+    ...SETTINGS.filter(({ id }) => id !== "params" || cases.some(({ axes }) => pairs(axes.params).length)),
+    ...departures(cases, rebound),
     {
       id: "status",
       header: "Status",

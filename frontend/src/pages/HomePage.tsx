@@ -1,9 +1,10 @@
 import { useMemo } from "react";
 import { Link } from "react-router";
-import { useCatalogue, useJobs, usePoints, useReadyConfigs } from "../api/queries";
+import { useCatalogue, useJobs, usePoints } from "../api/queries";
 import { arrange } from "../compare/arrange";
-import { toRows } from "../compare/dimensions";
+
 import { costFigure } from "../compare/lineFigure";
+import { useRows } from "../compare/useRows";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { JobTable } from "../jobs/parts";
@@ -12,7 +13,7 @@ import { plural } from "../lib/format";
 import { submitLink } from "../submit/draft";
 import { Section, useTitle } from "../ui/layout";
 import { ButtonLink, Loaded } from "../ui/states";
-import { QuickTour } from "./QuickTour";
+import { QuickTour, useQuickTour } from "./QuickTour";
 
 const RECENT_JOBS = 5;
 
@@ -51,19 +52,19 @@ function Ways() {
 /** The first panel of a job's cycles. */
 function Latest({ id }: { id: number }) {
   const slotOf = useVariantSlots();
-  const points = usePoints({ job: [id] }).data?.points;
+  const all = useRows(usePoints({ job: [id] }).data?.points);
   const figure = useMemo(() => {
-    const rows = toRows(points?.filter(({ family }) => family !== "elf") ?? []);
+    const rows = all.filter(({ point }) => point.family !== "elf");
     const [first] = arrange(rows, { along: "shares", panelsBy: "auto" }).panels;
     const shown = first?.lines.flatMap((line) => line.rows);
     return shown && costFigure(arrange(shown, { along: "shares", panelsBy: "none" }), "cycles", slotOf);
-  }, [points, slotOf]);
+  }, [all, slotOf]);
   return figure && <Figure figure={figure} />;
 }
 
 export function HomePage() {
   useTitle("Overview");
-  const tour = useReadyConfigs().data?.find(({ id }) => id === "quick-tour");
+  const tour = useQuickTour();
   const jobs = useJobs(undefined, RECENT_JOBS);
   const latest = jobs.data?.pages[0]?.items.find(
     (job) => job.finished_at && (job.counts.statuses.ok ?? 0) > 1,
@@ -82,7 +83,7 @@ export function HomePage() {
             <QuickTour />
             <ButtonLink to="/submit">Set up a sweep</ButtonLink>
           </div>
-          <p className="hint">{tour?.config.description}</p>
+          <p className="hint">{tour?.description}</p>
         </div>
         {latest && <Latest id={latest.id} />}
       </div>

@@ -4,6 +4,7 @@ import { API } from "../api/client";
 import { type ResultQuery, useFacets, useResults } from "../api/queries";
 import { chosenIn, inUrl } from "../compare/dimensions";
 import { showVariant } from "../compare/Filters";
+import { useRebound } from "../compare/useRows";
 import { caseColumns } from "../jobs/caseColumns";
 import { groupBy } from "../lib/collections";
 import { naturalOrder, plural, words } from "../lib/format";
@@ -97,9 +98,10 @@ function Table({ query, sort, url }: { query: Record<string, string[]>; sort: st
       ) ?? [],
     [results.data],
   );
+  const rebound = useRebound();
   const columns = useMemo(
-    () => caseColumns(rows, ["cycles", "random_bytes", "stack_bytes", "code_bytes"]),
-    [rows],
+    () => caseColumns(rows, rebound, ["cycles", "random_bytes", "stack_bytes", "code_bytes"]),
+    [rows, rebound],
   );
   return (
     <Loaded query={results}>

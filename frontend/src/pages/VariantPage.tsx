@@ -3,8 +3,9 @@ import { Link, useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
 import type { Catalogue, Family, Variant } from "../api/types";
 import { arrange } from "../compare/arrange";
-import { toRows } from "../compare/dimensions";
+
 import { costFigure } from "../compare/lineFigure";
+import { useRows } from "../compare/useRows";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots, VariantName } from "../figures/Key";
 import { own } from "../lib/collections";
@@ -34,12 +35,12 @@ export function Citation({ catalogue, name }: { catalogue: Catalogue; name: stri
 function Cost({ family, variant }: { family: string; variant: string }) {
   const slotOf = useVariantSlots();
   const plot = usePoints({ family: [family], variant: [variant] });
+  const rows = useRows(plot.data?.points);
   const figure = useMemo(() => {
-    const rows = toRows(plot.data?.points ?? []);
     return rows.length
       ? costFigure(arrange(rows, { along: "shares", panelsBy: "none" }), "cycles", slotOf)
       : null;
-  }, [plot.data, slotOf]);
+  }, [rows, slotOf]);
   return (
     <Section
       title="On this server"

@@ -48,7 +48,7 @@ export function Inputs({ run }: { run: Run }) {
             ["Shares", !spec.prebuilt && `${spec.shares} (order ${spec.order})`],
             ["Entry", spec.prebuilt && (code(spec.prebuilt.call) ?? "Booted from the vector table")],
             ["Parameters", code(pairs(spec.params).join(" "))],
-            ["Bindings", bindings.length > 0 && <span className="tags">{bindings}</span>],
+            ["Bindings", bindings.length > 0 && <span className="tags loose">{bindings}</span>],
             [
               "Claim",
               !isOwn &&

@@ -9,7 +9,7 @@ import type { Metric } from "../lib/metrics";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Section } from "../ui/layout";
 
-export const settingOf = ({ platform, randomness_source, compiler }: PublishedFigure) =>
+const settingOf = ({ platform, randomness_source, compiler }: PublishedFigure) =>
   [platform, randomness_source, compiler].filter(Boolean).join(", ");
 
 export function Published({ result }: { result: Result }) {

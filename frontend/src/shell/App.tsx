@@ -1,7 +1,7 @@
 import { Moon, Plus, Sun } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Route, Routes, useLocation, useNavigationType } from "react-router";
-import { useSession } from "../api/queries";
+import { useCatalogue, useSession } from "../api/queries";
 import { ComparePage } from "../compare/ComparePage";
 import { JobPage } from "../jobs/JobPage";
 import { JobsPage } from "../jobs/JobsPage";
@@ -14,7 +14,7 @@ import { WorkersPage } from "../pages/WorkersPage";
 import { PapersPage } from "../papers/PapersPage";
 import { RunPage } from "../run/RunPage";
 import { SubmitPage } from "../submit/SubmitPage";
-import { Loaded, Missing } from "../ui/states";
+import { Loaded, Loading, Missing } from "../ui/states";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { SignIn, SignOut } from "./SignIn";
@@ -22,6 +22,9 @@ import { SignIn, SignOut } from "./SignIn";
 const SECTIONS = ["Compare", "Jobs", "Results", "Papers", "Catalogue", "Workers"];
 
 function Pages() {
+  // Colours and labels come from the catalogue, and would flicker if pages were drawn before it.
+  const catalogue = useCatalogue();
+  if (!catalogue.isFetched) return <Loading />;
   return (
     <Routes>
       <Route path="/" element={<HomePage />} />

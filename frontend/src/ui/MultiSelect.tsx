@@ -10,11 +10,20 @@ interface Props {
   chosen: readonly string[] | null;
   onChange: (chosen: string[] | null) => void;
   show?: (option: string) => ReactNode;
+  /** What the empty value is called. */
+  blank?: string;
 }
 
 const EDGE = 12;
 
-function Choices({ label, options, chosen, onChange, show = (option) => option || "none" }: Props) {
+function Choices({
+  label,
+  options,
+  chosen,
+  onChange,
+  blank = "none",
+  show = (option) => option || blank,
+}: Props) {
   const [search, setSearch] = useState("");
   const menu = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -47,7 +56,7 @@ function Choices({ label, options, chosen, onChange, show = (option) => option |
             <button
               type="button"
               className="text-button"
-              aria-label={`Only ${option}`}
+              aria-label={`Only ${option || blank}`}
               onClick={() => onChange([option])}
             >
               only
@@ -60,9 +69,9 @@ function Choices({ label, options, chosen, onChange, show = (option) => option |
   );
 }
 
-function summary({ options, chosen }: Props): string {
+function summary({ options, chosen, blank = "none" }: Props): string {
   const values = chosen ?? options;
-  if (values.length === 1) return values[0] || "none";
+  if (values.length === 1) return values[0] || blank;
   return chosen ? `${chosen.length} of ${options.length}` : `all ${options.length}`;
 }
 

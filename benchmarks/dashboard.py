@@ -1,0 +1,89 @@
+"""What a first visit downloads, and how fast the compare page follows a filter among 10,000 results."""
+
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.report import figure
+from frontend.e2e.server import Server
+from maskbench.wiring import open_service
+from maskbench_backend.services import jobs, runs, submission
+from maskbench_backend.services.recording import Ending, record
+from maskbench_backend.store.tables import queue
+from maskbench_core.config import parse_config
+from maskbench_core.results import Result
+from maskbench_core.sweep import expand
+
+RESULTS = 10_000
+CHANGES = 20
+
+_TRANSFERRED = """() => ["navigation", "resource"].flatMap((kind) => performance.getEntriesByType(kind))
+    .reduce((total, entry) => total + entry.transferSize, 0)"""
+# From the click to the end of the frame that shows the new figure.
+_TIMED_CLICK = """async (box) => {
+    const markers = () => document.querySelectorAll("[data-label=dot] path").length;
+    const [before, started] = [markers(), performance.now()];
+    box.click();
+    do await new Promise(requestAnimationFrame); while (markers() === before);
+    await new Promise((resolve) => setTimeout(resolve));
+    return performance.now() - started;
+}"""
+
+
+def fill_store() -> int:
+    """One real sweep with placeholder numbers. All are of one family, so the page holds them all at once."""
+    bench = {"family": "a2b", "shares": "2-16", "params": {"bits": "1-32"}, "rng": "trng,free,prng"}
+    config = parse_config({"bench": bench})
+    sweep = expand(config)
+    sweep.runs[:] = [spec for spec in sweep.runs if not spec.unsupported][:RESULTS]
+    with open_service() as service:
+        job, _ = submission.submit(service, submission.Submission(config, sweep))
+        first = runs.list_runs(service, job, None, (), None, 1).items[0].id
+        endings = [
+            Ending(run_id, spec, Result.of(spec, "ok", cycles=run_id * spec.shares**2, random_bytes=run_id))
+            for run_id, spec in enumerate(sweep.runs, first)
+        ]
+        with service.database.write() as connection:
+            connection.execute(queue.delete())
+            record(connection, job, endings)
+        return jobs.get_job(service, job).counts.statuses["ok"]
+
+
+def filter_milliseconds(page: Page, url: str) -> list[float]:
+    """Hides and shows one variant, which redraws every panel."""
+    page.goto(f"{url}/compare")
+    page.get_by_role("button", name="variant").click()
+    page.wait_for_load_state("networkidle")
+    box = page.get_by_role("checkbox").first
+    return [box.evaluate(_TIMED_CLICK) for _ in range(CHANGES)]
+
+
+def main() -> None:
+    chromium = shutil.which("chromium") or sys.exit("needs the program chromium")
+    with tempfile.TemporaryDirectory() as home:
+        for name in [name for name in os.environ if name.startswith("MASKBENCH_")]:
+            del os.environ[name]
+        os.environ["MASKBENCH_HOME"] = home
+        with Server(Path(home), "--workers", "0") as server, sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium)
+            page = browser.new_page(viewport={"width": 1440, "height": 900})
+            page.goto(server.url, wait_until="networkidle")
+            kilobytes = page.evaluate(_TRANSFERRED) / 1000
+            figure("First load, with fonts and API replies", kilobytes, "KB", at_most=400)
+
+            stored = fill_store()
+            timings = filter_milliseconds(page, server.url)
+    name, slowest = (
+        f"Filter change among {stored:,} results, median",
+        f"slowest of {CHANGES}: {max(timings):.0f} ms",
+    )
+    figure(name, statistics.median(timings), "ms", at_most=200, beside=slowest)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+from playwright.sync_api import expect
+
+from frontend.e2e import pages
+from frontend.e2e.server import Server
+
+
+def test_the_first_visit_leads_to_a_real_plot_in_one_click(chromium, visit, tmp_path):
+    with Server(tmp_path, "--workers", "2") as fresh:
+        page = visit(fresh, "/compare")
+        expect(page.get_by_text("There is nothing to compare yet")).to_be_visible()
+        page.goto("/")
+        page.get_by_role("button", name="Run the quick tour").click()
+        pages.expect_status(page, "done")
+        results = fresh.results(1)
+        assert pages.plotted(page.get_by_role("figure").first, len(results)) == pages.by_line(
+            results, "cycles"
+        )
+        page.close()
+
+
+def test_reused_results_are_marked_and_a_rerun_can_be_forced(server, sweep, visit):
+    page = visit(server, f"/submit?job={sweep[0]['job_id']}")
+    page.get_by_label("Shares").fill("2")
+    pages.expect_runs(page, 6)
+    page.get_by_label("Priority").select_option("High")
+    job = pages.submit(page)
+    pages.expect_status(page, "done")
+    marks = page.get_by_role("group", name="Runs").get_by_text("reused")
+    expect(marks).to_have_count(6)
+
+    page.get_by_role("button", name="Force a rerun").click()
+    expect(page.get_by_text(f"Job {job + 1} ·")).to_contain_text("priority 50")
+    expect(page.get_by_role("group", name="Runs").get_by_text("modelled")).to_have_count(6)
+    expect(marks).to_have_count(0)
+
+
+def test_signing_in_waiting_for_a_worker_losing_the_server_and_cancelling(chromium, visit, tmp_path):
+    visit.tolerated += ["401", "ERR_CONNECTION", "ERR_INCOMPLETE", "ERR_EMPTY"]
+    with Server(tmp_path, "--workers", "0", "--require-token") as shared:
+        token = shared.command("token", "create", "ada")
+        page = visit(shared, "/submit")
+        page.get_by_label("Token").fill("mb_wrong")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_have_text("The token is unknown or revoked")
+        assert pages.serious_violations(page) == []
+        page.get_by_label("Token").fill(f" {token} ")
+        page.keyboard.press("Enter")
+
+        expect(page.get_by_role("region", name="Summary")).to_contain_text("No worker can serve")
+        pages.submit(page)
+        pages.expect_status(page, "queued")
+        expect(page.get_by_text("No worker can serve this").first).to_be_visible()
+
+        shared.stop()
+        expect(page.get_by_role("alert")).to_contain_text("The connection to the server is lost")
+        shared.start()
+        expect(page.get_by_role("alert")).to_have_count(0)
+        page.get_by_role("button", name="Cancel", exact=True).click()
+        pages.expect_status(page, "cancelled")
+
+        page.get_by_role("button", name="Sign out ada").click()
+        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+        assert page.request.get("/api/v1/jobs").status == 401
+        page.close()
+
+
+def test_stale_links_explain_themselves(server, sweep, visit):
+    visit.tolerated.append("404")
+    page = visit(server, "/")
+    for path, explanation in {
+        "/jobs/99999": "This server has no job 99999",
+        "/runs/abc": "This server has no such run",
+        "/catalogue/constructor/name": "This server has no variant name of constructor",
+        "/compare?job=99999": "This server has no numbers from job 99999",
+        "/compare?family=a2b&variant=gone": "No result passes these filters",
+        "/submit?config=%7B%22ben": "The config in this link is cut short",
+        "/nowhere": "This server has no such page",
+    }.items():
+        page.goto(path)
+        expect(page.get_by_role("main")).to_contain_text(explanation)

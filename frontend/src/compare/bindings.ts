@@ -1,0 +1,49 @@
+import type { Catalogue, Point, Variant } from "../api/types";
+import { own } from "../lib/collections";
+import { pairs } from "../lib/format";
+
+/** Whether a binding such as `and` or `add.and` names the call at the path `add.and`. */
+const applies = (key: string, path: string) => `.${path}`.endsWith(`.${key}`);
+
+/** What serves each call that a variant may make when nothing is bound. A caller's bindings win over its callees'. */
+function defaultCalls(
+  catalogue: Catalogue,
+  family: string,
+  name: string,
+  path: string[],
+  callers: Variant[],
+): [string, string][] {
+  const variant = own(own(catalogue.families, family)?.variants ?? {}, name);
+  if (!variant || callers.includes(variant)) return [];
+  const chain = [...callers, variant];
+  return Object.entries(variant.calls).flatMap(([callee, call]) => {
+    const below = [...path, callee];
+    const overrides = chain.flatMap(({ bindings }, depth) =>
+      Object.entries(bindings)
+        .filter(([key]) => applies(key, below.slice(depth).join(".")))
+        .sort(([one], [other]) => other.length - one.length),
+    );
+    const serving = overrides[0]?.[1] ?? call.variant;
+    return [[below.join("."), serving], ...defaultCalls(catalogue, callee, serving, below, chain)];
+  });
+}
+
+export type Rebound = (point: Pick<Point, "family" | "variant" | "bindings">) => string;
+
+/** The bindings that depart from the variant's defaults. A KEM has a dozen, which would drown every label. */
+export function reboundIn(catalogue: Catalogue | undefined): Rebound {
+  const known = new Map<string, string>();
+  return ({ family, variant, bindings }) => {
+    const key = JSON.stringify([family, variant, bindings]);
+    if (!known.has(key)) {
+      const defaults = catalogue ? defaultCalls(catalogue, family, variant, [], []) : [];
+      const departing = Object.entries(bindings).filter(([bound, serving]) => {
+        const exact = defaults.filter(([path]) => path === bound && bound.includes("."));
+        const calls = exact.length ? exact : defaults.filter(([path]) => applies(bound, path));
+        return !calls.length || calls.some(([, byDefault]) => byDefault !== serving);
+      });
+      known.set(key, pairs(Object.fromEntries(departing)).join(", "));
+    }
+    return known.get(key) ?? "";
+  };
+}
