@@ -105,3 +105,33 @@ def run_bench(require_program):
         ]
 
     return run
+
+
+@pytest.fixture(scope="session")
+def link_elf(tmp_path_factory):
+    """Builds a bare image from one C or assembly source, as a toolchain other than ours might."""
+    from maskbench_worker.emulator.native_build import package_dir
+
+    zig = str(package_dir("ziglang") / "zig")
+    target = ["--target=thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-ffreestanding"]
+    layout = """SECTIONS {
+        .text 0x08000000 : { KEEP(*(.vectors)) *(.text*) *(.rodata*) . = ALIGN(4); text_end = .; }
+        .data 0x20000000 : AT(text_end) { *(.data*) }
+        .bss (NOLOAD) : { *(.bss*) }
+        /DISCARD/ : { *(.ARM.exidx*) }
+    }"""
+
+    def link(source, name="image.S", flags=(), link_flags=()):
+        folder = tmp_path_factory.mktemp("elf")
+        preamble = ".syntax unified; .thumb; .text; " if name.endswith(".S") else ""
+        (folder / name).write_text(f"{preamble}{source}\n")
+        (folder / "layout.ld").write_text(layout)
+        for command in (
+            ["clang", *target, "-O1", "-g", *flags, "-c", name, "-o", "image.o"],
+            ["ld.lld", "-Tlayout.ld", "--entry=0", *link_flags, "image.o", "-o", "image.elf"],
+        ):
+            done = subprocess.run([zig, *command], cwd=folder, capture_output=True, text=True, check=False)
+            assert done.returncode == 0, done.stderr
+        return (folder / "image.elf").read_bytes()
+
+    return link

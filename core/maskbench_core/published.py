@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from maskbench_core.bindings import resolve
+from maskbench_core.bindings import resolve, with_defaults
 from maskbench_core.catalogue import load_catalogue
 from maskbench_core.errors import MaskbenchError
 from maskbench_core.model import Document, Record
@@ -135,7 +135,9 @@ def _papers_bindings(
     family: str, variant: str, shares: int, params: tuple[tuple[str, int | str], ...], **given: str
 ) -> dict[str, str] | None:
     try:
-        return resolve(load_catalogue(), family, variant, shares, dict(params), given).bindings()
+        catalogue = load_catalogue()
+        completed = with_defaults(catalogue.family(family), dict(params))
+        return resolve(catalogue, family, variant, shares, completed, given).bindings()
     except MaskbenchError:  # a stored result may outlive its variant
         return None
 

@@ -15,7 +15,7 @@ _LONGEST_INSTRUCTION = 4
 def annotate(elf: bytes, profile: RunProfile) -> Listing:
     """`elf` is the run's `firmware.elf`."""
     image, costs = Image.load(elf), profile.instructions
-    texts = dict(_disassemble(image, costs.addresses))
+    texts = dict(disassemble(image, costs.addresses))
     instructions = []
     lines: Counter[tuple[str | None, str | None, int | None]] = Counter()
     for address, cycles, executions in zip(costs.addresses, costs.cycles, costs.executions, strict=True):
@@ -48,7 +48,7 @@ def _stretches(addresses: list[int]) -> Iterator[tuple[int, int]]:
             first = position + 1
 
 
-def _disassemble(image: Image, addresses: list[int]) -> Iterator[tuple[int, str]]:
+def disassemble(image: Image, addresses: list[int]) -> Iterator[tuple[int, str]]:
     for first, last in _stretches(addresses):
         wanted = set(addresses[bisect_left(addresses, first) : bisect_right(addresses, last)])
         # Two bytes of padding or data between neighbours put the disassembler out of step.

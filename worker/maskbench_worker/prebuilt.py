@@ -11,7 +11,7 @@ from maskbench_core.results import Outcome, Result, Status
 from maskbench_core.specs import RunSpec
 from maskbench_worker.emulator import MODEL_VERSION, semihosting
 from maskbench_worker.emulator.abi import Reason, Stop
-from maskbench_worker.emulator.conditions import conditions
+from maskbench_worker.emulator.conditions import observed_conditions
 from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image import Image, Segment
@@ -92,9 +92,13 @@ class _PrebuiltRun:
         banks = (profile.bank_at(segment.address) for segment in _in_ram(self._image, profile))
         data_banks = list(dict.fromkeys(bank.name for bank in banks if bank))
         stack_bank = profile.bank_at(self._stack_top - _WORD_BYTES) or profile.stack_bank
-        facts = conditions(profile, machine.clocks, data_banks, stack_bank.name, machine.ran_from_ram)
+        facts = observed_conditions(machine)
+        if early := machine.early_rng_reads:
+            facts["notes"].append(f"reads of the RNG that came too early and got zero: {early:,}")
         output = machine.chip.output.decode(errors="replace").replace("\0", "\\x00")
         return facts | {
+            "data_bank": ",".join(data_banks) or None,
+            "stack_bank": stack_bank.name,
             "notes": [*self._notes, *facts["notes"]],
             "returned": self._returned,
             "output": re.sub(r"\r+\n|\n\r", "\n", output),

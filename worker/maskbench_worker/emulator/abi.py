@@ -39,40 +39,40 @@ class Reason(IntEnum):
     ENGINE = auto()
 
 
-def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+def fields(kind: Any, names: str) -> list[tuple[str, Any]]:
     return [(name, kind) for name in names.split()]
 
 
 class Stop(Structure):
-    _fields_ = (*_fields(c_uint32, "reason pc address in_handler"), ("detail", c_uint64))
+    _fields_ = (*fields(c_uint32, "reason pc address in_handler"), ("detail", c_uint64))
 
 
 class Totals(Structure):
-    _fields_ = _fields(c_uint64, "cycles instructions random_words rng_wait_cycles")
+    _fields_ = fields(c_uint64, "cycles instructions random_words rng_wait_cycles")
 
 
 class Window(Structure):
-    _fields_ = (("totals", Totals), *_fields(c_uint32, "entry_sp lowest_sp returned state"))
+    _fields_ = (("totals", Totals), *fields(c_uint32, "entry_sp lowest_sp returned state"))
 
 
 class BankConfig(Structure):
-    _fields_ = _fields(c_uint32, "origin size alias has_alias wait executable is_flash")
+    _fields_ = fields(c_uint32, "origin size alias has_alias wait executable is_flash")
 
 
 class FlashConfig(Structure):
-    _fields_ = _fields(c_uint32, "wait_states read_bytes instruction_lines data_lines prefetch")
+    _fields_ = fields(c_uint32, "wait_states read_bytes instruction_lines data_lines prefetch")
 
 
 class TrngConfig(Structure):
-    _fields_ = (("batch_ticks", c_uint64), *_fields(c_uint32, "batch_words batches_held zeros strict"))
+    _fields_ = (("batch_ticks", c_uint64), *fields(c_uint32, "batch_words batches_held zeros strict"))
 
 
 class InstructionCost(Structure):
-    _fields_ = (*_fields(c_uint64, "cycles executions"), ("address", c_uint32))
+    _fields_ = (*fields(c_uint64, "cycles executions"), ("address", c_uint32))
 
 
 class CallNode(Structure):
-    _fields_ = (("own", Totals), ("calls", c_uint64), *_fields(c_uint32, "entry parent"))
+    _fields_ = (("own", Totals), ("calls", c_uint64), *fields(c_uint32, "entry parent"))
 
 
 Peripheral = ctypes.CFUNCTYPE(c_bool, c_uint32, c_uint32, c_bool, POINTER(c_uint32))
@@ -103,13 +103,14 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "stepped_instructions": (c_uint64,),
     "cycles": (c_uint64,),
     "ran_from_ram": (c_bool,),
+    "early_rng_reads": (c_uint64,),
     "has_measured": (c_bool,),
 }
 
 
-def _find_or_build() -> Path:
-    name = native_build.library_name()
-    shipped, cached = Path(__file__).with_name(name), cache_dir() / "native" / name
+def find_or_build(library: native_build.Library = native_build.EMULATOR) -> Path:
+    name = native_build.library_name(library)
+    shipped, cached = library.folder / name, cache_dir() / "native" / name
     if shipped.is_file():
         return shipped
     if not cached.is_file():
@@ -118,7 +119,7 @@ def _find_or_build() -> Path:
         cached.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(cached.parent / "build.lock"):
             if not cached.is_file():
-                native_build.build_native(cached.parent)
+                native_build.build_native(cached.parent, library)
     return cached
 
 
@@ -126,7 +127,7 @@ def _find_or_build() -> Path:
 def native() -> ctypes.CDLL:
     """The library, built on first use unless it came with the package."""
     try:
-        library = ctypes.CDLL(str(_find_or_build()))
+        library = ctypes.CDLL(str(find_or_build()))
         engines = (native_build.package_dir("unicorn") / "lib").glob("libunicorn*2*")
     except (native_build.NativeBuildError, OSError) as error:
         raise CannotRunError(str(error)) from None

@@ -53,6 +53,7 @@ class Chip:
     def follow_firmware(self) -> None:
         """From now on the clock and the wait states are what the firmware sets, not the profile's."""
         self._follows_firmware = True
+        self._machine.had_wait_states = False
         self._apply_clocks()
 
     def print(self, text: bytes) -> None:

@@ -47,6 +47,7 @@ class Machine:
         self._error: BaseException | None = None
         self._max_cycles = _UNMEASURED_CYCLES
         self.stack_limit = 0
+        self.had_wait_states = False
         self._peripheral = abi.Peripheral(self._serve_peripheral)
         banks = [_bank_config(bank, bank is profile.flash) for bank in profile.banks]
         configs = (abi.BankConfig * len(banks))(*banks)
@@ -107,6 +108,7 @@ class Machine:
         self._native.mb_set_trng(self._open, timing)
         self._native.mb_set_flash(self._open, flash)
         self.clocks = clocks
+        self.had_wait_states |= clocks.flash_wait_states > 0
 
     def set_stack_limit(self, limit: int) -> None:
         self._native.mb_set_stack_limit(self._open, limit)
@@ -123,6 +125,12 @@ class Machine:
         return registers
 
     @property
+    def fpu_registers(self) -> ctypes.Array[ctypes.c_uint32]:
+        """s0 to s31, live."""
+        registers: ctypes.Array[ctypes.c_uint32] = self._native.mb_fpu_registers(self._open).contents
+        return registers
+
+    @property
     def stepped_instructions(self) -> int:
         return int(self._native.mb_stepped_instructions(self._open))
 
@@ -134,6 +142,11 @@ class Machine:
     @property
     def ran_from_ram(self) -> bool:
         return bool(self._native.mb_ran_from_ram(self._open))
+
+    @property
+    def early_rng_reads(self) -> int:
+        """Reads of the RNG's data register that found no fresh word."""
+        return int(self._native.mb_early_rng_reads(self._open))
 
     @property
     def has_measured(self) -> bool:
@@ -180,9 +193,8 @@ class Machine:
         self, entry: int, *, seed: int, max_cycles: int, watched: Sequence[int] = (), profiled: bool = False
     ) -> None:
         """The next call of `entry` will be measured."""
-        fpu = self._native.mb_fpu_registers(self._open).contents
         for number in _FPU_CALLEE_SAVED:
-            fpu[number] = _CANARY + number
+            self.fpu_registers[number] = _CANARY + number
         self._max_cycles = max_cycles
         self._native.mb_await_call(
             self._open, entry, seed, max_cycles, profiled, _words(watched), len(watched)

@@ -8,10 +8,26 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-SOURCES = Path(__file__).resolve().parent / "native"
+_PACKAGE = Path(__file__).resolve().parent.parent
 _FLAGS = ("-std=gnu11", "-O2", "-DNDEBUG", "-fno-strict-aliasing", "-fvisibility=hidden", "-fPIC", "-g0")
-_LINK_FLAGS = ("-shared", "-s", "-mcpu=baseline")
+_LINK_FLAGS = ("-shared", "-s")
+
+
+class Library(NamedTuple):
+    #: The package that it ships in. Its sources are in the folder `native` there.
+    folder: Path
+    stem: str
+    processor: str = "baseline"
+
+
+EMULATOR = Library(_PACKAGE / "emulator", "maskbench")
+#: The leakage tracer, the quickest build first.
+TRACERS = [
+    *([Library(_PACKAGE / "leakage", "avx2", "x86_64_v3")] if platform.machine() == "x86_64" else []),
+    Library(_PACKAGE / "leakage", "portable"),
+]
 
 
 class NativeBuildError(RuntimeError):
@@ -26,39 +42,45 @@ def package_dir(name: str) -> Path:
     return Path(spec.origin).parent
 
 
-def library_name() -> str:
+def _flags(library: Library) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    return _FLAGS, (*_LINK_FLAGS, f"-mcpu={library.processor}")
+
+
+def library_name(library: Library = EMULATOR) -> str:
     """Holds a hash of the sources, so a stale library is never loaded."""
-    digest = hashlib.sha256(repr((_FLAGS, _LINK_FLAGS, sys.platform, platform.machine())).encode())
-    for source in sorted(SOURCES.glob("*.[ch]")):
+    digest = hashlib.sha256(repr((*_flags(library), sys.platform, platform.machine())).encode())
+    for source in sorted(library.folder.glob("native/*.[ch]")):
         digest.update(b"\0".join((source.name.encode(), source.read_bytes(), b"")))
-    return f"libmaskbench-{digest.hexdigest()[:16]}.{'dylib' if sys.platform == 'darwin' else 'so'}"
+    return f"lib{library.stem}-{digest.hexdigest()[:16]}.{'dylib' if sys.platform == 'darwin' else 'so'}"
 
 
-def build_native(out_dir: Path) -> Path:
-    """Builds the library into `out_dir`. The loader looks for it beside this file."""
-    library = out_dir / library_name()
+def build_native(out_dir: Path, library: Library = EMULATOR) -> Path:
+    """Builds the library into `out_dir`. The loader looks for it in its package."""
+    path = out_dir / library_name(library)
     out_dir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out_dir, prefix=".building-") as scratch:
-        built = Path(scratch).resolve() / library.name
+        built = Path(scratch).resolve() / path.name
         command = [
             str(package_dir("ziglang") / "zig"),
             "cc",
-            *_FLAGS,
-            *_LINK_FLAGS,
+            *(flag for flags in _flags(library) for flag in flags),
             f"-I{package_dir('unicorn') / 'include'}",
-            *map(str, sorted(SOURCES.glob("*.c"))),
+            *map(str, sorted(library.folder.glob("native/*.c"))),
             f"-o{built}",
         ]
         caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(built.parent))
         done = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True, check=False)
         if done.returncode:
-            raise NativeBuildError(f"the emulator's native core did not compile:\n{done.stderr[-4000:]}")
-        built.replace(library)
-    return library
+            raise NativeBuildError(
+                f"the native code of {library.folder.name} did not compile:\n{done.stderr[-4000:]}"
+            )
+        built.replace(path)
+    return path
 
 
 if __name__ == "__main__":
-    if not (SOURCES.parent / library_name()).is_file():
-        for stale in SOURCES.parent.glob("libmaskbench-*"):
-            stale.unlink()
-        build_native(SOURCES.parent)
+    for needed in (EMULATOR, TRACERS[0]):
+        if not (needed.folder / library_name(needed)).is_file():
+            for stale in needed.folder.glob(f"lib{needed.stem}-*"):
+                stale.unlink()
+            build_native(needed.folder, needed)

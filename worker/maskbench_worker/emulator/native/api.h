@@ -76,8 +76,8 @@ typedef bool (*Peripheral)(uint32_t address, uint32_t bytes, bool writes, uint32
 
 /* These two return NULL, or what went wrong. */
 EXPORT const char *mb_load_engine(const char *library);
-EXPORT const char *mb_open(Machine **machine, const BankConfig *banks, uint32_t count, uint32_t peripheral_wait,
-                           Peripheral peripheral);
+EXPORT const char *mb_open(Machine **machine, const BankConfig *banks, uint32_t count,
+                           uint32_t peripheral_wait, Peripheral peripheral);
 EXPORT void mb_close(Machine *m);
 
 /* NULL unless the range lies in one bank. Code in flash must be in place before the first run. */
@@ -109,6 +109,7 @@ EXPORT const Stop *mb_run(Machine *m, uint32_t pc, uint64_t budget);
 
 EXPORT uint64_t mb_cycles(Machine *m);
 EXPORT bool mb_ran_from_ram(Machine *m);
+EXPORT uint64_t mb_early_rng_reads(Machine *m);
 EXPORT bool mb_has_measured(Machine *m);
 /* Closes the window if it is still open. */
 EXPORT const Window *mb_window(Machine *m);

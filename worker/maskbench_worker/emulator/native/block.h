@@ -18,9 +18,9 @@ enum { NO_READ = UINT32_MAX };
 typedef struct Path {
     Pipeline entry, exit; /* `exit` and `cycles` suppose that the last branch is not taken */
     uint32_t cycles;
-    uint32_t taken_extra;         /* 0 unless that branch's outcome shows later */
-    uint32_t status_at, data_at;  /* cycles into the block at which it reads the RNG, or NO_READ */
-    uint16_t status_index;        /* the instruction that reads the status */
+    uint32_t taken_extra;        /* 0 unless that branch's outcome shows later */
+    uint32_t status_at, data_at; /* cycles into the block at which it reads the RNG, or NO_READ */
+    uint16_t status_index;       /* the instruction that reads the status */
     uint16_t guard_count;
     bool reads_rng, polls, jumps;
     uint64_t runs, taken_runs;
@@ -35,9 +35,9 @@ typedef struct Block {
     struct Block *next;
     Path *paths;
     uint32_t count;
-    bool notable;  /* entering it needs more than timing */
+    bool notable; /* entering it needs more than timing */
     bool in_ram, uses_fpu, idles;
-    bool hooked;   /* Unicorn reports each of its instructions */
+    bool hooked; /* Unicorn reports each of its instructions */
     bool calls, indirect;
     Slice slice;
     uint32_t function; /* its start, or 0 */
@@ -56,10 +56,13 @@ void block_settle(Block *block);
 Path *path_find(Machine *m, Block *block);
 void path_settle(Block *block, Path *path);
 
-static inline bool path_applies(const Path *path, Pipeline entry) {
-    if (path->entry.bits != entry.bits) return false;
+static inline bool path_applies(const Path *path, Pipeline entry)
+{
+    if (path->entry.bits != entry.bits)
+        return false;
     for (const Guard *g = path->guards, *end = g + path->guard_count; g < end; g++)
-        if (*g->value - g->low > g->span || (*g->value & g->mask) != g->bits) return false;
+        if (*g->value - g->low > g->span || (*g->value & g->mask) != g->bits)
+            return false;
     return true;
 }
 

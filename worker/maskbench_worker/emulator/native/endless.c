@@ -8,42 +8,56 @@ enum { FIRST_CHECK_CYCLES = 1 << 17, PATIENCE_CYCLES = 1 << 22 };
 enum { BLOCKS_PER_CHECK = 1024, MAX_IDLE_INSTRUCTIONS = 8 };
 
 /* `while (1);`, with or without a WFI or a NOP in it. */
-bool is_idle_loop(const Machine *m, uint32_t start) {
+bool is_idle_loop(const Machine *m, uint32_t start)
+{
     uint32_t address = start;
     Insn insn;
     for (unsigned k = 0; k < MAX_IDLE_INSTRUCTIONS && fetch_insn(m, address, 0, &insn); k++) {
         bool moves_to_itself = insn.op == OP_ADD && insn.rn == NO_REGISTER && insn.rm == insn.rd;
-        if (insn.kind == KIND_BRANCH && !is_conditional(&insn) && !insn.indirect && !insn.calls) address = insn.imm;
-        else if (insn.op == OP_HINT || insn.op == OP_WFI || moves_to_itself) address += insn.size;
-        else return false;
-        if (address == start) return !m->engine.cpu->it_state;
+        if (insn.kind == KIND_BRANCH && !is_conditional(&insn) && !insn.indirect && !insn.calls)
+            address = insn.imm;
+        else if (insn.op == OP_HINT || insn.op == OP_WFI || moves_to_itself)
+            address += insn.size;
+        else
+            return false;
+        if (address == start)
+            return !m->engine.cpu->it_state;
     }
     return false;
 }
 
-void loop_check_restart(Machine *m) {
-    m->loop.interval = FIRST_CHECK_CYCLES, m->loop.blocks_left = 0;
+void loop_check_restart(Machine *m)
+{
+    m->loop.interval = FIRST_CHECK_CYCLES;
+    m->loop.blocks_left = 0;
     m->loop.due = m->totals.cycles + FIRST_CHECK_CYCLES;
     m->attention_at = 0;
 }
 
-static void copy_registers(const Machine *m, uint32_t *copy) {
+static void copy_registers(const Machine *m, uint32_t *copy)
+{
     memcpy(copy, m->engine.cpu->r, 16 * sizeof *copy);
     memcpy(copy + 16, m->engine.s, 32 * sizeof *copy);
     memcpy(copy + 48, &m->engine.cpu->c, 4 * sizeof *copy);
 }
 
 /* Whether RAM is as it was at the last call. */
-static bool ram_repeats(Machine *m) {
+static bool ram_repeats(Machine *m)
+{
     bool same = m->loop.ram_saved;
     size_t size = 0;
-    for (const Region *r = m->regions; r->kind <= REGION_FLASH; r++) size += r->kind == REGION_RAM ? r->size : 0;
-    if (!m->loop.ram) m->loop.ram = allocate(size, 1);
+    for (const Region *r = m->regions; r->kind <= REGION_FLASH; r++)
+        size += r->kind == REGION_RAM ? r->size : 0;
+    if (!m->loop.ram)
+        m->loop.ram = allocate(size, 1);
     uint8_t *copy = m->loop.ram;
     for (const Region *r = m->regions; r->kind <= REGION_FLASH; r++) {
-        if (r->kind != REGION_RAM) continue;
-        if (m->loop.ram_saved) same = same && !memcmp(copy, r->host, r->size);
-        else memcpy(copy, r->host, r->size);
+        if (r->kind != REGION_RAM)
+            continue;
+        if (m->loop.ram_saved)
+            same = same && !memcmp(copy, r->host, r->size);
+        else
+            memcpy(copy, r->host, r->size);
         copy += r->size;
     }
     m->loop.ram_saved = true;
@@ -51,18 +65,24 @@ static bool ram_repeats(Machine *m) {
 }
 
 /* Checks come at doubling intervals and last a bounded number of blocks, so they cost nothing. */
-void loop_check(Machine *m, uint32_t pc) {
+void loop_check(Machine *m, uint32_t pc)
+{
     LoopCheck *loop = &m->loop;
     if (!loop->blocks_left) {
-        loop->blocks_left = BLOCKS_PER_CHECK, loop->pc = pc, loop->ram_saved = loop->may_leave = loop->diverged = false;
+        loop->blocks_left = BLOCKS_PER_CHECK;
+        loop->pc = pc;
+        loop->ram_saved = loop->may_leave = loop->diverged = false;
         loop->changes = m->outside_changes;
-        return copy_registers(m, loop->registers);
+        copy_registers(m, loop->registers);
+        return;
     }
     /* A loop without a way out may yet fault, so it gets time to. */
     const Insn *last = &m->block->insns[m->block->count - 1];
     loop->may_leave |= last->jumps && (last->indirect || is_conditional(last));
-    if (pc == loop->pc && !loop->may_leave && loop->interval >= PATIENCE_CYCLES && systick_due(m) == NEVER)
-        return request_stop(m, STOP_ENDLESS, pc, 0);
+    if (pc == loop->pc && !loop->may_leave && loop->interval >= PATIENCE_CYCLES && systick_due(m) == NEVER) {
+        request_stop(m, STOP_ENDLESS, pc, 0);
+        return;
+    }
 
     loop->diverged |= loop->changes != m->outside_changes || systick_due(m) != NEVER;
     if (!loop->diverged && pc == loop->pc) {
@@ -70,8 +90,14 @@ void loop_check(Machine *m, uint32_t pc) {
         copy_registers(m, now);
         if (!memcmp(now, loop->registers, sizeof now)) {
             loop->diverged = loop->ram_saved;
-            if (ram_repeats(m)) return request_stop(m, STOP_ENDLESS, pc, 0);
+            if (ram_repeats(m)) {
+                request_stop(m, STOP_ENDLESS, pc, 0);
+                return;
+            }
         }
     }
-    if ((loop->diverged && loop->may_leave) || !--loop->blocks_left) loop->blocks_left = 0, loop->due = m->totals.cycles + (loop->interval *= 2);
+    if ((loop->diverged && loop->may_leave) || !--loop->blocks_left) {
+        loop->blocks_left = 0;
+        loop->due = m->totals.cycles + (loop->interval *= 2);
+    }
 }

@@ -69,10 +69,20 @@ typedef struct {
 Insn decode(uint32_t address, uint16_t first, uint16_t second, uint8_t it_state);
 uint8_t next_it_state(const Insn *insn, uint8_t it_state);
 
-static inline bool is_wide(uint16_t first) { return first >= 0xE800; }
-static inline uint64_t register_bit(unsigned r) { return r == NO_REGISTER ? 0 : 1ull << r; }
-static inline bool accesses_memory(const Insn *i) { return i->kind >= KIND_LOAD && i->kind <= KIND_MULTIPLE; }
-static inline bool is_conditional(const Insn *i) {
+static inline bool is_wide(uint16_t first)
+{
+    return first >= 0xE800;
+}
+static inline uint64_t register_bit(unsigned r)
+{
+    return r == NO_REGISTER ? 0 : 1ull << r;
+}
+static inline bool accesses_memory(const Insn *i)
+{
+    return i->kind >= KIND_LOAD && i->kind <= KIND_MULTIPLE;
+}
+static inline bool is_conditional(const Insn *i)
+{
     return i->cond < COND_ALWAYS || i->op == OP_CBZ || i->op == OP_CBNZ;
 }
 

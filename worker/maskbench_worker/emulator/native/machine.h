@@ -83,6 +83,7 @@ struct Machine {
     Trng trng;
     uint32_t *rng_registers;
     uint64_t unready_at, unready_instructions; /* of the last poll, if it failed; else NEVER */
+    uint64_t early_rng_reads;
     uint32_t prng;
 
     Flash flash;
@@ -116,9 +117,11 @@ void memory_close(Machine *m);
 /* STOP_NONE, or why silicon would refuse the access. `region` holds the first byte. */
 StopReason memory_check(const Machine *m, const Insn *insn, uint32_t address, const Region **region);
 
-static inline const Region *region_at(const Machine *m, uint32_t address) {
+static inline const Region *region_at(const Machine *m, uint32_t address)
+{
     for (const Region *r = m->regions, *end = r + m->region_count; r < end; r++)
-        if (address - r->origin < r->size) return r;
+        if (address - r->origin < r->size)
+            return r;
     return NULL;
 }
 
@@ -137,8 +140,14 @@ void stepper_unhook_all(Machine *m);
 void stepper_finish(Machine *m);
 
 /* rng.c */
-static inline bool rng_enabled(const Machine *m) { return m->rng_registers[0] & RNG_CR_RNGEN; }
-static inline bool rng_ready(const Machine *m, uint64_t now) { return now >= m->trng.ready_at && rng_enabled(m); }
+static inline bool rng_enabled(const Machine *m)
+{
+    return m->rng_registers[0] & RNG_CR_RNGEN;
+}
+static inline bool rng_ready(const Machine *m, uint64_t now)
+{
+    return now >= m->trng.ready_at && rng_enabled(m);
+}
 void rng_read_status(Machine *m, uint64_t now, uint64_t instructions);
 void rng_read_data(Machine *m, uint64_t now);
 /* Serves the reads of a predicted block. False if it has to be stepped; nothing has changed then. */
@@ -165,6 +174,9 @@ void loop_check(Machine *m, uint32_t pc);
 /* block.c */
 void block_renote(Machine *m, uint32_t address);
 bool fetch_insn(const Machine *m, uint32_t address, uint8_t it_state, Insn *insn);
-static inline unsigned bucket_of(uint32_t address) { return address >> 1 & (BUCKETS - 1); }
+static inline unsigned bucket_of(uint32_t address)
+{
+    return address >> 1 & (BUCKETS - 1);
+}
 
 #endif

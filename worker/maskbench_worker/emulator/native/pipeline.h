@@ -41,6 +41,9 @@ unsigned pipeline_step(Pipeline *pipeline, const Insn *insn, const Facts *facts)
 unsigned divide_cycles(uint32_t dividend, uint32_t divisor, bool is_signed);
 
 /* An ALU instruction takes its slot and holds up an address even if its condition fails. */
-static inline bool cost_needs_condition(const Insn *i) { return is_conditional(i) && i->kind != KIND_ALU; }
+static inline bool cost_needs_condition(const Insn *i)
+{
+    return is_conditional(i) && i->kind != KIND_ALU;
+}
 
 #endif
