@@ -24,10 +24,12 @@ class BundleHook(BuildHookInterface[Any]):
         for folder in ("firmware", "bench_configs", "frontend"):
             shutil.copytree(root / folder, scratch / folder, ignore=_NOT_SHIPPED)
         _build_dashboard(scratch / "frontend")
-        library = runpy.run_path(str(root / "worker" / EMULATOR / "native_build.py"))["build_native"](scratch)
+        native = runpy.run_path(str(root / "worker" / EMULATOR / "native_build.py"))
         for folder in ("firmware", "bench_configs", "frontend/dist"):
             build_data["force_include"][str(scratch / folder)] = f"{RESOURCES}/{folder}"
-        build_data["force_include"][str(library)] = f"{EMULATOR}/{library.name}"
+        for library in (native["EMULATOR"], *native["TRACERS"]):
+            built = native["build_native"](scratch, library)
+            build_data["force_include"][str(built)] = f"maskbench_worker/{library.folder.name}/{built.name}"
         # The library needs no particular Python, only this platform.
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data |= {"pure_python": False, "tag": f"py3-none-{platform}"}

@@ -5,7 +5,24 @@ from typing import Annotated
 
 import typer
 
-from maskbench.commands import catalogue, data, elf, jobs, profile, profiles, run, serve, token, worker
+from maskbench.commands import (
+    catalogue,
+    compare,
+    data,
+    elf,
+    findings,
+    jobs,
+    leak,
+    new,
+    profile,
+    profiles,
+    project,
+    run,
+    serve,
+    token,
+    track,
+    worker,
+)
 from maskbench.terminal import EXIT_BAD_INPUT, EXIT_CANNOT_RUN, say
 from maskbench_core.errors import BadInputError, MaskbenchError
 
@@ -18,12 +35,18 @@ app = typer.Typer(
 )
 app.command("list")(catalogue.list_catalogue)
 app.command("run")(run.run)
+app.command("leak")(leak.leak)
 app.command("elf")(elf.elf)
 app.command("profile")(profile.profile)
 app.command("profiles")(profiles.profiles)
+app.command("new")(new.new)
+app.command("compare")(compare.compare)
+app.command("track")(track.track)
 app.command("serve")(serve.serve)
 app.command("worker")(worker.worker)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(project.app, name="project")
+app.add_typer(findings.app, name="findings")
 app.add_typer(token.app, name="token")
 app.add_typer(data.app, name="data")
 
@@ -44,7 +67,7 @@ def _options(
 ) -> None:
     """Builds masked Cortex-M4 firmware at every order, and measures what it costs.
 
-    Exit status: 0 fine, 1 a run failed, 2 bad input, 3 could not run.
+    Exit status: 0 fine, 1 a run failed or regressed, 2 bad input, 3 could not run or compare.
     """
 
 

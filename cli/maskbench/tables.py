@@ -25,7 +25,7 @@ _METRICS = (
 )
 
 
-def _by_family(runs: Sequence[Run]) -> Iterator[list[Run]]:
+def by_family(runs: Sequence[Run]) -> Iterator[list[Run]]:
     families: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
         families[run.family].append(run)
@@ -40,11 +40,25 @@ def _axes(run: RunAxes) -> dict[str, str]:
     return axes | {"seed": str(run.seed)}
 
 
-def _bindings(run: RunAxes) -> str:
-    return " ".join(f"{family}={variant}" for family, variant in run.bindings.items())
+def _chosen_bindings(runs: Sequence[RunAxes]) -> list[str]:
+    """For each run, the bindings in which it differs from another run of the same variant and case."""
+
+    def case(run: RunAxes) -> tuple[object, ...]:
+        return run.variant, run.shares, tuple(run.params.items())
+
+    alike: dict[tuple[object, ...], list[set[tuple[str, str]]]] = defaultdict(list)
+    for run in runs:
+        alike[case(run)].append(set(run.bindings.items()))
+    shared = {key: set.intersection(*bindings) for key, bindings in alike.items()}
+    return [
+        " ".join(
+            f"{key}={name}" for key, name in run.bindings.items() if (key, name) not in shared[case(run)]
+        )
+        for run in runs
+    ]
 
 
-def _describe(runs: Sequence[RunAxes], ran: Sequence[RunAxes]) -> tuple[str, list[Column]]:
+def describe(runs: Sequence[RunAxes], ran: Sequence[RunAxes]) -> tuple[str, list[Column]]:
     """What the runs have in common, and the columns that tell them apart."""
     axes = [_axes(run) for run in runs]
     columns = [
@@ -61,8 +75,8 @@ def _describe(runs: Sequence[RunAxes], ran: Sequence[RunAxes]) -> tuple[str, lis
             columns.append(Column(name, [each.get(name, "") for each in axes]))
         elif value := values.pop():
             common.append(f"{name} {value}")
-    if len({(run.variant, _bindings(run)) for run in ran}) > len({run.variant for run in ran}):
-        columns.append(Column("bindings", [_bindings(run) for run in runs]))
+    if any(bindings := _chosen_bindings(runs)):
+        columns.append(Column("bindings", bindings))
     return ", ".join(common), columns
 
 
@@ -86,8 +100,8 @@ def _claim_notes(runs: Sequence[RunAxes]) -> list[str]:
 
 
 def print_plan(specs: Sequence[RunSpec]) -> None:
-    for runs in _by_family(specs):
-        common, columns = _describe(runs, [run for run in runs if not run.unsupported])
+    for runs in by_family(specs):
+        common, columns = describe(runs, [run for run in runs if not run.unsupported])
         print_line(f"{runs[0].family}: {common}", "bold")
         plan = [f"unsupported: {run.unsupported}" if run.unsupported else "will run" for run in runs]
         print_table([*columns, *_claims(runs), Column("plan", plan)])
@@ -134,7 +148,7 @@ def _published(results: Sequence[Result]) -> tuple[list[Column], list[str]]:
     return columns if notes else [], notes
 
 
-def _failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
+def failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
     where = ", ".join(
         f"{column.header} {column.cells[row]}" for column in varying if column.header != "order"
     )
@@ -144,8 +158,8 @@ def _failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
 
 
 def print_results(all_results: Sequence[Result]) -> None:
-    for results in _by_family(all_results):
-        common, columns = _describe(results, [result for result in results if result.toolchain_version])
+    for results in by_family(all_results):
+        common, columns = describe(results, [result for result in results if result.toolchain_version])
         provenance = " and ".join(sorted({result.provenance for result in results}))
         print_line(f"{results[0].family} ({provenance}): {common}", "bold")
         published, published_notes = _published(results)
@@ -159,9 +173,7 @@ def print_results(all_results: Sequence[Result]) -> None:
         _print_notes([note for result in results for note in result.notes], "yellow")
         failures = [(row, result) for row, result in enumerate(results) if result.error]
         for finding, style in ((False, "dim"), (True, "red")):
-            notes = [
-                _failure_note(each, columns, row) for row, each in failures if each.is_finding == finding
-            ]
+            notes = [failure_note(each, columns, row) for row, each in failures if each.is_finding == finding]
             _print_notes(notes, style)
         _print_notes(_claim_notes([result for result in results if result.status == "ok"]), "yellow")
         print_line()
@@ -176,7 +188,7 @@ def _flatten(components: Sequence[Component], depth: int = 0) -> Iterator[tuple[
 def print_components(result: Result) -> None:
     if not (result.components and result.cycles):
         return
-    common, _ = _describe([result], [result])
+    common, _ = describe([result], [result])
     print_line(
         f"{result.family} {result.variant}, {result.shares} shares ({result.provenance}): {common}", "bold"
     )

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, fi
 from maskbench_core import values
 from maskbench_core.attachments import attach_files, check_files, is_path
 from maskbench_core.flags import check_flag, optimisation_level
+from maskbench_core.leakage_config import LeakageConfig
 from maskbench_core.limits import MAX_CONFIG_BYTES, MAX_CYCLES, MAX_NAME_LENGTH, MAX_RUNS, MAX_SHARES
 from maskbench_core.model import Document, key_error
 from maskbench_core.specs import TargetName, ToolchainName
@@ -142,6 +143,7 @@ class Bench(Document):
     seed: Annotated[list[int], _typed(lambda value: values.integers(value, 0, (1 << 31) - 1))] = [1]
     max_cycles: Annotated[Integer, Field(ge=1, le=MAX_CYCLES)] | None = None
     vectors: Line | None = None
+    leakage: LeakageConfig | None = None
     #: The user's variants, each of which joins the family that its manifest names.
     variant_folders: Texts = []
     #: A tree like maskbench's own `firmware/`, whose sources and manifests replace the installed ones.

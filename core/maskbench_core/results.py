@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from maskbench_core.leakage import LeakageReport, Verdict
 from maskbench_core.model import Record
 from maskbench_core.specs import RunAxes, RunSpec
 
@@ -84,6 +85,12 @@ class Result(Metrics, RunAxes):
     #: Of a prebuilt image: r0 or the exit status, not judged, and what it printed.
     returned: int | None = None
     output: str | None = None
+    #: Of a leakage test. Where an `ok` run could not be assessed they are None, and `error` says why.
+    verdict: Verdict | None = None
+    max_t: float | None = None
+    threshold: float | None = None
+    traces: int | None = None
+    leakage: LeakageReport | None = None
 
     @model_validator(mode="after")
     def _only_ok_has_metrics(self) -> Self:
@@ -99,7 +106,7 @@ class Result(Metrics, RunAxes):
     @property
     def is_finding(self) -> bool:
         """Whether this run fails its sweep."""
-        return self.status not in ("ok", "unsupported", "cancelled")
+        return self.status not in ("ok", "unsupported", "cancelled") or self.verdict == "leak"
 
 
 class Outcome(Record):

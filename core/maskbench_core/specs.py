@@ -4,7 +4,9 @@ import hashlib
 import json
 from typing import Literal
 
+from maskbench_core.leakage import LeakageTest
 from maskbench_core.model import Record
+from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, Sharing
 
 ToolchainName = Literal["gcc", "clang"]
 TargetName = Literal["emulator", "board", "rtl"]
@@ -23,6 +25,12 @@ class Secret(Record):
     masking: Literal["boolean", "arithmetic"] = "boolean"
     words: int = 1
     modulus: int | None = None
+
+    def sharing(self) -> Sharing:
+        modulus = self.modulus or 1 << WORD_BITS
+        return (
+            Boolean((modulus - 1).bit_length(), modulus) if self.masking == "boolean" else Arithmetic(modulus)
+        )
 
 
 class OwnCode(Record):
@@ -84,6 +92,7 @@ class RunSpec(RunAxes):
     vectors: str | None = None
     own_code: OwnCode | None = None
     prebuilt: Prebuilt | None = None
+    leakage: LeakageTest | None = None
     #: Folders among `files`: the user's variants that this run calls, and a tree in place of our firmware.
     variant_folders: list[str] = []
     firmware: str | None = None

@@ -16,12 +16,13 @@ from maskbench_core.config import Bench, Config
 from maskbench_core.elf_header import check_elf_header
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.flags import DEFAULT_OPTIMISATION
+from maskbench_core.leakage import LeakageTest
 from maskbench_core.limits import MAX_RUNS
 from maskbench_core.manifests import Family
 from maskbench_core.own_catalogue import own_catalogue
 from maskbench_core.profiles import parse_profile, profile_names
 from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY, OwnCode, Prebuilt, RunSpec, Secret
-from maskbench_core.vectors import read_vectors
+from maskbench_core.vectors_check import check_vectors
 
 Fields = dict[str, Any]
 AVAILABLE_TARGETS = ("emulator",)
@@ -118,7 +119,18 @@ class _BenchPlan:
                 fields["files"] = {name: digests[name] for name in named if name}
                 if fields["target"] not in AVAILABLE_TARGETS:
                     fields["unsupported"] = f"this version of maskbench has no {fields['target']} target"
+                fields["leakage"] = self._leakage(fields["target"])
                 yield RunSpec(**fields, order=case["shares"] - 1, max_cycles=self.bench.max_cycles)
+
+    def _leakage(self, target: str) -> LeakageTest | None:
+        bench = self.bench
+        if bench.leakage is None:
+            return None
+        if bench.elf or target != "emulator":
+            raise BadInputError("a leakage test needs a family or a function, on the emulator", key="leakage")
+        if bench.function and not bench.secrets:
+            raise BadInputError("a leakage test needs to know the function's secrets", key="secrets")
+        return bench.leakage.test()
 
     def _variants(self, family: Family) -> list[str]:
         return [name for name in self.bench.variants or family.variants if name in family.variants]
@@ -185,7 +197,7 @@ class _BenchPlan:
                     raise BadInputError(f"known-answer vectors are for KEMs, and {family.name} is not one")
                 vectors = bench.vectors and self._file(bench.vectors)
                 if vectors:
-                    read_vectors(self.files[vectors], vectors, self.own.installed.family(family.name))
+                    check_vectors(self.files[vectors], vectors, family.name, self.own.installed)
             for params, variant, bindings, shares in product(
                 (with_defaults(family, given) for given in _combinations(self._params(family))),
                 self._variants(family),

@@ -50,8 +50,8 @@ enum { MB_MOST_DIGITS = 64 / MB_Q_BITS };
 enum { MB_DIGITS = MB_MOST_DIGITS - (MB_REJECTED(MB_MOST_DIGITS) > UINT64_MAX / MB_MOST_DIGITS) };
 
 /* Two words make a 64-bit fraction. Rejecting those whose remainder after MB_DIGITS digits in base q
- * is too small leaves equally many for each string of digits (Lemire's method). Rejected words are
- * never used, so the loop's duration tells nothing of a mask. */
+ * is too large leaves equally many for each string of digits (Lemire's method, mirrored so that
+ * zero masks pass). Rejected words are never used, so the loop's duration tells nothing of a mask. */
 static MB_NOINLINE __attribute__((unused)) void mb_refill_mod_q(mb_pool *pool)
 {
     uint32_t low, high;

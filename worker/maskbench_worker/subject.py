@@ -11,7 +11,7 @@ from maskbench_core.catalogue import Catalogue
 from maskbench_core.limits import MAX_CYCLES
 from maskbench_core.own_catalogue import NOWHERE, own_catalogue
 from maskbench_core.profiles import Profile
-from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, pack_words
+from maskbench_core.sharings import pack_words
 from maskbench_core.specs import NAMED_RNGS, OwnCode, RunSpec
 from maskbench_core.vectors import read_vectors
 from maskbench_core.workload import Trial, Workload, load_workload
@@ -46,11 +46,10 @@ class OwnWorkload:
     def measured(self, random: Random) -> Trial:
         inputs = {}
         for secret in self.code.secrets:
-            modulus = secret.modulus or 1 << WORD_BITS
-            boolean = Boolean((modulus - 1).bit_length(), modulus)
-            sharing = boolean if secret.masking == "boolean" else Arithmetic(modulus)
+            sharing = secret.sharing()
             words = [
-                sharing.mask(random.randrange(modulus), self.shares, random) for _ in range(secret.words)
+                sharing.mask(random.randrange(sharing.modulus), self.shares, random)
+                for _ in range(secret.words)
             ]
             inputs[secret.symbol] = pack_words(word[share] for share in range(self.shares) for word in words)
         return Trial(self.code.function, inputs, operation=self.code.function)

@@ -84,7 +84,7 @@ def run(
         config = selection.select(what, options)
         sweep = expand(config)
     if dry_run:
-        _show_plan(sweep, as_json)
+        show_plan(sweep, as_json)
         return
     report = run_sweep(config, sweep, server=server, workers=workers, priority=priority, force=force)
     if as_json:
@@ -118,7 +118,7 @@ def run_sweep(config: "Config", sweep: "Sweep", *, server: str | None, **options
 
 def finish(report: "JobReport") -> None:
     """Sums the job up, and ends with its exit status."""
-    counts = Counter(result.status for result in report.results)
+    counts = Counter(result.verdict or result.status for result in report.results)
     summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     reused = sum(result.reused for result in report.results)
     say(
@@ -131,7 +131,7 @@ def finish(report: "JobReport") -> None:
         raise typer.Exit(EXIT_FINDING)
 
 
-def _show_plan(sweep: "Sweep", as_json: bool) -> None:
+def show_plan(sweep: "Sweep", as_json: bool) -> None:
     from maskbench import tables
     from maskbench_core.specs import RunAxes
 

@@ -94,7 +94,9 @@ class CompareWorkload:
 
         def deal(values: Sequence[leakage.Values], generator: np.random.Generator) -> leakage.Deal:
             parts = zip(self.parts, values, strict=True)
-            masked = [leakage.mask(Arithmetic(part.modulus), each, self.shares, generator) for part, each in parts]
+            masked = [
+                leakage.mask(Arithmetic(part.modulus), each, self.shares, generator) for part, each in parts
+            ]
             return leakage.Deal({"mb_x": np.concatenate(masked, axis=1)}, check)
 
         def check(read: leakage.Reader) -> None:

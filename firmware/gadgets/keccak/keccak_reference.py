@@ -94,12 +94,16 @@ class KeccakWorkload:
     def secrets(self, random: Random) -> leakage.Secrets:
         operation, number, shares = str(self.case.params["operation"]), self.case.number, self.case.shares
         is_hash = operation != "permutation"
-        size, (given, output) = (number("input_bytes"), ("mb_x", "mb_z")) if is_hash else (STATE_BYTES, ["mb_state"] * 2)
+        size, (given, output) = (
+            (number("input_bytes"), ("mb_x", "mb_z")) if is_hash else (STATE_BYTES, ["mb_state"] * 2)
+        )
 
         def expected(words: leakage.Values) -> Any:
             data = words.astype("<u4").view(np.uint8)
             if is_hash:
-                return [list(_digest(operation, row[:size].tobytes(), number("output_bytes"))) for row in data]
+                return [
+                    list(_digest(operation, row[:size].tobytes(), number("output_bytes"))) for row in data
+                ]
             return np.stack(_permute_lanes(list(data.view("<u8").T)), axis=1).view(np.uint8)
 
         def deal(values: Sequence[leakage.Values], generator: np.random.Generator) -> leakage.Deal:

@@ -1,0 +1,119 @@
+"""Leakage verdicts as tables, and each run's leaks by instruction."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from maskbench.tables import by_family, describe, failure_note
+from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.leakage import Leak, LeakageReport, LeakageTest, Place, TimingDependence
+from maskbench_core.results import Result
+
+_DEPENDENCES = {
+    "secret": ("Not constant-time: these depend on the secret", "red"),
+    "share": ("These depend on a share, and no dependence on the secret was found", "yellow"),
+    "mask": ("These depend on fresh masks alone, as in rejection sampling", "dim"),
+}
+
+
+def _source(place: Place) -> str:
+    return f"{place.file}:{place.line}" if place.file else ""
+
+
+def _brief(place: Place, beside: Place) -> str:
+    elsewhere = "" if place.function == beside.function else f" in {place.function}"
+    line = f":{place.line}" if place.file == beside.file else f" {_source(place)}"
+    return f"{place.address:08x}{line if place.file else ''} {place.text}{elsewhere}"
+
+
+def _cause(leak: Leak) -> str:
+    causes = [f"after {_brief(leak.earlier, leak)}"] if leak.earlier else []
+    if pair := leak.paired_with:
+        causes.append(f"paired with {pair.model} {pair.part} of {_brief(pair, leak)}")
+    return "; ".join(causes)
+
+
+def describe_test(test: LeakageTest) -> str:
+    orders = "order 1" if test.test_order == 1 else f"orders 1 to {test.test_order}"
+    parts = [f"{test.traces:,} traces", f"{test.classes} ({test.fixed})", orders]
+    parts += [f"pairs within {test.window} instructions"] if test.is_bivariate else []
+    parts += [f"noise {test.noise:g}"] if test.noise else []
+    parts += [f"within {test.within}"] if test.within else []
+    return f"{', '.join(parts)}; models {', '.join(test.models)}"
+
+
+def _print_leaks(report: LeakageReport, most: int) -> None:
+    """The strongest, function by function in the order in which they run."""
+    shown = sorted(report.leaks[:most], key=lambda leak: leak.address)
+    functions = [list(leaks) for _, leaks in groupby(shown, key=lambda leak: leak.function)]
+    for leaks in sorted(functions, key=lambda leaks: min(leak.step for leak in leaks)):
+        print_line(f"in {leaks[0].function}:")
+        print_table(
+            [
+                Column("address", [f"{leak.address:08x}" for leak in leaks]),
+                Column("line", [_source(leak) for leak in leaks]),
+                Column("instruction", [leak.text for leak in leaks]),
+                Column("model", [leak.model for leak in leaks]),
+                Column("on", [leak.part for leak in leaks]),
+                Column("order", [str(leak.order) for leak in leaks], numeric=True),
+                Column("t", [f"{leak.t:.1f}" for leak in leaks], numeric=True),
+                Column("times", [f"{leak.executions:,}" for leak in leaks], numeric=True),
+                Column("", [_cause(leak) for leak in leaks]),
+            ]
+        )
+    if left_out := report.leak_count - len(shown):
+        print_line(f"{left_out:,} more; --show lists up to {len(report.leaks)}. All are in:", "dim")
+        print_line(" ".join(report.leaking), "dim")
+
+
+def _print_timing(dependences: Sequence[TimingDependence], most: int) -> None:
+    for cause, (title, style) in _DEPENDENCES.items():
+        found = [each for each in dependences if each.depends_on == cause]
+        if found:
+            print_line(f"{title} ({len(found)}):", style)
+        for each in found[:most]:
+            print_line(
+                f"  {each.kind}: {each.address:08x} {each.text} in {each.function} {_source(each)}", style
+            )
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "-" if value is None else format(value, spec)
+
+
+def print_verdicts(all_results: Sequence[Result], most: int) -> None:
+    for results in by_family(all_results):
+        common, columns = describe(results, [result for result in results if result.toolchain_version])
+        print_line(f"{results[0].family} (modelled): {common}", "bold")
+        verdicts = [
+            each.verdict or ("not assessed" if each.status == "ok" else each.status) for each in results
+        ]
+        reports = [result.leakage for result in results]
+        print_table(
+            [
+                *columns,
+                Column("cycles", [_number(result.cycles, ",") for result in results], numeric=True),
+                Column("verdict", verdicts),
+                Column("max |t|", [_number(result.max_t, ".1f") for result in results], numeric=True),
+                Column("threshold", [_number(result.threshold, ".1f") for result in results], numeric=True),
+                Column("leaks", [_number(each and each.leak_count, ",") for each in reports], numeric=True),
+            ],
+            ["red" if result.is_finding else "" if result.verdict else "dim" for result in results],
+        )
+        for test in dict.fromkeys(describe_test(report.test) for report in reports if report):
+            print_line(test, "dim")
+        for row, result in enumerate(results):
+            where = ", ".join(
+                f"{each.header} {each.cells[row]}" for each in columns if each.header != "order"
+            )
+            if result.error and result.status == "ok":
+                print_line(f"not assessed ({where}): {result.error}", "red")
+            elif result.error:
+                print_line(failure_note(result, columns, row), "red" if result.is_finding else "dim")
+            if (report := result.leakage) and (report.leaks or report.timing):
+                print_line()
+                print_line(where, "bold")
+                _print_leaks(report, most)
+                _print_timing(report.timing, most)
+        print_line()
+    if any(result.verdict == "none_found" for result in all_results):
+        print_line("none_found holds for these traces and models only. It is no substitute for a lab.", "dim")

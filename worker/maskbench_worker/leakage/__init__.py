@@ -1,0 +1,1 @@
+"""Leakage assessment: simulated traces of the built image, and t-tests on them."""

@@ -1,0 +1,174 @@
+/* Loads and stores in every lane, and the random number generator, which is always ready. */
+#include "tracer.h"
+
+enum { RNG_BASE = 0x50060800, RNG_CR = RNG_BASE, RNG_SR = RNG_BASE + 4, RNG_DR = RNG_BASE + 8, RNG_ENABLED = 4 };
+
+INLINE Memory *memory_at(Tracer *t, uint32_t address) {
+    for (Memory *memory = t->memories; memory < t->memories + t->memory_count; memory++)
+        if (address - memory->bank.origin < memory->bank.size) return memory;
+    return NULL;
+}
+
+INLINE uint32_t initial_word(const Memory *memory, uint32_t index) {
+    uint32_t word;
+    memcpy(&word, memory->bank.contents + 4 * index, 4);
+    return word;
+}
+
+static void spread_page(Memory *memory, uint32_t page) {
+    for (uint32_t index = page * PAGE_WORDS; index < (page + 1) * PAGE_WORDS && index < memory->bank.size / 4; index++) {
+        uint32_t word = initial_word(memory, index);
+        EACH_LANE memory->words[index][i] = word;
+        memory->writers[index] = 0, memory->taints[index] = 0;
+    }
+    memory->page_is_spread[page] = true;
+}
+
+INLINE uint32_t word_index(Memory *memory, uint32_t address) {
+    uint32_t index = (address - memory->bank.origin) / 4;
+    if (memory->words && !memory->page_is_spread[index / PAGE_WORDS]) spread_page(memory, index / PAGE_WORDS);
+    return index;
+}
+
+INLINE uint32_t ones(unsigned bytes) { return UINT32_MAX >> (32 - 8 * bytes); }
+INLINE bool straddles(uint32_t address, unsigned bytes) { return address % 4 + bytes > 4; }
+
+/* The aligned word at an address, in one lane. */
+static uint32_t load_word(Tracer *t, unsigned lane, uint32_t address, uint8_t *taint) {
+    Memory *memory = memory_at(t, address);
+    if (memory) {
+        uint32_t index = word_index(memory, address);
+        if (!memory->words) return initial_word(memory, index);
+        *taint |= memory->taints[index];
+        return memory->words[index][lane];
+    }
+    if (address == RNG_DR) return *taint |= FROM_MASK, t->zero_masks ? 0 : mix(t->generators[lane] += MIX_STEP) >> 32;
+    if (address != RNG_SR && address != RNG_CR) stop(t, WILD_ACCESS, address);
+    return address == RNG_SR ? 1 : RNG_ENABLED;
+}
+
+/* Gives the datum that was replaced. */
+static uint32_t store_in_lane(Tracer *t, unsigned lane, uint32_t address, unsigned bytes, uint32_t datum, uint8_t taint) {
+    if (straddles(address, bytes)) {
+        uint32_t old = store_in_lane(t, lane, address, 1, datum & 255, taint);
+        return old | store_in_lane(t, lane, address + 1, bytes - 1, datum >> 8, taint) << 8;
+    }
+    Memory *memory = memory_at(t, address);
+    if (!memory || !memory->words) return stop(t, WILD_ACCESS, address), 0;
+    uint32_t index = word_index(memory, address), at = 8 * (address % 4), *word = &memory->words[index][lane];
+    uint32_t old = *word >> at & ones(bytes);
+    *word ^= (old ^ datum) << at;
+    memory->taints[index] |= taint, memory->writers[index] = t->pc;
+    return old;
+}
+
+/* `addresses` differ between lanes unless `together`. Gives the taint of what was read. */
+INLINE uint8_t load(Tracer *t, const Insn *in, const uint32_t *addresses, uint32_t offset, bool together, uint32_t *out) {
+    Lanes gathered;
+    const uint32_t *bus = gathered, bytes = in->bytes, address = addresses[0] + offset;
+    uint8_t taint = 0;
+    if (together && !straddles(address, bytes)) {
+        Memory *memory = memory_at(t, address);
+        if (memory && memory->words) {
+            uint32_t index = word_index(memory, address);
+            bus = memory->words[index], taint = memory->taints[index];
+        } else if (address == RNG_DR && !t->zero_masks) {
+            EACH_LANE gathered[i] = mix(t->generators[i] += MIX_STEP) >> 32;
+            taint = FROM_MASK;
+        } else {
+            uint32_t word = load_word(t, 0, address, &taint);
+            EACH_LANE gathered[i] = word;
+        }
+        EACH_LANE out[i] = bus[i] >> 8 * (address % 4);
+    } else {
+        for (unsigned lane = 0; lane < LANES; lane++) {
+            uint32_t own = addresses[lane] + offset, at = 8 * (own % 4);
+            gathered[lane] = out[lane] = 0;
+            if (t->masked && !t->active[lane]) continue;
+            gathered[lane] = load_word(t, lane, own, &taint), out[lane] = gathered[lane] >> at;
+            if (straddles(own, bytes)) gathered[lane] = out[lane] |= load_word(t, lane, (own | 3) + 1, &taint) << (32 - at);
+        }
+    }
+    if (in->is_signed) EACH_LANE out[i] = sign_extend(out[i], 8 * bytes);
+    else if (bytes < 4) EACH_LANE out[i] &= ones(bytes);
+    drive(t, LOAD_BUS, LOAD_LATCH, bus);
+    return taint;
+}
+
+INLINE void store(Tracer *t, unsigned bytes, unsigned source, const uint32_t *addresses, uint32_t offset, bool together) {
+    Lanes datum, old;
+    uint32_t address = addresses[0] + offset, at = 8 * (address % 4), earlier = 0;
+    uint8_t taint = t->taints.of[source] | t->control_taint;
+    Memory *memory = memory_at(t, address);
+    EACH_LANE datum[i] = t->registers[source][i] & ones(bytes);
+    if (memory && memory->words) earlier = memory->writers[word_index(memory, address)];
+    if (together && !straddles(address, bytes) && memory && memory->words) {
+        uint32_t index = word_index(memory, address), *word = memory->words[index];
+        EACH_LANE old[i] = word[i] >> at & ones(bytes), word[i] ^= (old[i] ^ datum[i]) << at;
+        memory->taints[index] = taint | (bytes < 4 ? memory->taints[index] : 0), memory->writers[index] = t->pc;
+    } else {
+        for (unsigned lane = 0; lane < LANES; lane++)
+            old[lane] = t->masked && !t->active[lane] ? 0 : store_in_lane(t, lane, addresses[lane] + offset, bytes, datum[lane], taint);
+    }
+    sample(t, VALUE, source, 0, datum, t->registers[NONE]);
+    drive(t, STORE_BUS, STORE_LATCH, datum);
+    sample(t, MEMORY, NONE, earlier, old, datum);
+}
+
+void transfer(Tracer *t, const Insn *in) {
+    Lanes addresses, data, moved_base;
+    const uint32_t *base = t->registers[in->n], *index = t->registers[in->m], imm = in->imm, shift = in->shift;
+    uint8_t address_taint = t->taints.of[in->n] | t->taints.of[in->m];
+    EACH_LANE addresses[i] = base[i] + (index[i] << shift) + imm;
+    if (in->writeback) EACH_LANE moved_base[i] = base[i] + in->writeback;
+    bool together = !t->masked && is_uniform(addresses);
+    if (!together || in->site[SITE_ADDRESS]) observe(t, in, SITE_ADDRESS, addresses, address_taint);
+    read_on_port(t, PORT_A, in->n), read_on_port(t, PORT_B, in->m);
+
+    if (in->op == OP_TABLE_BRANCH) {
+        uint8_t taint = load(t, in, addresses, 0, together, data);
+        EACH_LANE data[i] = t->pc + 4 + 2 * data[i];
+        write_register(t, PC, data, taint | address_taint);
+    }
+    for (unsigned item = 0; item < in->count; item++) {
+        unsigned number = in->list[item];
+        if (in->op == OP_STORE) store(t, in->bytes, number, addresses, 4 * item, together);
+        else write_register(t, number, data, load(t, in, addresses, 4 * item, together, data) | address_taint);
+        /* Saving and restoring registers is no work on what they hold. */
+        if (in->n != SP) note_work(t, t->taints.of[number]);
+    }
+    if (in->writeback) write_register(t, in->n, moved_base, address_taint);
+}
+
+/* The RAM word at an address, and how many of the `left` bytes lie in it. */
+static uint8_t *lanes_at(Tracer *t, uint32_t address, uint32_t left, uint32_t *length, uint8_t taint) {
+    Memory *memory = memory_at(t, address);
+    if (!memory || !memory->words) return NULL;
+    uint32_t index = word_index(memory, address);
+    memory->taints[index] |= taint;
+    *length = straddles(address, left) ? 4 - address % 4 : left;
+    return (uint8_t *)memory->words[index] + address % 4;
+}
+
+INLINE void copy_lanes(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride, uint32_t length) {
+    if (length == 4) for (unsigned i = 0; i < LANES; i++) memcpy(to + i * to_stride, from + i * from_stride, 4);
+    else for (unsigned i = 0; i < LANES; i++) memcpy(to + i * to_stride, from + i * from_stride, length);
+}
+
+bool leak_write(Tracer *t, uint32_t address, uint32_t bytes, const uint8_t *data, uint32_t taint) {
+    for (uint32_t done = 0, length; done < bytes; done += length) {
+        uint8_t *lanes = lanes_at(t, address + done, bytes - done, &length, taint);
+        if (!lanes) return false;
+        copy_lanes(lanes, 4, data + done, bytes, length);
+    }
+    return true;
+}
+
+bool leak_read(Tracer *t, uint32_t address, uint32_t bytes, uint8_t *data) {
+    for (uint32_t done = 0, length; done < bytes; done += length) {
+        uint8_t *lanes = lanes_at(t, address + done, bytes - done, &length, 0);
+        if (!lanes) return false;
+        copy_lanes(data + done, bytes, lanes, 4, length);
+    }
+    return true;
+}
