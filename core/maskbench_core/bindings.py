@@ -128,7 +128,9 @@ def resolve(
                 continue
             path = [*(link.name for link, _ in chain[1:]), name]
             overrides = [_bound(bindings, path)]
-            overrides += [_bound(caller.bindings, path[depth:]) for depth, (_, caller) in enumerate(chain)]
+            overrides += [
+                _bound(caller.bindings_at(shares), path[depth:]) for depth, (_, caller) in enumerate(chain)
+            ]
             serving = catalogue.variant(name, next(filter(None, overrides), call.variant))
             callee = catalogue.family(name)
             passed = {key: visible[key] for key in callee.params if key in visible}

@@ -82,11 +82,18 @@ class Variant(Manifest):
     calls: dict[str, Call] = {}
     #: Overrides for families that the callees call.
     bindings: dict[str, str] = {}
+    #: Further overrides, by a formula of the shares under which they apply.
+    bindings_when: dict[str, dict[str, str]] = {}
     #: Words drawn by one measured call with the default bindings, as a formula.
     random_words: str | None = None
     #: Likewise its draws modulo the arithmetic modulus, whose words `random_words` leaves out.
     random_draws_mod_q: str = "0"
     components: dict[str, list[str]] = {}
+
+    def bindings_at(self, shares: int) -> dict[str, str]:
+        scope = formulas.variables(shares, {})
+        applying = (each for formula, each in self.bindings_when.items() if formulas.evaluate(formula, scope))
+        return self.bindings | {key: name for each in applying for key, name in each.items()}
 
 
 class Family(Manifest):

@@ -51,6 +51,12 @@ class KnownAnswer:
     key_check: KeyCheck | None = None
 
 
+def sizes_of(family: Family) -> dict[str, int]:
+    """In bytes. The manifest gives those that are not a seed's."""
+    scope = family.scope(1, {})
+    return {name: int(scope.get(f"{name}_bytes", SEED_BYTES)) for name in _SPELLINGS}
+
+
 def read_vectors(data: bytes, source: str, family: Family) -> list[KnownAnswer]:
     """The cases for `family`. In a file that names several parameter sets, the others are passed over."""
     try:
@@ -61,8 +67,7 @@ def read_vectors(data: bytes, source: str, family: Family) -> list[KnownAnswer]:
         if not own:
             named = ", ".join(dict.fromkeys(case.scheme[1] for case in cases if case.scheme))[:200]
             raise BadInputError(f"is for {named}, not for {family.name}", key=f"{cases[0].name}: scheme")
-        scope = family.scope(1, {})
-        sizes = {name: int(scope.get(f"{name}_bytes", SEED_BYTES)) for name in _SPELLINGS}
+        sizes = sizes_of(family)
         return [_CaseReader(case, family, sizes).read() for case in own]
     except BadInputError as error:
         raise BadInputError(error.message, key=error.key, source=source) from None
@@ -138,6 +143,8 @@ class _CaseReader:
         encapsulates = "encaps_coins" in given and "public_key" in given
         if "keygen_coins" in given and not generates:
             self._require(given, "secret_key")
+        if given.keys() == {"public_key", "secret_key"} and "tcid" in self.case.fields:
+            self._require(given, "d")
         if given.keys() & {"ciphertext", "shared_key", "encaps_coins"} or not generates:
             self._require(given, *["secret_key"] * (not encapsulates), "ciphertext", "shared_key")
 

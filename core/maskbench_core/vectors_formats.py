@@ -12,8 +12,10 @@ from maskbench_core.text import decode_text, plain_typography
 _SCHEME = re.compile(r"(?:(?:mlkem|kyber)(?:512|768|1024)|u?(?:light|fire)?saber)(?:90s)?")
 _SCHEME_KEYS = ("scheme", "parameterset")
 _NUMBER_KEYS = ("tcid", "count")
-#: A table with one of these is a case; the others only hold cases.
+#: Outside a list, a table is a case if it has one of these.
 _CASE_KEYS = frozenset(("sk", "dk", "pk", "ek", "ct", "c", "ss", "k"))
+#: ACVP lists these tables, which are no cases even when they hold none.
+_GROUP_KEYS = frozenset(("acvversion", "testgroups", "tests"))
 _MAX_DEPTH = 8
 
 
@@ -73,18 +75,21 @@ def _json_cases(node: Any, path: str, inherited: dict[str, Any], depth: int) -> 
         raise BadInputError("is nested too deeply", key=path[:200])
     if isinstance(node, list):
         for number, item in enumerate(node, 1):
-            yield from _json_cases(item, f"{path or 'case'}[{number}]", inherited, depth + 1)
-    elif isinstance(node, dict):
-        groups = {key: value for key, value in node.items() if _holds_tables(value)}
-        fields = inherited | {key: value for key, value in node.items() if key not in groups}
-        is_listed = path.endswith("]") and any(key in node for key in (*_NUMBER_KEYS, "d", "m", "seed"))
-        is_case = not groups and (is_listed or _CASE_KEYS & node.keys())
-        if is_case:
-            scheme = next(filter(None, (_scheme(fields.get(key)) for key in _SCHEME_KEYS)), None)
-            yield RawCase(_named(path or "case", node), fields, scheme)
-        for key, value in groups.items():
-            name = "testGroups" if key == "testgroups" else key[:40]
-            yield from _json_cases(value, f"{path}.{name}" if path else name, fields, depth + 1)
+            place = f"{path or 'case'}[{number}]"
+            if not isinstance(item, dict | list):
+                raise BadInputError(f"must be a case, not {str(item)[:40]!r}", key=place)
+            yield from _json_cases(item, place, inherited, depth + 1)
+        return
+    groups = {key: value for key, value in node.items() if _holds_tables(value)}
+    fields = inherited | {key: value for key, value in node.items() if key not in groups}
+    # Whatever is listed must be a case, so that one with misspelt fields is not passed over.
+    is_listed = path.endswith("]") and not _GROUP_KEYS & node.keys()
+    if not groups and (is_listed or (_CASE_KEYS & node.keys() and "tests" not in node)):
+        scheme = next(filter(None, (_scheme(fields.get(key)) for key in _SCHEME_KEYS)), None)
+        yield RawCase(_named(path or "case", node), fields, scheme)
+    for key, value in groups.items():
+        name = "testGroups" if key == "testgroups" else key[:40]
+        yield from _json_cases(value, f"{path}.{name}" if path else name, fields, depth + 1)
 
 
 def _holds_tables(value: Any) -> bool:

@@ -16,7 +16,7 @@ def baseline_metrics(
     """The seeds are the same, so both runs decapsulate the same ciphertexts under the same keys."""
     if spec.shares == 1:
         return {"unmasked_cycles": metrics["cycles"], "overhead": 1.0}
-    unmasked = run(spec.model_copy(update={"shares": 1, "order": 0, "bindings": {}}))
+    unmasked = run(spec.model_copy(update={"shares": 1, "order": 0, "bindings": {}, "leakage": None}))
     if unmasked.cycles is None:
         raise RunFailedError(unmasked.status, f"at one share: {unmasked.error}")
     return {

@@ -9,9 +9,10 @@
 
 #define MB_KEM_REFUSED (-1)
 
-/* Of messages, seeds, hashes and shared keys alike. */
 /* No less than the stack that an NTT routine takes, with its caller's saved registers. */
 #define MB_NTT_FRAME_BYTES 64
+
+/* Of messages, seeds, hashes and shared keys alike. */
 #define MB_SEED_BYTES 32
 #define MB_SEED_WORDS (MB_SEED_BYTES / 4)
 /* Of a polynomial whose coefficients take `bits` bits. */
