@@ -4,8 +4,8 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import maskbench_core
 import maskbench_worker
@@ -16,36 +16,52 @@ _SKIPPED = {"tests", "conftest.py", "__pycache__", "resources"}
 _CODE = (".py", ".c", ".h")
 _NOT_FIRMWARE = (".md", ".pyc", ".orig", ".rej", "~", "#")
 
-
-def _files(folder: str) -> Iterator[os.DirEntry[str]]:
-    with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    for entry in entries:
-        if entry.name not in _SKIPPED and not entry.name.startswith("."):
-            yield from _files(entry.path) if entry.is_dir() else [entry] if entry.is_file() else []
+Stamp = tuple[int, int, int]
 
 
-@lru_cache(maxsize=1 << 14)
-def _contents_hash(path: str, *_version: int) -> bytes:
-    return hashlib.sha256(Path(path).read_bytes()).digest()
+class _Reading(NamedTuple):
+    digest: str
+    #: Of every folder and file that went into the digest, from just before it was read.
+    stamps: dict[str, Stamp]
 
 
-def _hash_trees() -> str:
+_readings: dict[tuple[str, ...], _Reading] = {}
+
+
+def _stamp(path: str) -> Stamp:
+    status = os.stat(path)  # noqa: PTH116  # This runs after every run, and Path takes twice as long.
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size
+
+
+def _files(folder: Path, stamps: dict[str, Stamp]) -> Iterator[Path]:
+    stamps[str(folder)] = _stamp(str(folder))
+    for path in sorted(folder.iterdir()):
+        if path.name not in _SKIPPED and not path.name.startswith("."):
+            yield from _files(path, stamps) if path.is_dir() else [path] if path.is_file() else []
+
+
+def _read(roots: tuple[str, ...]) -> _Reading:
     digest = hashlib.sha256()
-    firmware = str(firmware_dir())
-    for root in (maskbench_core.__path__[0], maskbench_worker.__path__[0], firmware):
-        for entry in _files(root):
-            if not entry.name.endswith(_NOT_FIRMWARE) if root == firmware else entry.name.endswith(_CODE):
-                stat = entry.stat()
-                digest.update(os.fsencode(entry.path.removeprefix(root)) + b"\0")
-                digest.update(_contents_hash(entry.path, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size))
-    return digest.hexdigest()[:32]
+    stamps: dict[str, Stamp] = {}
+    for root in roots:
+        for path in _files(Path(root), stamps):
+            if not path.name.endswith(_NOT_FIRMWARE) if root == roots[-1] else path.name.endswith(_CODE):
+                stamps[str(path)] = _stamp(str(path))
+                digest.update(os.fsencode(str(path).removeprefix(root)) + b"\0")
+                digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return _Reading(digest.hexdigest()[:32], stamps)
 
 
 def fingerprint() -> str:
-    """Of the files as they are now. Only those that changed since the last call are read."""
+    """Of the files as they are now. They are read again only when one has changed."""
+    roots = (maskbench_core.__path__[0], maskbench_worker.__path__[0], str(firmware_dir()))
+    with suppress(KeyError, OSError):
+        last = _readings[roots]
+        if all(_stamp(path) == stamp for path, stamp in last.stamps.items()):
+            return last.digest
     for _ in range(10):
         # An editor may replace a file during the walk.
         with suppress(FileNotFoundError):
-            return _hash_trees()
-    return _hash_trees()
+            _readings[roots] = _read(roots)
+            return _readings[roots].digest
+    return _read(roots).digest
