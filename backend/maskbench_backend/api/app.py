@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 from maskbench_backend.api.dashboard import Dashboard
 from maskbench_backend.api.gate import Gate
 from maskbench_backend.api.problems import Refusal, handle_problems
-from maskbench_backend.api.routes import catalogue, jobs, papers, results, runs, system, workers
+from maskbench_backend.api.routes import catalogue, jobs, papers, results, runs, system, tracking, workers
 from maskbench_backend.models import Problem
 from maskbench_backend.services.context import Service
 from maskbench_core.config import Config
@@ -27,6 +27,7 @@ _ROUTERS = (
     papers.reading,
     workers.reading,
     workers.working,
+    *tracking.ROUTERS,
     system.public,
     system.reading,
     system.administering,

@@ -1,5 +1,6 @@
 """What every request passes before its body is read: Host, Origin, token and size."""
 
+import re
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -18,6 +19,8 @@ SESSION_COOKIE = "maskbench_session"
 #: A config with its files in base64.
 MAX_UPLOAD_BYTES = MAX_TOTAL_FILE_BYTES * 4 // 3 + 2 * MAX_CONFIG_BYTES
 MAX_REPORT_BYTES = 128 << 20
+#: It checks a signature of its own.
+_WEBHOOK = re.compile(rf"{API_PREFIX}/projects/[^/]+/webhook")
 
 _HEADERS = {
     # Plotting libraries put <style> inside their SVG, and exports go through blob: and data: URLs.
@@ -130,6 +133,8 @@ class Gate:
         if _bearer(request) is None:
             _check_origin(request)
         if path == f"{API_PREFIX}/health" or not path.startswith("/api/"):
+            return None
+        if request.method == "POST" and _WEBHOOK.fullmatch(path):
             return None
         secret = presented_secret(request)
         if not secret:

@@ -61,6 +61,7 @@ def setup_row(spec: RunSpec, result: Result) -> dict[str, Any]:
     identity = [
         result.model_dump(mode="json", include=_SETUP_FIELDS, exclude_defaults=True),
         spec.files.get(spec.profile_file or ""),
+        *["of a commit"] * (of_a_commit := bool(spec.tracked or spec.firmware)),
     ]
     digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).digest()
     row = {name: value for name, value in axes.items() if name in setups.c} | {
@@ -68,6 +69,7 @@ def setup_row(spec: RunSpec, result: Result) -> dict[str, Any]:
         "params": _lines([f"{key}={value}" for key, value in sorted(result.params.items())]),
         "bindings": _lines([f"{key}={value}" for key, value in sorted(result.bindings.items())]),
         "flags": _lines(result.flags),
+        "of_a_commit": of_a_commit,
         "axes": json.dumps(axes, separators=(",", ":")),
     }
     return {name: storable(value) if isinstance(value, str) else value for name, value in row.items()}

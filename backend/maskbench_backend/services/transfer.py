@@ -18,12 +18,21 @@ from sqlalchemy import Column, Connection, LargeBinary, Table, func, select, tex
 from sqlalchemy.exc import OperationalError, StatementError
 
 from maskbench_backend.store.database import Database, insert_new
-from maskbench_backend.store.tables import REVISION, blobs, jobs, metadata, queue, tokens, workers
+from maskbench_backend.store.tables import (
+    REVISION,
+    blobs,
+    jobs,
+    metadata,
+    project_secrets,
+    queue,
+    tokens,
+    workers,
+)
 from maskbench_core.errors import BadInputError
 
 _FORMAT = "maskbench-store"
 _END = {"end": True}
-_TABLES = {table.name: table for table in metadata.sorted_tables if table is not workers}
+_TABLES = {table.name: table for table in metadata.sorted_tables if table not in (workers, project_secrets)}
 _BATCH_BYTES = 1 << 20
 _MAX_LINE_BYTES = 256 << 20
 #: They name workers of the other store.

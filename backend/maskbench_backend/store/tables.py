@@ -14,11 +14,14 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )
 
+from maskbench_core.tracking.budgets import METRICS
+
 #: The newest migration. A test keeps the two in step.
-REVISION = "0001"
+REVISION = "0002"
 
 #: The metrics that have a column. Every other field of a result lives only in `runs.result`.
 METRIC_COLUMNS = (
@@ -147,6 +150,8 @@ setups = Table(
     _required("seed", BigInteger),
     Column("claim", Text),
     _required("hardened", Boolean),
+    # Made from a commit's sources, so it says nothing of today's code.
+    _required("of_a_commit", Boolean, server_default=false()),
     # All of them as JSON.
     _required("axes", Text),
     Index(None, "family", "variant", "shares"),
@@ -202,4 +207,89 @@ tokens = Table(
     _required("scopes", Text),
     _required("created_at", Double),
     Column("revoked_at", Double),
+)
+
+# The keys of the tracking tables are hashes of what they describe, so they are the same in every database.
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("name", Text),
+    _required("url", Text),
+    Column("branch", Text),
+    _required("config", Text),
+    _required("submodule_sources", Text),
+    _required("watched", Boolean),
+    _required("poll_seconds", Integer),
+    _required("depth", Integer),
+    Column("due_at", Double),
+    Column("leased_until", Double),
+    Column("activity", Text),
+    Column("error", Text),
+    Column("synced_at", Double),
+)
+
+# Needed in the clear, so they are never exported.
+project_secrets = Table(
+    "project_secrets",
+    metadata,
+    Column("project_id", Text, ForeignKey("projects.id"), primary_key=True),
+    Column("credentials", Text),
+    Column("webhook_secret", Text),
+)
+
+commits = Table(
+    "commits",
+    metadata,
+    Column("project_id", Text, ForeignKey("projects.id"), primary_key=True),
+    Column("sha", Text, primary_key=True),
+    _required("parents", Text),
+    _required("subject", Text),
+    _required("author", Text),
+    _required("committed_at", BigInteger),
+    # Along the branch's first parents. Null once a rewrite has dropped the commit.
+    Column("position", BigInteger),
+    Column("verdict", Text),
+    Column("reason", Text),
+    # What the verdict was reached with: the budgets, and the jobs of the commit, its parent and the release.
+    Column("budgets", Text),
+    *(Column(f"{whose}job_uid", Text, ForeignKey("jobs.uid")) for whose in ("", "parent_", "pinned_")),
+    Index(None, "project_id", "position"),
+)
+
+# One case in one environment. With each metric it is a series.
+series = Table(
+    "series",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("project_id", Text, ForeignKey("projects.id"), index=True),
+    # Shared by the series that follow one another when a toolchain or the model changes.
+    _required("slot", Text),
+    _required("case_json", Text),
+    _required("environment_json", Text),
+)
+
+points = Table(
+    "points",
+    metadata,
+    Column("series_id", Text, ForeignKey("series.id"), primary_key=True),
+    Column("sha", Text, primary_key=True),
+    _required("status", Text),
+    Column("fingerprint", Text),
+    *(Column(name, BigInteger) for name in METRICS),
+)
+
+findings = Table(
+    "findings",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("project_id", Text, ForeignKey("projects.id"), index=True),
+    _required("sha", Text),
+    _required("series_id", Text, ForeignKey("series.id"), index=True),
+    Column("metric", Text),
+    _required("raised", Text),
+    Column("fixed_by", Text),
+    Column("accepted_reason", Text),
+    Column("accepted_by", Text),
+    Column("accepted_at", Double),
 )

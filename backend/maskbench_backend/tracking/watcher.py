@@ -20,7 +20,7 @@ from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.recording import follow_history, track
 from maskbench_backend.tracking.runner import QueueRunner
 from maskbench_core.errors import BadInputError, MaskbenchError
-from maskbench_core.tracking.comparison import Measurer, Runner
+from maskbench_core.tracking.comparison import Measurer, Runner, check_commit
 from maskbench_core.tracking.history import CommitReport
 from maskbench_core.tracking.remotes import default_branch, open_location, parse_location
 from maskbench_core.tracking.snapshots import ConfigPlace
@@ -68,15 +68,16 @@ def sync(
         start = next(
             (position for position in range(oldest, len(history)) if history[position] not in judged), None
         )
+        source = Source(repository, location, json.loads(row.submodule_sources))
+        place = ConfigPlace(row.config, label=row.config)
         if start is not None:
-            source = Source(repository, location, json.loads(row.submodule_sources))
-            measurer = Measurer(source, ConfigPlace(row.config, label=row.config), head, runner, row.name)
+            measurer = Measurer(source, place, head, runner, row.name)
             span = range(start, len(history))
             on_progress(0, len(span))
             for done, report in enumerate(track(service, row.id, measurer, history, span), 1):
                 yield report
                 on_progress(done, len(span))
-            measurer.check(head)
+        check_commit(source, place, head)
     except MaskbenchError as error:
         _update(service, row.id, error=storable(str(error)))
         raise

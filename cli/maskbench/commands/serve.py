@@ -41,6 +41,7 @@ def serve(
     from maskbench_backend.services.keeper import Keeper
     from maskbench_backend.services.leases import RunQueue
     from maskbench_backend.services.tokens import adopt_worker_token, list_tokens
+    from maskbench_backend.tracking.watcher import Watcher
     from maskbench_core.protocol import is_loopback
     from maskbench_worker.pool.executor import Executor
     from maskbench_worker.pool.pool import Pool, usable_cores
@@ -72,6 +73,7 @@ def serve(
             service.listeners.append(stack.enter_context(pool).wake)
             if settings.sandbox_required and not pool.presence().offer.sandbox:
                 _log.warning("bubblewrap does not work here, so this machine will not compile users' code")
+        stack.enter_context(Watcher(service).running())
         readers = [token for token in list_tokens(service.database) if "read" in token.scopes]
         if settings.require_token and all(token.revoked_at for token in readers):
             _log.warning("nobody can sign in yet: make a token with `maskbench token create NAME`")

@@ -84,6 +84,16 @@ def compare_sides(
     )
 
 
+def check_commit(source: Source, place: ConfigPlace, commit: Commit) -> None:
+    """Raises what is wrong with the commit's config, and runs nothing."""
+    snapshot = Snapshots(source, place, commit.sha or None).at(commit.sha or None)
+    if all(spec.unsupported for spec in snapshot.sweep.runs):
+        reason = snapshot.sweep.runs[0].unsupported
+        raise BadInputError(f"every run is unsupported: {reason}", source=place.label)
+    if snapshot.config.pinned:
+        source.repository.resolve(snapshot.config.pinned, "pinned")
+
+
 @dataclass(frozen=True)
 class _Job:
     id: int
@@ -102,15 +112,6 @@ class Measurer:
         self._name = name
         self._jobs: dict[str, _Job] = {}
         self._releases: dict[str, Side] = {}
-
-    def check(self, commit: Commit) -> None:
-        """Raises what is wrong with the commit's config, and runs nothing."""
-        snapshot = self._snapshots.at(commit.sha or None)
-        if all(spec.unsupported for spec in snapshot.sweep.runs):
-            reason = snapshot.sweep.runs[0].unsupported
-            raise BadInputError(f"every run is unsupported: {reason}", source=self._label)
-        if snapshot.config.pinned:
-            self.repository.resolve(snapshot.config.pinned, "pinned")
 
     def measure(self, commit: Commit) -> Side:
         try:

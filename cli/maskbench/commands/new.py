@@ -1,0 +1,46 @@
+"""`maskbench new`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maskbench.terminal import printable
+from maskbench_core.errors import BadInputError
+
+
+def new(
+    folder: Annotated[Path, typer.Argument(help="Where the files go. None is ever overwritten.")],
+    family: Annotated[
+        str | None, typer.Option(help="Make a variant of this family, rather than a function.")
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="VARIANT", help="The variant to start from.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="Default: the folder's name.")] = None,
+) -> None:
+    """Start your own function or variant, with a config that runs and passes."""
+    from maskbench_core import scaffold, values
+    from maskbench_core.attachments import DEFAULT_CONFIG
+    from maskbench_core.catalogue import load_catalogue
+
+    if start and not family:
+        raise BadInputError("goes with --family", key="--from")
+    name = name or scaffold.name_of_folder(folder)
+    if family:
+        files = scaffold.new_variant(
+            name, load_catalogue(), values.name(family[:200]), start and values.name(start[:200])
+        )
+    else:
+        files = scaffold.new_function(name)
+    for path in (folder / each for each in files):
+        if path.exists() or path.is_symlink():
+            raise BadInputError("exists, so nothing was written; choose another folder", source=str(path))
+        if blocker := next((parent for parent in path.parents if parent.is_file()), None):
+            raise BadInputError("is a file, not a folder", source=str(blocker))
+    for each, text in files.items():
+        (folder / each).parent.mkdir(parents=True, exist_ok=True)
+        (folder / each).write_text(text, encoding="utf-8")
+        typer.echo(printable(f"wrote {folder / each}"))
+    typer.echo(printable(f"next: maskbench run {shlex.quote(str(folder / DEFAULT_CONFIG))}"))

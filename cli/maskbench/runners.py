@@ -1,0 +1,108 @@
+"""Where `compare` and `track` run their sweeps: in a pool of their own, or on a server."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import typer
+
+from maskbench.terminal import EXIT_INTERRUPTED, say
+from maskbench.wiring import open_service, stop_requests
+from maskbench_core.config import Config
+from maskbench_core.errors import BadInputError
+from maskbench_core.results import Result
+from maskbench_core.sweep import Sweep
+from maskbench_worker.pool.executor import Executor
+from maskbench_worker.pool.pool import Pool, usable_cores
+
+if TYPE_CHECKING:
+    from maskbench.client import Client
+    from maskbench_backend.models import Job
+    from maskbench_backend.services.context import Service
+    from maskbench_core.tracking.comparison import Runner
+
+
+@dataclass(frozen=True)
+class Session:
+    runner: "Runner"
+    #: None where a server runs the sweeps.
+    service: "Service | None"
+    should_stop: Callable[[], bool]
+
+    def check_interruption(self) -> None:
+        _stop_if(self.should_stop)
+
+
+def _stop_if(should_stop: Callable[[], bool]) -> None:
+    if should_stop():
+        say("interrupted: the finished results are stored")
+        raise typer.Exit(EXIT_INTERRUPTED)
+
+
+@contextmanager
+def measuring(server: str | None, workers: int | None = None) -> Iterator[Session]:
+    if server is not None:
+        from maskbench.client import Client
+
+        with Client(server) as client, stop_requests() as should_stop:
+            yield Session(_ServerRunner(client, should_stop), None, should_stop)
+        return
+    # First, so that the engine loads on another core while this process loads the store.
+    with Executor() as executor:
+        from maskbench_backend.services.leases import RunQueue
+        from maskbench_backend.tracking.runner import QueueRunner
+
+        with open_service(require_token=False) as service, stop_requests() as should_stop:
+            source = RunQueue(service, local=True, private=True)
+            pool = Pool(source, executor, workers or usable_cores(), attended=True)
+            source.announce(pool.presence())
+
+            def on_job(job: "Job") -> None:
+                if pool.error:
+                    raise pool.error
+                _stop_if(should_stop)
+                if source.job_id != job.id:
+                    source.job_id = job.id
+                    pool.wake()
+                    say(f"measuring {job.name}")
+
+            with pool:
+                yield Session(QueueRunner(service, on_job, reserved_for=pool.id), service, should_stop)
+
+
+@dataclass
+class _ServerRunner:
+    client: "Client"
+    should_stop: Callable[[], bool]
+
+    def run(self, config: Config, sweep: Sweep) -> tuple[int, Sequence[tuple[Result, int]]]:
+        say(f"measuring {sweep.name}")
+        reasons: set[str] = set()
+
+        def note(job: "Job") -> None:
+            for reason in {runs.reason for runs in job.waiting} - reasons:
+                reasons.add(reason)
+                say(f"waiting: {reason}")
+
+        job = self.client.submit(config, idempotency_key=uuid.uuid4().hex)
+        if not self.client.wait(job.id, on_change=note, should_stop=self.should_stop).has_ended:
+            self.client.cancel(job.id)
+        _stop_if(self.should_stop)
+        results = list(self.client.results(job=job.id))
+        cases = [
+            [(run.family, run.variant, run.shares, run.params) for run in runs]
+            for runs in (results, sweep.runs)
+        ]
+        if cases[0] != cases[1]:
+            raise BadInputError(
+                "expands this config to other runs; use the same version of maskbench", key="--server"
+            )
+        return job.id, [(result, result.run_id) for result in results]
+
+    def artifact(self, run_id: int, name: str) -> bytes | None:
+        try:
+            return self.client.artifact(run_id, name)
+        except BadInputError:
+            return None
