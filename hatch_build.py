@@ -25,7 +25,7 @@ class BundleHook(BuildHookInterface[Any]):
             shutil.copytree(root / folder, scratch / folder, ignore=_NOT_SHIPPED)
         _build_dashboard(scratch / "frontend")
         native = runpy.run_path(str(root / "worker" / EMULATOR / "native_build.py"))
-        for folder in ("firmware", "bench_configs", "frontend/dist"):
+        for folder in ("firmware", "bench_configs", "frontend/dist", "frontend/src/figures/palette.json"):
             build_data["force_include"][str(scratch / folder)] = f"{RESOURCES}/{folder}"
         for library in (native["EMULATOR"], *native["TRACERS"]):
             built = native["build_native"](scratch, library)

@@ -1,5 +1,7 @@
 import type { Catalogue } from "../api/types";
 import type { Theme } from "../lib/theme";
+// The server draws its figures from this file too.
+import palette from "./palette.json";
 
 export interface Ink {
   paper: string;
@@ -9,52 +11,13 @@ export interface Ink {
 }
 
 /** Hues from Okabe and Ito's and Paul Tol's colour-blind-safe sets, adjusted to show on each paper. */
-export const INKS: Record<Theme, Ink> = {
-  light: {
-    paper: "#ffffff",
-    text: "#1b1f24",
-    faint: "#5b626b",
-    colours: [
-      "#d55e00",
-      "#0072b2",
-      "#009e73",
-      "#aa4499",
-      "#c99700",
-      "#332288",
-      "#3fa7dd",
-      "#882255",
-      "#7d8226",
-      "#5f6670",
-      "#dd7788",
-      "#0f5c3c",
-    ],
-  },
-  dark: {
-    paper: "#171b20",
-    text: "#e6e8ea",
-    faint: "#9ba3ad",
-    colours: [
-      "#ff8a47",
-      "#4a9fe8",
-      "#2fc79b",
-      "#d982cb",
-      "#eecb45",
-      "#9d92f5",
-      "#9adcf7",
-      "#dd5f8d",
-      "#adb54c",
-      "#aab1ba",
-      "#ffb3bd",
-      "#a5e3b5",
-    ],
-  },
-};
+export const INKS: Record<Theme, Ink> = palette.inks;
 
 export const SLOTS = INKS.light.colours.length;
 
 type Corner = [number, number];
 
-function polygon(sides: number, radii: number[], turn = 0): Corner[] {
+function polygon(sides: number, radii: number[], turn: number): Corner[] {
   return Array.from({ length: sides }, (_, index) => {
     const angle = 2 * Math.PI * (index / sides + turn);
     const radius = radii[index % radii.length] ?? 1;
@@ -63,20 +26,7 @@ function polygon(sides: number, radii: number[], turn = 0): Corner[] {
 }
 
 /** One outline for each colour, of about the area of the unit circle. */
-const MARKERS: Corner[][] = [
-  polygon(4, [1.35]),
-  polygon(20, [1]),
-  polygon(4, [1.25], 1 / 8),
-  polygon(3, [1.4]),
-  polygon(3, [1.4], 1 / 2),
-  polygon(10, [1.5, 0.7]),
-  polygon(12, [1.3, 1.3, 0.6], -1 / 24),
-  polygon(12, [1.3, 1.3, 0.6], 1 / 12),
-  polygon(3, [1.4], 1 / 4),
-  polygon(5, [1.15]),
-  polygon(3, [1.4], 3 / 4),
-  polygon(8, [1.6, 0.65]),
-];
+const MARKERS = palette.markers.map(({ sides, radii, turn }) => polygon(sides, radii, turn));
 
 export const colourOf = (slot: number, ink: Ink) => ink.colours[slot % SLOTS] ?? ink.text;
 
