@@ -15,7 +15,8 @@ def assemble(link_elf):
 
     def build(**functions):
         parts = (
-            f".balign 4\n.global {name}\n.type {name}, %function\n{name}:\n{body}\n.size {name}, . - {name}\n.ltorg"
+            f".balign 4\n.global {name}\n.type {name}, %function\n{name}:\n{body}\n"
+            f".size {name}, . - {name}\n.ltorg"
             for name, body in functions.items()
         )
         return Image.load(link_elf("\n".join(parts)))

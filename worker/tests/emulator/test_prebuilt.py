@@ -13,7 +13,8 @@ from maskbench_worker.prebuilt_entry import check_entry
 PRELUDE = """
 #define R(address) (*(volatile unsigned *)(address))
 void reset(void), tick(void);
-__attribute__((section(".vectors"))) void (*const vectors[16])(void) = {(void (*)(void))STACK, reset, [15] = tick};
+__attribute__((section(".vectors"))) void (*const vectors[16])(void) =
+    {(void (*)(void))STACK, reset, [15] = tick};
 static volatile unsigned ticks;
 #ifndef TICK
 #define TICK ticks++
