@@ -19,12 +19,14 @@ from maskbench_backend.models import (
     JobPage,
     JobStatus,
     Preview,
+    ResultFilter,
     ResultPage,
     Run,
     RunPage,
     StoredResult,
     Worker,
 )
+from maskbench_backend.reports.model import ReportQuery
 from maskbench_core.config import Config, parse_config
 from maskbench_core.profiling import Listing, RunProfile
 from maskbench_worker.remote.connection import ApiConnection, ServerAwayError
@@ -136,6 +138,13 @@ class Client:
     def export(self, file: BinaryIO, format: Literal["csv", "json"] = "csv", **query: Any) -> None:
         with self._connection.stream("GET", "results/export", params={"format": format, **query}) as response:
             file.writelines(response.iter_bytes())
+
+    def report(self, query: ReportQuery) -> bytes:
+        """A figure or a table of stored results."""
+        return self._get("results/report", **query.model_dump(exclude_defaults=True))
+
+    def bundle(self, wanted: ResultFilter) -> bytes:
+        return self._get("results/bundle", **wanted.model_dump(exclude_defaults=True))
 
     def workers(self) -> list[Worker]:
         return TypeAdapter(list[Worker]).validate_json(self._get("workers"))

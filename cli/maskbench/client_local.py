@@ -1,11 +1,23 @@
 """The client's calls, answered from the store itself where no server is named."""
 
 from collections.abc import Iterator
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 from maskbench_backend.models import Job, JobStatus, ResultFilter, Run, Worker
-from maskbench_backend.services import export, jobs, listings, results, runs, submission, workers
+from maskbench_backend.reports.model import ReportQuery
+from maskbench_backend.services import (
+    bundles,
+    export,
+    jobs,
+    listings,
+    reports,
+    results,
+    runs,
+    submission,
+    workers,
+)
 from maskbench_backend.services.context import Service
+from maskbench_core.bundles import write_bundle
 from maskbench_core.config import Config
 from maskbench_core.profiling import Listing
 from maskbench_core.sweep import expand
@@ -53,9 +65,15 @@ class LocalClient:
     def listing(self, run_id: int) -> Listing:
         return listings.get_listing(self._service, run_id)
 
-    def export(self, file: BinaryIO, format: Literal["csv", "json"] = "csv", *, job: int) -> None:
+    def export(self, file: BinaryIO, format: Literal["csv", "json"] = "csv", **query: Any) -> None:
         write = export.as_csv if format == "csv" else export.as_json
-        file.writelines(write(results.result_batches(self._service, ResultFilter(job=[job]))))
+        file.writelines(write(results.result_batches(self._service, ResultFilter(**query))))
+
+    def report(self, query: ReportQuery) -> bytes:
+        return reports.render(self._service, query)
+
+    def bundle(self, wanted: ResultFilter) -> bytes:
+        return write_bundle(bundles.make_bundle(self._service, wanted))
 
     def workers(self) -> list[Worker]:
         return workers.list_workers(self._service)

@@ -35,6 +35,7 @@ def run_job(
     *,
     server: str | None = None,
     force: bool = False,
+    reuse: bool = False,
     workers: int | None = None,
     on_progress: Progress = lambda done, total: None,
     on_note: Callable[[str], None] = say,
@@ -43,7 +44,8 @@ def run_job(
 ) -> JobReport:
     """Ctrl-C keeps the finished results and cancels the rest.
 
-    Without `server`, every run is executed. A server reuses identical earlier results, unless `force`.
+    Without `server`, every run is executed, unless `reuse`. A server reuses identical earlier results,
+    unless `force`.
     """
     noted: set[str] = set()
 
@@ -55,11 +57,13 @@ def run_job(
                 on_note(message)
 
     if server is None:
-        return _run_here(config, workers or usable_cores(), engine, show)
+        return _run_here(config, workers or usable_cores(), engine, show, reuse)
     return _run_on_server(config, server, force, priority, show)
 
 
-def _run_here(config: Config, slots: int, engine: str, show: Callable[["Job"], None]) -> JobReport:
+def _run_here(
+    config: Config, slots: int, engine: str, show: Callable[["Job"], None], reuse: bool = False
+) -> JobReport:
     # First, so that the engine loads on another core while this process loads the store.
     with Executor(engine) as executor:
         sweep = expand(config)
@@ -71,7 +75,7 @@ def _run_here(config: Config, slots: int, engine: str, show: Callable[["Job"], N
             source = RunQueue(service, local=True, private=True)
             pool = Pool(source, executor, min(slots, len(sweep.runs)), attended=True)
             source.announce(pool.presence())
-            request = submission.Submission(config, sweep, force=True, reserved_for=pool.id)
+            request = submission.Submission(config, sweep, force=not reuse, reserved_for=pool.id)
             job_id, _ = submission.submit(service, request)
             source.job_id = job_id
             with pool:

@@ -7,9 +7,11 @@ import typer
 
 from maskbench.commands import (
     catalogue,
+    choose,
     compare,
     data,
     elf,
+    export,
     findings,
     jobs,
     leak,
@@ -17,6 +19,7 @@ from maskbench.commands import (
     profile,
     profiles,
     project,
+    replay,
     run,
     serve,
     token,
@@ -39,6 +42,10 @@ app.command("leak")(leak.leak)
 app.command("elf")(elf.elf)
 app.command("profile")(profile.profile)
 app.command("profiles")(profiles.profiles)
+app.command("choose")(choose.choose)
+app.command("plot")(export.plot)
+app.add_typer(export.app, name="export")
+app.command("replay")(replay.replay)
 app.command("new")(new.new)
 app.command("compare")(compare.compare)
 app.command("track")(track.track)

@@ -11,7 +11,9 @@ from maskbench_core.errors import CannotRunError
 
 if TYPE_CHECKING:
     from maskbench_backend.services.context import Service
+    from maskbench_core.library import LibraryOptions
     from maskbench_core.profiling import Listing, RunProfile
+    from maskbench_core.specs import RunSpec
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -20,6 +22,12 @@ def _annotate(elf: bytes, profile: "RunProfile") -> "Listing":
     from maskbench_worker.listing import annotate
 
     return annotate(elf, profile)
+
+
+def _export_library(spec: "RunSpec", options: "LibraryOptions") -> dict[str, bytes]:
+    from maskbench_worker.library.package import export_library
+
+    return export_library(spec, options)
 
 
 @contextmanager
@@ -35,7 +43,7 @@ def open_service(**settings: Any) -> Iterator["Service"]:
     chosen = Settings.from_environment(**settings)
     database = Database.open(chosen.database_url)
     try:
-        yield Service(database, chosen, fingerprint, _annotate)
+        yield Service(database, chosen, fingerprint, _annotate, _export_library)
     except OperationalError as error:
         reason = str(error.orig).partition("\n")[0]
         raise CannotRunError(f"the database {database.label} failed: {reason}") from None

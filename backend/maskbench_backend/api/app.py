@@ -11,7 +11,18 @@ from starlette.types import Receive, Scope, Send
 from maskbench_backend.api.dashboard import Dashboard
 from maskbench_backend.api.gate import Gate
 from maskbench_backend.api.problems import Refusal, handle_problems
-from maskbench_backend.api.routes import catalogue, jobs, papers, results, runs, system, tracking, workers
+from maskbench_backend.api.routes import (
+    catalogue,
+    choices,
+    exports,
+    jobs,
+    papers,
+    results,
+    runs,
+    system,
+    tracking,
+    workers,
+)
 from maskbench_backend.models import Problem
 from maskbench_backend.services.context import Service
 from maskbench_core.config import Config
@@ -23,6 +34,8 @@ _ROUTERS = (
     jobs.reading,
     runs.reading,
     results.reading,
+    exports.reading,
+    choices.reading,
     catalogue.reading,
     papers.reading,
     workers.reading,

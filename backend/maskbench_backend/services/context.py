@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from maskbench_backend.settings import Settings
 from maskbench_backend.store.database import Database
+from maskbench_core.library import LibraryOptions
 from maskbench_core.profiling import Listing, RunProfile
+from maskbench_core.specs import RunSpec
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Service:
     #: Hashes this installation's code and firmware as they are now.
     fingerprint: Callable[[], str]
     annotate: Callable[[bytes, RunProfile], Listing]
+    export_library: Callable[[RunSpec, LibraryOptions], dict[str, bytes]] | None = None
     #: Called when this process has changed the queue, so that nobody waits for their next poll.
     listeners: list[Callable[[], None]] = field(default_factory=list)
 

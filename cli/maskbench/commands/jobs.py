@@ -162,7 +162,7 @@ def retry(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None
 def results(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
     """Print a job's results as CSV or JSON."""
     with connected(server) as client:
-        client.export(sys.stdout.buffer, "json" if as_json else "csv", job=client.job(job_id).id)
+        client.export(sys.stdout.buffer, "json" if as_json else "csv", job=[client.job(job_id).id])
 
 
 @app.command()

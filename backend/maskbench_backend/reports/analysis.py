@@ -1,0 +1,75 @@
+"""What the views compute from results: ratios, fronts, crossings and components."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from maskbench_backend.reports.arrange import SUBJECT, Row, name_subjects
+from maskbench_backend.reports.model import Metric, Place
+from maskbench_core.errors import BadInputError, unknown
+
+Measure = Callable[[Row], float | None]
+
+
+def _relative_to(references: Sequence[Row], ignored: Sequence[str], metric: Metric) -> Measure:
+    """Divides by the newest reference that agrees with a row in all dimensions but `ignored`."""
+
+    def key(row: Row) -> tuple[str, ...]:
+        return row.key(each for each in row.at if each not in ignored)
+
+    oldest_first = sorted(references, key=lambda row: row.point.run_id)
+    values = {key(row): getattr(row.point, metric) for row in oldest_first}
+
+    def measure(row: Row) -> float | None:
+        value, reference = getattr(row.point, metric), values.get(key(row))
+        return value / reference if value is not None and reference else None
+
+    return measure
+
+
+def ratio_to(baseline: str | None, rows: Sequence[Row], metric: Metric) -> Measure:
+    subjects = {name: subject for subject, (name, _, _) in name_subjects(rows).items()}
+    if baseline is None:
+        raise BadInputError(f"a ratio needs one of: {', '.join(list(subjects)[:30])}", key="baseline")
+    if baseline not in subjects:
+        raise BadInputError(unknown("baseline", baseline, subjects), key="baseline")
+    return _relative_to([row for row in rows if row.key(SUBJECT) == subjects[baseline]], SUBJECT, metric)
+
+
+def overhead(rows: Sequence[Row], metric: Metric) -> Measure:
+    """Over the same variant at one share, with the same bindings if that was run. A KEM brings its own."""
+    unmasked = [row for row in rows if row.point.shares == 1]
+    measures: list[Measure] = [
+        lambda row: row.point.extra.get("overhead") if metric == "cycles" else None,
+        _relative_to(unmasked, ["shares"], metric),
+        _relative_to(unmasked, ["shares", "bindings"], metric),
+    ]
+    return lambda row: next((value for each in measures if (value := each(row)) is not None), None)
+
+
+def pareto_front(places: Sequence[Place]) -> list[Place]:
+    front: list[Place] = []
+    for place in sorted(places, key=lambda each: (each.x, each.y)):
+        if not front or place.y < front[-1].y:
+            front.append(place)
+    return front
+
+
+def crossings(first: Sequence[Place], second: Sequence[Place]) -> Iterator[tuple[Place, bool]]:
+    """Where two lines change order, by interpolation, and whether the first is the lower one after it."""
+    rivals = {place.x: place.y for place in second}
+    gaps = [(place, place.y - rivals[place.x]) for place in first if place.x in rivals]
+    lead = 0.0
+    for index, (right, gap) in enumerate(gaps):
+        if lead * gap < 0:
+            left, left_gap = gaps[index - 1]
+            part = left_gap / (left_gap - gap)
+            yield Place(x=left.x + part * (right.x - left.x), y=left.y + part * (right.y - left.y)), gap < 0
+        lead = gap or lead
+
+
+def component_costs(components: Sequence[Mapping[str, Any]], metric: Metric) -> Counter[str]:
+    costs: Counter[str] = Counter()
+    for component in components:
+        costs[component["name"].replace("_", " ")] += component[metric]
+    return costs

@@ -1,0 +1,188 @@
+"""Sorts results into panels and lines, so that no line mixes two environments or two workloads."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from maskbench_backend.models import Point
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+PARAM = "param."
+SUBJECT = ("variant", "bindings")
+#: Their values speak for themselves.
+_UNNAMED = ("family", *SUBJECT, "profile", "toolchain", "flags", "target", "provenance")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A result with its value in each dimension. A dimension is anything that can change a number."""
+
+    point: Point
+    at: dict[str, str]
+
+    def key(self, dimensions: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self.at.get(each, "") for each in dimensions)
+
+    def describe(self, dimensions: Iterable[str]) -> str:
+        return " · ".join(_phrase(each, self.at[each]) for each in dimensions if self.at.get(each))
+
+    def position(self, along: str) -> float | None:
+        value = self.at.get(along, "")
+        if along == "rng" and value == "free":
+            return 0
+        return float(value) if re.fullmatch(r"\d+(\.\d+)?", value) else None
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    #: Equal for the lines of a panel that did the same work in the same environment.
+    context: tuple[str, ...]
+    #: Tells the lines of one variant apart.
+    pattern: int
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    panels: list[tuple[str, list[Line]]]
+    #: What every result has in common.
+    shared: str
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for _, lines in self.panels for line in lines for row in line.rows]
+
+
+def natural(texts: Iterable[str]) -> list[list[tuple[int, str]]]:
+    """A sort key under which `bits = 8` comes before `bits = 16`."""
+    pieces = (re.findall(r"(\d{1,18})|(\D+)", text) for text in texts)
+    return [[(int(digits or -1), letters) for digits, letters in each] for each in pieces]
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def _sorted_groups(rows: Iterable[Row], dimensions: Sequence[str]) -> list[list[Row]]:
+    groups = grouped(rows, lambda row: row.key(dimensions))
+    return [groups[key] for key in sorted(groups, key=natural)]
+
+
+def _phrase(dimension: str, value: str) -> str:
+    if dimension in _UNNAMED:
+        return value
+    if dimension == "shares":
+        return "1 share (unmasked)" if value == "1" else f"{value} shares (order {int(value) - 1})"
+    if dimension == "rng" and value[0].isdigit():
+        return f"rng {value} cycles/word"
+    if dimension.startswith(PARAM):
+        return f"{dimension.removeprefix(PARAM)} = {value}"
+    return f"{'cycle model' if dimension == 'model' else dimension} {value}"
+
+
+def _pairs(point: Point) -> list[str]:
+    return [f"{key}={value}" for key, value in sorted(point.bindings.items())]
+
+
+def to_rows(points: Sequence[Point]) -> list[Row]:
+    """Two profiles of one name, such as a file before and after an edit, are two chips."""
+    versions = grouped({(point.profile, point.profile_hash) for point in points}, lambda pair: pair[0])
+    params = sorted({name for point in points for name in point.params})
+
+    def dimensions(point: Point) -> dict[str, str]:
+        is_ambiguous = len(versions[point.profile]) > 1
+        return {
+            "family": point.family,
+            "variant": point.variant,
+            "shares": str(point.shares),
+            **{PARAM + name: str(point.params.get(name, "")) for name in params},
+            "bindings": " ".join(_pairs(point)),
+            "profile": f"{point.profile} #{(point.profile_hash or '')[:6]}"
+            if is_ambiguous
+            else point.profile,
+            "rng": point.rng,
+            "toolchain": " ".join(filter(None, (point.toolchain, point.toolchain_version))),
+            "flags": " ".join(point.flags),
+            "target": point.target,
+            "provenance": point.provenance,
+            "model": point.model_version or "",
+            "workload": str(point.workload),
+            "seed": str(point.seed),
+        }
+
+    return [Row(point, dimensions(point)) for point in points]
+
+
+def dimension_named(typed: str, rows: Sequence[Row], option: str, *others: str) -> str:
+    names = {each.removeprefix(PARAM): each for each in (*rows[0].at, *others)}
+    if (name := typed.strip().lower().removeprefix(PARAM)) not in names:
+        raise BadInputError(unknown("dimension", typed, names), key=option)
+    return names[name]
+
+
+def name_subjects(rows: Iterable[Row]) -> dict[tuple[str, ...], tuple[str, int, int]]:
+    """For each variant and bindings: a name with the bindings that set it apart, its place, and their count."""
+    names = {}
+    samples = [group[0] for group in _sorted_groups(rows, SUBJECT)]
+    for variant, siblings in grouped(samples, lambda row: row.point.variant).items():
+        common = set.intersection(*(set(_pairs(row.point)) for row in siblings))
+        for index, row in enumerate(siblings):
+            own = ", ".join(pair for pair in _pairs(row.point) if pair not in common)
+            names[row.key(SUBJECT)] = (f"{variant} ({own})" if own else variant, index, len(siblings))
+    return names
+
+
+def _caveats(points: Sequence[Point]) -> list[str]:
+    ours = [each for each in points if each.family not in (FUNCTION_FAMILY, ELF_FAMILY)]
+    unclaimed = any(each.shares > 1 and not each.claim for each in ours)
+    return ["no security claim"] * unclaimed + ["not validated"] * any(
+        each.validated is False for each in points
+    )
+
+
+def arrange(rows: Sequence[Row], along: str | None, panels_by: str) -> Arrangement:
+    """Every dimension that varies goes into a panel's title or a line's label. The newest run counts.
+
+    `panels_by` is `auto` (every environment apart), `none`, `line` (every line apart) or a dimension.
+    """
+    dimensions = [each for each in rows[0].at if each != along]
+    varying = [each for each in dimensions if len({row.at[each] for row in rows}) > 1]
+    settings = [each for each in varying if each not in SUBJECT]
+    of_panel = {"auto": settings, "line": varying}.get(
+        panels_by, [each for each in varying if each == panels_by]
+    )
+    of_context = [each for each in settings if each not in of_panel]
+    subjects = name_subjects(rows)
+    contexts = [group[0].key(of_context) for group in _sorted_groups(rows, of_context)]
+
+    def to_line(group: list[Row]) -> Line:
+        name, index, siblings = subjects[group[0].key(SUBJECT)]
+        context = group[0].key(of_context)
+        repeats = _sorted_groups(group, [along] if along else [])
+        newest = [max(each, key=lambda row: row.point.run_id) for each in repeats]
+        words = [name, group[0].describe(of_context), *_caveats([row.point for row in group])]
+        return Line(
+            " · ".join(filter(None, words)), context, contexts.index(context) * siblings + index, newest
+        )
+
+    panels = []
+    for group in _sorted_groups(rows, of_panel):
+        lines = [to_line(each) for each in _sorted_groups(group, [*SUBJECT, *of_context])]
+        words = (
+            [lines[0].label, group[0].describe(settings)]
+            if panels_by == "line"
+            else [group[0].describe(of_panel)]
+        )
+        panels.append((" · ".join(filter(None, words)), lines))
+    constant = [each for each in dimensions if each not in (*varying, "family", "provenance", *SUBJECT)]
+    return Arrangement(panels, rows[0].describe(constant))

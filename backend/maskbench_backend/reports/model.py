@@ -1,0 +1,129 @@
+"""A figure and a table apart from their file formats, and what may be asked of one."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from maskbench_backend.models import ResultFilter, Text
+
+FigureFormat = Literal["svg", "pdf", "png"]
+TableFormat = Literal["markdown", "latex"]
+View = Literal["scaling", "ratio", "overhead", "tradeoff", "components", "trng"]
+Metric = Literal[
+    "cycles",
+    "random_bytes",
+    "instructions",
+    "rng_wait_cycles",
+    "stack_bytes",
+    "code_bytes",
+    "static_ram_bytes",
+]
+METRICS: dict[Metric, str] = {
+    "cycles": "Cycles",
+    "random_bytes": "Random bytes",
+    "instructions": "Instructions",
+    "rng_wait_cycles": "Cycles waiting for rng",
+    "stack_bytes": "Stack bytes",
+    "code_bytes": "Code bytes",
+    "static_ram_bytes": "Static RAM bytes",
+}
+MEDIA_TYPES = {
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+    "png": "image/png",
+    "markdown": "text/markdown",
+    "latex": "application/x-tex",
+}
+SUFFIXES = {"svg": ".svg", "pdf": ".pdf", "png": ".png", "markdown": ".md", "latex": ".tex"}
+MOST_PANELS = 12
+MOST_SERIES = 80
+
+Words = Annotated[str, Field(max_length=1000)]
+Paragraph = Annotated[str, Field(max_length=4000)]
+Coordinate = Annotated[float, Field(ge=-1e18, le=1e18, allow_inf_nan=False)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Place(_Part):
+    x: Coordinate
+    y: Coordinate
+
+
+Places = Annotated[list[Place], Field(max_length=2000)]
+
+
+class FigureSeries(_Part):
+    label: Words
+    #: Picks the colour and the marker.
+    slot: Annotated[int, Field(ge=0, le=10_000)]
+    #: As SVG's `stroke-dasharray`.
+    dash: Annotated[str, Field(pattern=r"^[1-9]\d?( [1-9]\d?)*$", max_length=400)] | None = None
+    hollow: bool = False
+    marks: Places
+
+
+class FigureAxis(_Part):
+    label: Words
+    log: bool = False
+    #: Has a tick at each value.
+    discrete: bool = False
+
+
+class FigurePanel(_Part):
+    title: Words = ""
+    kind: Literal["lines", "points", "stacks"] = "lines"
+    x: FigureAxis
+    y: FigureAxis
+    series: Annotated[list[FigureSeries], Field(max_length=MOST_SERIES)]
+    rings: Places = []
+    #: Pareto fronts, each drawn as steps through ringed places.
+    fronts: Annotated[list[Places], Field(max_length=MOST_SERIES)] = []
+    #: The height of a horizontal rule.
+    rule: Coordinate | None = None
+
+
+class _Captioned(_Part):
+    title: Words
+    #: Where the numbers come from, and what all of them share.
+    provenance: Paragraph
+    notes: Annotated[list[Paragraph], Field(max_length=40)] = []
+
+
+class Figure(_Captioned):
+    panels: Annotated[list[FigurePanel], Field(min_length=1, max_length=MOST_PANELS)]
+
+
+class TableRow(_Part):
+    label: Words
+    cells: list[Words | None]
+
+
+class TableGroup(_Part):
+    title: Words = ""
+    rows: list[TableRow]
+
+
+class Table(_Captioned):
+    corner: Words
+    columns: Annotated[list[Words], Field(max_length=200)]
+    groups: list[TableGroup]
+
+
+class ReportQuery(ResultFilter):
+    """Of every `ok` result of the named jobs, or without `job` the newest of each case and environment."""
+
+    format: Literal["svg", "pdf", "png", "markdown", "latex"] = "svg"
+    view: View = "scaling"
+    metric: Metric = "cycles"
+    x: Annotated[Text, Field(description="`shares`, or a parameter such as `bits`")] = "shares"
+    baseline: Annotated[Text, Field(description="For `ratio`: a line's name in the legend")] | None = None
+    panels: Annotated[Text, Field(description="`auto`, `none`, or what to split by, such as `rng`")] = "auto"
+    xscale: Literal["linear", "log"] | None = None
+    yscale: Literal["linear", "log"] | None = None
+    published: Annotated[bool, Field(description="Add the papers' figures to `scaling`")] = True
+    caption: Annotated[
+        bool, Field(description="False leaves title and provenance to the file's metadata")
+    ] = True

@@ -1,0 +1,292 @@
+"""The views of the compare page, each as a figure and the table of its numbers."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from maskbench_backend.reports import analysis
+from maskbench_backend.reports.arrange import PARAM, Arrangement, Line, Row, arrange, dimension_named, grouped
+from maskbench_backend.reports.model import (
+    METRICS,
+    MOST_PANELS,
+    MOST_SERIES,
+    Figure,
+    FigureAxis,
+    FigurePanel,
+    FigureSeries,
+    Place,
+    ReportQuery,
+    Table,
+    TableGroup,
+    TableRow,
+)
+from maskbench_backend.reports.palette import PUBLISHED_DASH, SlotOf, dash_of, slot_count
+from maskbench_core.errors import BadInputError
+from maskbench_core.published import PublishedFigure
+
+_PROVENANCE = {"modelled": "Modelled in the emulator", "measured": "Measured on a board"}
+_SHARES = "Shares (order + 1)"
+_MOST_CROSSINGS = 8
+Published = Mapping[int, Sequence[PublishedFigure]]
+
+
+def _count(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def _ratio(value: float) -> str:
+    digits = f"{value:#.3g}".rstrip(".") if 1e-4 <= value < 999.5 else _count(value)
+    return digits + "\u00d7"
+
+
+def _plural(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+@dataclass
+class Report:
+    subject: str
+    arrangement: Arrangement
+    panels: list[FigurePanel]
+    corner: str
+    columns: list[str]
+    groups: list[TableGroup]
+    #: For both forms, and for the figure alone.
+    notes: list[str] = field(default_factory=list)
+    figure_notes: list[str] = field(default_factory=list)
+
+    def _caption(self) -> dict[str, str]:
+        points = [row.point for row in self.arrangement.rows]
+        families = list(dict.fromkeys(point.family for point in points))
+        kinds = "; ".join(dict.fromkeys(_PROVENANCE[point.provenance] for point in points))
+        jobs = sorted({point.job_id for point in points})
+        source = (
+            _plural(len(jobs), "job")
+            if jobs[8:]
+            else f"job{'s' * bool(jobs[1:])} {', '.join(map(str, jobs))}"
+        )
+        return {
+            "title": self.subject if families[3:] else f"{', '.join(families)}: {self.subject}",
+            "provenance": f"{kinds} by maskbench: {self.arrangement.shared}. "
+            f"{_plural(len(points), 'run')} from {source}.",
+        }
+
+    def figure(self) -> Figure:
+        if len(self.panels) > MOST_PANELS:
+            message = f"these results need {len(self.panels)} panels, and a figure holds {MOST_PANELS}"
+            raise BadInputError(f"{message}; choose fewer, or put them in one", key="panels")
+        return Figure(**self._caption(), notes=[*self.figure_notes, *self.notes], panels=self.panels)
+
+    def table(self) -> Table:
+        return Table(
+            **self._caption(), notes=self.notes, corner=self.corner, columns=self.columns, groups=self.groups
+        )
+
+
+def _arranged(rows: Sequence[Row], along: str | None, panels_by: str) -> Arrangement:
+    arrangement = arrange(rows, along, panels_by)
+    if (most := max(len(lines) for _, lines in arrangement.panels)) > MOST_SERIES // 2:
+        message = f"one panel would have {most} lines, and it holds {MOST_SERIES // 2}; choose fewer results"
+        raise BadInputError(message, key="panels")
+    return arrangement
+
+
+def _by_position(
+    panels: Sequence[FigurePanel], show: Callable[[float], str]
+) -> tuple[list[str], list[TableGroup]]:
+    positions = sorted({mark.x for panel in panels for series in panel.series for mark in series.marks})
+
+    def row(series: FigureSeries) -> TableRow:
+        heights = {mark.x: show(mark.y) for mark in series.marks}
+        return TableRow(label=series.label, cells=[heights.get(x) for x in positions])
+
+    groups = [TableGroup(title=panel.title, rows=[row(each) for each in panel.series]) for panel in panels]
+    return [f"{x:.10g}" for x in positions], groups
+
+
+@dataclass(frozen=True)
+class Views:
+    query: ReportQuery
+    rows: Sequence[Row]
+    slot_of: SlotOf
+    #: By run.
+    published: Published
+
+    def report(self) -> Report:
+        query, name = self.query, METRICS[self.query.metric]
+        if query.view == "tradeoff":
+            return self._tradeoff()
+        if query.view == "components":
+            return self._components()
+        if query.view == "ratio":
+            measure = analysis.ratio_to(query.baseline, self.rows, query.metric)
+            return self._lines(
+                f"{name} / {query.baseline}", measure, "a baseline for the same work and environment"
+            )
+        if query.view == "overhead":
+            measure = analysis.overhead(self.rows, query.metric)
+            return self._lines(f"{name} / unmasked", measure, "a run at one share in the same environment")
+        return self._lines(name, lambda row: getattr(row.point, query.metric), "this metric")
+
+    def _panels_by(self) -> str:
+        return dimension_named(self.query.panels, self.rows, "panels", "auto", "none")
+
+    def _series(self, line: Line, marks: list[Place]) -> FigureSeries:
+        slot = self.slot_of(line.rows[0].point.variant)
+        return FigureSeries(label=line.label, slot=slot, dash=dash_of(line.pattern), marks=marks)
+
+    def _figures(self, row: Row) -> list[PublishedFigure]:
+        return [each for each in self.published.get(row.point.run_id, ()) if each.metric == self.query.metric]
+
+    def _published_series(self, line: Line, along: str) -> list[FigureSeries]:
+        found = [(row, figure) for row in line.rows for figure in self._figures(row)]
+        variant = line.rows[0].point.variant
+        return [
+            FigureSeries(
+                label=f"{variant} · published, {source}",
+                slot=self.slot_of(variant),
+                dash=PUBLISHED_DASH,
+                hollow=True,
+                marks=[Place(x=row.position(along) or 0, y=figure.value) for row, figure in pairs],
+            )
+            for source, pairs in grouped(
+                found, lambda pair: f"{pair[1].source} Table {pair[1].table}"
+            ).items()
+        ]
+
+    def _published_notes(self, rows: Sequence[Row]) -> list[str]:
+        figures = [figure for row in rows for figure in self._figures(row)]
+        platforms = "; ".join(dict.fromkeys(each.platform for each in figures))
+        differences = dict.fromkeys(
+            f" {text[0].upper()}{text[1:]}." for each in figures for text in each.differences
+        )
+        note = f"Published figures are the authors' code on their {platforms}.{''.join(differences)}"
+        return [note[:4000]] * bool(figures)
+
+    def _lines(self, quantity: str, measure: analysis.Measure, needed: str) -> Report:
+        query = self.query
+        along = {"trng": "rng", "overhead": "shares"}.get(query.view) or dimension_named(
+            query.x, self.rows, "x"
+        )
+        against = "TRNG speed" if along == "rng" else along.removeprefix(PARAM)
+        placed = [row for row in self.rows if row.position(along) is not None]
+        usable = [row for row in placed if measure(row) is not None]
+        if not usable:
+            lacking = needed if placed else f"a number as its {against}"
+            raise BadInputError(
+                f"none of these results has {lacking}", key="view" if placed or along == "rng" else "x"
+            )
+        arrangement = _arranged(usable, along, self._panels_by())
+        is_ratio = query.view in ("ratio", "overhead")
+        label = {"rng": "Cycles per random word (0: free)", "shares": _SHARES}.get(
+            along, against.capitalize()
+        )
+        x = FigureAxis(label=label, log=query.xscale == "log", discrete=True)
+        y = FigureAxis(
+            label=quantity, log=query.yscale == "log" if query.yscale else query.view in ("scaling", "ratio")
+        )
+        panels, crossed = [], []
+        for title, lines in arrangement.panels:
+            own = []
+            for line in lines:
+                marks = [Place(x=row.position(along) or 0, y=measure(row) or 0) for row in line.rows]
+                own.append((line, self._series(line, sorted(marks, key=lambda mark: mark.x))))
+            rings = []
+            for (line, one), (rival, other) in combinations(own if along == "rng" else [], 2):
+                for place, wins in (
+                    analysis.crossings(one.marks, other.marks) if line.context == rival.context else ()
+                ):
+                    winner, loser = (one, other) if wins else (other, one)
+                    rings.append(place)
+                    where = f"at about {float(f'{place.x:.2g}'):g} cycles per word (interpolated)"
+                    crossed.append(
+                        f"{title}{': ' * bool(title)}{winner.label} overtakes {loser.label} {where}."
+                    )
+            series = [each for line, ours in own for each in (ours, *self._published_series(line, along))]
+            panels.append(
+                FigurePanel(title=title, x=x, y=y, series=series, rings=rings, rule=1 if is_ratio else None)
+            )
+        omitted = {
+            f"a number as their {against}": len(self.rows) - len(placed),
+            needed: len(placed) - len(usable),
+        }
+        notes = [*crossed[:_MOST_CROSSINGS], *self._published_notes(arrangement.rows)]
+        notes += [
+            f"Left out: {_plural(amount, 'result')} without {what}."
+            for what, amount in omitted.items()
+            if amount
+        ]
+        subject = f"{quantity[0].lower()}{quantity[1:]} against {against}"
+        corner = f"{quantity}, by {'cycles per word' if along == 'rng' else against}"
+        return Report(
+            subject, arrangement, panels, corner, *_by_position(panels, _ratio if is_ratio else _count), notes
+        )
+
+    def _tradeoff(self) -> Report:
+        usable = [row for row in self.rows if None not in (row.point.cycles, row.point.random_bytes)]
+        if not usable:
+            raise BadInputError("none of these results has both cycles and random bytes", key="view")
+        arrangement = _arranged(usable, None, self._panels_by())
+        x = FigureAxis(label=METRICS["random_bytes"], log=self.query.xscale != "linear")
+        y = FigureAxis(label=METRICS["cycles"], log=self.query.yscale != "linear")
+        panels, groups = [], []
+        for title, lines in arrangement.panels:
+            points = [line.rows[0].point for line in lines]
+            places = [Place(x=point.random_bytes or 0, y=point.cycles or 0) for point in points]
+            pairs = list(zip(lines, places, strict=True))
+            rivals = grouped(pairs, lambda pair: pair[0].context)
+            fronts = {
+                key: analysis.pareto_front([place for _, place in each]) for key, each in rivals.items()
+            }
+            series = [self._series(line, [place]) for line, place in pairs]
+            panels.append(
+                FigurePanel(title=title, kind="points", x=x, y=y, series=series, fronts=list(fronts.values()))
+            )
+            rows = [
+                TableRow(
+                    label=line.label,
+                    cells=[_count(at.y), _count(at.x), "yes" if at in fronts[line.context] else None],
+                )
+                for line, at in pairs
+            ]
+            groups.append(TableGroup(title=title, rows=rows))
+        columns = ["Cycles", "Random bytes", "On the front"]
+        note = "Rings mark the Pareto front of each work and environment."
+        return Report(
+            "cycles against randomness", arrangement, panels, "Variant", columns, groups, [], [note]
+        )
+
+    def _components(self) -> Report:
+        metric = self.query.metric
+        if metric not in ("cycles", "random_bytes"):
+            raise BadInputError("components are known for cycles and random_bytes", key="metric")
+        if not (usable := [row for row in self.rows if row.point.extra.get("components")]):
+            raise BadInputError("none of these results has components", key="view")
+        arrangement = arrange(usable, "shares", "line")
+        costs = {
+            row.point.run_id: analysis.component_costs(row.point.extra["components"], metric)
+            for row in usable
+        }
+        totals: Counter[str] = sum((costs[row.point.run_id] for row in arrangement.rows), Counter())
+        ranked = [name for name, _ in totals.most_common()]
+        stacks = {name: [name] for name in ranked}
+        if len(ranked) > (slots := slot_count()):
+            stacks = {name: [name] for name in ranked[: slots - 1]} | {"smaller parts": ranked[slots - 1 :]}
+        axes = {"x": FigureAxis(label=_SHARES, discrete=True), "y": FigureAxis(label=METRICS[metric])}
+        panels = []
+        for title, (line,) in arrangement.panels:
+            series = []
+            for slot, (label, names) in enumerate(stacks.items(), 1):
+                heights = {
+                    row.point.shares: sum(costs[row.point.run_id][name] for name in names)
+                    for row in line.rows
+                }
+                if marks := [Place(x=x, y=y) for x, y in heights.items() if y]:
+                    series.append(FigureSeries(label=label, slot=slot, marks=marks))
+            panels.append(FigurePanel(title=title, kind="stacks", x=axes["x"], y=axes["y"], series=series))
+        subject, corner = f"{METRICS[metric].lower()} by component", f"{METRICS[metric]}, by shares"
+        report = Report(subject, arrangement, panels, corner, *_by_position(panels, _count))
+        if left_out := len(self.rows) - len(usable):
+            report.notes.append(f"Left out: {_plural(left_out, 'result')} without components.")
+        return report

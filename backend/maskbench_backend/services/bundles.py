@@ -1,0 +1,59 @@
+"""Packs stored results, with their inputs, into a bundle."""
+
+from collections import defaultdict
+from importlib.metadata import version
+
+from sqlalchemy import select
+
+from maskbench_backend.models import MAX_PAGE_SIZE, ResultFilter
+from maskbench_backend.services import results, runs
+from maskbench_backend.services.context import Service
+from maskbench_backend.services.reports import no_results
+from maskbench_backend.store import tables
+from maskbench_core.bundles import VERSION, Bundle, part_of
+from maskbench_core.errors import BadInputError
+from maskbench_core.limits import MAX_RUNS
+from maskbench_core.results import Result
+from maskbench_core.specs import RunSpec
+
+
+def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:
+    """Of the results that a plot of `wanted` has."""
+    data = results.plot_data(service, wanted, (), MAX_RUNS)
+    if data["truncated"]:
+        raise BadInputError(f"a bundle holds at most {MAX_RUNS:,} results; name a family or a job")
+    if not data["points"]:
+        raise no_results()
+    if any(point["provenance"] == "measured" for point in data["points"]):
+        raise BadInputError(
+            "a board's numbers do not repeat exactly; choose the target emulator", key="target"
+        )
+    ids = [point["run_id"] for point in data["points"]]
+    query = select(*tables.runs.c["job_id", "spec", "result"], tables.results.c.fingerprint).join_from(
+        tables.runs, tables.results, tables.results.c.run_id == tables.runs.c.id
+    )
+    # Two jobs may each have a file of one name, so the runs that have files stay with their job.
+    by_job: dict[int | None, list[tuple[RunSpec, Result]]] = defaultdict(list)
+    fingerprints = set()
+    with service.database.read() as connection:
+        for start in range(0, len(ids), MAX_PAGE_SIZE):
+            batch = query.where(tables.runs.c.id.in_(ids[start : start + MAX_PAGE_SIZE]))
+            for row in connection.execute(batch.order_by(tables.runs.c.id)):
+                spec = RunSpec.model_validate_json(row.spec)
+                by_job[row.job_id if spec.files else None].append(
+                    (spec, Result.model_validate_json(row.result))
+                )
+                fingerprints.add(row.fingerprint)
+    parts = []
+    for pairs in by_job.values():
+        digests = {name: digest for spec, _ in pairs for name, digest in spec.files.items()}
+        parts.append(
+            part_of(pairs, {name: runs.get_input(service, digest) for name, digest in digests.items()})
+        )
+    return Bundle(
+        format="maskbench-bundle",
+        version=VERSION,
+        maskbench_version=version("maskbench"),
+        fingerprints=sorted(fingerprints - {None}),
+        parts=parts,
+    )

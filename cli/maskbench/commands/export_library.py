@@ -1,0 +1,113 @@
+"""`maskbench export library`."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from maskbench.terminal import EXIT_FINDING, print_line, say
+from maskbench_core.errors import BadInputError
+
+
+def _option(name: str, metavar: str, meaning: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=meaning, show_default=False)
+
+
+Axis = list[str] | None
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    try:
+        for name, contents in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(contents)
+    except OSError as error:
+        raise BadInputError(f"cannot be written: {error.strerror}", source=str(folder)) from None
+
+
+def library(
+    what: Annotated[
+        str, typer.Argument(metavar="FAMILY|CONFIG.toml", help="A KEM, a gadget, or a config of one case.")
+    ],
+    variants: Annotated[Axis, _option("--variant", "NAME", "The variant.")] = None,
+    shares: Annotated[Axis, _option("--shares", "N", "The number of shares.")] = None,
+    orders: Annotated[Axis, _option("--orders", "N", "The same as shares, less one.")] = None,
+    params: Annotated[Axis, _option("--set", "KEY=VALUE", "A parameter, such as modulus=3329.")] = None,
+    bindings: Annotated[Axis, _option("--bind", "FAMILY=VARIANT", "What serves a called family.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A new or empty folder.")] = None,
+    prefix: Annotated[str, typer.Option(metavar="NAME", help="Starts every symbol.")] = "mb",
+    masks: Annotated[
+        str,
+        typer.Option(
+            metavar="hook|trng", help="From a function of yours, or inline from the STM32's generator."
+        ),
+    ] = "hook",
+    check: Annotated[bool, typer.Option(help="Compile it, and check its outputs in the emulator.")] = True,
+    vectors: Annotated[
+        str | None, _option("--vectors", "FILE", "Known answers for the check of a KEM.")
+    ] = None,
+    toolchain: Annotated[
+        Axis, _option("--toolchain", "gcc|clang", "For the check. Default: gcc if on PATH.")
+    ] = None,
+    opt: Annotated[Axis, _option("--opt", "O2", "For the README's command and the check.")] = None,
+    profile: Annotated[Axis, _option("--profile", "P", "For the check. Default: stm32l4r5.")] = None,
+) -> None:
+    """Write a variant, order and bindings as a standalone C library."""
+    from maskbench import selection
+    from maskbench_core.library import LibraryOptions, folder_name, only_run
+    from maskbench_core.sweep import expand
+    from maskbench_core.text import validate
+    from maskbench_worker.failure import RunFailedError
+    from maskbench_worker.library.check import check_library
+    from maskbench_worker.library.package import export_library
+
+    try:
+        chosen = validate(LibraryOptions, {"prefix": prefix, "masks": masks.strip().lower()}, None)
+    except BadInputError as error:
+        raise BadInputError(error.message, key=f"--{error.key}") from None
+    if vectors and not check:
+        raise BadInputError("is for the check, which --no-check turns off", key="--vectors")
+    options = {
+        "variants": variants,
+        "shares": shares,
+        "orders": orders,
+        "params": selection.assignments("--set", params),
+        "bindings": selection.assignments("--bind", bindings),
+        "toolchain": toolchain,
+        "opt": opt,
+        "profile": profile,
+        "vectors": vectors,
+    }
+    with selection.blaming_options(options):
+        sweep = expand(selection.select(what, options))
+        spec = only_run(sweep.runs)
+    folder = output or Path(folder_name(spec))
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BadInputError(
+            "exists and is not an empty folder; name another with --output", source=str(folder)
+        )
+    files = export_library(spec, chosen, sweep.blobs)
+    if check:
+        say("Compiling the library and checking it in the emulator")
+        with tempfile.TemporaryDirectory(prefix="maskbench-") as scratch:
+            write_folder(Path(scratch), files)
+            try:
+                checked = check_library(Path(scratch), spec, chosen, sweep.blobs)
+            except RunFailedError as failure:
+                say(f"{failure.status}: {failure.message}\nNothing was written; --no-check writes it anyway.")
+                raise typer.Exit(EXIT_FINDING) from None
+        vector_note = f", with all {checked.vector_cases} cases of the vectors" * bool(checked.vector_cases)
+        print_line(
+            f"Built with {checked.toolchain}: {checked.calls} calls gave the right output{vector_note}."
+        )
+        hook_note = ", through a hook that polls the generator" * (chosen.masks == "hook")
+        print_line(
+            f"One call takes {checked.cycles:,} cycles (modelled, {spec.profile}{hook_note}) "
+            f"and draws {4 * checked.random_words:,} random bytes."
+        )
+    write_folder(folder, files)
+    if spec.order and not spec.claim:
+        print_line(f"It has no security claim: {spec.claim_note}", "yellow")
+    print_line(f"Wrote {folder}. Its README.md has the command that builds it.")

@@ -1,0 +1,1 @@
+"""Finds the highest order, and the bindings, at which a KEM keeps to its budgets."""

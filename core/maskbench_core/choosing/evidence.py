@@ -1,0 +1,101 @@
+"""The results that a search has so far, and the runs that it asks for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from maskbench_core.bindings import Node
+from maskbench_core.choosing.model import Question, Resource
+from maskbench_core.config import Config, parse_config
+from maskbench_core.flags import DEFAULT_OPTIMISATION
+from maskbench_core.library import masked_key_bytes
+from maskbench_core.results import Result
+from maskbench_core.sweep import expand
+
+Key = tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Finished:
+    run_id: int
+    result: Result
+    reused: bool = False
+
+
+class NeedsRunsError(Exception):
+    def __init__(self, purpose: str, config: Config) -> None:
+        super().__init__(purpose)
+        self.config = config
+
+
+def _key(
+    family: str, variant: str, shares: int, params: Mapping[str, Any], bindings: Mapping[str, str]
+) -> Key:
+    return family, variant, shares, frozenset(params.items()), frozenset(bindings.items())
+
+
+def key_of(node: Node) -> Key:
+    return _key(node.family.name, node.variant.name, node.shares, node.params, node.bindings())
+
+
+def costs_of(node: Node, result: Result) -> dict[Resource, int]:
+    if result.status != "ok":
+        return {}
+    key = masked_key_bytes(node.family, node.shares) if node.family.kind == "kem" else 0
+    return {
+        "cycles": result.cycles_max or result.cycles or 0,
+        "ram": (result.stack_bytes or 0) + (result.static_ram_bytes or 0) + key,
+        "flash": result.code_bytes or 0,
+        "random_bytes": result.random_bytes or 0,
+    }
+
+
+class Evidence:
+    """Takes only results from the question's environment. A later one replaces an earlier one."""
+
+    def __init__(self, question: Question, finished: Iterable[Finished], files: Mapping[str, bytes]) -> None:
+        self._question = question
+        self._files = dict(files)
+        self._environment = question.model_dump(include={"profile", "rng", "toolchain"}, exclude_none=True)
+        probe = {"family": question.scheme, "shares": 1, **self._environment}
+        wanted, *others = expand(parse_config({"bench": probe, "files": self._files})).runs
+        self.is_one_environment = all(
+            (each.profile, each.rng) == (wanted.profile, wanted.rng) for each in others
+        )
+        self._known: dict[Key, Finished] = {}
+        #: What the search has looked at, in order.
+        self.used: dict[Key, tuple[Node, Finished]] = {}
+        for run in finished:
+            result = run.result
+            if (
+                (result.profile, result.rng, result.target) == (wanted.profile, wanted.rng, "emulator")
+                and result.flags == [f"-{DEFAULT_OPTIMISATION}"]
+                and question.toolchain in (None, result.toolchain)
+                and result.status != "cancelled"
+            ):
+                key = _key(result.family, result.variant, result.shares, result.params, result.bindings)
+                self._known[key] = run
+
+    def need(self, purpose: str, nodes: Sequence[Node]) -> list[Finished]:
+        """Their runs. Raises NeedsRunsError with a config of those that are missing."""
+        keys = [key_of(node) for node in nodes]
+        missing = {key: node for key, node in zip(keys, nodes, strict=True) if key not in self._known}
+        if missing:
+            raise NeedsRunsError(purpose, self._config(purpose, missing.values()))
+        self.used |= {key: (node, self._known[key]) for key, node in zip(keys, nodes, strict=True)}
+        return [self._known[key] for key in keys]
+
+    def _config(self, purpose: str, nodes: Iterable[Node]) -> Config:
+        benches = [
+            {
+                "family": node.family.name,
+                "variants": node.variant.name,
+                "shares": node.shares,
+                "params": node.params,
+                "bindings": node.bindings(),
+                **self._environment,
+            }
+            for node in nodes
+        ]
+        name = f"Choose {self._question.scheme}: {purpose}"
+        return parse_config({"name": name, "bench": benches, "files": self._files})

@@ -1,0 +1,98 @@
+"""The variants and bindings that a question allows, and the mixes of them that are worth a whole run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations, pairwise
+
+from maskbench_core.bindings import Node, resolve
+from maskbench_core.catalogue import Catalogue
+from maskbench_core.choosing.model import Question, Resource
+from maskbench_core.errors import BadInputError
+
+Costs = Mapping[Resource, int]
+#: For one call of a KEM, each way to serve it with what that costs as a gadget.
+Priced = Sequence[tuple[Node, Costs]]
+
+
+def _by_path(node: Node, *above: str) -> dict[str, str]:
+    """With every path spelt out, no binding reaches a call that it was not meant for."""
+    return {".".join(path): each.variant.name for path, each in node.walk(above) if path}
+
+
+class Options:
+    def __init__(self, catalogue: Catalogue, question: Question) -> None:
+        self._catalogue = catalogue
+        self._question = question
+
+    def allows(self, kem: Node) -> bool:
+        question = self._question
+        return (
+            not kem.unsupported()
+            and (question.allow_unhardened or kem.hardened())
+            and (question.allow_unclaimed or not kem.why_no_claim())
+        )
+
+    def as_shipped(self, variant: str, shares: int) -> Node:
+        return resolve(self._catalogue, self._question.scheme, variant, shares, {}, {})
+
+    def shipped(self, shares: int) -> list[Node]:
+        """The KEM's variants with their own bindings."""
+        variants = self._catalogue.family(self._question.scheme).variants
+        return [kem for name in variants if self.allows(kem := self.as_shipped(name, shares))]
+
+    def _rebound(self, kem: Node, bindings: Mapping[str, str]) -> Node:
+        return resolve(self._catalogue, kem.family.name, kem.variant.name, kem.shares, {}, bindings)
+
+    def mix(self, kem: Node, served: Mapping[str, Node]) -> Node:
+        """`kem` with these nodes serving its calls."""
+        callees = kem.callees | dict(served)
+        return self._rebound(
+            kem, {k: v for call, node in callees.items() for k, v in _by_path(node, call).items()}
+        )
+
+    def for_call(self, kem: Node, call: str) -> list[Node]:
+        """What serves it now, every other variant of that family, and every other one of a family it calls."""
+        own = kem.callees[call]
+        changes = [{call: name} for name in own.family.variants]
+        for family, callee in own.callees.items():
+            changes += [{call: own.variant.name, f"{call}.{family}": name} for name in callee.family.variants]
+        found = {frozenset(_by_path(own, call).items()): own}
+        for change in changes:
+            with suppress(BadInputError):  # a circle
+                node = self._rebound(kem, change).callees[call]
+                if self.allows(self.mix(kem, {call: node})):
+                    found.setdefault(frozenset(_by_path(node, call).items()), node)
+        return list(found.values())
+
+
+def cheapest(priced: Mapping[str, Priced], price: Callable[[Costs], float]) -> dict[str, Node]:
+    """A KEM's cost rises with that of each call, so the cheapest for each make the cheapest whole."""
+    return {
+        call: min(ways, key=lambda way: (price(way[1]), way[1]["cycles"]))[0] for call, ways in priced.items()
+    }
+
+
+def _break_even_rates(priced: Mapping[str, Priced]) -> Iterator[float]:
+    for ways in priced.values():
+        for (_, one), (_, other) in combinations(ways, 2):
+            saved = one["random_bytes"] - other["random_bytes"]
+            if saved and (rate := (other["cycles"] - one["cycles"]) / saved) > 0:
+                yield rate
+
+
+def trading_cycles_for_randomness(priced: Mapping[str, Priced]) -> list[dict[str, Node]]:
+    """From the fastest mix to the most frugal: the cheapest at each price, in cycles, of a random byte.
+
+    How often a KEM makes a call scales both of its costs alike, so it need not be known.
+    """
+    bounds = sorted({0.0, *_break_even_rates(priced)})
+    mixes: list[dict[str, Node]] = []
+    for rate in [(low + high) / 2 for low, high in pairwise([*bounds, 2 * bounds[-1] + 1])]:
+
+        def price(costs: Costs, rate: float = rate) -> float:
+            return costs["cycles"] + rate * costs["random_bytes"]
+
+        mix = cheapest(priced, price)
+        if not mixes or any(mix[call] is not mixes[-1][call] for call in mix):
+            mixes.append(mix)
+    return mixes

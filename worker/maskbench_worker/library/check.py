@@ -1,0 +1,130 @@
+"""Compiles an exported folder as its README says, and runs the reference's checks through it."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from maskbench_core.kem import KemWorkload
+from maskbench_core.library import LibraryOptions
+from maskbench_core.profiles import load_profile
+from maskbench_core.specs import RunSpec
+from maskbench_core.workload import Trial
+from maskbench_worker.build.builder import Builder, BuildFailedError
+from maskbench_worker.build.plan import Unit
+from maskbench_worker.build.sandbox import run_limited
+from maskbench_worker.build.toolchain import Toolchain, select_toolchain
+from maskbench_worker.emulator.session import EmulatorSession
+from maskbench_worker.image import Image
+from maskbench_worker.library import interface
+from maskbench_worker.library.package import (
+    HOOK,
+    at_one_share,
+    is_driver,
+    is_runtime,
+    node_of,
+    planned,
+    with_prefix,
+)
+from maskbench_worker.subject import Subject, cycle_limit
+from maskbench_worker.trials import TrialRunner
+
+
+@dataclass(frozen=True)
+class Checked:
+    toolchain: str
+    #: Calls whose output was right, those of the user's known answers among them.
+    calls: int
+    vector_cases: int
+    #: Of the benchmark's measured call, the median of its seeds. A hook polls the chip's generator.
+    cycles: int
+    random_words: int
+
+
+def compile_library(folder: Path, toolchain: Toolchain, flags: Sequence[str], into: Path) -> list[Path]:
+    """With no define and no include folder. Raises BuildFailedError."""
+    for source in sorted(folder.resolve().glob("src/*.[cS]")):
+        finished = run_limited([*toolchain.compiler, *flags, "-c", str(source)], into)
+        if not finished.succeeded:
+            raise BuildFailedError(finished.messages)
+    return sorted(into.glob("*.o"))
+
+
+def _drivers(folder: Path, spec: RunSpec, subject: Subject, symbols: list[str], prefix: str) -> list[Unit]:
+    driver = next(filter(is_driver, subject.plan.units))
+    if not isinstance(subject.workload, KemWorkload):
+        kept = [flag for flag in driver.flags if flag.removeprefix("-D").partition("=")[0] not in symbols]
+        return [
+            replace(driver, flags=(*kept, *(f"-D{name}={with_prefix(name, prefix)}" for name in symbols)))
+        ]
+    flags = (
+        *spec.flags,
+        f'-DPUBLIC_HEADER="{folder.resolve() / interface.header_name(spec)}"',
+        f"-DPUBLIC_PREFIX={prefix}",
+        f"-DPUBLIC_MACRO_PREFIX={prefix.upper()}",
+        f"-DCHECKS_KEYS={subject.workload.case.params.get('fips_203', 0)}",
+    )
+    return [replace(driver, source=Path("export/check_kem.c"), includes=(Path("runtime/libc"),), flags=flags)]
+
+
+def _trials(spec: RunSpec, subject: Subject, blobs: Mapping[str, bytes], random: Random) -> Iterator[Trial]:
+    workload = subject.workload
+    yield workload.measured(random)
+    yield from workload.checks(random, False)
+    if not isinstance(workload, KemWorkload):
+        return
+    pair = workload.exchange(random)
+    yield workload.decapsulation(
+        "a key that the library masks", pair.secret_key, pair.ciphertext, pair.shared_key, None
+    )
+    if spec.shares > 1:
+        with planned(at_one_share(spec), blobs) as unmasked:
+            others = unmasked.workload.checks(random, False)
+            yield from (trial for trial in others if not trial.operation.endswith("run"))
+
+
+def check_library(
+    folder: Path,
+    spec: RunSpec,
+    options: LibraryOptions,
+    blobs: Mapping[str, bytes],
+    flags: Sequence[str] | None = None,
+) -> Checked:
+    """Raises RunFailedError. `flags` replace those of the README."""
+    spec = spec.model_copy(update={"rng": "trng"})
+    toolchain, profile = select_toolchain(spec.toolchain), load_profile(spec.profile)
+    symbols = node_of(spec, blobs).family.symbols
+    with planned(spec, blobs) as subject, tempfile.TemporaryDirectory(prefix="maskbench-") as scratch:
+        chosen = interface.compiler_flags(spec) if flags is None else flags
+        objects = compile_library(folder, toolchain, chosen, Path(scratch))
+        builder = Builder(replace(toolchain, libraries=(*map(str, objects), *toolchain.libraries)))
+        runtime = list(filter(is_runtime, subject.plan.units))
+        units = [*runtime, *_drivers(folder, spec, subject, symbols, options.prefix)]
+
+        @contextmanager
+        def running(harsh: bool) -> Iterator[TrialRunner]:
+            settings = (
+                "-O2",
+                "-DNSHARES=1",
+                f"-DHOOK={with_prefix(HOOK, options.prefix)}",
+                f"-DHARSH={int(harsh)}",
+            )
+            hook = replace(runtime[0], source=Path("export/check_hook.c"), flags=settings)
+            image = Image.load(builder.build(replace(subject.plan, units=[*units, hook])).elf)
+            with TrialRunner(
+                spec, subject, image, lambda: EmulatorSession(image, profile, spec.rng, cycle_limit(spec))
+            ) as runner:
+                yield runner
+
+        with running(harsh=False) as runner:
+            measurements = runner.measure()
+        with running(harsh=True) as runner:
+            random = Random(f"library {spec.seed}")
+            calls = len([runner.run(trial, random) for trial in _trials(spec, subject, blobs, random)])
+    median = measurements[len(measurements) // 2]
+    compiler = f"{toolchain.name} {toolchain.version}"
+    return Checked(
+        compiler, calls + len(measurements), subject.vector_cases or 0, median.cycles, median.random_words
+    )

@@ -1,0 +1,141 @@
+"""The two files that a library's user reads: its public header and its README."""
+
+import re
+import textwrap
+from collections.abc import Mapping
+from importlib.metadata import version
+from string import Template
+
+from maskbench_core.bindings import Node
+from maskbench_core.library import LibraryOptions, masked_key_bytes
+from maskbench_core.paths import firmware_dir
+from maskbench_core.specs import RunSpec, ToolchainName
+from maskbench_worker.library.sources import read
+from maskbench_worker.pool.fingerprint import fingerprint
+
+_COMPILERS = {"gcc": "arm-none-eabi-gcc", "clang": "clang --target=thumbv7em-none-eabihf"}
+_CORE = "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"
+#: The build that is measured has these too. The library is right without them.
+_AS_MEASURED = ("-ffreestanding", "-ffunction-sections", "-falign-functions=4")
+
+
+def c_name(text: str) -> str:
+    return re.sub(r"\W", "_", text, flags=re.ASCII)
+
+
+def header_name(spec: RunSpec) -> str:
+    return f"masked_{c_name(spec.family)}.h"
+
+
+def compiler_flags(spec: RunSpec) -> list[str]:
+    return [*spec.flags, *_AS_MEASURED]
+
+
+def _command(spec: RunSpec, toolchain: ToolchainName) -> str:
+    flags = [*compiler_flags(spec), *["-fomit-frame-pointer"] * (toolchain == "clang")]
+    return f"{_COMPILERS[toolchain]} {_CORE} \\\n    {' '.join(flags)} -c src/*.[cS]"
+
+
+def _template(name: str) -> str:
+    return read(firmware_dir() / "export" / f"{name}.h.in")
+
+
+def _gadget_declarations(node: Node, constants: Mapping[str, str]) -> str:
+    """The family's own header, without its guard and includes."""
+    texts = (read(path) for path in sorted(node.family.folder.glob("*.h")))
+    text = next(
+        text for text in texts if re.search(rf"^\w.*\b{node.family.symbols[0]}\(", text, re.MULTILINE)
+    )
+    text = re.sub(r"#ifndef (\w+)\n#define \1\n|#include .*\n|#endif\s*\Z", "", text)
+    text = re.sub(r"\brestrict\b", "__restrict", text.replace("NSHARES", "MB_SHARES"))
+    settings = "".join(f"#define {name} {value}\n" for name, value in constants.items())
+    return f"{settings}\n{_template('gadget')}\n{text}"
+
+
+def _kem_declarations(node: Node) -> str:
+    sizes = node.scope | {"masked_key_bytes": masked_key_bytes(node.family, node.shares)}
+    checks = _template("key_checks") if sizes.get("fips_203") else ""
+    return Template(_template("kem")).substitute(sizes) + checks
+
+
+def public_header(spec: RunSpec, node: Node, options: LibraryOptions, constants: Mapping[str, str]) -> str:
+    is_kem = node.family.kind == "kem"
+    declarations = _kem_declarations(node) if is_kem else _gadget_declarations(node, constants)
+    text = f"""\
+/* {node.family.title}: {spec.variant} at {_shares(spec)}. README.md says how to build it. */
+#ifndef MB_PUBLIC_H
+#define MB_PUBLIC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+{_template("hook") if options.masks == "hook" else ""}
+#define MB_SHARES {spec.shares}
+{declarations}
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+"""
+    return re.sub(r"\n{3,}", "\n\n", text)
+
+
+def _shares(spec: RunSpec) -> str:
+    return f"{spec.shares} shares (order {spec.order})" if spec.order else "1 share (unmasked)"
+
+
+def _pairs(table: Mapping[str, object]) -> str:
+    return ", ".join(f"`{key}={value}`" for key, value in table.items()) or "none"
+
+
+def readme(spec: RunSpec, node: Node, options: LibraryOptions) -> str:
+    masks = (
+        "Define `mb_random_word()`, which supplies every mask. Your function sees the registers of masked "
+        "code and may spill them, so a leakage test of the benchmark says nothing about this build."
+        if options.masks == "hook"
+        else "Masks come from the generator of the STM32F4 and STM32L4+, which the code polls inline. "
+        "Clock it and set RNGEN before the first call. While it reports an error, the call waits."
+    )
+    needs = (
+        "It has no start-up code and needs no linker script. From your C library it takes `memcpy`, `memset` "
+        "and `memcmp`. Enable the FPU first, since assembly keeps values in its registers. "
+        "`-Wl,--gc-sections` drops the functions that you do not call. Do not use `-flto`."
+    )
+    caveat = (
+        "A claim is about the algorithm. Only the binary that you ship can be tested for leakage, "
+        "and another compiler or other flags give another binary."
+    )
+    if spec.params:
+        caveat += " It was exported for the parameters above, and other arguments may be beyond its limits."
+    hardened = "yes" if options.masks == "trng" else "the variant is, but not the calls of your hook"
+    paragraphs = "\n\n".join(
+        textwrap.fill(text, 100, break_on_hyphens=False) for text in (needs, masks, caveat)
+    )
+    return f"""\
+# {node.family.title}, masked for the Cortex-M4
+
+`{header_name(spec)}` is the whole interface. Compile the library with either command, and link the objects.
+
+```sh
+{_command(spec, "gcc")}
+
+{_command(spec, "clang")}
+```
+
+| | |
+|---|---|
+| Variant | `{spec.variant}`: {node.variant.title} |
+| Masking | {_shares(spec)} |
+| Parameters | {_pairs(spec.params)} |
+| Bindings | {_pairs(spec.bindings)} |
+| Claimed notion | {spec.claim or f"none: {spec.claim_note}"} |
+| Hardened against transitions | {hardened if spec.hardened else "no"} |
+| Exported by | maskbench {version("maskbench")}, fingerprint `{fingerprint()}` |
+
+{paragraphs}
+"""
