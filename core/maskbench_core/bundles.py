@@ -16,6 +16,7 @@ from maskbench_core.text import decode_text, validate
 FORMAT = "maskbench-bundle"
 VERSION = 1
 MAX_BUNDLE_BYTES = 128 << 20
+_OTHER_NUMBERS = ("returned", "verdict", "max_t", "threshold", "traces")
 #: What explains a number that differs.
 _CAUSES = {
     "toolchain_version": "the compiler's version",
@@ -71,7 +72,7 @@ class Replayed(Record):
 
 def bench_of(spec: RunSpec, result: Result) -> dict[str, Any]:
     """The bench of this run alone, with the toolchain that it got."""
-    bench = spec.model_dump(include={"shares", "rng", "target", "seed", "max_cycles"})
+    bench = spec.model_dump(include={"shares", "rng", "target", "seed", "max_cycles", "leakage"})
     bench["profile"] = spec.profile_file or spec.profile
     if spec.prebuilt:
         return bench | {"elf": spec.prebuilt.file, "call": spec.prebuilt.call}
@@ -126,7 +127,7 @@ def _numbers(result: Result) -> dict[str, Any]:
             found |= of_components(each["parts"], path)
         return found
 
-    metrics = result.model_dump(include={*Metrics.model_fields, "returned"}, exclude_none=True)
+    metrics = result.model_dump(include={*Metrics.model_fields, *_OTHER_NUMBERS}, exclude_none=True)
     components = metrics.pop("components", [])
     return metrics | of_components(components, "components")
 

@@ -44,7 +44,7 @@ def execute(
     try:
         if spec.brings_code and require_sandbox and not sandbox_available():
             raise CannotRunError("this worker compiles users' code only under bubblewrap, which it lacks")
-        profile = _profile_of(spec, blobs)
+        profile = profile_of(spec, blobs)
         if spec.prebuilt:
             return run_prebuilt(spec, blobs[spec.files[spec.prebuilt.file]], profile)
         run.facts |= profile_conditions(profile)
@@ -67,7 +67,7 @@ def execute(
         return run.outcome("build_failed", error=str(error))
 
 
-def _profile_of(spec: RunSpec, blobs: Mapping[str, bytes]) -> Profile:
+def profile_of(spec: RunSpec, blobs: Mapping[str, bytes]) -> Profile:
     if spec.profile_file:
         return parse_profile(blobs[spec.files[spec.profile_file]], spec.profile_file)
     return load_profile(spec.profile)

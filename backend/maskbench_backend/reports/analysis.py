@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from maskbench_backend.reports.arrange import SUBJECT, Row, name_subjects
-from maskbench_backend.reports.model import Metric, Place
+from maskbench_backend.reports.model import FigurePoint, Metric
 from maskbench_core.errors import BadInputError, unknown
 
 Measure = Callable[[Row], float | None]
@@ -47,15 +47,17 @@ def overhead(rows: Sequence[Row], metric: Metric) -> Measure:
     return lambda row: next((value for each in measures if (value := each(row)) is not None), None)
 
 
-def pareto_front(places: Sequence[Place]) -> list[Place]:
-    front: list[Place] = []
+def pareto_front(places: Sequence[FigurePoint]) -> list[FigurePoint]:
+    front: list[FigurePoint] = []
     for place in sorted(places, key=lambda each: (each.x, each.y)):
         if not front or place.y < front[-1].y:
             front.append(place)
     return front
 
 
-def crossings(first: Sequence[Place], second: Sequence[Place]) -> Iterator[tuple[Place, bool]]:
+def crossings(
+    first: Sequence[FigurePoint], second: Sequence[FigurePoint]
+) -> Iterator[tuple[FigurePoint, bool]]:
     """Where two lines change order, by interpolation, and whether the first is the lower one after it."""
     rivals = {place.x: place.y for place in second}
     gaps = [(place, place.y - rivals[place.x]) for place in first if place.x in rivals]
@@ -64,7 +66,10 @@ def crossings(first: Sequence[Place], second: Sequence[Place]) -> Iterator[tuple
         if lead * gap < 0:
             left, left_gap = gaps[index - 1]
             part = left_gap / (left_gap - gap)
-            yield Place(x=left.x + part * (right.x - left.x), y=left.y + part * (right.y - left.y)), gap < 0
+            yield (
+                FigurePoint(x=left.x + part * (right.x - left.x), y=left.y + part * (right.y - left.y)),
+                gap < 0,
+            )
         lead = gap or lead
 
 

@@ -131,7 +131,7 @@ def dimension_named(typed: str, rows: Sequence[Row], option: str, *others: str) 
 
 
 def name_subjects(rows: Iterable[Row]) -> dict[tuple[str, ...], tuple[str, int, int]]:
-    """For each variant and bindings: a name with the bindings that set it apart, its place, and their count."""
+    """For each variant and bindings: a name that sets it apart, its place among its like, and their count."""
     names = {}
     samples = [group[0] for group in _sorted_groups(rows, SUBJECT)]
     for variant, siblings in grouped(samples, lambda row: row.point.variant).items():

@@ -18,7 +18,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 
-from maskbench_backend.reports.model import Figure, FigureAxis, FigureFormat, FigurePanel, FigureSeries, Place
+from maskbench_backend.reports.model import (
+    Figure,
+    FigureAxis,
+    FigureFormat,
+    FigurePanel,
+    FigurePoint,
+    FigureSeries,
+)
 from maskbench_backend.reports.palette import colour_of, ink, marker_of
 from maskbench_backend.reports.tables import one_line
 from maskbench_core.errors import BadInputError
@@ -83,11 +90,11 @@ def _style(series: FigureSeries, joined: bool) -> dict[str, Any]:
     }
 
 
-def _shown(panel: FigurePanel, places: Iterable[Place]) -> list[Place]:
+def _shown(panel: FigurePanel, places: Iterable[FigurePoint]) -> list[FigurePoint]:
     return [each for each in places if (each.x > 0 or not panel.x.log) and (each.y > 0 or not panel.y.log)]
 
 
-def _coordinates(panel: FigurePanel, places: Iterable[Place]) -> tuple[list[float], list[float]]:
+def _coordinates(panel: FigurePanel, places: Iterable[FigurePoint]) -> tuple[list[float], list[float]]:
     shown = _shown(panel, places)
     return [each.x for each in shown], [each.y for each in shown]
 

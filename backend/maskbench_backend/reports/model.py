@@ -47,12 +47,12 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Place(_Part):
+class FigurePoint(_Part):
     x: Coordinate
     y: Coordinate
 
 
-Places = Annotated[list[Place], Field(max_length=2000)]
+Places = Annotated[list[FigurePoint], Field(max_length=2000)]
 
 
 class FigureSeries(_Part):

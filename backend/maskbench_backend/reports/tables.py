@@ -92,9 +92,11 @@ def _latex(table: Table) -> Iterator[str]:
     for group in table.groups:
         yield r"    \midrule"
         if group.title:
-            yield rf"    \multicolumn{{{len(table.columns) + 1}}}{{l}}{{\emph{{{latex_text(group.title)}}}}} \\"
+            span, title = len(table.columns) + 1, latex_text(group.title)
+            yield rf"    \multicolumn{{{span}}}{{l}}{{\emph{{{title}}}}} \\"
         yield from (line(_cells(table, row)) for row in group.rows)
-    yield "    \\bottomrule\n  \\end{tabular}\n\n  \\smallskip\n  \\begin{minipage}{\\linewidth}\\footnotesize"
+    yield "    \\bottomrule\n  \\end{tabular}\n"
+    yield "  \\smallskip\n  \\begin{minipage}{\\linewidth}\\footnotesize"
     yield from (f"    {latex_text(text)}" for text in (*table.notes, table.provenance))
     yield "  \\end{minipage}\n\\end{table}"
 

@@ -14,8 +14,8 @@ from maskbench_backend.reports.model import (
     Figure,
     FigureAxis,
     FigurePanel,
+    FigurePoint,
     FigureSeries,
-    Place,
     ReportQuery,
     Table,
     TableGroup,
@@ -132,7 +132,7 @@ class Views:
     def _panels_by(self) -> str:
         return dimension_named(self.query.panels, self.rows, "panels", "auto", "none")
 
-    def _series(self, line: Line, marks: list[Place]) -> FigureSeries:
+    def _series(self, line: Line, marks: list[FigurePoint]) -> FigureSeries:
         slot = self.slot_of(line.rows[0].point.variant)
         return FigureSeries(label=line.label, slot=slot, dash=dash_of(line.pattern), marks=marks)
 
@@ -148,7 +148,7 @@ class Views:
                 slot=self.slot_of(variant),
                 dash=PUBLISHED_DASH,
                 hollow=True,
-                marks=[Place(x=row.position(along) or 0, y=figure.value) for row, figure in pairs],
+                marks=[FigurePoint(x=row.position(along) or 0, y=figure.value) for row, figure in pairs],
             )
             for source, pairs in grouped(
                 found, lambda pair: f"{pair[1].source} Table {pair[1].table}"
@@ -190,7 +190,7 @@ class Views:
         for title, lines in arrangement.panels:
             own = []
             for line in lines:
-                marks = [Place(x=row.position(along) or 0, y=measure(row) or 0) for row in line.rows]
+                marks = [FigurePoint(x=row.position(along) or 0, y=measure(row) or 0) for row in line.rows]
                 own.append((line, self._series(line, sorted(marks, key=lambda mark: mark.x))))
             rings = []
             for (line, one), (rival, other) in combinations(own if along == "rng" else [], 2):
@@ -233,7 +233,7 @@ class Views:
         panels, groups = [], []
         for title, lines in arrangement.panels:
             points = [line.rows[0].point for line in lines]
-            places = [Place(x=point.random_bytes or 0, y=point.cycles or 0) for point in points]
+            places = [FigurePoint(x=point.random_bytes or 0, y=point.cycles or 0) for point in points]
             pairs = list(zip(lines, places, strict=True))
             rivals = grouped(pairs, lambda pair: pair[0].context)
             fronts = {
@@ -282,7 +282,7 @@ class Views:
                     row.point.shares: sum(costs[row.point.run_id][name] for name in names)
                     for row in line.rows
                 }
-                if marks := [Place(x=x, y=y) for x, y in heights.items() if y]:
+                if marks := [FigurePoint(x=x, y=y) for x, y in heights.items() if y]:
                     series.append(FigureSeries(label=label, slot=slot, marks=marks))
             panels.append(FigurePanel(title=title, kind="stacks", x=axes["x"], y=axes["y"], series=series))
         subject, corner = f"{METRICS[metric].lower()} by component", f"{METRICS[metric]}, by shares"

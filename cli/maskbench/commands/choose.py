@@ -98,9 +98,7 @@ def _search(
     while (choice := choose(question, finished, files)).next:
         assert choice.next
         if choice.next == asked:
-            say(
-                "error: the runs that came back are not those that were asked for; is the server another version?"
-            )
+            say("error: other runs came back than were asked for; is the server another version?")
             raise typer.Exit(EXIT_CANNOT_RUN)
         say((asked := choice.next).name)
         report = run_sweep(asked, expand(asked), reuse=True, **job_options)
@@ -160,7 +158,8 @@ def choose(
     else:
         _print_choice(question, choice)
     say(
-        f"{len(choice.candidates)} decapsulations and {choice.gadget_runs} gadget runs, {choice.reused_runs} of them reused"
+        f"{len(choice.candidates)} decapsulations and {choice.gadget_runs} gadget runs, "
+        f"{choice.reused_runs} of them reused"
     )
     if choice.state != "found":
         raise typer.Exit(EXIT_FINDING if choice.state == "none_fits" else EXIT_CANNOT_RUN)

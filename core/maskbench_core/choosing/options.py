@@ -51,7 +51,7 @@ class Options:
         )
 
     def for_call(self, kem: Node, call: str) -> list[Node]:
-        """What serves it now, every other variant of that family, and every other one of a family it calls."""
+        """What serves it now, and each other variant of that family or of one that it calls."""
         own = kem.callees[call]
         changes = [{call: name} for name in own.family.variants]
         for family, callee in own.callees.items():

@@ -70,7 +70,7 @@ class _Search:
         ran = self.run("whole decapsulations", kems)
         if ran and not any(each.status in ("ok", "does_not_fit") for each in ran):
             raise _OrderFailedError(
-                f"at order {shares - 1}, {ran[0].variant} ended in {ran[0].status}: {ran[0].error}"
+                f"{ran[0].variant} at order {shares - 1}: {ran[0].status}: {ran[0].error}"
             )
         return list(zip(kems, ran, strict=True))
 

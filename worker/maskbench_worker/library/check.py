@@ -9,7 +9,6 @@ from random import Random
 
 from maskbench_core.kem import KemWorkload
 from maskbench_core.library import LibraryOptions
-from maskbench_core.profiles import load_profile
 from maskbench_core.specs import RunSpec
 from maskbench_core.workload import Trial
 from maskbench_worker.build.builder import Builder, BuildFailedError
@@ -17,6 +16,7 @@ from maskbench_worker.build.plan import Unit
 from maskbench_worker.build.sandbox import run_limited
 from maskbench_worker.build.toolchain import Toolchain, select_toolchain
 from maskbench_worker.emulator.session import EmulatorSession
+from maskbench_worker.execute import profile_of
 from maskbench_worker.image import Image
 from maskbench_worker.library import interface
 from maskbench_worker.library.package import (
@@ -94,10 +94,10 @@ def check_library(
 ) -> Checked:
     """Raises RunFailedError. `flags` replace those of the README."""
     spec = spec.model_copy(update={"rng": "trng"})
-    toolchain, profile = select_toolchain(spec.toolchain), load_profile(spec.profile)
+    toolchain, profile = select_toolchain(spec.toolchain), profile_of(spec, blobs)
     symbols = node_of(spec, blobs).family.symbols
     with planned(spec, blobs) as subject, tempfile.TemporaryDirectory(prefix="maskbench-") as scratch:
-        chosen = interface.compiler_flags(spec) if flags is None else flags
+        chosen = interface.compiler_flags(subject.plan) if flags is None else flags
         objects = compile_library(folder, toolchain, chosen, Path(scratch))
         builder = Builder(replace(toolchain, libraries=(*map(str, objects), *toolchain.libraries)))
         runtime = list(filter(is_runtime, subject.plan.units))

@@ -10,6 +10,7 @@ from maskbench_core.bindings import Node
 from maskbench_core.library import LibraryOptions, masked_key_bytes
 from maskbench_core.paths import firmware_dir
 from maskbench_core.specs import RunSpec, ToolchainName
+from maskbench_worker.build.plan import Plan
 from maskbench_worker.library.sources import read
 from maskbench_worker.pool.fingerprint import fingerprint
 
@@ -27,13 +28,14 @@ def header_name(spec: RunSpec) -> str:
     return f"masked_{c_name(spec.family)}.h"
 
 
-def compiler_flags(spec: RunSpec) -> list[str]:
-    return [*spec.flags, *_AS_MEASURED]
+def compiler_flags(plan: Plan) -> list[str]:
+    """The plan's, without defines and warnings."""
+    flags = (flag for unit in plan.units for flag in unit.flags if not flag.startswith(("-D", "-W", "-std")))
+    return [*dict.fromkeys(flags), *_AS_MEASURED]
 
 
-def _command(spec: RunSpec, toolchain: ToolchainName) -> str:
-    flags = [*compiler_flags(spec), *["-fomit-frame-pointer"] * (toolchain == "clang")]
-    return f"{_COMPILERS[toolchain]} {_CORE} \\\n    {' '.join(flags)} -c src/*.[cS]"
+def _command(plan: Plan, toolchain: ToolchainName) -> str:
+    return f"{_COMPILERS[toolchain]} {_CORE} \\\n    {' '.join(compiler_flags(plan))} -c src/*.[cS]"
 
 
 def _template(name: str) -> str:
@@ -93,7 +95,7 @@ def _pairs(table: Mapping[str, object]) -> str:
     return ", ".join(f"`{key}={value}`" for key, value in table.items()) or "none"
 
 
-def readme(spec: RunSpec, node: Node, options: LibraryOptions) -> str:
+def readme(spec: RunSpec, node: Node, plan: Plan, options: LibraryOptions) -> str:
     masks = (
         "Define `mb_random_word()`, which supplies every mask. Your function sees the registers of masked "
         "code and may spill them, so a leakage test of the benchmark says nothing about this build."
@@ -122,9 +124,9 @@ def readme(spec: RunSpec, node: Node, options: LibraryOptions) -> str:
 `{header_name(spec)}` is the whole interface. Compile the library with either command, and link the objects.
 
 ```sh
-{_command(spec, "gcc")}
+{_command(plan, "gcc")}
 
-{_command(spec, "clang")}
+{_command(plan, "clang")}
 ```
 
 | | |

@@ -12,9 +12,9 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.library import LibraryOptions
 from maskbench_core.own_catalogue import own_catalogue
 from maskbench_core.paths import firmware_dir
-from maskbench_core.profiles import load_profile
 from maskbench_core.specs import RunSpec
 from maskbench_worker.build.plan import Unit
+from maskbench_worker.execute import profile_of
 from maskbench_worker.library import interface
 from maskbench_worker.library.sources import SourceTree, closure_of, defines_of, identifiers, read, renaming
 from maskbench_worker.subject import Subject, subject_of
@@ -35,7 +35,7 @@ def at_one_share(spec: RunSpec) -> RunSpec:
 
 @contextmanager
 def planned(spec: RunSpec, blobs: Mapping[str, bytes]) -> Iterator[Subject]:
-    with subject_of(spec, blobs, load_catalogue(), load_profile(spec.profile)) as subject:
+    with subject_of(spec, blobs, load_catalogue(), profile_of(spec, blobs)) as subject:
         yield subject
 
 
@@ -138,6 +138,6 @@ def export_library(
     constants = {name: of_driver[name] for name in ("MB_MODULUS", "MB_ETA1", "MB_ETA2") if name in of_driver}
     texts = tree.files | {
         tree.public_header: interface.public_header(spec, node, options, constants),
-        "README.md": interface.readme(spec, node, options),
+        "README.md": interface.readme(spec, node, subject.plan, options),
     }
     return {name: with_prefix(text, options.prefix).encode() for name, text in sorted(texts.items())}

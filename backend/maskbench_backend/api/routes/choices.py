@@ -22,5 +22,5 @@ class ChoiceQuery(Question):
 
 @reading.get("/choice", responses=problems(404))
 def get_choice(service: TheService, query: Annotated[ChoiceQuery, Query()]) -> Choice:
-    """While `state` is `needs_runs`: post `next` to `/jobs`, wait for its end, and ask again with that job too."""
+    """While `state` is `needs_runs`, run `next` as a job, and ask again with that job too."""
     return choices.get_choice(service, query, query.job)
