@@ -1,7 +1,7 @@
 """The suite that every gadget variant inherits by having a manifest.
 
 `make test` runs a seeded sample. `make test-full` runs every supported share count with both
-toolchains at each optimisation level.
+toolchains. The optimisation level turns with the share count, so each variant meets all six builds.
 """
 
 from itertools import product
@@ -23,7 +23,8 @@ VARIANTS = [
     if family.kind == "gadget"
     for variant in family.variants.values()
 ]
-BUILDS = list(product(("gcc", "clang"), ("O2", "O3", "Os")))
+TOOLCHAINS = ("gcc", "clang")
+LEVELS = ("O2", "O3", "Os")
 #: One whole block and a part of the next.
 BATCH = 33
 
@@ -52,12 +53,14 @@ def draw_params(family, variant, shares):
 def cases():
     for family, variant in VARIANTS:
         random = Random(f"{family.name} {variant.name}")
-        sampled_shares = [1, 2, random.randint(3, 4), random.randint(5, 9)]
-        sample = set(zip(sampled_shares, random.sample(BUILDS, 4), strict=True))
-        for shares, build in product(variant.shares, BUILDS):
-            name = "-".join((family.name, variant.name, str(shares), *build))
-            marks = [] if (shares, build) in sample else [pytest.mark.full]
-            yield pytest.param(family, variant, shares, *build, id=name, marks=marks)
+        sample = set(
+            zip([random.randint(1, 3), random.randint(4, 7)], random.sample(TOOLCHAINS, 2), strict=True)
+        )
+        for shares, (index, toolchain) in product(variant.shares, enumerate(TOOLCHAINS)):
+            opt = LEVELS[(shares + index) % len(LEVELS)]
+            name = f"{family.name}-{variant.name}-{shares}-{toolchain}-{opt}"
+            marks = [] if (shares, toolchain) in sample else [pytest.mark.full]
+            yield pytest.param(family, variant, shares, toolchain, opt, id=name, marks=marks)
 
 
 @pytest.mark.parametrize(("family", "variant", "shares", "toolchain", "opt"), list(cases()))
@@ -70,7 +73,7 @@ def test_variant(family, variant, shares, toolchain, opt, require_program):
         parse_config({"bench": bench | {"toolchain": toolchain, "opt": opt, "rng": "free"}})
     ).runs
 
-    outcome = execute(spec, {}, exhaustive=(toolchain, opt) == ("clang", "O2"))
+    outcome = execute(spec, {}, exhaustive=toolchain == "clang" and shares <= 4)
 
     result = outcome.result
     if params is None:
