@@ -10,15 +10,17 @@ from maskbench_backend.store import tables
 from maskbench_core.errors import BadInputError
 
 GRANTS = {"read": {"read"}, "submit": {"read", "submit"}, "worker": {"worker"}, "admin": set(tokens.SCOPES)}
-CHANGES_JOBS = {"/jobs", "/jobs/{id}/cancel", "/jobs/{id}/retry"}
+SUBMITS = re.compile(r"/jobs|.*/(cancel|retry|sync|accept|reopen)")
 
 
 def needed_scope(method, path):
     if path.startswith("/worker/"):
         return "worker"
-    if path in ("/tokens", "/artifacts/prune"):
+    if path in ("/tokens", "/artifacts/prune") or (
+        method != "get" and path in ("/projects", "/projects/{project}")
+    ):
         return "admin"
-    return "submit" if method == "post" and path in CHANGES_JOBS else "read"
+    return "submit" if method == "post" and SUBMITS.fullmatch(path) else "read"
 
 
 def bearer(secret):
@@ -38,6 +40,9 @@ def test_every_route_but_health_refuses_a_missing_or_wrong_token(service, shared
     paths = {path.removeprefix("/api/v1"): item for path, item in Api().openapi()["paths"].items()}
     assert shared.get("health").json()["token_required"]
     del paths["/health"]
+    # It takes a signature in place of a token.
+    assert shared.post("projects/1/webhook").status_code == 401
+    del paths["/projects/{project}/webhook"]
     assert len(paths) > 30
 
     for path, operations in paths.items():
