@@ -1,7 +1,7 @@
 """The workload of every KEM, for the harness in firmware/schemes/common/."""
 
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from random import Random
@@ -41,8 +41,8 @@ def binomial(data: bytes, eta: int) -> Polynomial:
     return [plus - minus for plus, minus in zip(weights[::2], weights[1::2], strict=True)]
 
 
-class Scheme(Protocol):
-    """A reference implementation, on keys as its specification encodes them. Hashable."""
+class Scheme(Hashable, Protocol):
+    """A reference implementation, on keys as its specification encodes them."""
 
     @property
     def keygen_coin_bytes(self) -> int: ...

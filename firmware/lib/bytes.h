@@ -32,7 +32,8 @@ MB_INLINE uint32_t mb_load_field(const uint8_t *bytes, unsigned index, unsigned 
 
 /* Stores all 32 fields when called for each in turn. `pending` starts as 0; `field` is below 2^bits,
  * and `bits` below 32. */
-MB_INLINE void mb_store_field(uint8_t *bytes, uint32_t *pending, unsigned index, unsigned bits, uint32_t field)
+MB_INLINE void mb_store_field(uint8_t *bytes, uint32_t *pending, unsigned index, unsigned bits,
+                              uint32_t field)
 {
     unsigned word = index * bits / 32, shift = index * bits % 32;
 

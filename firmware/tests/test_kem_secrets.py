@@ -118,10 +118,15 @@ class Trace:
 
 def builds():
     """The sample takes -Os, where compilers prefer a division or a branch."""
-    sample = {("ml-kem-768", 1), ("ml-kem-768", 2), ("saber", 1), ("saber", 2)}
+    sample = {
+        ("ml-kem-768", 2, "gcc"),
+        ("ml-kem-768", 2, "clang"),
+        ("ml-kem-768", 1, "clang"),
+        ("saber", 2, "gcc"),
+    }
     kems = [name for name, family in CATALOGUE.families.items() if family.kind == "kem"]
     for family, shares, toolchain, opt in product(kems, (1, 2), ("gcc", "clang"), ("O2", "O3", "Os")):
-        marks = [] if (family, shares) in sample and opt == "Os" else [pytest.mark.full]
+        marks = [] if (family, shares, toolchain) in sample and opt == "Os" else [pytest.mark.full]
         yield pytest.param(family, "bc22", shares, toolchain, opt, marks=marks)
     for family in ("kyber768", "saber", "usaber"):
         for variant, toolchain in product(CATALOGUE.families[family].variants, ("gcc", "clang")):

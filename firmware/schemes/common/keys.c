@@ -65,7 +65,8 @@ int mb_kem_check_public_key(const uint8_t *public_key, size_t size)
 
     if (size != MB_PUBLIC_KEY_BYTES)
         return MB_KEM_REFUSED;
-    for (const uint8_t *end = public_key + MB_PUBLIC_VECTOR_BYTES; public_key != end; public_key += 4 * MB_PUBLIC_BITS)
+    for (const uint8_t *end = public_key + MB_PUBLIC_VECTOR_BYTES; public_key != end;
+         public_key += 4 * MB_PUBLIC_BITS)
         MB_FOR_FIELDS(i) headroom |= MB_MODULUS - 1 - mb_load_field(public_key, i, MB_PUBLIC_BITS);
     return headroom >> 31 ? MB_KEM_REFUSED : 0;
 }

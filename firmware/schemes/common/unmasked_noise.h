@@ -12,7 +12,8 @@ MB_INLINE int32_t mb_binomial_field(const uint8_t *bytes, unsigned index, unsign
     const uint32_t ones = 1u | 1u << 2 * eta;
     const uint32_t fours = per_word > 2 ? ones | ones << 4 * eta : ones;
     const uint32_t coefficients = per_word > 4 ? fours | fours << 16 : fours; /* the low bit of each */
-    const uint32_t halves = coefficients | coefficients << eta, low_halves = (coefficients << eta) - coefficients;
+    const uint32_t halves = coefficients | coefficients << eta;
+    const uint32_t low_halves = (coefficients << eta) - coefficients;
     uint32_t word = mb_load_field(bytes, index / per_word, width), weights = 0;
 
     _Pragma("GCC unroll 5") for (unsigned bit = 0; bit < eta; bit++) weights += word >> bit & halves;

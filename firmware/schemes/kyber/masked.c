@@ -64,7 +64,8 @@ MB_STAGE void stage_arithmetic_scatter(mb_poly16 vector[NSHARES][MB_RANK], unsig
 }
 
 /* Adds the message to `polys`. `values` is scratch space. */
-MB_STAGE void stage_decompression(mb_poly16 polys[NSHARES], const uint32_t *message, uint32_t *restrict values)
+MB_STAGE void stage_decompression(mb_poly16 polys[NSHARES], const uint32_t *message,
+                                  uint32_t *restrict values)
 {
     for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
         mb_decompress_from_slices(values, MB_AT(message, block), MB_BLOCK);

@@ -18,7 +18,8 @@ MB_NOINLINE void mb_kyber_sample_entry(mb_poly16 *entry, const uint8_t seed[MB_S
     const uint32_t modulus = mb_barrier(MB_MODULUS);
     mb_sha3 sponge;
 
-    mb_sha3_open(&sponge, MB_SHAKE_128_RATE, seed, MB_SEED_BYTES, first | second << 8 | MB_SHAKE_ENDING << 16);
+    mb_sha3_open(&sponge, MB_SHAKE_128_RATE, seed, MB_SEED_BYTES,
+                 first | second << 8 | MB_SHAKE_ENDING << 16);
     for (; next != end; group += GROUP_BYTES) {
         if (group == block + sizeof block) {
             mb_sha3_squeeze(&sponge, block, sizeof block);

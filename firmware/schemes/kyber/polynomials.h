@@ -8,7 +8,8 @@
 #define KYBER_HALF_Q ((MB_MODULUS + 1) / 2)
 
 /* The entry of the matrix whose seed ends in the bytes `first` and `second`, in the NTT domain. */
-void mb_kyber_sample_entry(mb_poly16 *entry, const uint8_t seed[MB_SEED_BYTES], unsigned first, unsigned second);
+void mb_kyber_sample_entry(mb_poly16 *entry, const uint8_t seed[MB_SEED_BYTES], unsigned first,
+                           unsigned second);
 
 /* For each share of `vector`, in the NTT domain, its product with row `row` of the transposed matrix,
  * or with the public key's vector if `row` is MB_RANK. At most MB_NTT16_INVERSE_BOUND in size. */

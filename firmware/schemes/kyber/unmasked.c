@@ -72,7 +72,8 @@ MB_STAGE void stage_decompression(mb_poly16 *restrict poly, const uint8_t *restr
         MB_FOR_FIELDS(i) block[i] += mb_barrier(mb_load_field(message, i, 1)) * mb_barrier(KYBER_HALF_Q);
 }
 
-MB_INLINE void compress_sum(uint8_t *restrict bytes, const mb_poly16 *left, const mb_poly16 *right, unsigned bits)
+MB_INLINE void compress_sum(uint8_t *restrict bytes, const mb_poly16 *left, const mb_poly16 *right,
+                            unsigned bits)
 {
     for (unsigned first = 0; first < 256; first += 32, bytes += 4 * bits) {
         const int16_t *lefts = left->at + first, *rights = right->at + first;

@@ -6,7 +6,8 @@
 #include "polynomials.h"
 
 /* values = one block of `polys`, plus a public offset. Their bits above the modulus mean nothing. */
-MB_STAGE void stage_arithmetic_gather(uint32_t *restrict values, const mb_poly16 polys[NSHARES], unsigned block,
+MB_STAGE void stage_arithmetic_gather(uint32_t *restrict values, const mb_poly16 polys[NSHARES],
+                                      unsigned block,
                                       uint32_t offset)
 {
     MB_SHARE_BY_SHARE(share, NSHARES) {

@@ -51,16 +51,19 @@ MB_NOINLINE void mb_saber_multiply(mb_poly16 *product, const saber_vector *left,
 #if NSHARES > 1
     mb_ntt16_dot(product, left->narrow, right->narrow, MB_RANK);
     mb_ntt16_inverse(product);
-    _Pragma("GCC unroll 8") for (unsigned i = 0; i < 256; i++) product->at[i] = join(wide.at[i], product->at[i]);
+    _Pragma("GCC unroll 8") for (unsigned i = 0; i < 256; i++)
+        product->at[i] = join(wide.at[i], product->at[i]);
 #else
     _Pragma("GCC unroll 8") for (unsigned i = 0; i < 256; i++) product->at[i] = nearest(wide.at[i]);
 #endif
 }
 
-MB_INLINE void unpack(saber_vector *restrict vector, unsigned index, const uint8_t *restrict bytes, unsigned bits)
+MB_INLINE void unpack(saber_vector *restrict vector, unsigned index, const uint8_t *restrict bytes,
+                      unsigned bits)
 {
     for (unsigned first = 0; first < 256; first += 32, bytes += 4 * bits)
-        MB_FOR_FIELDS(i) saber_set(vector, index, first + i, saber_centre(mb_load_field(bytes, i, bits), bits));
+        MB_FOR_FIELDS(i)
+            saber_set(vector, index, first + i, saber_centre(mb_load_field(bytes, i, bits), bits));
 }
 
 /* The public key's vector or the ciphertext's, transformed. */
@@ -116,14 +119,16 @@ static void load_share(saber_vector *restrict vector, const mb_poly16 share[rest
 {
     for (unsigned index = 0; index < MB_RANK; index++)
         for (unsigned first = 0; first < 256; first += 32)
-            MB_FOR_FIELDS(i) saber_set(vector, index, first + i, saber_centre(share[index].at[first + i], SABER_P_BITS));
+            MB_FOR_FIELDS(i)
+                saber_set(vector, index, first + i, saber_centre(share[index].at[first + i], SABER_P_BITS));
     mb_saber_transform(vector);
 }
 
 static void subtract_v(mb_poly16 *restrict poly, const uint8_t *restrict bytes)
 {
     for (int16_t *block = poly->at; block != poly->at + 256; block += 32, bytes += 4 * MB_V_BITS)
-        MB_FOR_FIELDS(i) block[i] += SABER_H2 - (mb_load_field(bytes, i, MB_V_BITS) << (SABER_P_BITS - MB_V_BITS));
+        MB_FOR_FIELDS(i)
+            block[i] += SABER_H2 - (mb_load_field(bytes, i, MB_V_BITS) << (SABER_P_BITS - MB_V_BITS));
 }
 
 void mb_saber_noisy_message(mb_poly16 noisy[NSHARES], const mb_kem_key *key, const uint8_t *ciphertext)

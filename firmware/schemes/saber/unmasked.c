@@ -59,7 +59,8 @@ MB_NOINLINE void mb_saber_sample_secret(saber_vector *secret, const uint8_t seed
 
 MB_NOINLINE void mb_saber_round(uint8_t *restrict bytes, const mb_poly16 *restrict product)
 {
-    for (const int16_t *block = product->at; block != product->at + 256; block += 32, bytes += 4 * SABER_P_BITS) {
+    for (const int16_t *block = product->at; block != product->at + 256;
+         block += 32, bytes += 4 * SABER_P_BITS) {
         uint32_t pending = 0;
 
         MB_FOR_FIELDS(i) {
