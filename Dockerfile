@@ -11,7 +11,7 @@ RUN python -m venv /opt/maskbench \
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap gcc-arm-none-eabi \
+    && apt-get install --yes --no-install-recommends bubblewrap gcc-arm-none-eabi git openssh-client \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /data maskbench
 COPY --from=build /opt/maskbench /opt/maskbench

@@ -90,6 +90,7 @@ class _BenchPlan:
         self._check_variants()
         self._check_params()
         self._check_bindings()
+        self._check_variant_folders()
         with _blaming("profile"):
             profiles = [self._profile(typed) for typed in bench.profile]
         self.environments: dict[str, Sequence[Any]] = {
@@ -187,6 +188,14 @@ class _BenchPlan:
                 *_, bound = (self.catalogue.family(name) for name in key.split("."))
                 for variant in variants:
                     self.catalogue.variant(bound.name, variant)
+
+    def _check_variant_folders(self) -> None:
+        called = {name for family, own in self.own.folders for name in self.catalogue.variant(family, own).calls}
+        bound = {name for names in self.bench.bindings.values() for name in names}
+        for family, name in self.own.folders:
+            if family not in {*(self.bench.family or []), *called} and name not in bound:
+                message = f"no run uses {name}; run the family {family}, or bind it with {family}={name}"
+                raise BadInputError(message, key="variant_folders")
 
     def _catalogue_cases(self) -> Iterator[Fields]:
         bench = self.bench
