@@ -138,6 +138,26 @@ def test_the_fast_path_equals_the_stepped_model(assemble, measure, full_sweep):
         assert sum(measurement.profile.instructions.cycles) == measurement.cycles
 
 
+def test_every_operation_is_predicted_bit_for_bit_with_its_flags(assemble, measure):
+    # Each stands alone in its block, and every flag and bit of its result decides the cost of a load.
+    random = Random(1)
+    flag_probes = "; ".join(f"it {each}; ldr{each} r6, [r8]" for each in CONDITIONS)
+    bit_probes = "; ".join(f"ubfx r6, r0, #{bit}, #1; ldr r6, [r8, r6]" for bit in range(32))
+    stir = "mla r1, r1, r1, r11; eor r2, r1, r2, ror #13; add r0, r2, r1, ror #7; ubfx r3, r2, #9, #6"
+    blocks = [
+        f"{stir}; b 1f; 1: {fill(random, each)}; {probes}; b 1f; 1:"
+        for template in ARITHMETIC
+        for flags, other in (("s", "r2"), ("", "r3"))
+        for each in [
+            template.replace("{s}", flags).replace("{d}", "r0").replace("{a}", "r1").replace("{b}", other)
+        ]
+        for probes in (flag_probes, bit_probes)
+    ]
+    start = "push {r4-r11, lr}; mov r8, #0x20000000; mvn r1, #99; movs r2, #7; mov r11, #40; 9:"
+    image = assemble(f="\n".join([start, *blocks, "subs r11, #1; bne 9b; pop {r4-r11, pc}"]))
+    assert measure(image).instructions > 40 * 30 * len(blocks)
+
+
 def test_most_of_those_programs_do_take_the_fast_path(assemble, call_on):
     with Machine(programs(assemble, range(30), DRAWS), PROFILE, "trng") as machine:
         instructions = sum(call_on(machine, f"p{seed}").instructions for seed in range(30))
