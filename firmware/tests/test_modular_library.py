@@ -85,22 +85,23 @@ def draw(loaded, count, words, bits=0):
 
 @pytest.mark.parametrize("modulus", MODULI)
 def test_every_outcome_modulo_q_has_equally_many_fractions(modulus, library):
-    """The fractions that lead to an outcome are consecutive, and only the first may be rejected."""
+    """The fractions that lead to an outcome are consecutive, and only the last may be rejected."""
     loaded, random = library(modulus), Random(modulus)
     digits = loaded.digits()
     outcomes = modulus**digits
 
     def outcome_of(fraction):
-        draws, used = draw(loaded, digits, [fraction % 2**32, fraction >> 32, 2**32 - 1, 2**32 - 1])
+        draws, used = draw(loaded, digits, [fraction % 2**32, fraction >> 32, 0, 0])
         return reduce(lambda number, digit: number * modulus + digit, draws) if used == 2 else None
 
     rejected = 0
     for outcome in [0, 1, outcomes - 1, *(random.randrange(outcomes) for _ in range(2000))]:
         first, end = (-(-(bound << 64) // outcomes) for bound in (outcome, outcome + 1))
-        if outcome_of(first) is None:
-            first, rejected = first + 1, rejected + 1
+        if outcome_of(end - 1) is None:
+            end, rejected = end - 1, rejected + 1
         assert (outcome_of(first), outcome_of(end - 1), end - first) == (outcome, outcome, 2**64 // outcomes)
     assert rejected
+    assert outcome_of(0) == 0, "with rng = zero, rejecting this would never end"
 
 
 @pytest.mark.parametrize("modulus", MODULI)
