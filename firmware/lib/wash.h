@@ -46,7 +46,11 @@ MB_INLINE void mb_wash(void)
         __builtin_memset(address, 0, bytes);            \
         __asm__ volatile("" ::"r"(address) : "memory"); \
     } while (0)
+
+/* For words that the compiler would keep for later and then spill, each share over the last. */
+#define MB_UNCACHED volatile
 #else
+#define MB_UNCACHED
 #define mb_wash() ((void)0)
 #define mb_wash_memory(address, bytes) ((void)0)
 #define mb_wash_stack(bytes) ((void)0)

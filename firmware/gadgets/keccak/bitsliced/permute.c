@@ -7,9 +7,10 @@ MB_INLINE void chi_half_row(uint32_t *restrict row, const uint32_t *restrict mix
     FOR_FIVE(x)
         mb_and(MB_AT(row, 2 * x), MB_AT(mixed, 2 * ((x + 1) % 5)), MB_AT(mixed, 2 * ((x + 2) % 5)), NSHARES);
     MB_FOR_SHARES(i, NSHARES) {
-        uint32_t words[5];
-        FOR_FIVE(x) words[x] = MB_AT(mixed, 2 * x)[i];
-        FOR_FIVE(x) MB_AT(row, 2 * x)[i] ^= words[x] ^ words[(x + 2) % 5];
+        const MB_UNCACHED uint32_t *words = mixed + i;
+        MB_UNCACHED uint32_t *products = row + i;
+
+        FOR_FIVE(x) *MB_AT(products, 2 * x) ^= *MB_AT(words, 2 * x) ^ *MB_AT(words, 2 * ((x + 2) % 5));
     }
 }
 
