@@ -5,7 +5,7 @@ from frontend.e2e.pages import FRONTEND, Visit
 from frontend.e2e.server import Server
 
 # Generous, since a page may wait for firmware to build on a busy machine.
-PATIENCE_MILLISECONDS = 40_000
+PATIENCE_MILLISECONDS = 90_000
 
 
 @pytest.fixture(scope="session")

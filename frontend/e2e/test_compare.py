@@ -101,7 +101,7 @@ def test_a_marker_leads_to_a_run_page_whose_command_reproduces_it(sweep, compare
     page, figure = compare("rng=trng&variant=cgv14-bitsliced&published=hide")
     (result,) = having(sweep, rng="trng", variant="cgv14-bitsliced", shares=3)
     figure.locator("path[data-label*='3 shares']").hover(force=True)
-    expect(figure.locator("[data-label=tip]")).to_contain_text(f"{result['cycles']:,}")
+    expect(figure.locator("[aria-label=tip]")).to_contain_text(f"{result['cycles']:,}")
     page.mouse.down()
     page.mouse.up()
     expect(page).to_have_url(re.compile(f"/runs/{result['run_id']}$"))
@@ -128,7 +128,7 @@ def test_a_marker_leads_to_a_run_page_whose_command_reproduces_it(sweep, compare
 
 def test_the_results_table_sorts_and_exports_what_is_filtered(server, sweep, visit):
     page = visit(server, f"/results?job={sweep[0]['job_id']}&param.bits=8")
-    page.get_by_role("button", name=re.compile("^rng")).click()
+    page.get_by_role("button", name="rng all").click()
     page.get_by_role("button", name="Only free").click()
     page.get_by_role("button", name="Cycles").click()
     expected = sorted(having(sweep, rng="free"), key=lambda result: result["cycles"])

@@ -67,7 +67,9 @@ def test_unsupported_runs_and_weak_bindings_are_shown_before_submitting(server, 
 
     pages.submit(page)
     pages.expect_status(page, "done")
-    expect(page.get_by_role("list", name="Legend").first).to_have_text("bc22-bitsliced · no security claim")
+    expect(page.get_by_role("list", name="Legend").first).to_have_text(
+        "bc22-bitsliced (and=isw) · no security claim"
+    )
     expect(page.get_by_role("row", name="unsupported")).to_contain_text("not 33")
 
 
@@ -93,7 +95,6 @@ def test_the_form_round_trips_with_toml(server, visit):
 
 
 def test_own_code_on_an_own_chip_fails_with_its_reason_and_can_be_retried(server, visit):
-    visit.tolerated.append("422")
     page = visit(server, "/submit")
     page.get_by_role("radio", name="Own code").click()
     pages.attach(page, "Add sources and headers", "mine.c", "int mine(void) { return NSHARES == 3; }")
@@ -121,7 +122,8 @@ def test_an_elf_is_called_and_its_output_stays_text(server, visit):
     source = f"""
         int greet(void) {{
             *(volatile unsigned *)0x4000440c = 0x2008;
-            for (const char *next = {json.dumps(MARKUP)}; *next; next++) *(volatile unsigned *)0x40004404 = *next;
+            for (const char *next = {json.dumps(MARKUP)}; *next; next++)
+                *(volatile unsigned *)0x40004404 = *next;
             return 42;
         }}"""
     files = {"greet.c": base64.b64encode(source.encode()).decode()}

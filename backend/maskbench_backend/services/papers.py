@@ -81,6 +81,11 @@ def _params(match: Match, row: PublishedRow) -> Params:
     return match.params | {name: int(getattr(row, name)) for name in match.params_from_row}
 
 
+def _optimisation(row: PublishedRow) -> str:
+    level = re.search(r"-(O\w)", row.compiler)
+    return level[1] if level else DEFAULT_OPTIMISATION
+
+
 def _place(cell: PublishedRow | PublishedFigure) -> tuple[object, ...]:
     return cell.source, cell.table, cell.metric, cell.randomness_source, cell.value
 
@@ -88,7 +93,7 @@ def _place(cell: PublishedRow | PublishedFigure) -> tuple[object, ...]:
 def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]]) -> Comparison | None:
     """Two cells of a table may hold the same number, so the case must be the row's too."""
     same = [
-        comparison
+        (len(comparison.figure.differences), f"-{_optimisation(row)}" not in result.flags, comparison)
         for result, comparison in candidates
         for match in _matches(row)
         if (result.family, result.variant) == (match.family, match.variants[row.variant])
@@ -96,7 +101,7 @@ def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]])
         and _params(match, row).items() <= result.params.items()
         and match.bindings.items() <= result.bindings.items()
     ]
-    return min(same, key=lambda each: (len(each.figure.differences), -each.run_id), default=None)
+    return min(same, key=lambda each: (*each[:2], -each[2].run_id))[2] if same else None
 
 
 def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] | None:
@@ -105,7 +110,6 @@ def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] 
         if (match.family, match.variants[row.variant]) in variants:
             platform = mapping().platforms.get(row.platform)
             randomness = mapping().randomness.get(row.randomness_source)
-            level = re.search(r"-(O\w)", row.compiler)
             return {
                 "family": match.family,
                 "variants": match.variants[row.variant],
@@ -113,7 +117,7 @@ def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] 
                 "bindings": match.bindings | match.papers_bindings,
                 "profile": platform.profiles[0] if platform else DEFAULT_PROFILE,
                 "rng": randomness.rngs[0] if randomness else "trng",
-                "opt": level[1] if level else DEFAULT_OPTIMISATION,
+                "opt": _optimisation(row),
             }
     return None
 

@@ -4,7 +4,7 @@ import type { paths } from "./schema";
 import type { Problem } from "./types";
 
 export const API = "/api/v1";
-const UNREACHABLE = 0;
+const MAY_BE_AWAY = [502, 503, 504];
 
 export class ApiError extends Error {
   constructor(
@@ -12,13 +12,15 @@ export class ApiError extends Error {
     readonly status: number,
     /** The config key or query parameter at fault. */
     readonly field: string | null = null,
+    /** The server or its database is away, and the request may succeed later. */
+    readonly isTemporary = false,
   ) {
     super(message);
   }
+}
 
-  get isTemporary(): boolean {
-    return [UNREACHABLE, 502, 503, 504].includes(this.status);
-  }
+export async function isHealthy(): Promise<boolean> {
+  return (await fetch(`${API}/health`).catch(() => null))?.ok ?? false;
 }
 
 export const client = createClient<paths>();
@@ -30,13 +32,13 @@ export async function body<Body>(
   const { data, error, response } = await request.catch((cause: unknown) => {
     if (cause instanceof DOMException && cause.name === "AbortError") throw cause;
     onlineManager.setOnline(false);
-    throw new ApiError("the server cannot be reached", UNREACHABLE);
+    throw new ApiError("the server cannot be reached", 0, null, true);
   });
   if (response.ok) return data as Body;
   const problem = (error ?? {}) as Partial<Problem>;
-  const refusal = new ApiError(problem.message ?? `HTTP ${response.status}`, response.status, problem.field);
-  if (refusal.isTemporary) onlineManager.setOnline(false);
-  throw refusal;
+  const isAway = MAY_BE_AWAY.includes(response.status) && !(await isHealthy());
+  if (isAway) onlineManager.setOnline(false);
+  throw new ApiError(problem.message ?? `HTTP ${response.status}`, response.status, problem.field, isAway);
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {

@@ -7,11 +7,11 @@ const variant = (calls: Record<string, string>, bindings = {}) => ({
   bindings,
 });
 const families = {
-  kem: { variants: { mixed: variant({ add: "ripple", hash: "plain" }, { "add.and": "isw" }) } },
+  kem: { variants: { mixed: variant({ add: "ripple", hash: "plain", and: "dom" }, { "add.and": "isw" }) } },
   add: { variants: { ripple: variant({ and: "dom" }) } },
   hash: { variants: { plain: variant({ and: "pini1" }) } },
 };
-const DEFAULTS = { add: "ripple", hash: "plain", "add.and": "isw", "hash.and": "pini1" };
+const DEFAULTS = { add: "ripple", hash: "plain", "add.and": "isw", "hash.and": "pini1", and: "dom" };
 
 test.each([
   [DEFAULTS, ""],

@@ -38,8 +38,10 @@ export function reboundIn(catalogue: Catalogue | undefined): Rebound {
     if (!known.has(key)) {
       const defaults = catalogue ? defaultCalls(catalogue, family, variant, [], []) : [];
       const departing = Object.entries(bindings).filter(([bound, serving]) => {
-        const exact = defaults.filter(([path]) => path === bound && bound.includes("."));
-        const calls = exact.length ? exact : defaults.filter(([path]) => applies(bound, path));
+        // Where a family's callers get different variants, each key is a whole path.
+        const isPath =
+          bound.includes(".") || Object.keys(bindings).some((other) => other.endsWith(`.${bound}`));
+        const calls = defaults.filter(([path]) => (isPath ? path === bound : applies(bound, path)));
         return !calls.length || calls.some(([, byDefault]) => byDefault !== serving);
       });
       known.set(key, pairs(Object.fromEntries(departing)).join(", "));

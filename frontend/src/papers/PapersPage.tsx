@@ -120,7 +120,7 @@ function Table({ table: { source, table, cells, config } }: { table: PaperTable 
         )}
         <p className="hint">
           {config
-            ? `${count(comparable)} of its ${plural(cells.length, "cell")} can be run here, and ${count(cells.filter(({ ours }) => ours).length)} have been. A ratio is our number over the paper's.`
+            ? `${count(comparable)} of its ${plural(cells.length, "cell")} can be run here, and ${count(cells.filter(({ ours }) => ours).length)} have been. A ratio is our implementation over the authors', so it says nothing of the cycle model's accuracy.`
             : "No single run of maskbench gives a number of this table, so it stands here for reference."}
         </p>
         {config && maySubmit && (

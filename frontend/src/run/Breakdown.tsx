@@ -58,7 +58,7 @@ function Calls({ id, tab, cost }: { id: number; tab: Tab; cost: Cost }) {
     <Loaded query={profile}>
       {({ tree, functions }) => {
         const total = inclusive(tree, cost);
-        if (tab === "flame") return <FlameGraph {...{ tree, cost }} />;
+        if (tab === "flame") return <FlameGraph key={cost} {...{ tree, cost }} />;
         if (tab === "tree") {
           return (
             <CostTree<Call>

@@ -1,16 +1,18 @@
 import { useState } from "react";
 import type { Call } from "../api/types";
 import { count, percent, plural } from "../lib/format";
-import { useUrlState } from "../lib/hooks";
+import { useUrlState, useWidth } from "../lib/hooks";
 import { type Cost, METRICS } from "../lib/metrics";
 import { Empty } from "../ui/states";
 import { exclusive, inclusive, layOut } from "./flame";
 
 const ROW_HEIGHT = 24;
+const NARROWEST_LABEL = 40;
 
 export function FlameGraph({ tree, cost }: { tree: Call; cost: Cost }) {
   const url = useUrlState();
   const [pointed, setPointed] = useState<Call | null>(null);
+  const [graph, pixels] = useWidth<HTMLDivElement>();
   const total = inclusive(tree, cost);
   if (!total) return <Empty title="This run drew no randomness" />;
   const frames = layOut(tree, cost, url.search.get("zoom")?.split(".").map(Number) ?? []);
@@ -20,6 +22,7 @@ export function FlameGraph({ tree, cost }: { tree: Call; cost: Cost }) {
   return (
     <div className="plate">
       <div
+        ref={graph}
         className="flame"
         role="group"
         aria-label="Flame graph"
@@ -41,7 +44,7 @@ export function FlameGraph({ tree, cost }: { tree: Call; cost: Cost }) {
             onFocus={() => setPointed(call)}
             onClick={() => url.update({ zoom: path.join(".") || null })}
           >
-            {width > 0.02 && call.name}
+            {width * pixels > NARROWEST_LABEL && call.name}
           </button>
         ))}
       </div>

@@ -55,6 +55,7 @@ export function Published({ result }: { result: Result }) {
   return (
     <Section title="Published figures">
       <DataTable label="Published figures" rows={figures} columns={columns} />
+      <p className="hint">The paper measured its authors' implementation of this algorithm, not this one.</p>
     </Section>
   );
 }

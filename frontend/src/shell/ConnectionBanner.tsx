@@ -1,6 +1,6 @@
 import { onlineManager } from "@tanstack/react-query";
 import { useEffect, useSyncExternalStore } from "react";
-import { API } from "../api/client";
+import { isHealthy } from "../api/client";
 
 const PROBE_MILLISECONDS = 1500;
 
@@ -10,8 +10,7 @@ export function ConnectionBanner() {
   useEffect(() => {
     if (online) return;
     const timer = setInterval(async () => {
-      const reply = await fetch(`${API}/health`).catch(() => null);
-      if (reply?.ok) onlineManager.setOnline(true);
+      if (await isHealthy()) onlineManager.setOnline(true);
     }, PROBE_MILLISECONDS);
     return () => clearInterval(timer);
   }, [online]);

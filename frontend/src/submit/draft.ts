@@ -62,6 +62,8 @@ export function toConfig({ files, bench, ...rest }: Draft): Config {
 
 /** What the form must ask for before the server can say anything useful. */
 export function unanswered(draft: Draft): string | null {
+  if (draft.bench.some(({ variants }) => Array.isArray(variants) && !variants.length))
+    return "Choose a variant.";
   if (draft.bench.some((bench) => bench.elf === "")) return "Choose an ELF file.";
   return draft.bench.some((bench) => bench.function?.trim() === "") ? "Name the function to measure." : null;
 }
