@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from maskbench_core.leakage import Badge
 from maskbench_core.model import Record
 from maskbench_core.protocol import Offer
 from maskbench_core.results import Provenance, Result, Status
@@ -88,6 +89,8 @@ class StoredResult(Result):
     reused_from: int | None
     #: Of the code and firmware that produced it.
     fingerprint: str | None
+    #: What leakage tests of the same image found, in this run or another.
+    badge: Badge | None = None
 
 
 class ResultPage(Record):
@@ -148,6 +151,7 @@ class Point(RunAxes):
     stack_bytes: int | None
     code_bytes: int | None
     static_ram_bytes: int | None
+    badge: Badge | None
     #: The fields of the result that `field` asked for.
     extra: dict[str, Any]
 

@@ -28,6 +28,7 @@ from maskbench_backend.models import (
 )
 from maskbench_backend.reports.model import ReportQuery
 from maskbench_core.config import Config, parse_config
+from maskbench_core.leakage import TTrace
 from maskbench_core.profiling import Listing, RunProfile
 from maskbench_worker.remote.connection import ApiConnection, ServerAwayError
 
@@ -124,6 +125,9 @@ class Client:
 
     def profile(self, run_id: int) -> RunProfile:
         return RunProfile.model_validate_json(self._get(f"runs/{run_id}/profile"))
+
+    def t_trace(self, run_id: int) -> TTrace:
+        return TTrace.model_validate_json(self._get(f"runs/{run_id}/t-trace"))
 
     def listing(self, run_id: int) -> Listing:
         return Listing.model_validate_json(self._get(f"runs/{run_id}/listing"))

@@ -119,6 +119,8 @@ def _metric_columns(results: Sequence[Result]) -> list[Column]:
         for field, header, optional in _METRICS
         if any(getattr(result, field) is not None for result in results)
     ]
+    if any(badges := [getattr(result, "badge", None) for result in results]):
+        columns.insert(1, Column("leakage", [badge.label if badge else "-" for badge in badges]))
     if any(result.cycles_min != result.cycles_max for result in results):
         spreads = [
             f"{(result.cycles_max - result.cycles_min) / result.cycles:.2%}"

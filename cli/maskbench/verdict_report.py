@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, Column, print_line, print_table, printable
-from maskbench_core.tracking.comparison import CommitSummary, Comparison
+from maskbench_core.tracking.comparison import CommitComparison, CommitSummary
 from maskbench_core.tracking.history import Raised
 from maskbench_core.tracking.measurements import shown
 from maskbench_core.tracking.verdicts import FINDING_KINDS, VERDICTS, CaseComparison, Verdict
@@ -111,13 +111,15 @@ def _function_rows(label: str, case: CaseComparison) -> Iterator[dict[str, str]]
             }
 
 
-def _report(comparison: Comparison) -> _Report:
+def _report(comparison: CommitComparison) -> _Report:
     cases = sorted(comparison.cases, key=lambda case: VERDICTS.index(case.verdict))
     conditions, labels = _labels(cases)
     changes, styles, functions, problems = [], [], [], []
     for label, case in zip(labels, cases, strict=True):
         if case.reason:
             problems.append((case.verdict if not case.metrics else "no_baseline", label, case.reason))
+        if case.leak:
+            problems.append(("leak", label, case.leak))
         functions += _function_rows(label, case)
         for change in case.metrics:
             if change.base != change.head or change.verdict != "unchanged":
@@ -160,7 +162,7 @@ def _print_rows(rows: list[dict[str, str]], styles: Sequence[str] = ()) -> None:
         )
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: CommitComparison) -> None:
     report = _report(comparison)
     print_line(f"base: {commit_title(comparison.base)}")
     print_line(f"head: {commit_title(comparison.head)}")
@@ -200,7 +202,7 @@ def _markdown_table(rows: list[dict[str, str]]) -> Iterator[str]:
         yield f"{len(rows) - _MARKDOWN_ROWS:,} more rows are in `--json`.\n"
 
 
-def as_markdown(comparison: Comparison) -> str:
+def as_markdown(comparison: CommitComparison) -> str:
     report = _report(comparison)
     base, head = (_code(commit_title(commit)) for commit in (comparison.base, comparison.head))
     lines = [

@@ -134,3 +134,21 @@ class TTrace(Record):
     #: For each point, the instruction with the largest |t|.
     addresses: list[int]
     curves: list[TCurve]
+
+
+class Badge(Record):
+    """The gravest verdict on an image, or its most searching quiet test."""
+
+    run_id: int
+    verdict: Verdict
+    #: The lowest that leaks, or the highest tested.
+    order: int
+    zero_masks: bool
+    test: LeakageTest
+
+    @property
+    def label(self) -> str:
+        if self.verdict == "leak":
+            return f"leaks at order {self.order}"
+        is_partial = self.test.within or self.test.noise or len(self.test.models) < len(MODELS)
+        return f"none found to order {self.order}{' (partial test)' if is_partial else ''}"

@@ -8,6 +8,7 @@ from pydantic_core import from_json
 from sqlalchemy import Column, ColumnElement, Connection, Select, bindparam, func, or_, select, tuple_
 
 from maskbench_backend.models import MAX_PAGE_SIZE, PAGE_SIZE, Facets, ResultFilter, ResultPage, StoredResult
+from maskbench_backend.services.badges import Badges, with_badges
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import bad_cursor, decode_cursor, encode_cursor
 from maskbench_backend.store.database import AnyRow, moment
@@ -132,8 +133,9 @@ def list_results(
         keys = _page_keys(connection, wanted, sort, after, limit + 1)
         ids = [key.run_id for key in keys[:limit]]
         rows = {row.run_id: row for row in connection.execute(_WHOLE.where(results.c.run_id.in_(ids)))}
+        items = with_badges(connection, [stored_result(rows[run_id]) for run_id in ids])
     return ResultPage(
-        items=[stored_result(rows[run_id]) for run_id in ids],
+        items=items,
         next=encode_cursor(sort, *keys[limit - 1]) if len(keys) > limit else None,
     )
 
@@ -160,7 +162,7 @@ def plot_data(
     for name in fields:
         if name not in StoredResult.model_fields:
             raise BadInputError(unknown("field", name, StoredResult.model_fields), key="field")
-    numbers = ("run_id", "job_id", *METRIC_COLUMNS)
+    numbers = ("run_id", "job_id", "image_hash", *METRIC_COLUMNS)
     if wanted.job:
         of_setup = select(setups.c.axes).where(setups.c.id == results.c.setup_id).scalar_subquery()
         query = _matching(wanted, of_setup, *results.c[numbers]).where(results.c.status == "ok")
@@ -180,6 +182,10 @@ def plot_data(
             dict(zip(numbers, values, strict=True), **from_json(axes), extra={})
             for axes, *values in rows[:limit]
         ]
+        badges = Badges(connection, (point["image_hash"] for point in points))
+        for point in points:
+            badge = badges.of(point.pop("image_hash"), point["rng"])
+            point["badge"] = badge and badge.model_dump(mode="json")
         for start in range(0, len(points) if fields else 0, MAX_PAGE_SIZE):
             batch = {point["run_id"]: point for point in points[start : start + MAX_PAGE_SIZE]}
             for row in connection.execute(_WHOLE.where(results.c.run_id.in_(batch))):

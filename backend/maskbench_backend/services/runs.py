@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import PAGE_SIZE, Artifact, Run, RunPage, RunState
 from maskbench_backend.services import workers
+from maskbench_backend.services.badges import with_badges
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.jobs import job_row
 from maskbench_backend.services.paging import decode_cursor, encode_cursor
@@ -82,6 +83,8 @@ def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Run]:
     listed = select(artifacts, tables.blobs.c.size).join(tables.blobs).order_by(artifacts.c.name)
     for file in connection.execute(listed.where(artifacts.c.run_id.in_([row.run_id for row in rows]))):
         files[file.run_id].append(Artifact(name=file.name, size=file.size, sha256=file.sha256))
+    stored = with_badges(connection, [stored_result(row) for row in rows if row.result])
+    finished = {result.run_id: result for result in stored}
     live = workers.live_workers(connection)
     needs = {(row.route, row.needed_fingerprint) for row in rows if row.route}
     reasons = {need: workers.why_waiting(live, *need) for need in needs}
@@ -91,7 +94,7 @@ def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Run]:
             job_id=row.job_id,
             state="finished" if row.result else "running" if row.lease_token else "queued",
             spec=RunSpec.model_validate_json(row.spec),
-            result=stored_result(row) if row.result else None,
+            result=finished.get(row.run_id),
             waiting=None
             if row.lease_token or row.reserved_for
             else reasons.get((row.route, row.needed_fingerprint)),

@@ -21,7 +21,7 @@ from sqlalchemy import (
 from maskbench_core.tracking.budgets import METRICS
 
 #: The newest migration. A test keeps the two in step.
-REVISION = "0002"
+REVISION = "0004"
 
 #: The metrics that have a column. Every other field of a result lives only in `runs.result`.
 METRIC_COLUMNS = (
@@ -158,6 +158,7 @@ setups = Table(
 )
 
 NOT_OK = text("status != 'ok'")
+TESTED = text("badge IS NOT NULL")
 
 # The searchable part of `runs.result`. The key is the run's, so no run can have two results.
 results = Table(
@@ -171,6 +172,10 @@ results = Table(
     Column("fingerprint", Text),
     _required("finished_at", Double),
     *(Column(name, BigInteger) for name in METRIC_COLUMNS),
+    Column("image_hash", Text),
+    # As JSON, where the run had a leakage test.
+    Column("badge", Text),
+    Index("ix_results_tested", "image_hash", sqlite_where=TESTED, postgresql_where=TESTED),
     Index(None, "job_id", "status", "reused", "fingerprint"),
     # Answers a filter on the axes, in any order, without a visit to the table.
     Index("ix_results_by_setup", "setup_id", "run_id", "status", "job_id", *METRIC_COLUMNS),
@@ -277,6 +282,8 @@ points = Table(
     _required("status", Text),
     Column("fingerprint", Text),
     *(Column(name, BigInteger) for name in METRICS),
+    # The report's `leaking`, one to a line. Null without a leakage verdict.
+    Column("leaking", Text),
 )
 
 findings = Table(

@@ -128,6 +128,7 @@ def _store_side(connection: Connection, project_id: str, side: Side, positions: 
                     "sha": commit.sha,
                     "status": run.result.status,
                     "fingerprint": getattr(run.result, "fingerprint", None),
+                    "leaking": run.result.leakage and storable("\n".join(run.result.leakage.leaking)),
                     **{metric: run.value(metric) for metric in METRICS},
                 }
                 for key, run in runs.items()

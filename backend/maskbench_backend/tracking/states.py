@@ -49,5 +49,11 @@ def _first_fix(connection: Connection, row: AnyRow) -> str | None:
         value, good = points.c[raised.metric], raised.limit if raised.kind == "over_limit" else raised.before
         rose = (raised.after or 0) > (good or 0)
         later = later.where(points.c.series_id == row.series_id, value <= good if rose else value >= good)
+    if raised.kind == "leak":
+        tested = later.add_columns(points.c.leaking).where(points.c.leaking.is_not(None))
+        rows = connection.execute(tested.order_by(commits.c.position)).all()
+        return next(
+            (each.sha for each in rows if set(raised.leaking).isdisjoint(each.leaking.split("\n"))), None
+        )
     found: str | None = connection.scalar(later.order_by(commits.c.position).limit(1))
     return found

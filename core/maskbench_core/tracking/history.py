@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from maskbench_core.model import Record
 from maskbench_core.tracking.budgets import Metric
-from maskbench_core.tracking.comparison import CommitSummary, Comparison, Measurer
+from maskbench_core.tracking.comparison import CommitComparison, CommitSummary, Measurer
 from maskbench_core.tracking.git import Commit
 from maskbench_core.tracking.measurements import Case, Environment, Measured, Side
 from maskbench_core.tracking.verdicts import (
@@ -20,7 +20,7 @@ from maskbench_core.tracking.verdicts import (
 
 
 class Raised(Record):
-    """A finding as a commit raises it. `metric` is null where a case fails or is missing."""
+    """A finding as a commit raises it. `metric` is null where a case fails, is missing or leaks."""
 
     kind: FindingKind
     case: Case
@@ -31,6 +31,8 @@ class Raised(Record):
     after: int | None = None
     limit: int | None = None
     function: str | None = None
+    #: Of a leak: each new `function/model`.
+    leaking: list[str] = []
     #: The budget that was broken, or the error.
     reason: str
     #: The commit that it was compared with: the last at which the case worked.
@@ -58,6 +60,8 @@ def _raised(case: CaseComparison, base: str | None, over_limit: set[tuple[str, s
     shared = {"case": case.case, "environment": case.environment, "key": case.key, "base": base}
     if case.verdict in ("failing", "missing"):
         yield Raised.model_validate(shared | {"kind": case.verdict, "reason": case.reason})
+    if case.leak:
+        yield Raised.model_validate(shared | {"kind": "leak", "reason": case.leak, "leaking": case.leaking})
     for change in case.metrics:
         is_known = change.inherited and (case.key, change.metric) in over_limit
         if change.verdict in FINDING_KINDS and not is_known:
@@ -146,11 +150,11 @@ class Bisection(Record):
     steps: int
     commits: int
     #: The good end against the first bad commit, or against the last.
-    comparison: Comparison
+    comparison: CommitComparison
 
 
-def _faults(comparison: Comparison) -> set[tuple[str, str | None]]:
-    return {
+def _faults(comparison: CommitComparison) -> set[tuple[str, str | None]]:
+    return {(case.key, "leak") for case in comparison.cases if case.leak} | {
         (case.key, metric)
         for case in comparison.cases
         for metric in (

@@ -9,9 +9,10 @@ from maskbench_core.results import Status
 from maskbench_core.tracking import rank_test
 from maskbench_core.tracking.attribution import Costs, FunctionChange, function_changes, responsible
 from maskbench_core.tracking.budgets import METRICS, Budget, Metric, Rule, exceeds, rule_for
+from maskbench_core.tracking.leaks import new_leaks
 from maskbench_core.tracking.measurements import Case, Environment, Measured
 
-FindingKind = Literal["failing", "missing", "randomness_drop", "regression", "over_limit", "creep"]
+FindingKind = Literal["failing", "missing", "leak", "randomness_drop", "regression", "over_limit", "creep"]
 #: From the gravest down. A case takes the gravest of its metrics, and a commit that of its cases.
 Verdict = Literal[FindingKind, "no_baseline", "within_budget", "improved", "unchanged"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -44,6 +45,9 @@ class CaseComparison(Record):
     verdict: Verdict
     #: Why it fails, is missing or has no baseline.
     reason: str | None = None
+    #: The leaks that the head has and the base has not: in words, and as `function/model`.
+    leak: str | None = None
+    leaking: list[str] = []
     base_status: Status | None
     head_status: Status | None
     base_run_id: int | None
@@ -115,6 +119,7 @@ def _compare_case(
     either = head or base
     assert either
     verdict: Verdict
+    leak, leaking = None, list[str]()
     metrics: list[Change] = []
     functions: list[FunctionChange] = []
     if head is None:
@@ -127,13 +132,16 @@ def _compare_case(
         if baseline and baseline.result.image_hash != head.result.image_hash:
             functions = function_changes(costs(baseline.run_id), costs(head.run_id))
         metrics = list(_changes(baseline, head, budgets, release, functions))
-        verdict = gravest(change.verdict for change in metrics)
+        leak, leaking = new_leaks(base.result if base else None, head.result)
+        verdict = "leak" if leak else gravest(change.verdict for change in metrics)
     return CaseComparison(
         case=either.case,
         environment=either.environment,
         key=either.series_key,
         verdict=verdict,
         reason=reason,
+        leak=leak,
+        leaking=leaking,
         base_status=base.result.status if base else None,
         head_status=head.result.status if head else None,
         base_run_id=base.run_id if base else None,

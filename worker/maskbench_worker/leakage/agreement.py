@@ -65,6 +65,7 @@ class Witness(Machine):
             size = min(_COMPARED_BYTES, bank.stop - address)
             untraced = np.frombuffer(self.read(address, size), np.uint8)
             if (differs := simulation.tracers[0].read(address, size)[lane] != untraced).any():
+                first = address + differs.argmax()
                 raise CannotAssessError(
-                    f"a traced and an untraced call left different bytes at {address + differs.argmax():#010x}"
+                    f"a traced and an untraced call left different bytes at {first:#010x}"
                 )

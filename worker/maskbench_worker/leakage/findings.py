@@ -74,7 +74,7 @@ class Leaks:
 
     def listed(self, places: Places) -> list[Leak]:
         ranked = sorted(
-            self._groups.values(), key=lambda each: (each.order, -abs(each.t), each.origin["step"])
+            self._groups.values(), key=lambda each: (each.order, -abs(each.t), *each.origin.item())
         )
         return [
             Leak(

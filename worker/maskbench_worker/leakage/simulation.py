@@ -175,7 +175,7 @@ class Simulation(ExitStack):
         causes = {
             Ending.UNKNOWN_INSTRUCTION: "the tracer lacks an instruction (it has no floating-point "
             "arithmetic, exclusive accesses or special registers)",
-            Ending.WILD_ACCESS: f"a traced call used {address}, which is not RAM, a constant or the generator",
+            Ending.WILD_ACCESS: f"a traced call used {address}, which is neither memory nor the generator",
             Ending.WILD_JUMP: f"a traced call jumped to {address}, which is not code in flash",
             Ending.NO_JOIN: "the traces cannot be aligned: they part at a branch and do not meet again",
         }

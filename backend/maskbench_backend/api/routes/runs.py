@@ -9,6 +9,7 @@ from maskbench_backend.api.dependencies import RowId, TheService, scoped_router
 from maskbench_backend.api.problems import problems
 from maskbench_backend.models import Run
 from maskbench_backend.services import listings, runs
+from maskbench_core.leakage import T_TRACE_ARTIFACT, TTrace
 from maskbench_core.profiling import PROFILE_ARTIFACT, Listing, RunProfile
 
 reading = scoped_router("read", "runs")
@@ -53,6 +54,12 @@ def get_artifact(service: TheService, id: RowId, name: str) -> Response:
 def get_run_profile(service: TheService, id: RowId) -> Response:
     """Where the run's cycles and random words went."""
     return Response(runs.get_artifact(service, id, PROFILE_ARTIFACT), media_type="application/json")
+
+
+@reading.get("/runs/{id}/t-trace", response_model=TTrace, responses=problems(404))
+def get_t_trace(service: TheService, id: RowId) -> Response:
+    """The t-values of the run's leakage test, over the call. The leaks themselves are in its result."""
+    return Response(runs.get_artifact(service, id, T_TRACE_ARTIFACT), media_type="application/json")
 
 
 @reading.get("/runs/{id}/listing", responses=problems(404))
