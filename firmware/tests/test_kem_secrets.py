@@ -82,7 +82,8 @@ class Firmware:
             if access == UC_MEM_WRITE:
                 trace.stored.add(value & 0xFFFFFFFF)
             # A memory hook inside an IT block otherwise leaves its condition set.
-            engine.reg_write(arm.UC_ARM_REG_XPSR, engine.reg_read(arm.UC_ARM_REG_XPSR) & ~IT_BITS)
+            if (status := engine.reg_read(arm.UC_ARM_REG_XPSR)) & IT_BITS:
+                engine.reg_write(arm.UC_ARM_REG_XPSR, status & ~IT_BITS)
 
         engine.hook_add(UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, on_access)
         end = symbols["mb_reset"].address
