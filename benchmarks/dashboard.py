@@ -54,13 +54,17 @@ def fill_store() -> int:
         return jobs.get_job(service, job).counts.statuses["ok"]
 
 
-def filter_milliseconds(page: Page, url: str) -> list[float]:
-    """Hides and shows one variant, which redraws every panel."""
+def filter_milliseconds(page: Page, url: str) -> tuple[list[float], float]:
+    """Hides and shows one variant, which redraws every panel. Also gives the mean CPU time of the page."""
     page.goto(f"{url}/compare")
-    page.get_by_role("button", name="variant").click()
+    page.get_by_role("button", name="variant").click(timeout=120_000)
     page.wait_for_load_state("networkidle")
     box = page.get_by_role("checkbox").first
-    return [box.evaluate(_TIMED_CLICK) for _ in range(CHANGES)]
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    timings = [box.evaluate(_TIMED_CLICK) for _ in range(CHANGES)]
+    metrics = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
+    return timings, 1000 * metrics["TaskDuration"] / CHANGES
 
 
 def main() -> None:
@@ -77,12 +81,10 @@ def main() -> None:
             figure("First load, with fonts and API replies", kilobytes, "KB", at_most=400)
 
             stored = fill_store()
-            timings = filter_milliseconds(page, server.url)
-    name, slowest = (
-        f"Filter change among {stored:,} results, median",
-        f"slowest of {CHANGES}: {max(timings):.0f} ms",
-    )
-    figure(name, statistics.median(timings), "ms", at_most=200, beside=slowest)
+            timings, busy = filter_milliseconds(page, server.url)
+    name = f"Filter change among {stored:,} results, median of {CHANGES}"
+    beside = f"slowest {max(timings):.0f} ms; {busy:.0f} ms of CPU each"
+    figure(name, statistics.median(timings), "ms", at_most=200, beside=beside)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ import { ButtonLink, Empty, Loaded, Missing } from "../ui/states";
 import { Claims, variantPath } from "./CataloguePage";
 
 const CATALOGUE = { label: "Catalogue", to: "/catalogue" };
+/** They share one colour, and more dash patterns would not be told apart. Compare has the rest. */
+const SETTINGS_SHOWN = 3;
 
 export function Citation({ catalogue, name }: { catalogue: Catalogue; name: string }) {
   const work = own(catalogue.bibliography, name);
@@ -37,9 +39,13 @@ function Cost({ family, variant }: { family: string; variant: string }) {
   const plot = usePoints({ family: [family], variant: [variant] });
   const rows = useRows(plot.data?.points);
   const figure = useMemo(() => {
-    return rows.length
-      ? costFigure(arrange(rows, { along: "shares", panelsBy: "none" }), "cycles", slotOf)
-      : null;
+    const layout = { along: "shares", panelsBy: "none" };
+    const lines = arrange(rows, layout).panels.flatMap((panel) => panel.lines);
+    const longest = lines
+      .toSorted((one, other) => other.rows.length - one.rows.length)
+      .slice(0, SETTINGS_SHOWN);
+    const shown = longest.flatMap((line) => line.rows);
+    return shown.length ? costFigure(arrange(shown, layout), "cycles", slotOf) : null;
   }, [rows, slotOf]);
   return (
     <Section
