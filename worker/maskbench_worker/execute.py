@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from maskbench_core.catalogue import Catalogue, load_catalogue
-from maskbench_core.errors import CannotRunError
+from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.profiles import Profile, load_profile, parse_profile
 from maskbench_core.profiling import PROFILE_ARTIFACT, components, modular_draws
 from maskbench_core.results import Outcome, Result, Status
@@ -101,7 +101,11 @@ class _Run:
         self.facts["image_hash"] = image.digest
         for name in subject.plan.entry_points:
             if name not in image.symbols:
-                raise RunFailedError("build_failed", f"the sources define no global {name!r}; is it static?")
+                message = f"the sources define no global {name!r}; is it static?"
+                secrets = self.spec.own_code.secrets if self.spec.own_code else []
+                if self.spec.leakage and not self.spec.tracked and name in (each.symbol for each in secrets):
+                    raise BadInputError(message, key="secrets")
+                raise RunFailedError("build_failed", message)
         return image
 
     def measure(self, subject: Subject, image: Image, profile: Profile, exhaustive: bool) -> dict[str, Any]:

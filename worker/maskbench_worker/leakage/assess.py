@@ -42,6 +42,11 @@ def assess(
             campaign, exported = _completed(simulation)
     except CannotAssessError as error:
         return {"error": str(error)}
+    except BadInputError as error:
+        # One commit's mistake must not end the tracking of those after it.
+        if not spec.tracked:
+            raise
+        return {"error": str(error)}
     listing = RunProfile.model_validate_json(artifacts[PROFILE_ARTIFACT]).instructions
     places = Places(image, listing.addresses)
     varying = timing.dependences(
