@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from maskbench_backend.reports.arrange import SUBJECT, Row, name_subjects
+from maskbench_backend.reports.arrange import SUBJECT, Row
 from maskbench_backend.reports.model import FigurePoint, Metric
 from maskbench_core.errors import BadInputError, unknown
 
@@ -28,12 +28,12 @@ def _relative_to(references: Sequence[Row], ignored: Sequence[str], metric: Metr
 
 
 def ratio_to(baseline: str | None, rows: Sequence[Row], metric: Metric) -> Measure:
-    subjects = {name: subject for subject, (name, _, _) in name_subjects(rows).items()}
+    subjects = sorted({row.subject for row in rows})
     if baseline is None:
-        raise BadInputError(f"a ratio needs one of: {', '.join(list(subjects)[:30])}", key="baseline")
+        raise BadInputError(f"a ratio needs one of: {', '.join(subjects[:30])}", key="baseline")
     if baseline not in subjects:
         raise BadInputError(unknown("baseline", baseline, subjects), key="baseline")
-    return _relative_to([row for row in rows if row.key(SUBJECT) == subjects[baseline]], SUBJECT, metric)
+    return _relative_to([row for row in rows if row.subject == baseline], SUBJECT, metric)
 
 
 def overhead(rows: Sequence[Row], metric: Metric) -> Measure:

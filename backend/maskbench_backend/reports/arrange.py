@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from maskbench_backend.models import Point
+from maskbench_core.bindings import applies, resolve
+from maskbench_core.catalogue import Catalogue
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY
 
@@ -28,6 +30,10 @@ class Row:
 
     def key(self, dimensions: Iterable[str]) -> tuple[str, ...]:
         return tuple(self.at.get(each, "") for each in dimensions)
+
+    @property
+    def subject(self) -> str:
+        return f"{self.point.variant} ({self.at['bindings']})" if self.at["bindings"] else self.point.variant
 
     def describe(self, dimensions: Iterable[str]) -> str:
         return " · ".join(_phrase(each, self.at[each]) for each in dimensions if self.at.get(each))
@@ -90,11 +96,24 @@ def _phrase(dimension: str, value: str) -> str:
     return f"{'cycle model' if dimension == 'model' else dimension} {value}"
 
 
-def _pairs(point: Point) -> list[str]:
-    return [f"{key}={value}" for key, value in sorted(point.bindings.items())]
+def _rebound(point: Point, catalogue: Catalogue) -> str:
+    """The bindings that depart from the variant's own. Those vary with the shares, and split no line."""
+    try:
+        shipped = resolve(catalogue, point.family, point.variant, point.shares, point.params, {})
+        defaults = {path: node.variant.name for path, node in shipped.walk() if path}
+    except (BadInputError, KeyError):  # the user's code, or a result that has outlived its variant
+        defaults = {}
+
+    def departs(key: str, serving: str) -> bool:
+        # Where a family's callers get different variants, each key is a whole path.
+        is_path = "." in key or any(other.endswith(f".{key}") for other in point.bindings)
+        calls = [path for path in defaults if (".".join(path) == key if is_path else applies(key, path))]
+        return {defaults[path] for path in calls} != {serving}
+
+    return ", ".join(f"{key}={name}" for key, name in sorted(point.bindings.items()) if departs(key, name))
 
 
-def to_rows(points: Sequence[Point]) -> list[Row]:
+def to_rows(points: Sequence[Point], catalogue: Catalogue) -> list[Row]:
     """Two profiles of one name, such as a file before and after an edit, are two chips."""
     versions = grouped({(point.profile, point.profile_hash) for point in points}, lambda pair: pair[0])
     params = sorted({name for point in points for name in point.params})
@@ -106,7 +125,7 @@ def to_rows(points: Sequence[Point]) -> list[Row]:
             "variant": point.variant,
             "shares": str(point.shares),
             **{PARAM + name: str(point.params.get(name, "")) for name in params},
-            "bindings": " ".join(_pairs(point)),
+            "bindings": _rebound(point, catalogue) if point.bindings else "",
             "profile": f"{point.profile} #{(point.profile_hash or '')[:6]}"
             if is_ambiguous
             else point.profile,
@@ -130,18 +149,6 @@ def dimension_named(typed: str, rows: Sequence[Row], option: str, *others: str) 
     return names[name]
 
 
-def name_subjects(rows: Iterable[Row]) -> dict[tuple[str, ...], tuple[str, int, int]]:
-    """For each variant and bindings: a name that sets it apart, its place among its like, and their count."""
-    names = {}
-    samples = [group[0] for group in _sorted_groups(rows, SUBJECT)]
-    for variant, siblings in grouped(samples, lambda row: row.point.variant).items():
-        common = set.intersection(*(set(_pairs(row.point)) for row in siblings))
-        for index, row in enumerate(siblings):
-            own = ", ".join(pair for pair in _pairs(row.point) if pair not in common)
-            names[row.key(SUBJECT)] = (f"{variant} ({own})" if own else variant, index, len(siblings))
-    return names
-
-
 def _caveats(points: Sequence[Point]) -> list[str]:
     ours = [each for each in points if each.family not in (FUNCTION_FAMILY, ELF_FAMILY)]
     unclaimed = any(each.shares > 1 and not each.claim for each in ours)
@@ -162,17 +169,20 @@ def arrange(rows: Sequence[Row], along: str | None, panels_by: str) -> Arrangeme
         panels_by, [each for each in varying if each == panels_by]
     )
     of_context = [each for each in settings if each not in of_panel]
-    subjects = name_subjects(rows)
+    subjects = grouped((group[0] for group in _sorted_groups(rows, SUBJECT)), lambda row: row.point.variant)
     contexts = [group[0].key(of_context) for group in _sorted_groups(rows, of_context)]
 
     def to_line(group: list[Row]) -> Line:
-        name, index, siblings = subjects[group[0].key(SUBJECT)]
+        name, siblings = group[0].subject, [row.subject for row in subjects[group[0].point.variant]]
         context = group[0].key(of_context)
         repeats = _sorted_groups(group, [along] if along else [])
         newest = [max(each, key=lambda row: row.point.run_id) for each in repeats]
         words = [name, group[0].describe(of_context), *_caveats([row.point for row in group])]
         return Line(
-            " · ".join(filter(None, words)), context, contexts.index(context) * siblings + index, newest
+            " · ".join(filter(None, words)),
+            context,
+            contexts.index(context) * len(siblings) + siblings.index(name),
+            newest,
         )
 
     panels = []

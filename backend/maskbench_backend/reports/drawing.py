@@ -158,11 +158,13 @@ def _set_ticks(axis: Axis, described: FigureAxis, values: Sequence[float], lengt
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
+def _marks(panels: Iterable[FigurePanel]) -> list[FigurePoint]:
+    return [mark for panel in panels for series in panel.series for mark in _shown(panel, series.marks)]
+
+
 def _draw_panels(all_axes: Sequence[Axes], figure: Figure, width: float) -> None:
-    shown = [
-        mark for panel in figure.panels for series in panel.series for mark in _shown(panel, series.marks)
-    ]
-    across, up = sorted({mark.x for mark in shown}), sorted({mark.y for mark in shown})
+    shown = _marks(figure.panels)
+    across = sorted({mark.x for mark in shown})
     for axes, panel in zip(all_axes, figure.panels, strict=True):
         axes.set_xscale("log" if panel.x.log and shown else "linear")
         axes.set_yscale("log" if panel.y.log and shown else "linear")
@@ -176,6 +178,7 @@ def _draw_panels(all_axes: Sequence[Axes], figure: Figure, width: float) -> None
     for axes, panel in zip(all_axes, figure.panels, strict=True):
         if panel.kind != "stacks":
             _set_ticks(axes.xaxis, panel.x, across, width)
+        up = sorted({mark.y for mark in _marks(each for each in figure.panels if each.y == panel.y)})
         _set_ticks(axes.yaxis, panel.y, up, _PANEL_HEIGHT)
         if not panel.y.log:
             axes.set_ylim(bottom=min([0, *up]))
@@ -237,7 +240,12 @@ def compose(figure: Figure, caption: bool) -> Canvas:
         y = height - panels_top - (index // columns + 1) * row_height + _BELOW_PANEL
         box = (x / width, y / height, panel_width / width, _PANEL_HEIGHT / height)
         first = all_axes[0] if all_axes else None
-        all_axes.append(canvas.add_axes(box, sharex=first, sharey=first))
+        alike = (
+            axes
+            for axes, each in zip(all_axes, figure.panels, strict=False)
+            if each.y == figure.panels[index].y
+        )
+        all_axes.append(canvas.add_axes(box, sharex=first, sharey=next(alike, None)))
         all_axes[-1].set_title(heading, size=_TYPE, pad=3)
     _draw_panels(all_axes, figure, panel_width)
     if entries:

@@ -1,8 +1,8 @@
 """A figure and a table apart from their file formats, and what may be asked of one."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from maskbench_backend.models import ResultFilter, Text
 
@@ -40,7 +40,9 @@ MOST_SERIES = 80
 
 Words = Annotated[str, Field(max_length=1000)]
 Paragraph = Annotated[str, Field(max_length=4000)]
-Coordinate = Annotated[float, Field(ge=-1e18, le=1e18, allow_inf_nan=False)]
+Coordinate = Annotated[
+    float, Field(ge=0, le=1e18, allow_inf_nan=False), AfterValidator(lambda value: round(value, 12))
+]
 
 
 class _Part(BaseModel):
@@ -94,6 +96,12 @@ class _Captioned(_Part):
 
 class Figure(_Captioned):
     panels: Annotated[list[FigurePanel], Field(min_length=1, max_length=MOST_PANELS)]
+
+    @model_validator(mode="after")
+    def _has_one_horizontal_axis(self) -> Self:
+        if len({(panel.kind, panel.x) for panel in self.panels}) > 1:
+            raise ValueError("all panels must be of one kind, and have the same horizontal axis")
+        return self
 
 
 class TableRow(_Part):

@@ -31,8 +31,9 @@ def report(service: Service, query: ReportQuery) -> Report:
     published = defaultdict(list)
     for each in papers.comparisons(service, query) if query.published and query.view == "scaling" else ():
         published[each.run_id].append(each.figure)
-    rows = to_rows([Point.model_validate(point) for point in data["points"]])
-    return Views(query, rows, variant_slots(load_catalogue()), published).report()
+    catalogue = load_catalogue()
+    rows = to_rows([Point.model_validate(point) for point in data["points"]], catalogue)
+    return Views(query, rows, variant_slots(catalogue), published).report()
 
 
 def render(service: Service, query: ReportQuery) -> bytes:

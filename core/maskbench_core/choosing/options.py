@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations, pairwise
 
 from maskbench_core.bindings import Node, resolve
 from maskbench_core.catalogue import Catalogue
 from maskbench_core.choosing.model import Question, Resource
 from maskbench_core.errors import BadInputError
+from maskbench_core.manifests import Family
 
 Costs = Mapping[Resource, int]
 #: For one call of a KEM, each way to serve it with what that costs as a gadget.
@@ -19,29 +22,37 @@ def _by_path(node: Node, *above: str) -> dict[str, str]:
     return {".".join(path): each.variant.name for path, each in node.walk(above) if path}
 
 
+@dataclass(frozen=True)
 class Options:
-    def __init__(self, catalogue: Catalogue, question: Question) -> None:
-        self._catalogue = catalogue
-        self._question = question
+    """Hashable, so that the steps of a search share the hundreds of KEMs that each resolves."""
+
+    catalogue: Catalogue = field(compare=False)
+    #: The catalogue's `id`, which stays its own for as long as this holds it.
+    version: int
+    scheme: str
+    allow_unhardened: bool
+    allow_unclaimed: bool
 
     def allows(self, kem: Node) -> bool:
-        question = self._question
         return (
             not kem.unsupported()
-            and (question.allow_unhardened or kem.hardened())
-            and (question.allow_unclaimed or not kem.why_no_claim())
+            and (self.allow_unhardened or kem.hardened())
+            and (self.allow_unclaimed or not kem.why_no_claim())
         )
 
     def as_shipped(self, variant: str, shares: int) -> Node:
-        return resolve(self._catalogue, self._question.scheme, variant, shares, {}, {})
+        return _resolved(self, variant, shares, frozenset())
 
     def shipped(self, shares: int) -> list[Node]:
         """The KEM's variants with their own bindings."""
-        variants = self._catalogue.family(self._question.scheme).variants
-        return [kem for name in variants if self.allows(kem := self.as_shipped(name, shares))]
+        names = self._variants(self.catalogue.family(self.scheme))
+        return [kem for name in names if self.allows(kem := self.as_shipped(name, shares))]
+
+    def _variants(self, family: Family) -> list[str]:
+        return [name for name, each in family.variants.items() if each.hardened or self.allow_unhardened]
 
     def _rebound(self, kem: Node, bindings: Mapping[str, str]) -> Node:
-        return resolve(self._catalogue, kem.family.name, kem.variant.name, kem.shares, {}, bindings)
+        return _resolved(self, kem.variant.name, kem.shares, frozenset(bindings.items()))
 
     def mix(self, kem: Node, served: Mapping[str, Node]) -> Node:
         """`kem` with these nodes serving its calls."""
@@ -51,11 +62,12 @@ class Options:
         )
 
     def for_call(self, kem: Node, call: str) -> list[Node]:
-        """What serves it now, and each other variant of that family or of one that it calls."""
+        """What serves a shipped KEM's call, and each other variant of that family or of one below it."""
         own = kem.callees[call]
-        changes = [{call: name} for name in own.family.variants]
+        changes = [{call: name} for name in self._variants(own.family) if name != own.variant.name]
         for family, callee in own.callees.items():
-            changes += [{call: own.variant.name, f"{call}.{family}": name} for name in callee.family.variants]
+            others = (name for name in self._variants(callee.family) if name != callee.variant.name)
+            changes += [{call: own.variant.name, f"{call}.{family}": name} for name in others]
         found = {frozenset(_by_path(own, call).items()): own}
         for change in changes:
             with suppress(BadInputError):  # a circle
@@ -63,6 +75,17 @@ class Options:
                 if self.allows(self.mix(kem, {call: node})):
                     found.setdefault(frozenset(_by_path(node, call).items()), node)
         return list(found.values())
+
+
+@lru_cache(maxsize=1024)
+def _resolved(options: Options, variant: str, shares: int, bindings: frozenset[tuple[str, str]]) -> Node:
+    return resolve(options.catalogue, options.scheme, variant, shares, {}, dict(bindings))
+
+
+def options_for(question: Question, catalogue: Catalogue) -> Options:
+    return Options(
+        catalogue, id(catalogue), question.scheme, question.allow_unhardened, question.allow_unclaimed
+    )
 
 
 def cheapest(priced: Mapping[str, Priced], price: Callable[[Costs], float]) -> dict[str, Node]:

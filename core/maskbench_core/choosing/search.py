@@ -1,15 +1,23 @@
 """The search. It keeps no state: given the results so far, it gives the answer or the next runs."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 
 from maskbench_core.bindings import Node
 from maskbench_core.catalogue import Catalogue, load_catalogue
 from maskbench_core.choosing.evidence import Evidence, Finished, NeedsRunsError, costs_of
 from maskbench_core.choosing.model import RESOURCES, Binding, Candidate, Choice, Question, Resource
-from maskbench_core.choosing.options import Options, Priced, cheapest, trading_cycles_for_randomness
+from maskbench_core.choosing.options import (
+    Options,
+    Priced,
+    cheapest,
+    options_for,
+    trading_cycles_for_randomness,
+)
 from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.results import Result
 
 #: Roughly the power of the share count that each cost follows. It only steers which order is tried next.
 #: Flash is not among them: it can fall, where unrolled code gives way to loops.
@@ -25,6 +33,10 @@ def _dominates(one: Candidate, other: Candidate) -> bool:
     return all(low <= high for low, high in pairs) and any(low < high for low, high in pairs)
 
 
+def _need(name: Resource, candidate: Candidate) -> tuple[float, float]:
+    return candidate.costs.get(name, math.inf), candidate.costs.get("cycles", math.inf)
+
+
 def _is_within(candidate: Candidate, resources: Iterable[Resource]) -> bool:
     return bool(candidate.costs) and not set(candidate.over) & set(resources)
 
@@ -33,7 +45,9 @@ class _Search:
     def __init__(self, question: Question, options: Options, evidence: Evidence) -> None:
         self.question, self.options, self.evidence = question, options, evidence
         self.budgets = question.budgets
-        self.most_shares = max(d for d in range(2, question.max_order + 2) if d == 2 or options.shipped(d))
+        self.most_shares = next(
+            shares for shares in range(question.max_order + 1, 1, -1) if options.shipped(shares)
+        )
 
     def candidate(self, kem: Node, run: Finished) -> Candidate:
         costs = costs_of(kem, run.result)
@@ -45,7 +59,7 @@ class _Search:
         changed = {path: node.variant.name for path, node in kem.walk() if own.get(path) != node.variant.name}
         outermost = {path: name for path, name in changed.items() if path[:-1] not in changed}
         return Candidate(
-            **run.result.model_dump(include=set(Candidate.model_fields)),
+            **run.result.model_dump(include=Candidate.model_fields.keys() & Result.model_fields.keys()),
             run_id=run.run_id,
             rebound={".".join(path): name for path, name in outermost.items()},
             costs=costs,
@@ -65,7 +79,7 @@ class _Search:
         """Every variant runs at two shares. Beyond, only the fastest and the best for some budget do."""
         kems = self.options.shipped(shares)
         if shares > 2 and (ran := [each for _, each in self.contenders(2) if each.costs]):
-            best = {min(ran, key=lambda each: each.costs[name]).variant for name in ("cycles", *self.budgets)}
+            best = {min(ran, key=partial(_need, name)).variant for name in ("cycles", *self.budgets)}
             kems = [kem for kem in kems if kem.variant.name in best] or kems
         ran = self.run("whole decapsulations", kems)
         if ran and not any(each.status in ("ok", "does_not_fit") for each in ran):
@@ -104,7 +118,7 @@ class _Search:
         return fitting
 
     def priced(self, kem: Node) -> dict[str, Priced]:
-        """Runs the alternatives for each call as gadgets, which takes far less than a decapsulation."""
+        """Runs each call's alternatives as gadgets, which takes far less than a decapsulation."""
         ways = {call: nodes for call in kem.callees if len(nodes := self.options.for_call(kem, call)) > 1}
         purpose = f"gadgets at order {kem.shares - 1}"
         self.evidence.need(purpose, [node for nodes in ways.values() for node in nodes])
@@ -121,11 +135,11 @@ class _Search:
 
     def best_for(self, shares: int, name: Resource) -> tuple[Node, Candidate]:
         """The variant that needs least of one resource, and its run with the bindings that do."""
-        kem, _ = min(self.contenders(shares), key=lambda pair: pair[1].costs.get(name, math.inf))
+        kem, _ = min(self.contenders(shares), key=lambda pair: _need(name, pair[1]))
         return kem, self.try_mix(kem, cheapest(self.priced(kem), itemgetter(name)))
 
     def rebind(self, shares: int, resources: Iterable[Resource]) -> bool:
-        """Whether some bindings keep these budgets. It stops at the first that do, or at a hopeless budget."""
+        """Whether some bindings keep these budgets. Stops at the first that do, or at a hopeless budget."""
         wanted = [name for name in self.budgets if name in resources]
 
         def succeeded() -> bool:
@@ -232,12 +246,12 @@ class _Search:
         return Choice.model_validate(common | fields)
 
 
-def _check(question: Question, catalogue: Catalogue, options_for: Callable[[Question], Options]) -> None:
+def _check(question: Question, catalogue: Catalogue) -> None:
     kems = [name for name, family in catalogue.families.items() if family.kind == "kem"]
     if question.scheme not in kems:
         raise BadInputError(unknown("scheme", question.scheme, kems), key="scheme")
-    if not options_for(question).shipped(2):
-        relaxed = options_for(question.model_copy(update={"allow_unhardened": True})).shipped(2)
+    if not options_for(question, catalogue).shipped(2):
+        relaxed = options_for(question.model_copy(update={"allow_unhardened": True}), catalogue).shipped(2)
         lacking, key = ("hardened variant", "allow_unhardened") if relaxed else ("variant", "allow_unclaimed")
         claimed = "" if question.allow_unclaimed else " that keeps its security claim"
         raise BadInputError(f"is needed, since {question.scheme} has no {lacking}{claimed}", key=key)
@@ -251,7 +265,7 @@ def choose(
 ) -> Choice:
     """`files` holds the profile, if that is a file."""
     catalogue = catalogue or load_catalogue()
-    _check(question, catalogue, lambda asked: Options(catalogue, asked))
+    _check(question, catalogue)
     try:
         evidence = Evidence(question, finished, files or {})
     except BadInputError as error:
@@ -262,7 +276,7 @@ def choose(
         raise BadInputError(
             "give one profile and one rng", key="profile" if "," in question.profile else "rng"
         )
-    search = _Search(question, Options(catalogue, question), evidence)
+    search = _Search(question, options_for(question, catalogue), evidence)
     try:
         pick = search.pick()
     except NeedsRunsError as needs:

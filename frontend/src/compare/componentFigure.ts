@@ -9,7 +9,7 @@ import { type Cost, METRICS } from "../lib/metrics";
 import { flatten } from "./analysis";
 import type { Arrangement } from "./arrange";
 import type { Row } from "./dimensions";
-import { markText, omissionsOf, provenanceOf, rowsOf, titleOf } from "./figureParts";
+import { leakNotes, markText, omissionsOf, provenanceOf, rowsOf, titleOf } from "./figureParts";
 
 interface Options {
   cost: Cost;
@@ -64,6 +64,18 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
     title: titleOf(`${METRICS[cost].toLowerCase()} by component`, rowsOf(arrangement)),
     panels: panels.map(({ title, blocks }) => ({
       title,
+      data: () => ({
+        kind: "stacks",
+        x: { label: "Shares (order + 1)", discrete: true },
+        y: { label: normalised ? `${METRICS[cost]}, % of total` : METRICS[cost] },
+        series: names.map((label) => ({
+          label,
+          slot: slotOf(label),
+          marks: blocks
+            .filter(({ name }) => name === label)
+            .map(({ shares, height }) => ({ x: shares, y: height })),
+        })),
+      }),
       draw: (ink, width, interactive) => ({
         x: {
           type: "band",
@@ -98,6 +110,7 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
     provenance: provenanceOf(arrangement),
     notes: [
       "Components are stacked from the bottom, in the order of the legend.",
+      ...leakNotes(arrangement),
       ...omissionsOf(arrangement),
     ],
     table: {

@@ -10,6 +10,7 @@ import { crossings, type Measure } from "./analysis";
 import type { Arrangement, Line } from "./arrange";
 import { describe, nameOf, type Row, valueIn, wordCycles } from "./dimensions";
 import {
+  leakNotes,
   legendOf,
   markText,
   omissionsOf,
@@ -48,7 +49,7 @@ function ownSeries(line: Line, { along, measure, quantity, isRatio, slotOf }: Li
     const [x, y] = [positionOf(row, along), measure(row)];
     if (x === undefined || y === undefined) return [];
     const text = markText(line, row, along, `${quantity}: ${isRatio ? ratio(y) : count(y)}`);
-    return [{ x, y, text, runId: row.point.run_id }];
+    return [{ x, y, text, runId: row.point.run_id, point: row.point }];
   });
   return toSeries(
     line,
@@ -149,6 +150,7 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
         x,
         y,
         {
+          marked: { rings: crossed, rule: isRatio ? 1 : null },
           underlay: (ink) => [
             isRatio ? Plot.ruleY([1], { stroke: ink.faint }) : null,
             crossed.length
@@ -164,6 +166,7 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
       ...crossed.slice(0, MOST_CROSSINGS),
       crossed.length > MOST_CROSSINGS && `Rings mark all ${crossed.length} crossings.`,
       along === "rng" && !crossed.length && "No variant overtakes another at these speeds.",
+      ...leakNotes(arrangement),
       ...publishedNotes(rowsOf(arrangement), options.published),
       ...unique(panels.flatMap((panel) => coincidences(panel.series))).slice(0, MOST_COINCIDENCES),
       shown.length < marks.length &&
@@ -181,7 +184,9 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
           hollow,
           cells: columns.map((column) => {
             const mark = marks.find((each) => each.x === column);
-            return mark && { text: isRatio ? ratio(mark.y) : count(mark.y), runId: mark.runId };
+            return (
+              mark && { text: isRatio ? ratio(mark.y) : count(mark.y), runId: mark.runId, point: mark.point }
+            );
           }),
         })),
       })),

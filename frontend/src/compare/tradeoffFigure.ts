@@ -7,6 +7,7 @@ import { count, plural } from "../lib/format";
 import { paretoFront } from "./analysis";
 import type { Arrangement } from "./arrange";
 import {
+  leakNotes,
   legendOf,
   markText,
   omissionsOf,
@@ -55,6 +56,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
       });
       return linePanel(title, series, x, y, {
         joined: false,
+        marked: { fronts },
         underlay: (ink) =>
           fronts.flatMap((front) => [
             Plot.line(front.filter(fits), {
@@ -85,6 +87,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
       ...(shown.length < all.length
         ? [`A log axis has no zero, which leaves out ${plural(all.length - shown.length, "point")}.`]
         : []),
+      ...leakNotes(arrangement),
       ...omissionsOf(arrangement),
     ],
     table: {
@@ -96,7 +99,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
           label: place.line.label,
           slot: slotOf(place.line.variant),
           cells: [
-            { text: count(place.y), runId: place.runId },
+            { text: count(place.y), runId: place.runId, point: place.line.rows[0].point },
             { text: count(place.x), runId: place.runId },
             best.has(place) ? { text: "yes" } : undefined,
           ],

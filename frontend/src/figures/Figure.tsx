@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useLayoutEffect, useRef } from "react";
 import { useNavigate } from "react-router";
+import { figureAsPdf, hasPdf, tableAs } from "../exports/files";
 import { download, fileName } from "../lib/download";
 import { useWidth } from "../lib/hooks";
 import { useTheme } from "../lib/theme";
@@ -12,6 +13,14 @@ import type { FigurePanel, FigureSpec } from "./model";
 import { INKS } from "./palette";
 import { PANEL_GAP, panelLayout, renderPanel } from "./render";
 
+const FORMATS = [
+  { label: "SVG", suffix: "svg", make: figureAsSvg },
+  { label: "PNG", suffix: "png", make: figureAsPng },
+  { label: "PDF", suffix: "pdf", make: figureAsPdf },
+  { label: "LaTeX", suffix: "tex", make: (figure: FigureSpec) => tableAs("latex", figure) },
+  { label: "Markdown", suffix: "md", make: (figure: FigureSpec) => tableAs("markdown", figure) },
+];
+
 interface PanelProps {
   panel: FigurePanel;
   label: string;
@@ -21,14 +30,15 @@ interface PanelProps {
 
 function Panel({ panel, label, width, height }: PanelProps) {
   const holder = useRef<HTMLDivElement>(null);
-  const pointedRun = useRef<number | undefined>(undefined);
+  const target = useRef<string | undefined>(undefined);
   const theme = useTheme();
   const navigate = useNavigate();
   useLayoutEffect(() => {
     const svg = renderPanel(panel, INKS[theme], { width, height }, true);
     svg.addEventListener("input", () => {
-      pointedRun.current = (svg.value as { runId?: number } | null)?.runId;
-      svg.style.cursor = pointedRun.current ? "pointer" : "";
+      const pointed = svg.value as { runId?: number; to?: string } | null;
+      target.current = pointed?.runId ? `/runs/${pointed.runId}` : pointed?.to;
+      svg.style.cursor = target.current ? "pointer" : "";
     });
     holder.current?.append(svg);
     return () => svg.remove();
@@ -43,8 +53,8 @@ function Panel({ panel, label, width, height }: PanelProps) {
         style={{ height }}
         // A finger has no hover, so its tap shows the tip instead.
         onPointerUp={({ pointerType, button }) => {
-          if (pointerType === "mouse" && button === 0 && pointedRun.current) {
-            void navigate(`/runs/${pointedRun.current}`);
+          if (pointerType === "mouse" && button === 0 && target.current) {
+            void navigate(target.current);
           }
         }}
       />
@@ -56,20 +66,22 @@ export function Figure({ figure }: { figure: FigureSpec }) {
   const [grid, available] = useWidth<HTMLDivElement>();
   const { columns, width, height } = panelLayout(figure.panels.length, available);
   const save = useMutation({
-    mutationFn: async (format: "svg" | "png") =>
-      download(
-        fileName(figure.title, format),
-        format === "svg" ? figureAsSvg(figure) : await figureAsPng(figure),
-      ),
+    mutationFn: async ({ suffix, make }: (typeof FORMATS)[number]) =>
+      download(fileName(figure.title, suffix), await make(figure)),
   });
   return (
     <figure className="figure plate" aria-label={figure.title}>
       <div className="figure-head">
         <h2>{figure.title}</h2>
         <div className="actions">
-          {(["svg", "png"] as const).map((format) => (
-            <button key={format} type="button" className="button small" onClick={() => save.mutate(format)}>
-              <Download aria-hidden /> {format.toUpperCase()}
+          {FORMATS.filter(({ suffix }) => suffix !== "pdf" || hasPdf(figure)).map((format) => (
+            <button
+              key={format.suffix}
+              type="button"
+              className="button small"
+              onClick={() => save.mutate(format)}
+            >
+              <Download aria-hidden /> {format.label}
             </button>
           ))}
         </div>

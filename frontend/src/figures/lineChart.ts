@@ -1,4 +1,6 @@
 import * as Plot from "@observablehq/plot";
+import type { PanelData } from "../exports/files";
+import type { Point } from "../api/types";
 import { groupBy, unique } from "../lib/collections";
 import type { FigurePanel } from "./model";
 import { colourOf, type Ink, markerOf } from "./palette";
@@ -7,6 +9,7 @@ export interface Mark {
   x: number;
   y: number;
   runId?: number;
+  point?: Point;
   /** Says everything about the point, one fact a line. */
   text: string;
 }
@@ -102,7 +105,11 @@ interface Extras {
   joined?: boolean;
   /** Drawn beneath the series. */
   underlay?: (ink: Ink) => Plot.Markish[];
+  /** What the underlay shows, for a PDF. */
+  marked?: Pick<PanelData, "rings" | "fronts" | "rule">;
 }
+
+const placeOf = ({ x, y }: { x: number; y: number }) => ({ x, y });
 
 export function linePanel(
   title: string,
@@ -115,6 +122,15 @@ export function linePanel(
   type Placed = (typeof points)[number];
   return {
     title,
+    data: () => ({
+      kind: extras.joined === false ? "points" : "lines",
+      x: { label: x.label, log: x.log, discrete: x.discrete },
+      y: { label: y.label, log: y.log },
+      series: series.map((each) => ({ ...each, marks: each.marks.map(placeOf) })),
+      rings: extras.marked?.rings?.map(placeOf),
+      fronts: extras.marked?.fronts?.map((front) => front.map(placeOf)),
+      rule: extras.marked?.rule,
+    }),
     draw(ink, width, interactive) {
       const colour = ({ line }: Placed) => colourOf(line.slot, ink);
       const byDash = extras.joined === false ? [] : [...groupBy(points, ({ line }) => line.dash)];

@@ -1,4 +1,6 @@
 import type { PlotOptions } from "@observablehq/plot";
+import type { PanelData } from "../exports/files";
+import type { Point } from "../api/types";
 import type { Ink } from "./palette";
 
 export interface LegendEntry {
@@ -12,6 +14,8 @@ export interface LegendEntry {
 export interface FigurePanel {
   title: string;
   draw(ink: Ink, width: number, interactive: boolean): PlotOptions;
+  /** The same panel as numbers, from which the server draws a PDF. */
+  data?: () => PanelData;
 }
 
 export interface ValueRow {
@@ -19,7 +23,7 @@ export interface ValueRow {
   slot: number;
   shape?: LegendEntry["shape"];
   hollow?: boolean;
-  cells: ({ text: string; runId?: number } | undefined)[];
+  cells: ({ text: string; runId?: number; point?: Point } | undefined)[];
 }
 
 /** A figure, apart from where it is drawn: on the page, or in an exported file. */

@@ -2,6 +2,7 @@ import { Download } from "lucide-react";
 import { useMemo } from "react";
 import { API } from "../api/client";
 import { type ResultQuery, useFacets, useResults } from "../api/queries";
+import { BundleButton } from "../exports/buttons";
 import { chosenIn, inUrl } from "../compare/dimensions";
 import { showVariant } from "../compare/Filters";
 import { useRebound } from "../compare/useRows";
@@ -46,11 +47,12 @@ const PLAIN_FILTERS = [
 const PAIRED_FILTERS = ["param", "binding"];
 
 export function ExportLinks({ query }: { query: Changes }) {
-  return ["csv", "json"].map((format) => (
+  const links = ["csv", "json"].map((format) => (
     <a key={format} className="button" href={link(`${API}/results/export`, { ...query, format })} download>
       <Download aria-hidden /> {format.toUpperCase()}
     </a>
   ));
+  return [...links, <BundleButton key="bundle" query={query} />];
 }
 
 function filtersOf(values: Record<string, unknown[]>) {

@@ -4,6 +4,9 @@ import { Link } from "react-router";
 import { API, body, client } from "../api/client";
 import { byId } from "../api/queries";
 import type { Result, Run } from "../api/types";
+import { LeakageSection } from "../leakage/LeakageSection";
+import { LeakBadge } from "../leakage/LeakBadge";
+import { LibraryButtons } from "../exports/buttons";
 import { count, hex, plural, sentence, words } from "../lib/format";
 import { link, useRouteId } from "../lib/hooks";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
@@ -77,6 +80,7 @@ function RunView({ run }: { run: Run }) {
             <StateLight state={result?.status ?? run.state} />
           </span>
           {isOk && <ProvenanceTag provenance={result.provenance} />}
+          {result && <LeakBadge of={result} />}
           <Caveats of={result ?? spec} />
           {result?.reused && <Tag>reused</Tag>}
           {result?.reused_from && (
@@ -87,7 +91,10 @@ function RunView({ run }: { run: Run }) {
       actions={
         isOk &&
         !spec.prebuilt && (
-          <ButtonLink to={link("/compare", { family: spec.family })}>Compare with its family</ButtonLink>
+          <>
+            <ButtonLink to={link("/compare", { family: spec.family })}>Compare with its family</ButtonLink>
+            <LibraryButtons of={spec} />
+          </>
         )
       }
     >
@@ -99,7 +106,7 @@ function RunView({ run }: { run: Run }) {
       {result?.error && (
         <Notice
           tone={["unsupported", "cancelled"].includes(result.status) ? "info" : "bad"}
-          title={sentence(words(result.status))}
+          title={isOk ? "Its leakage could not be assessed" : sentence(words(result.status))}
         >
           {result.error}
         </Notice>
@@ -111,6 +118,7 @@ function RunView({ run }: { run: Run }) {
         </Notice>
       ))}
       {result && <Printed result={result} wasCalled={Boolean(spec.prebuilt?.call)} />}
+      <LeakageSection run={run} />
       {isOk && <Published result={result} />}
       {isOk && <Breakdown run={run} />}
       <Inputs run={run} />

@@ -2,6 +2,7 @@ import { Moon, Plus, Sun } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Route, Routes, useLocation, useNavigationType } from "react-router";
 import { useCatalogue, useSession } from "../api/queries";
+import { ChoosePage } from "../choose/ChoosePage";
 import { ComparePage } from "../compare/ComparePage";
 import { JobPage } from "../jobs/JobPage";
 import { JobsPage } from "../jobs/JobsPage";
@@ -14,12 +15,26 @@ import { WorkersPage } from "../pages/WorkersPage";
 import { PapersPage } from "../papers/PapersPage";
 import { RunPage } from "../run/RunPage";
 import { SubmitPage } from "../submit/SubmitPage";
+import { FindingsPage } from "../tracking/FindingsPage";
+import { ProjectPage } from "../tracking/ProjectPage";
+import { ProjectsPage } from "../tracking/ProjectsPage";
+import { TwoCommitsPage } from "../tracking/TwoCommitsPage";
 import { Loaded, Loading, Missing } from "../ui/states";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { SignIn, SignOut } from "./SignIn";
 
-const SECTIONS = ["Compare", "Jobs", "Results", "Papers", "Catalogue", "Workers"];
+const SECTIONS = [
+  "Compare",
+  "Choose",
+  "Jobs",
+  "Results",
+  "Projects",
+  "Findings",
+  "Papers",
+  "Catalogue",
+  "Workers",
+];
 
 function Pages() {
   // Colours and labels come from the catalogue, and would flicker if pages were drawn before it.
@@ -33,7 +48,12 @@ function Pages() {
       <Route path="/jobs/:id" element={<JobPage />} />
       <Route path="/runs/:id" element={<RunPage />} />
       <Route path="/compare" element={<ComparePage />} />
+      <Route path="/choose" element={<ChoosePage />} />
       <Route path="/results" element={<ResultsPage />} />
+      <Route path="/projects" element={<ProjectsPage />} />
+      <Route path="/projects/:project" element={<ProjectPage />} />
+      <Route path="/projects/:project/compare" element={<TwoCommitsPage />} />
+      <Route path="/findings" element={<FindingsPage />} />
       <Route path="/papers" element={<PapersPage />} />
       <Route path="/catalogue" element={<CataloguePage />} />
       <Route path="/catalogue/:family/:variant" element={<VariantPage />} />

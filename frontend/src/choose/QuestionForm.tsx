@@ -1,0 +1,90 @@
+import { useState } from "react";
+import { useCatalogue, useMaySubmit, useProfiles } from "../api/queries";
+import { unique } from "../lib/collections";
+import { naturalOrder } from "../lib/format";
+import { Complaint, Field, FieldGroup, TextField } from "../submit/fields";
+import { Checkbox } from "../ui/controls";
+import { type Question, RESOURCE_NAMES, RESOURCES } from "./question";
+
+const HINTS = {
+  cycles: "For one decapsulation, such as 12M",
+  ram: "Stack, static data and the masked key, such as 48K",
+  flash: "Code and constants, such as 96K",
+  random_bytes: "For one decapsulation, such as 200K",
+};
+const ORDERS = Array.from({ length: 15 }, (_, index) => String(index + 1));
+
+interface Props {
+  initial: Question;
+  error: Error | null;
+  onAsk: (question: Question) => void;
+}
+
+export function QuestionForm({ initial, error, onAsk }: Props) {
+  const [question, setQuestion] = useState(initial);
+  const families = Object.values(useCatalogue().data?.families ?? {});
+  const schemes = families.filter(({ kind }) => kind === "kem").map(({ name }) => name);
+  const profiles = (useProfiles().data ?? []).map(({ name }) => name);
+  const maySubmit = useMaySubmit();
+  const change = (name: keyof Question, value: string) => setQuestion({ ...question, [name]: value });
+
+  const select = (name: keyof Question, label: string, options: string[], unset?: string) => (
+    <Field name={name} label={label}>
+      {(input) => (
+        <select {...input} value={question[name]} onChange={({ target }) => change(name, target.value)}>
+          {unique([...options, question[name]]).map((option) => (
+            <option key={option} value={option}>
+              {option || unset}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+  const allow = (name: "allow_unhardened" | "allow_unclaimed", label: string) => (
+    <Checkbox checked={question[name] === "true"} onChange={(on) => change(name, on ? "true" : "")}>
+      {label}
+    </Checkbox>
+  );
+  return (
+    <Complaint value={{ error, prefix: "" }}>
+      <form
+        className="question plate"
+        aria-label="Scheme, chip and budgets"
+        onSubmit={(event) => {
+          event.preventDefault();
+          onAsk(question);
+        }}
+      >
+        {select("scheme", "Scheme", schemes.sort(naturalOrder))}
+        {select("profile", "Chip", profiles)}
+        {select("rng", "Masks from", ["trng", "free", "prng"])}
+        {select("toolchain", "Toolchain", ["", "gcc", "clang"], "The worker's default")}
+        {RESOURCE_NAMES.map((name) => (
+          <TextField
+            key={name}
+            name={name}
+            label={RESOURCES[name]}
+            hint={HINTS[name]}
+            placeholder="No limit"
+            value={question[name]}
+            onChange={(value) => change(name, value)}
+          />
+        ))}
+        {select("max_order", "Stop at order", ["", ...ORDERS], "7, the default")}
+        <FieldGroup name="allow" label="Also consider">
+          <div className="chips">
+            {allow("allow_unhardened", "Variants that are not hardened")}
+            {allow("allow_unclaimed", "Bindings without a security claim")}
+          </div>
+        </FieldGroup>
+        <div className="actions">
+          <button type="submit" className="button primary" disabled={!maySubmit}>
+            Find the highest order
+          </button>
+          {!maySubmit && <span className="hint">Your token may not submit jobs.</span>}
+        </div>
+      </form>
+    </Complaint>
+  );
+}

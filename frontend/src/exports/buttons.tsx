@@ -1,0 +1,85 @@
+import { useMutation } from "@tanstack/react-query";
+import { Download } from "lucide-react";
+import { explain } from "../api/client";
+import type { RunSpec } from "../api/types";
+import { download } from "../lib/download";
+import { pairs, sentence } from "../lib/format";
+import type { Changes } from "../lib/hooks";
+import { OWN_FAMILIES } from "../lib/labels";
+import { bundleOf, type BundleQuery, libraryOf } from "./files";
+
+interface SaveProps {
+  label: string;
+  hint: string;
+  name: string;
+  fetch: () => Promise<Blob>;
+}
+
+/** A link would save the server's refusal as the file. */
+function SaveButton({ label, hint, name, fetch }: SaveProps) {
+  const save = useMutation({ mutationFn: async () => download(name, await fetch()) });
+  return (
+    <>
+      <button
+        type="button"
+        className="button"
+        title={hint}
+        disabled={save.isPending}
+        onClick={() => save.mutate()}
+      >
+        <Download aria-hidden /> {label}
+      </button>
+      {save.error && (
+        <p className="complaint" role="alert">
+          {sentence(explain(save.error))}
+        </p>
+      )}
+    </>
+  );
+}
+
+export function BundleButton({ query }: { query: Changes }) {
+  const filters = Object.fromEntries(Object.entries(query).filter(([key]) => key !== "sort")) as BundleQuery;
+  return (
+    <SaveButton
+      label="Bundle"
+      hint="These results with their inputs, for maskbench replay on another machine"
+      name="maskbench-bundle.json"
+      fetch={() => bundleOf(filters)}
+    />
+  );
+}
+
+type Case = Pick<RunSpec, "family" | "variant" | "shares" | "bindings"> &
+  Partial<Pick<RunSpec, "params" | "flags" | "variant_folders" | "firmware">>;
+
+/** Nothing for the user's own code, which the server does not pack. */
+export function LibraryButtons({ of }: { of: Case }) {
+  const { family, variant, shares } = of;
+  if (OWN_FAMILIES.includes(family) || of.variant_folders?.length || of.firmware) return null;
+  const query = {
+    family,
+    variant,
+    shares,
+    param: pairs(of.params ?? {}),
+    binding: pairs(of.bindings),
+    flag: of.flags,
+  };
+  const name = `${family}-${variant}-order${shares - 1}.zip`;
+  return (
+    <>
+      <SaveButton
+        label="C library"
+        hint="Standalone sources that take their masks from one function of yours"
+        name={name}
+        fetch={() => libraryOf(query)}
+      />
+      <SaveButton
+        label="C library for the STM32 TRNG"
+        hint="Standalone sources that poll the chip's generator inline, as the measured code does"
+        name={name}
+        fetch={() => libraryOf({ ...query, masks: "trng" })}
+      />
+    </>
+  );
+}
