@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.report import figure
 from frontend.e2e.server import Server
@@ -21,6 +21,7 @@ from maskbench_core.sweep import expand
 
 RESULTS = 10_000
 CHANGES = 20
+PATIENCE_MILLISECONDS = 120_000
 
 _TRANSFERRED = """() => ["navigation", "resource"].flatMap((kind) => performance.getEntriesByType(kind))
     .reduce((total, entry) => total + entry.transferSize, 0)"""
@@ -54,10 +55,17 @@ def fill_store() -> int:
         return jobs.get_job(service, job).counts.statuses["ok"]
 
 
+def first_load_bytes(page: Page, url: str) -> int:
+    page.goto(url)
+    expect(page.get_by_role("button", name="Run the quick tour")).to_be_enabled(timeout=PATIENCE_MILLISECONDS)
+    page.evaluate("document.fonts.ready.then(() => null)")
+    return int(page.evaluate(_TRANSFERRED))
+
+
 def filter_milliseconds(page: Page, url: str) -> tuple[list[float], float]:
     """Hides and shows one variant, which redraws every panel. Also gives the mean CPU time of the page."""
     page.goto(f"{url}/compare")
-    page.get_by_role("button", name="variant").click(timeout=120_000)
+    page.get_by_role("button", name="variant").click(timeout=PATIENCE_MILLISECONDS)
     page.wait_for_load_state("networkidle")
     box = page.get_by_role("checkbox").first
     devtools = page.context.new_cdp_session(page)
@@ -76,8 +84,7 @@ def main() -> None:
         with Server(Path(home), "--workers", "0") as server, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium)
             page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.goto(server.url, wait_until="networkidle")
-            kilobytes = page.evaluate(_TRANSFERRED) / 1000
+            kilobytes = first_load_bytes(page, server.url) / 1000
             figure("First load, with fonts and API replies", kilobytes, "KB", at_most=400)
 
             stored = fill_store()

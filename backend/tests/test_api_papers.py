@@ -2,8 +2,11 @@ import pytest
 
 from backend.tests.support import drain, outcome, spec, submit
 from maskbench_core.config import parse_config
+from maskbench_core.results import Component
 from maskbench_core.sweep import expand
 
+KECCAK = Component(name="keccak", cycles=70, random_bytes=8)
+HASH = Component(name="hash_g", cycles=70, random_bytes=8, parts=[KECCAK])
 ONE_HOT = {"variant": "dan22-one-hot", "shares": 3, "params": {"bits": 16, "batch": 32}}
 
 
@@ -22,8 +25,8 @@ def test_a_cell_gets_the_result_that_is_closest_to_the_papers_set_up(service, ap
     row, ours = cell["row"], cell["ours"]
     assert (row["variant"], row["bits"], row["shares"]) == ("one-hot", "16", "3")
     assert row["randomness_source"] == "on-chip TRNG"
-    assert (ours["run_id"], ours["value"], ours["figure"]["differences"]) == (1, 3001, [])
-    assert ours["figure"]["ratio"] == pytest.approx(3001 / row["value"])
+    assert (ours["run_id"], ours["value"], ours["differences"]) == (1, 3001, [])
+    assert ours["ratio"] == pytest.approx(3001 / row["value"])
 
 
 def test_each_tables_config_fills_exactly_its_comparable_cells(service, api):
@@ -31,12 +34,20 @@ def test_each_tables_config_fills_exactly_its_comparable_cells(service, api):
     runs = [run for config in configs for run in expand(parse_config(config)).runs]
     assert not [run.unsupported for run in runs if run.unsupported]
     submit(service, runs)
-    drain(service, lambda run: outcome(run, overhead=2.0))
+    drain(service, lambda run: outcome(run, components=[HASH]))
 
     cells = [cell for each in api.get("papers").json() for cell in each["cells"]]
     assert sum(cell["comparable"] for cell in cells) > 150
     assert [cell["row"] for cell in cells if cell["comparable"] != bool(cell["ours"])] == []
     assert table(api, "LZP24", "1")["config"] is None
+
+    column = {
+        cell["row"]["component"]: cell["ours"]
+        for cell in table(api, "BC22", "2")["cells"]
+        if cell["row"]["shares"] == "2"
+    }
+    assert (column["keccak"]["value"], column["ntt"]["value"]) == (70, 0)
+    assert {ours["run_id"] for ours in column.values()} == {column["decapsulation"]["run_id"]}
 
 
 def test_runs_and_plots_have_their_published_figures(service, api):

@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from maskbench_backend.models import ResultFilter
-from maskbench_backend.services import results
+from maskbench_backend.services import results, runs
 from maskbench_backend.services.context import Service
 from maskbench_core.catalogue import load_catalogue
 from maskbench_core.config import DEFAULT_PROFILE, Config, parse_config
 from maskbench_core.flags import DEFAULT_OPTIMISATION
+from maskbench_core.kem_rows import ROWS, paper_rows
 from maskbench_core.model import Record
 from maskbench_core.published import (
     Match,
@@ -36,12 +38,22 @@ class Comparison(Record):
     figure: PublishedFigure
 
 
+class CellResult(Record):
+    run_id: int
+    value: int
+    provenance: Provenance
+    #: Over the paper's value, unless that is zero.
+    ratio: float | None
+    #: How the paper's set-up departs from the run's.
+    differences: list[str]
+
+
 class PaperCell(Record):
     row: PublishedRow
     #: Whether some run of the catalogue does the same work.
     comparable: bool
     #: Of the stored results, the one whose set-up is closest to the paper's, and then the newest.
-    ours: Comparison | None
+    ours: CellResult | None
 
 
 class PaperTable(Record):
@@ -90,7 +102,7 @@ def _place(cell: PublishedRow | PublishedFigure) -> tuple[object, ...]:
     return cell.source, cell.table, cell.metric, cell.randomness_source, cell.value
 
 
-def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]]) -> Comparison | None:
+def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]]) -> CellResult | None:
     """Two cells of a table may hold the same number, so the case must be the row's too."""
     same = [
         (len(comparison.figure.differences), f"-{_optimisation(row)}" not in result.flags, comparison)
@@ -101,7 +113,10 @@ def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]])
         and _params(match, row).items() <= result.params.items()
         and match.bindings.items() <= result.bindings.items()
     ]
-    return min(same, key=lambda each: (*each[:2], -each[2].run_id))[2] if same else None
+    if not same:
+        return None
+    *_, best = min(same, key=lambda each: (*each[:2], -each[2].run_id))
+    return CellResult(**best.model_dump(), ratio=best.figure.ratio, differences=best.figure.differences)
 
 
 def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] | None:
@@ -130,6 +145,35 @@ def _config(name: str, rows: Sequence[tuple[PublishedRow, dict[str, Any] | None]
     return parse_config({"name": name, "bench": list(benches.values())}) if benches else None
 
 
+def _column(row: PublishedRow) -> tuple[str, ...]:
+    return row.subject, row.variant, row.shares, row.metric
+
+
+def _with_components(service: Service, cells: list[PaperCell]) -> list[PaperCell]:
+    """The parts of a decapsulation come from the run that stands beside its total."""
+    totals = {
+        _column(cell.row): cell for cell in cells if cell.comparable and cell.row.component == "decapsulation"
+    }
+
+    @cache
+    def parts(run_id: int, source: str, metric: str) -> dict[str, int]:
+        result = runs.get_run(service, run_id).result
+        return paper_rows(result.components, source, metric) if result and result.components else {}
+
+    def filled(cell: PaperCell) -> PaperCell:
+        row, ours = cell.row, cell.ours
+        total = totals.get(_column(row))
+        if total is None or row.component not in ROWS.get(row.source, {}):
+            return cell
+        whole = total.ours
+        if whole and (value := parts(whole.run_id, row.source, row.metric).get(row.component)) is not None:
+            ratio = value / row.value if row.value else None
+            ours = CellResult(**whole.model_dump() | {"value": value, "ratio": ratio})
+        return PaperCell(row=row, comparable=True, ours=ours)
+
+    return [filled(cell) for cell in cells]
+
+
 def tables(service: Service) -> list[PaperTable]:
     candidates = defaultdict(list)
     for result, comparison in _compared(service, ResultFilter()):
@@ -143,10 +187,13 @@ def tables(service: Service) -> list[PaperTable]:
         PaperTable(
             source=source,
             table=table,
-            cells=[
-                PaperCell(row=row, comparable=bool(bench), ours=_closest(row, candidates[_place(row)]))
-                for row, bench in rows
-            ],
+            cells=_with_components(
+                service,
+                [
+                    PaperCell(row=row, comparable=bool(bench), ours=_closest(row, candidates[_place(row)]))
+                    for row, bench in rows
+                ],
+            ),
             config=_config(f"{source} Table {table}", rows),
         )
         for (source, table), rows in sorted(by_table.items())

@@ -236,6 +236,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/t-trace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get T Trace
+         * @description The t-values of the run's leakage test, over the call. The leaks themselves are in its result.
+         */
+        get: operations["get_t_trace"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/listing": {
         parameters: {
             query?: never;
@@ -348,6 +368,126 @@ export interface paths {
          * @description The values that each filter has among the matching results.
          */
         get: operations["get_facets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/results/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Report
+         * @description A view of the compare page as a figure, or its numbers as a table.
+         */
+        get: operations["get_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reports/figure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Draw Figure
+         * @description Draws the given numbers. The dashboard gets its PDFs from here.
+         */
+        post: operations["draw_figure"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reports/table": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Typeset Table
+         * @description Writes the given cells as Markdown or LaTeX.
+         */
+        post: operations["typeset_table"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/results/bundle": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Bundle
+         * @description The results that `/results/plot` gives, with their inputs, for `maskbench replay`.
+         */
+        get: operations["get_bundle"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/library": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Library
+         * @description A variant with its order and bindings, as the sources of a standalone C library.
+         */
+        get: operations["get_library"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/choice": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Choice
+         * @description While `state` is `needs_runs`, run `next` as a job, and ask again with that job too.
+         */
+        get: operations["get_choice"];
         put?: never;
         post?: never;
         delete?: never;
@@ -675,6 +815,254 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/webhook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Call Webhook
+         * @description Like `sync`, with the project's secret in place of a token. Nothing in the body is believed.
+         */
+        post: operations["call_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Projects */
+        get: operations["list_projects"];
+        put?: never;
+        /**
+         * Register Project
+         * @description No reply holds the access token or the webhook's secret.
+         */
+        post: operations["register_project"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Project */
+        get: operations["get_project"];
+        put?: never;
+        post?: never;
+        /**
+         * Remove Project
+         * @description With its history and findings. Its jobs and their results stay.
+         */
+        delete: operations["remove_project"];
+        options?: never;
+        head?: never;
+        /** Change Project */
+        patch: operations["change_project"];
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/commits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Commits
+         * @description Along the first parents, newest first.
+         */
+        get: operations["list_commits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/series": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Series */
+        get: operations["list_series"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/series/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get History */
+        get: operations["get_history"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/compare": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare Commits
+         * @description Any two commits that the project has measured. `base` defaults to the head's first parent.
+         */
+        get: operations["compare_commits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/profile/difference": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare Profiles
+         * @description The call trees of the run `base` and of this one, merged.
+         */
+        get: operations["compare_profiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/findings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Findings
+         * @description The newest commit first.
+         */
+        get: operations["list_findings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/findings/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Finding */
+        get: operations["get_finding"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Sync Project
+         * @description Has the server look for new commits now.
+         */
+        post: operations["sync_project"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/findings/{id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Accept Finding */
+        post: operations["accept_finding"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/findings/{id}/reopen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Reopen Finding */
+        post: operations["reopen_finding"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/health": {
         parameters: {
             query?: never;
@@ -825,6 +1213,11 @@ export interface components {
              */
             prefetch?: boolean;
         };
+        /** Acceptance */
+        Acceptance: {
+            /** Reason */
+            reason: string;
+        };
         /** Artifact */
         Artifact: {
             /** Name */
@@ -833,6 +1226,24 @@ export interface components {
             size: number;
             /** Sha256 */
             sha256: string;
+        };
+        /**
+         * Badge
+         * @description The gravest verdict on an image, or its most searching quiet test.
+         */
+        Badge: {
+            /** Run Id */
+            run_id: number;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "leak" | "none_found";
+            /** Order */
+            order: number;
+            /** Zero Masks */
+            zero_masks: boolean;
+            test: components["schemas"]["LeakageTest-Output"];
         };
         /** Bank */
         Bank: {
@@ -923,6 +1334,7 @@ export interface components {
             max_cycles?: number | null;
             /** Vectors */
             vectors?: string | null;
+            leakage?: components["schemas"]["LeakageConfig"] | null;
             /**
              * Variant Folders
              * @default []
@@ -958,6 +1370,26 @@ export interface components {
             elf?: string | null;
             /** Call */
             call?: string | null;
+        };
+        /**
+         * Binding
+         * @description What keeps the order from being higher.
+         */
+        Binding: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "budget" | "chip" | "max_order" | "catalogue";
+            /**
+             * Budgets
+             * @default []
+             */
+            budgets: ("cycles" | "ram" | "flash" | "random_bytes")[];
+            /** Run Id */
+            run_id: number | null;
+            /** Message */
+            message: string;
         };
         /**
          * Budget
@@ -998,6 +1430,137 @@ export interface components {
             /** Limit */
             limit?: number | null;
         };
+        /**
+         * CallDifference
+         * @description A function as reached by one chain of callers, on both sides. An absent side has zeros.
+         */
+        CallDifference: {
+            /** Name */
+            name: string;
+            /** Base Cycles */
+            base_cycles: number;
+            /** Head Cycles */
+            head_cycles: number;
+            /** Base Self Cycles */
+            base_self_cycles: number;
+            /** Head Self Cycles */
+            head_self_cycles: number;
+            /** Base Random Words */
+            base_random_words: number;
+            /** Head Random Words */
+            head_random_words: number;
+            /** Children */
+            children: components["schemas"]["CallDifference"][];
+        };
+        /**
+         * Candidate
+         * @description A whole decapsulation that was run.
+         */
+        Candidate: {
+            /** Run Id */
+            run_id: number;
+            /** Variant */
+            variant: string;
+            /** Shares */
+            shares: number;
+            /** Order */
+            order: number;
+            /** Bindings */
+            bindings: {
+                [key: string]: string;
+            };
+            /** Rebound */
+            rebound: {
+                [key: string]: string;
+            };
+            /** Claim */
+            claim: string | null;
+            /** Hardened */
+            hardened: boolean;
+            /**
+             * Provenance
+             * @enum {string}
+             */
+            provenance: "modelled" | "measured" | "published";
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost";
+            /** Error */
+            error: string | null;
+            /** Costs */
+            costs: {
+                [key: string]: number;
+            };
+            /** Over */
+            over: ("cycles" | "ram" | "flash" | "random_bytes")[];
+            /** Fits */
+            fits: boolean;
+            /**
+             * Pareto
+             * @default false
+             */
+            pareto: boolean;
+        };
+        /** Case */
+        Case: {
+            /** Family */
+            family: string;
+            /** Variant */
+            variant: string;
+            /** Shares */
+            shares: number;
+            /** Params */
+            params: {
+                [key: string]: number | string;
+            };
+            /** Workload */
+            workload: number;
+            /** Details */
+            details: {
+                [key: string]: string;
+            };
+        };
+        /** CaseComparison */
+        CaseComparison: {
+            case: components["schemas"]["Case"];
+            environment: components["schemas"]["Environment"];
+            /** Key */
+            key: string;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "failing" | "missing" | "leak" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            /** Reason */
+            reason: string | null;
+            /** Leak */
+            leak: string | null;
+            /**
+             * Leaking
+             * @default []
+             */
+            leaking: string[];
+            /** Base Status */
+            base_status: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost") | null;
+            /** Head Status */
+            head_status: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost") | null;
+            /** Base Run Id */
+            base_run_id: number | null;
+            /** Head Run Id */
+            head_run_id: number | null;
+            /**
+             * Metrics
+             * @default []
+             */
+            metrics: components["schemas"]["Change"][];
+            /**
+             * Functions
+             * @default []
+             */
+            functions: components["schemas"]["FunctionChange"][];
+        };
         /** Catalogue */
         Catalogue: {
             /** Families */
@@ -1008,6 +1571,79 @@ export interface components {
             bibliography: {
                 [key: string]: components["schemas"]["Citation"];
             };
+        };
+        /** CellResult */
+        CellResult: {
+            /** Run Id */
+            run_id: number;
+            /** Value */
+            value: number;
+            /**
+             * Provenance
+             * @enum {string}
+             */
+            provenance: "modelled" | "measured" | "published";
+            /** Ratio */
+            ratio: number | null;
+            /** Differences */
+            differences: string[];
+        };
+        /** Change */
+        Change: {
+            /**
+             * Metric
+             * @enum {string}
+             */
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+            /** Base */
+            base: number | null;
+            /** Head */
+            head: number;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "failing" | "missing" | "leak" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            /** Reason */
+            reason: string | null;
+            /** Function */
+            function: string | null;
+            /** Limit */
+            limit: number | null;
+            /** Pinned */
+            pinned: number | null;
+            /** P Value */
+            p_value: number | null;
+            /**
+             * Inherited
+             * @default false
+             */
+            inherited: boolean;
+        };
+        /** Choice */
+        Choice: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "needs_runs" | "found" | "none_fits" | "failed";
+            /** Message */
+            message: string;
+            /** Budgets */
+            budgets: {
+                [key: string]: number;
+            };
+            next: components["schemas"]["Config"] | null;
+            pick: components["schemas"]["Candidate"] | null;
+            binds: components["schemas"]["Binding"] | null;
+            /** Candidates */
+            candidates: components["schemas"]["Candidate"][];
+            /** Gadget Runs */
+            gadget_runs: number;
+            /** Reused Runs */
+            reused_runs: number;
+            /** Warnings */
+            warnings: string[];
         };
         /** Citation */
         Citation: {
@@ -1036,6 +1672,40 @@ export interface components {
             worker: components["schemas"]["Presence"];
             /** Run Id */
             run_id?: number | null;
+        };
+        /** CommitComparison */
+        CommitComparison: {
+            base: components["schemas"]["CommitSummary"];
+            head: components["schemas"]["CommitSummary"];
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "failing" | "missing" | "leak" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            /** Cases */
+            cases: components["schemas"]["CaseComparison"][];
+            /** Notes */
+            notes: string[];
+        };
+        /** CommitPage */
+        CommitPage: {
+            /** Items */
+            items: components["schemas"]["TrackedCommit"][];
+            /** Next */
+            next: string | null;
+        };
+        /** CommitSummary */
+        CommitSummary: {
+            /** Sha */
+            sha: string | null;
+            /** Parents */
+            parents: string[];
+            /** Subject */
+            subject: string;
+            /** Author */
+            author: string;
+            /** Committed At */
+            committed_at: string | null;
         };
         /**
          * Comparison
@@ -1120,6 +1790,32 @@ export interface components {
             files?: {
                 [key: string]: string;
             };
+        };
+        /** Environment */
+        Environment: {
+            /**
+             * Provenance
+             * @enum {string}
+             */
+            provenance: "modelled" | "measured" | "published";
+            /** Target */
+            target: string;
+            /** Profile */
+            profile: string;
+            /** Profile Hash */
+            profile_hash: string | null;
+            /** Rng */
+            rng: string;
+            /** Toolchain */
+            toolchain: string | null;
+            /** Toolchain Version */
+            toolchain_version: string | null;
+            /** Flags */
+            flags: string[];
+            /** Model Version */
+            model_version: string | null;
+            /** Seed */
+            seed: number;
         };
         /**
          * Facets
@@ -1232,6 +1928,165 @@ export interface components {
                 [key: string]: components["schemas"]["Variant"];
             };
         };
+        /** Figure */
+        Figure: {
+            /** Title */
+            title: string;
+            /** Provenance */
+            provenance: string;
+            /**
+             * Notes
+             * @default []
+             */
+            notes?: string[];
+            /** Panels */
+            panels: components["schemas"]["FigurePanel"][];
+        };
+        /** FigureAxis */
+        FigureAxis: {
+            /** Label */
+            label: string;
+            /**
+             * Log
+             * @default false
+             */
+            log?: boolean;
+            /**
+             * Discrete
+             * @default false
+             */
+            discrete?: boolean;
+        };
+        /** FigurePanel */
+        FigurePanel: {
+            /**
+             * Title
+             * @default
+             */
+            title?: string;
+            /**
+             * Kind
+             * @default lines
+             * @enum {string}
+             */
+            kind?: "lines" | "points" | "stacks";
+            x: components["schemas"]["FigureAxis"];
+            y: components["schemas"]["FigureAxis"];
+            /** Series */
+            series: components["schemas"]["FigureSeries"][];
+            /**
+             * Rings
+             * @default []
+             */
+            rings?: components["schemas"]["FigurePoint"][];
+            /**
+             * Fronts
+             * @default []
+             */
+            fronts?: components["schemas"]["FigurePoint"][][];
+            /** Rule */
+            rule?: number | null;
+        };
+        /** FigurePoint */
+        FigurePoint: {
+            /** X */
+            x: number;
+            /** Y */
+            y: number;
+        };
+        /** FigureSeries */
+        FigureSeries: {
+            /** Label */
+            label: string;
+            /** Slot */
+            slot: number;
+            /** Dash */
+            dash?: string | null;
+            /**
+             * Hollow
+             * @default false
+             */
+            hollow?: boolean;
+            /** Marks */
+            marks: components["schemas"]["FigurePoint"][];
+        };
+        /** Finding */
+        Finding: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "failing" | "missing" | "leak" | "randomness_drop" | "regression" | "over_limit" | "creep";
+            case: components["schemas"]["Case"];
+            environment: components["schemas"]["Environment"];
+            /** Key */
+            key: string;
+            /** Metric */
+            metric: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions") | null;
+            /** Before */
+            before: number | null;
+            /** After */
+            after: number | null;
+            /** Limit */
+            limit: number | null;
+            /** Function */
+            function: string | null;
+            /**
+             * Leaking
+             * @default []
+             */
+            leaking: string[];
+            /** Reason */
+            reason: string;
+            /** Base */
+            base: string | null;
+            /** Id */
+            id: string;
+            /** Project */
+            project: string;
+            /** Project Name */
+            project_name: string;
+            /** Series */
+            series: string;
+            commit: components["schemas"]["CommitSummary"];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "open" | "accepted" | "fixed" | "superseded";
+            /** Fixed By */
+            fixed_by: string | null;
+            /** Accepted Reason */
+            accepted_reason: string | null;
+            /** Accepted By */
+            accepted_by: string | null;
+            /** Accepted At */
+            accepted_at: string | null;
+        };
+        /** FindingPage */
+        FindingPage: {
+            /** Items */
+            items: components["schemas"]["Finding"][];
+            /** Next */
+            next: string | null;
+        };
+        /**
+         * FunctionChange
+         * @description A function's own part of a metric, without its callees'. For the stack that is its frame.
+         */
+        FunctionChange: {
+            /** Function */
+            function: string;
+            /**
+             * Metric
+             * @enum {string}
+             */
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+            /** Base */
+            base: number;
+            /** Head */
+            head: number;
+        };
         /**
          * FunctionCost
          * @description A function over all its callers. Recursion counts once in `cycles` and `random_words`.
@@ -1263,6 +2118,34 @@ export interface components {
             version: string;
             /** Token Required */
             token_required: boolean;
+        };
+        /**
+         * History
+         * @description Columns of equal length, oldest first, over the first parents.
+         */
+        History: {
+            series: components["schemas"]["Series"];
+            /**
+             * Metric
+             * @enum {string}
+             */
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+            /** Shas */
+            shas: string[];
+            /** Positions */
+            positions: number[];
+            /** Subjects */
+            subjects: string[];
+            /** Times */
+            times: number[];
+            /** Statuses */
+            statuses: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
+            /** Values */
+            values: (number | null)[];
+            /** Upgrades */
+            upgrades: string[];
+            /** Findings */
+            findings: components["schemas"]["Finding"][];
         };
         /**
          * InstructionCosts
@@ -1333,6 +2216,321 @@ export interface components {
             next: string | null;
         };
         /**
+         * Leak
+         * @description A probe whose samples passed the threshold, and passed it again on fresh traces.
+         */
+        "Leak-Input": {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Model
+             * @enum {string}
+             */
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            /** Part */
+            part: string;
+            earlier?: components["schemas"]["Place"] | null;
+            /** Order */
+            order: number;
+            paired_with?: components["schemas"]["Probe-Input"] | null;
+            /** T */
+            t: number;
+            /** Fresh T */
+            fresh_t: number;
+            /** Executions */
+            executions: number;
+            /** Step */
+            step: number;
+        };
+        /**
+         * Leak
+         * @description A probe whose samples passed the threshold, and passed it again on fresh traces.
+         */
+        "Leak-Output": {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Model
+             * @enum {string}
+             */
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            /** Part */
+            part: string;
+            earlier: components["schemas"]["Place"] | null;
+            /** Order */
+            order: number;
+            paired_with: components["schemas"]["Probe-Output"] | null;
+            /** T */
+            t: number;
+            /** Fresh T */
+            fresh_t: number;
+            /** Executions */
+            executions: number;
+            /** Step */
+            step: number;
+        };
+        /**
+         * LeakageConfig
+         * @description The fields of a LeakageTest, as people type them.
+         */
+        LeakageConfig: {
+            /**
+             * Traces
+             * @default 10000
+             */
+            traces?: number;
+            /**
+             * Test Order
+             * @default 1
+             */
+            test_order?: number;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models?: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /**
+             * Window
+             * @default 20
+             */
+            window?: number;
+            /**
+             * Noise
+             * @default 0
+             */
+            noise?: number;
+            /**
+             * Classes
+             * @default fixed-random
+             * @enum {string}
+             */
+            classes?: "fixed-random" | "fixed-fixed";
+            /**
+             * Fixed
+             * @default zero
+             * @enum {string}
+             */
+            fixed?: "zero" | "drawn";
+            /** Within */
+            within?: string | null;
+            /**
+             * Export
+             * @default false
+             */
+            export?: boolean;
+            /**
+             * Max Seconds
+             * @default 3000
+             */
+            max_seconds?: number;
+        };
+        /** LeakageReport */
+        "LeakageReport-Input": {
+            /**
+             * Version
+             * @default 1
+             */
+            version?: string;
+            test: components["schemas"]["LeakageTest-Input"];
+            /** Instructions */
+            instructions: number;
+            /** Samples */
+            samples: number;
+            /** Tests */
+            tests: number;
+            /** Max T By Model */
+            max_t_by_model: {
+                [key: string]: number;
+            };
+            /** Leaks */
+            leaks: components["schemas"]["Leak-Input"][];
+            /** Leak Count */
+            leak_count: number;
+            /** Leaking */
+            leaking: string[];
+            /** Unconfirmed */
+            unconfirmed: number;
+            /** Timing */
+            timing: components["schemas"]["TimingDependence"][];
+            /** Processor Seconds */
+            processor_seconds: number;
+        };
+        /** LeakageReport */
+        "LeakageReport-Output": {
+            /**
+             * Version
+             * @default 1
+             */
+            version: string;
+            test: components["schemas"]["LeakageTest-Output"];
+            /** Instructions */
+            instructions: number;
+            /** Samples */
+            samples: number;
+            /** Tests */
+            tests: number;
+            /** Max T By Model */
+            max_t_by_model: {
+                [key: string]: number;
+            };
+            /** Leaks */
+            leaks: components["schemas"]["Leak-Output"][];
+            /** Leak Count */
+            leak_count: number;
+            /** Leaking */
+            leaking: string[];
+            /** Unconfirmed */
+            unconfirmed: number;
+            /** Timing */
+            timing: components["schemas"]["TimingDependence"][];
+            /** Processor Seconds */
+            processor_seconds: number;
+        };
+        /** LeakageTest */
+        "LeakageTest-Input": {
+            /**
+             * Traces
+             * @default 10000
+             */
+            traces?: number;
+            /**
+             * Test Order
+             * @default 1
+             */
+            test_order?: number;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models?: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /**
+             * Window
+             * @default 20
+             */
+            window?: number;
+            /**
+             * Noise
+             * @default 0
+             */
+            noise?: number;
+            /**
+             * Classes
+             * @default fixed-random
+             * @enum {string}
+             */
+            classes?: "fixed-random" | "fixed-fixed";
+            /**
+             * Fixed
+             * @default zero
+             * @enum {string}
+             */
+            fixed?: "zero" | "drawn";
+            /** Within */
+            within?: string | null;
+            /**
+             * Export
+             * @default false
+             */
+            export?: boolean;
+            /**
+             * Max Seconds
+             * @default 3000
+             */
+            max_seconds?: number;
+        };
+        /** LeakageTest */
+        "LeakageTest-Output": {
+            /**
+             * Traces
+             * @default 10000
+             */
+            traces: number;
+            /**
+             * Test Order
+             * @default 1
+             */
+            test_order: number;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /**
+             * Window
+             * @default 20
+             */
+            window: number;
+            /**
+             * Noise
+             * @default 0
+             */
+            noise: number;
+            /**
+             * Classes
+             * @default fixed-random
+             * @enum {string}
+             */
+            classes: "fixed-random" | "fixed-fixed";
+            /**
+             * Fixed
+             * @default zero
+             * @enum {string}
+             */
+            fixed: "zero" | "drawn";
+            /** Within */
+            within: string | null;
+            /**
+             * Export
+             * @default false
+             */
+            export: boolean;
+            /**
+             * Max Seconds
+             * @default 3000
+             */
+            max_seconds: number;
+        };
+        /**
          * Lease
          * @description The right to finish a run. It ends unless it is renewed.
          */
@@ -1384,6 +2582,47 @@ export interface components {
             instructions: components["schemas"]["ListedInstruction"][];
             /** Lines */
             lines: components["schemas"]["LineCost"][];
+        };
+        /** NewProject */
+        NewProject: {
+            /** Url */
+            url: string;
+            /** Name */
+            name?: string | null;
+            /** Branch */
+            branch?: string | null;
+            /**
+             * Config
+             * @default maskbench.toml
+             */
+            config?: string;
+            /**
+             * Poll Seconds
+             * @description 0 leaves it to the webhook
+             * @default 300
+             */
+            poll_seconds?: number;
+            /**
+             * Depth
+             * @default 50
+             */
+            depth?: number;
+            /**
+             * Submodule Sources
+             * @description Other hosts or folders that submodules may be in
+             * @default []
+             */
+            submodule_sources?: string[];
+            /**
+             * Access Token
+             * @description For HTTPS: TOKEN or USER:PASSWORD
+             */
+            access_token?: string | null;
+            /**
+             * Webhook Secret
+             * @description At least 16 characters
+             */
+            webhook_secret?: string | null;
         };
         /**
          * Offer
@@ -1485,7 +2724,7 @@ export interface components {
             row: components["schemas"]["PublishedRow"];
             /** Comparable */
             comparable: boolean;
-            ours: components["schemas"]["Comparison"] | null;
+            ours: components["schemas"]["CellResult"] | null;
         };
         /** PaperTable */
         PaperTable: {
@@ -1522,6 +2761,22 @@ export interface components {
              * @default false
              */
             compile_time: boolean;
+        };
+        /**
+         * Place
+         * @description An instruction.
+         */
+        Place: {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
         };
         /**
          * Placement
@@ -1634,6 +2889,7 @@ export interface components {
             code_bytes: number | null;
             /** Static Ram Bytes */
             static_ram_bytes: number | null;
+            badge: components["schemas"]["Badge"] | null;
             /** Extra */
             extra: {
                 [key: string]: unknown;
@@ -1682,6 +2938,54 @@ export interface components {
             /** Waiting */
             waiting: components["schemas"]["Waiting"][];
         };
+        /**
+         * Probe
+         * @description What one model sees of an instruction.
+         */
+        "Probe-Input": {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Model
+             * @enum {string}
+             */
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            /** Part */
+            part: string;
+            earlier?: components["schemas"]["Place"] | null;
+        };
+        /**
+         * Probe
+         * @description What one model sees of an instruction.
+         */
+        "Probe-Output": {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Model
+             * @enum {string}
+             */
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            /** Part */
+            part: string;
+            earlier: components["schemas"]["Place"] | null;
+        };
         /** Profile */
         Profile: {
             /** Name */
@@ -1729,6 +3033,61 @@ export interface components {
             ram: components["schemas"]["Bank"][];
             placement: components["schemas"]["Placement"];
             trng: components["schemas"]["Trng"];
+        };
+        /** Project */
+        Project: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Url */
+            url: string;
+            /** Branch */
+            branch: string | null;
+            /** Config */
+            config: string;
+            /** Watched */
+            watched: boolean;
+            /** Poll Seconds */
+            poll_seconds: number;
+            /** Submodule Sources */
+            submodule_sources: string[];
+            /** Has Access Token */
+            has_access_token: boolean;
+            /** Has Webhook Secret */
+            has_webhook_secret: boolean;
+            /** Activity */
+            activity: string | null;
+            /** Error */
+            error: string | null;
+            /** Synced At */
+            synced_at: string | null;
+            /** Commits */
+            commits: number;
+            /** Open Findings */
+            open_findings: number;
+        };
+        /**
+         * ProjectChange
+         * @description What is left out stays. An empty secret is removed.
+         */
+        ProjectChange: {
+            /** Name */
+            name?: string | null;
+            /** Poll Seconds */
+            poll_seconds?: number | null;
+            /** Submodule Sources */
+            submodule_sources?: string[] | null;
+            /**
+             * Access Token
+             * @description For HTTPS: TOKEN or USER:PASSWORD
+             */
+            access_token?: string | null;
+            /**
+             * Webhook Secret
+             * @description At least 16 characters
+             */
+            webhook_secret?: string | null;
         };
         /** Pruned */
         Pruned: {
@@ -1995,6 +3354,15 @@ export interface components {
             returned?: number | null;
             /** Output */
             output?: string | null;
+            /** Verdict */
+            verdict?: ("leak" | "none_found") | null;
+            /** Max T */
+            max_t?: number | null;
+            /** Threshold */
+            threshold?: number | null;
+            /** Traces */
+            traces?: number | null;
+            leakage?: components["schemas"]["LeakageReport-Input"] | null;
         };
         /** ResultPage */
         ResultPage: {
@@ -2126,6 +3494,7 @@ export interface components {
             vectors: string | null;
             own_code: components["schemas"]["OwnCode"] | null;
             prebuilt: components["schemas"]["Prebuilt"] | null;
+            leakage: components["schemas"]["LeakageTest-Output"] | null;
             /**
              * Variant Folders
              * @default []
@@ -2177,6 +3546,18 @@ export interface components {
             words?: number;
             /** Modulus */
             modulus?: number | null;
+        };
+        /**
+         * Series
+         * @description With a metric, one series.
+         */
+        Series: {
+            /** Id */
+            id: string;
+            case: components["schemas"]["Case"];
+            environment: components["schemas"]["Environment"];
+            /** Current */
+            current: boolean;
         };
         /**
          * Session
@@ -2338,6 +3719,15 @@ export interface components {
             returned: number | null;
             /** Output */
             output: string | null;
+            /** Verdict */
+            verdict: ("leak" | "none_found") | null;
+            /** Max T */
+            max_t: number | null;
+            /** Threshold */
+            threshold: number | null;
+            /** Traces */
+            traces: number | null;
+            leakage: components["schemas"]["LeakageReport-Output"] | null;
             /** Run Id */
             run_id: number;
             /** Job Id */
@@ -2353,6 +3743,95 @@ export interface components {
             reused_from: number | null;
             /** Fingerprint */
             fingerprint: string | null;
+            badge: components["schemas"]["Badge"] | null;
+        };
+        /** TCurve */
+        TCurve: {
+            /** Name */
+            name: string;
+            /** Order */
+            order: number;
+            /** T */
+            t: number[];
+        };
+        /**
+         * TTrace
+         * @description The t-values over one call. A point covers `stride` instructions, and keeps their peak.
+         */
+        TTrace: {
+            /** Stride */
+            stride: number;
+            /** Threshold */
+            threshold: number;
+            /** Addresses */
+            addresses: number[];
+            /** Curves */
+            curves: components["schemas"]["TCurve"][];
+        };
+        /** Table */
+        Table: {
+            /** Title */
+            title: string;
+            /** Provenance */
+            provenance: string;
+            /**
+             * Notes
+             * @default []
+             */
+            notes?: string[];
+            /** Corner */
+            corner: string;
+            /** Columns */
+            columns: string[];
+            /** Groups */
+            groups: components["schemas"]["TableGroup"][];
+        };
+        /** TableGroup */
+        TableGroup: {
+            /**
+             * Title
+             * @default
+             */
+            title?: string;
+            /** Rows */
+            rows: components["schemas"]["TableRow"][];
+        };
+        /** TableRow */
+        TableRow: {
+            /** Label */
+            label: string;
+            /** Cells */
+            cells: (string | null)[];
+        };
+        /**
+         * TimingDependence
+         * @description An instruction whose branch, address or duration differs between traces.
+         */
+        TimingDependence: {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "branch" | "address" | "division" | "condition";
+            /**
+             * Depends On
+             * @enum {string}
+             */
+            depends_on: "secret" | "share" | "mask";
+            /** T */
+            t: number;
+            /** Executions */
+            executions: number;
         };
         /** Token */
         Token: {
@@ -2367,6 +3846,27 @@ export interface components {
             created_at: string;
             /** Revoked At */
             revoked_at: string | null;
+        };
+        /** TrackedCommit */
+        TrackedCommit: {
+            /** Sha */
+            sha: string | null;
+            /** Parents */
+            parents: string[];
+            /** Subject */
+            subject: string;
+            /** Author */
+            author: string;
+            /** Committed At */
+            committed_at: string | null;
+            /** Position */
+            position: number | null;
+            /** Verdict */
+            verdict: ("failing" | "missing" | "leak" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged") | null;
+            /** Reason */
+            reason: string | null;
+            /** Job Id */
+            job_id: number | null;
         };
         /**
          * Trng
@@ -2487,6 +3987,15 @@ export interface components {
              */
             bindings: {
                 [key: string]: string;
+            };
+            /**
+             * Bindings When
+             * @default {}
+             */
+            bindings_when: {
+                [key: string]: {
+                    [key: string]: string;
+                };
             };
             /** Random Words */
             random_words: string | null;
@@ -2702,6 +4211,8 @@ export interface components {
              * @default null
              */
             vectors?: string | null;
+            /** @default null */
+            leakage?: components["schemas"]["LeakageConfigInput"] | null;
             /**
              * Variant Folders
              * @default []
@@ -2849,6 +4360,72 @@ export interface components {
             files?: {
                 [key: string]: string;
             };
+        };
+        /**
+         * LeakageConfig
+         * @description The fields of a LeakageTest, as people type them.
+         */
+        LeakageConfigInput: {
+            /**
+             * Traces
+             * @default 10000
+             */
+            traces?: number | string;
+            /**
+             * Test Order
+             * @default 1
+             */
+            test_order?: number | string;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models?: string | string[];
+            /**
+             * Window
+             * @default 20
+             */
+            window?: number | string;
+            /**
+             * Noise
+             * @default 0
+             */
+            noise?: number | string;
+            /**
+             * Classes
+             * @default fixed-random
+             * @enum {string}
+             */
+            classes?: "fixed-random" | "fixed-fixed";
+            /**
+             * Fixed
+             * @default zero
+             * @enum {string}
+             */
+            fixed?: "zero" | "drawn";
+            /**
+             * Within
+             * @default null
+             */
+            within?: string | null;
+            /**
+             * Export
+             * @default false
+             */
+            export?: boolean;
+            /**
+             * Max Seconds
+             * @default 3000
+             */
+            max_seconds?: number | string;
         };
         /** SecretConfig */
         SecretConfigInput: {
@@ -3811,6 +5388,73 @@ export interface operations {
             };
         };
     };
+    get_t_trace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TTrace"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_listing: {
         parameters: {
             query?: never;
@@ -4250,6 +5894,524 @@ export interface operations {
             };
             /** @description The token lacks the scope, or the Host or Origin is foreign */
             403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_report: {
+        parameters: {
+            query?: {
+                job?: number[];
+                status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
+                family?: string[];
+                variant?: string[];
+                shares?: number[];
+                order?: number[];
+                /** @description Such as `bits=16` */
+                param?: string[];
+                /** @description Such as `and=pini1` */
+                binding?: string[];
+                /** @description Such as `-O2` */
+                flag?: string[];
+                workload?: number[];
+                profile?: string[];
+                rng?: string[];
+                target?: string[];
+                toolchain?: string[];
+                toolchain_version?: string[];
+                model_version?: string[];
+                provenance?: ("modelled" | "measured" | "published")[];
+                seed?: number[];
+                claim?: string[];
+                hardened?: boolean | null;
+                format?: "svg" | "pdf" | "png" | "markdown" | "latex";
+                view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
+                metric?: "cycles" | "random_bytes" | "instructions" | "rng_wait_cycles" | "stack_bytes" | "code_bytes" | "static_ram_bytes";
+                /** @description `shares`, or a parameter such as `bits` */
+                x?: string;
+                baseline?: string | null;
+                /** @description `auto`, `none`, or what to split by, such as `rng` */
+                panels?: string;
+                xscale?: ("linear" | "log") | null;
+                yscale?: ("linear" | "log") | null;
+                /** @description Add the papers' figures to `scaling` */
+                published?: boolean;
+                /** @description False leaves title and provenance to the file's metadata */
+                caption?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/svg+xml": string;
+                    "application/pdf": string;
+                    "image/png": string;
+                    "text/markdown": string;
+                    "application/x-tex": string;
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    draw_figure: {
+        parameters: {
+            query?: {
+                format?: "svg" | "pdf" | "png";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Figure"];
+            };
+        };
+        responses: {
+            /** @description The file */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/svg+xml": string;
+                    "application/pdf": string;
+                    "image/png": string;
+                    "text/markdown": string;
+                    "application/x-tex": string;
+                };
+            };
+            /** @description The body cannot be read */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    typeset_table: {
+        parameters: {
+            query?: {
+                format?: "markdown" | "latex";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Table"];
+            };
+        };
+        responses: {
+            /** @description The file */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/svg+xml": string;
+                    "application/pdf": string;
+                    "image/png": string;
+                    "text/markdown": string;
+                    "application/x-tex": string;
+                };
+            };
+            /** @description The body cannot be read */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_bundle: {
+        parameters: {
+            query?: {
+                job?: number[];
+                status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
+                family?: string[];
+                variant?: string[];
+                shares?: number[];
+                order?: number[];
+                /** @description Such as `bits=16` */
+                param?: string[];
+                /** @description Such as `and=pini1` */
+                binding?: string[];
+                /** @description Such as `-O2` */
+                flag?: string[];
+                workload?: number[];
+                profile?: string[];
+                rng?: string[];
+                target?: string[];
+                toolchain?: string[];
+                toolchain_version?: string[];
+                model_version?: string[];
+                provenance?: ("modelled" | "measured" | "published")[];
+                seed?: number[];
+                claim?: string[];
+                hardened?: boolean | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The bundle */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_library: {
+        parameters: {
+            query: {
+                /** @description Starts every symbol, so that two libraries can be linked */
+                prefix?: string;
+                /** @description `hook` calls a function of yours; `trng` polls the STM32's generator inline */
+                masks?: "hook" | "trng";
+                family: string;
+                variant: string;
+                shares: number;
+                /** @description Such as `modulus=3329` */
+                param?: string[];
+                /** @description Such as `and=pini1` */
+                binding?: string[];
+                /** @description For the README's command, such as `-Os` */
+                flag?: string[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The library */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_choice: {
+        parameters: {
+            query: {
+                /** @description A KEM of the catalogue */
+                scheme: string;
+                profile?: string;
+                rng?: string;
+                toolchain?: ("gcc" | "clang") | null;
+                /** @description Such as `12M` */
+                cycles?: string | null;
+                /** @description Stack, static data and the masked key */
+                ram?: string | null;
+                /** @description Such as `64K`, which is 65,536 */
+                flash?: string | null;
+                random_bytes?: string | null;
+                max_order?: number;
+                allow_unhardened?: boolean;
+                /** @description Also what has no security claim */
+                allow_unclaimed?: boolean;
+                /** @description The jobs that were run for it so far */
+                job?: number[];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Choice"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -5431,6 +7593,1263 @@ export interface operations {
             };
             /** @description The body is too large */
             413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    call_webhook: {
+        parameters: {
+            query?: never;
+            header?: {
+                "X-Hub-Signature-256"?: string | null;
+                "X-Gitlab-Token"?: string | null;
+            };
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_projects: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    register_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProject"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description The body cannot be read */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProjectChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description The body cannot be read */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_commits: {
+        parameters: {
+            query?: {
+                /** @description The `next` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommitPage"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_series: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Series"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_history: {
+        parameters: {
+            query?: {
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+            };
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["History"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    compare_commits: {
+        parameters: {
+            query: {
+                head: string;
+                base?: string | null;
+            };
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommitComparison"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    compare_profiles: {
+        parameters: {
+            query: {
+                base: number;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CallDifference"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_findings: {
+        parameters: {
+            query?: {
+                project?: string | null;
+                state?: ("open" | "accepted" | "fixed" | "superseded")[] | null;
+                /** @description The `next` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FindingPage"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_finding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Finding"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sync_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    accept_finding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Acceptance"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Finding"];
+                };
+            };
+            /** @description The body cannot be read */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reopen_finding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Finding"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };

@@ -46,7 +46,9 @@ function Rows({ label, cells }: PivotRow) {
               ({ ours }) => ours && <Link to={`/runs/${ours.run_id}`}>{count(ours.value)}</Link>,
             )}
           </tr>
-          <tr className="continued muted">{line("ratio", ({ ours }) => ours && ratio(ours.figure.ratio))}</tr>
+          <tr className="continued muted">
+            {line("ratio", ({ ours }) => (ours?.ratio == null ? null : ratio(ours.ratio)))}
+          </tr>
         </>
       )}
     </>
@@ -95,7 +97,7 @@ function Table({ table: { source, table, cells, config } }: { table: PaperTable 
   const listed = (of: (row: PaperCell["row"]) => string) =>
     unique(cells.map(({ row }) => of(row)).filter(Boolean)).join("; ");
   const comparable = cells.filter((cell) => cell.comparable).length;
-  const differences = unique(cells.flatMap(({ ours }) => ours?.figure.differences ?? []));
+  const differences = unique(cells.flatMap(({ ours }) => ours?.differences ?? []));
   return (
     <div className="with-aside">
       <Cells {...{ name, cells }} />
