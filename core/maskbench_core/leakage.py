@@ -21,7 +21,7 @@ MIN_TRACES = 200
 #: Beyond this, a class's sum of squares could leave 32 bits.
 MAX_TRACES = 8_000_000
 MAX_TEST_ORDER = 3
-MAX_WINDOW = 1000
+MAX_WINDOW = 5000
 MAX_NOISE = 1000
 MAX_EXPORT_BYTES = 80 << 20
 MAX_LISTED_LEAKS = 300

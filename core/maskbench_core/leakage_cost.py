@@ -10,8 +10,8 @@ PAIRS_PER_PASS = 8 << 20
 _USUAL_SAMPLES_PER_INSTRUCTION = 5
 #: Nanoseconds for one trace, on a core with AVX2: for dealing and checking it, and then for each
 #: instruction executed, sample summed (by the order; 0 is the first without noise) and pair.
-_TRACE_NS, _INSTRUCTION_NS, _PAIR_NS = 20_000, 0.6, 0.08
-_SAMPLE_NS = {0: 0.25, 1: 0.9, 2: 1.0, 3: 1.3}
+_TRACE_NS, _INSTRUCTION_NS, _PAIR_NS = 40_000, 1.0, 0.09
+_SAMPLE_NS = {0: 0.3, 1: 0.9, 2: 1.0, 3: 1.3}
 
 
 def summed_orders(test: LeakageTest) -> int:
