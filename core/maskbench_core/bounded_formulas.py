@@ -64,7 +64,7 @@ class _Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
     def __init__(self, functions: Mapping[str, Callable[..., Any]], scope: Mapping[str, int | str]) -> None:
         super().__init__(names=dict(scope))
         self.functions = {name: self._metered(name, function) for name, function in functions.items()}
-        self.operators = self.operators | _OPERATORS
+        self.operators.update(_OPERATORS)
         self._steps = 0
 
     def _metered(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from maskbench_core import attachments, bounded_formulas, values
 from maskbench_core.bindings import Node, resolve
 from maskbench_core.catalogue import Catalogue, read_families
 from maskbench_core.errors import BadInputError
-from maskbench_core.manifests import Family, Variant
+from maskbench_core.manifests import Family, Notion, Variant
 from maskbench_core.text import check_size, read_toml, validate
 
 VARIANT_MANIFEST = "variant.toml"
@@ -39,7 +39,7 @@ class OwnVariant(Variant):
 def variant_name(typed: Any) -> str:
     name = values.name(typed).replace(" ", "-")
     if not _NAME.fullmatch(name):
-        raise ValueError(f"{name[:80]!r} is no variant name: use up to 64 letters, digits and hyphens")
+        raise ValueError(f"{name[:80]!r} is no variant name: use up to 64 of a to z, digits and hyphens")
     return name
 
 
@@ -161,7 +161,9 @@ def _own_variant(base: Catalogue, files: Mapping[str, bytes], folder: str, tree:
             names[key] = variant_name(typed)
         except ValueError as error:
             raise BadInputError(str(error), key=key, source=source) from None
-    fields = {"notion": "none", **written, **names, "folder": tree / folder}
+    notion = str(written.get("notion", "none")).strip()
+    notion = {each.lower(): each for each in get_args(Notion)}.get(notion.lower(), notion)
+    fields = {**written, **names, "notion": notion, "folder": tree / folder}
     variant = validate(OwnVariant, fields, source)
     variant = variant.model_copy(
         update={key: [*map(attachments.normalise, getattr(variant, key))] for key in ("sources", "includes")}
@@ -212,6 +214,8 @@ def _patterns(family: Family) -> list[str]:
 
 
 def _check_family(family: Family, root: Path) -> None:
+    if not 0 <= family.workload < 1 << 31:
+        raise BadInputError("is out of range", key="workload")
     _check_paths(family.folder, _patterns(family), root, "sources")
     _check_names([family.name, *family.variants], _NAME, "name")
     _check_names([*family.symbols, *family.libraries], _IDENTIFIER, "symbols")

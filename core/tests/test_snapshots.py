@@ -92,7 +92,7 @@ def test_submodules_are_read_at_the_recorded_commit(repo, tmp_path):
     assert files_at(repo.path, None) == {"third party/lib.c": b"new"}
 
     repo.git("clone", ".", clone := tmp_path / "clone")
-    with pytest.raises(BadInputError, match="git submodule update"):
+    with pytest.raises(CannotRunError, match="git submodule update"):
         files_at(clone)
     with pytest.raises(CannotRunError, match="git submodule update"):
         files_at(clone, None)
@@ -174,5 +174,5 @@ def test_a_submodule_gets_the_credentials_of_its_own_host_only():
         is None
     )
     for url in ("https://other.example/xy", "https://other.example/x/../y", "/srv/private"):
-        with pytest.raises(BadInputError, match="submodule_sources"):
+        with pytest.raises(CannotRunError, match="submodule_sources"):
             submodule_location(parent, url, ["https://other.example/x"])

@@ -10,6 +10,7 @@ import "./styles/layout.css";
 import "./styles/data.css";
 import "./styles/pages.css";
 import "./styles/run.css";
+import "./styles/tracking.css";
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

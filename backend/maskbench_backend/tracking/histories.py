@@ -25,7 +25,7 @@ from maskbench_core.profiling import PROFILE_ARTIFACT, RunProfile
 from maskbench_core.specs import RunSpec
 from maskbench_core.tracking.attribution import CallDifference, call_difference, costs_by_function
 from maskbench_core.tracking.budgets import Budget, Metric
-from maskbench_core.tracking.comparison import Comparison, compare_sides
+from maskbench_core.tracking.comparison import CommitComparison, compare_sides
 from maskbench_core.tracking.git import Commit
 from maskbench_core.tracking.measurements import Case, Environment, Measured, Side, measured_runs
 
@@ -166,7 +166,7 @@ def read_artifact(service: Service, run_id: int, name: str) -> bytes | None:
         return None
 
 
-def compare_commits(service: Service, project: str, base: str | None, head: str) -> Comparison:
+def compare_commits(service: Service, project: str, base: str | None, head: str) -> CommitComparison:
     """Without `base`, against the head's first parent."""
     with service.database.read() as connection:
         project_id = project_row(connection, project).id

@@ -174,6 +174,6 @@ def finish_reports(
     say(f"{len(reports):,} commits: {verdicts}; {raised:,} findings, {accepted:,} of them accepted")
     if raised > accepted or (reports[-1].verdict == "failing" and not accepted):
         return EXIT_FINDING
-    compared = list(dropwhile(lambda report: report.verdict == "no_baseline", reports))
+    compared = list(dropwhile(lambda report: report.is_opening, reports))
     lacks_baseline = not compared or any(report.verdict == "no_baseline" for report in compared)
     return EXIT_CANNOT_RUN if lacks_baseline and not allow_no_baseline else 0

@@ -50,7 +50,7 @@ class CommitSummary(Record):
         )
 
 
-class Comparison(Record):
+class CommitComparison(Record):
     base: CommitSummary
     head: CommitSummary
     verdict: Verdict
@@ -60,7 +60,7 @@ class Comparison(Record):
 
 def compare_sides(
     base: Side, head: Side, pinned: Sequence[Measured], costs: Callable[[int], Costs]
-) -> Comparison:
+) -> CommitComparison:
     """Under the head's budgets, so that a pull request can raise one where its reviewers see it."""
     cases = compare_runs(base.runs, head.runs, head.budgets, pinned, costs)
     notes = [*base.notes, *head.notes]
@@ -75,7 +75,7 @@ def compare_sides(
         lacking := sum(bool(case.metrics) and case.metrics[0].pinned is None for case in cases)
     ):
         notes.append(f"drift is not checked for {lacking} cases, which have no baseline at {head.pinned}")
-    return Comparison(
+    return CommitComparison(
         base=CommitSummary.of(base.commit),
         head=CommitSummary.of(head.commit),
         verdict=gravest(case.verdict for case in cases),
@@ -142,7 +142,7 @@ class Measurer:
                 self._releases[side.pinned] = Side(Commit(""), error=error)
         return self._releases.get(side.pinned or "")
 
-    def compare(self, base: Commit, head: Commit, rules_of: Side | None = None) -> Comparison:
+    def compare(self, base: Commit, head: Commit, rules_of: Side | None = None) -> CommitComparison:
         before, after = self.measure(base), self.measure(head)
         if rules_of:
             after = replace(after, budgets=rules_of.budgets, pinned=rules_of.pinned)

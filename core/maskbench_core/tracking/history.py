@@ -45,6 +45,8 @@ class CommitReport(Record):
     #: Why there is no baseline.
     reason: str | None
     findings: list[Raised]
+    #: No commit before it was measured, so it can only be a baseline.
+    is_opening: bool
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,11 @@ class _Walk:
         if verdict == "no_baseline" and self._parent is None and not side.error:
             reason = "nothing comes before it"
         report = CommitReport(
-            commit=CommitSummary.of(commit), verdict=verdict, reason=reason, findings=findings
+            commit=CommitSummary.of(commit),
+            verdict=verdict,
+            reason=reason,
+            findings=findings,
+            is_opening=not base,
         )
         step = Step(side, self._parent, release, report)
         self._parent = side

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 
-from maskbench_core.errors import BadInputError
+from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.paths import cache_dir
 from maskbench_core.protocol import is_loopback
 from maskbench_core.tracking.git import GitError, Repository, run_git
@@ -80,7 +80,8 @@ def submodule_location(parent: Location, url: str, allowed: Sequence[str]) -> Lo
         return _beside(parent, location.path)
     if any(location.lies_in(parse_location(place)) for place in allowed):
         return location
-    raise BadInputError(
+    # Not the commit's fault, so it must not become its verdict.
+    raise CannotRunError(
         f"the submodule at {location.url} is not checked out, and lies outside the project's host; run "
         "`git submodule update --init --recursive`, or add it to the project's submodule_sources"
     )

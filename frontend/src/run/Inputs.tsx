@@ -118,7 +118,7 @@ export function Reproduce({ run }: { run: Run }) {
   return (
     <Section title="Reproduce">
       <CodeBlock label="Command that reproduces this run" text={commandOf(run.spec, run.result)} />
-      {run.spec.own_code && <OwnConfig run={run} />}
+      {(run.spec.own_code ?? run.spec.firmware) && <OwnConfig run={run} />}
       {Object.keys(run.spec.files).length > 0 && (
         <p className="hint">Run it in the folder that holds your files.</p>
       )}

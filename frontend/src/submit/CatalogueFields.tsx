@@ -21,7 +21,12 @@ export function FamilyField({
   const { bench, catalogue } = props;
   const value = asText(bench.family);
   const choose = (family: string) =>
-    replace({ ...newBench("family", family, bench), shares: bench.shares, orders: bench.orders });
+    replace({
+      ...newBench("family", family, bench),
+      shares: bench.shares,
+      orders: bench.orders,
+      variant_folders: bench.variant_folders,
+    });
   return (
     <div className="wide">
       <Field name="family" label="Family" hint={familiesOf(props)[0]?.description}>

@@ -15,6 +15,7 @@ import { type Draft, newBench, toConfig, toDraft, unanswered } from "./draft";
 import { AttachButton, Complaint, Field, PickButton, TextField } from "./fields";
 import { checkSize, decodedSize } from "./files";
 import { SweepPreview } from "./SweepPreview";
+import { withOwnVariants } from "./VariantFolders";
 
 const MODES = [
   { value: "form", label: "Form" },
@@ -188,7 +189,8 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
             {draft.bench.map((bench, index) => (
               <Complaint key={`${generation} ${index}`} value={{ error, prefix: `bench[${index + 1}].` }}>
                 <BenchForm
-                  {...{ bench, catalogue }}
+                  bench={bench}
+                  catalogue={withOwnVariants(catalogue, bench, draft.files)}
                   title={draft.bench.length > 1 ? `Bench ${index + 1}` : "Bench"}
                   change={(changes, files) =>
                     editBench(index, (before) => ({ ...before, ...changes }), files)

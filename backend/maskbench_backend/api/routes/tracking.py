@@ -23,7 +23,7 @@ from maskbench_backend.tracking.models import (
 )
 from maskbench_core.tracking.attribution import CallDifference
 from maskbench_core.tracking.budgets import Metric
-from maskbench_core.tracking.comparison import Comparison
+from maskbench_core.tracking.comparison import CommitComparison
 
 public = APIRouter(tags=["tracking"])
 reading = scoped_router("read", "tracking")
@@ -105,7 +105,9 @@ def get_history(service: TheService, project: Named, id: Key, metric: Metric = "
 
 
 @reading.get("/projects/{project}/compare", responses=_OF_PROJECT)
-def compare_commits(service: TheService, project: Named, head: str, base: str | None = None) -> Comparison:
+def compare_commits(
+    service: TheService, project: Named, head: str, base: str | None = None
+) -> CommitComparison:
     """Any two commits that the project has measured. `base` defaults to the head's first parent."""
     return histories.compare_commits(service, project, base, head)
 

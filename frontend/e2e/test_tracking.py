@@ -1,0 +1,67 @@
+import re
+
+from playwright.sync_api import expect
+
+from core.tests.repositories import CONFIG, Repo, gadget
+from frontend.e2e import pages
+from maskbench_core.catalogue import load_catalogue
+from maskbench_core.scaffold import new_variant
+
+
+def check(page):
+    pages.settle(page)
+    assert pages.serious_violations(page) == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url
+
+
+def test_from_registering_a_repository_to_accepting_a_finding(server, visit, tmp_path, require_program):
+    require_program("git")
+    repo = Repo(tmp_path / "my library")
+    repo.commit("start", {"maskbench.toml": CONFIG, "src/my gadget.c": gadget()})
+    repo.plant(pages.MARKUP, spins=20)
+    visit.tolerated.append("422")
+    page = visit(server, "/projects", viewport={"width": 390, "height": 900})
+    page.get_by_label("Repository", exact=True).fill(str(tmp_path))
+    page.get_by_role("button", name="Register").click()
+    expect(page.get_by_role("alert")).to_contain_text("is not a git repository")
+    check(page)
+    page.get_by_label("Repository", exact=True).fill(str(repo.path))
+    page.get_by_role("button", name="Register").click()
+
+    figure = page.get_by_role("figure")
+    expect(figure.locator(".finding path")).to_have_count(1)
+    repo.commit("docs")
+    page.get_by_role("button", name="Look for commits").click()
+    expect(figure).to_contain_text("3 commits")
+    labels = figure.locator("circle[data-label]").evaluate_all("(all) => all.map((each) => each.dataset.label)")
+    start, slow, docs = (int(re.search(r"Cycles: (\d+)", label)[1]) for label in labels)
+    assert (slow - start, docs) == (30, slow)
+    check(page)
+
+    page.get_by_role("link", name=pages.MARKUP).click()
+    flame = page.get_by_role("group", name="Differential flame graph")
+    expect(flame.locator(".rose")).to_have_text("spin +30")
+    expect(flame.locator(".fell")).to_have_count(0)
+    check(page)
+
+    page.get_by_role("link", name="Findings", exact=True).click()
+    page.get_by_role("button", name="Accept").click()
+    page.get_by_label("Why the change is right").fill(pages.MARKUP)
+    check(page)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No finding is open")).to_be_visible()
+    page.get_by_role("radio", name="accepted").check()
+    expect(page.get_by_role("button", name="Reopen")).to_be_visible()
+    assert server.request("GET", "findings")["items"][0]["accepted_reason"] == pages.MARKUP
+
+
+def test_an_uploaded_variant_is_plotted_beside_the_catalogues(server, visit, tmp_path):
+    (folder := tmp_path / "my and").mkdir()
+    for name, text in new_variant("mine", load_catalogue(), "and", "pini1").items():
+        (folder / name).write_text(text)
+    page = visit(server, '/submit?config={"bench":[{"family":"and","variants":["isw"],"shares":2}]}')
+    page.get_by_label("Add a variant folder").set_input_files(folder)
+    page.get_by_role("checkbox", name="mine Your own").check()
+    pages.expect_runs(page, 2)
+    results = server.results(pages.submit(page))
+    assert pages.plotted(page.get_by_role("figure").first, 2) == pages.by_line(results, "cycles")

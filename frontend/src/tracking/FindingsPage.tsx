@@ -1,0 +1,50 @@
+import { useUrlState } from "../lib/hooks";
+import { plainOptions, Segmented, Select, ShowMore } from "../ui/controls";
+import { Page } from "../ui/layout";
+import { ButtonLink, Empty, Loaded } from "../ui/states";
+import { FindingsTable } from "./FindingsTable";
+import { useFindings, useProjects } from "./queries";
+
+const STATES = ["open", "accepted", "fixed", "superseded", "all"] as const;
+
+export function FindingsPage() {
+  const url = useUrlState();
+  const state = url.choice("state", STATES);
+  const project = url.search.get("project") ?? "";
+  const projects = (useProjects().data ?? []).map(({ id, name }) => ({ value: id, label: name }));
+  const query = useFindings(project || undefined, state === "all" ? undefined : state);
+  return (
+    <Page
+      title="Findings"
+      lead="A finding is open until it is accepted with a reason, a later commit undoes it, or a rewrite drops its commit."
+    >
+      <div className="controls">
+        <Select
+          label="Project"
+          options={[{ value: "", label: "All" }, ...projects]}
+          value={project}
+          onChange={(chosen) => url.update({ project: chosen || null })}
+        />
+        <Segmented
+          label="State"
+          options={plainOptions(STATES)}
+          value={state}
+          onChange={(chosen) => url.update({ state: chosen })}
+        />
+      </div>
+      <Loaded query={query}>
+        {({ pages }) =>
+          pages[0]?.items.length ? (
+            <FindingsTable findings={pages.flatMap(({ items }) => items)} />
+          ) : (
+            <Empty
+              title={state === "all" ? "There are no findings" : `No finding is ${state}`}
+              action={<ButtonLink to="/projects">Projects</ButtonLink>}
+            />
+          )
+        }
+      </Loaded>
+      <ShowMore pages={query} />
+    </Page>
+  );
+}

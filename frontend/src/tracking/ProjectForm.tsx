@@ -1,0 +1,112 @@
+import { useState } from "react";
+import { useNavigate } from "react-router";
+import { body, client } from "../api/client";
+import { Complaint, Field, TextField } from "../submit/fields";
+import { Failure } from "../ui/states";
+import { ofProject, type Project, useChange } from "./queries";
+
+const BLANK = { url: "", branch: "", config: "", depth: "", access_token: "", webhook_secret: "" };
+
+/** Registers a repository, or changes `project`. */
+export function ProjectForm({ project }: { project?: Project }) {
+  const [typed, setTyped] = useState({
+    ...BLANK,
+    name: project?.name ?? "",
+    poll_seconds: String(project?.poll_seconds ?? ""),
+    submodule_sources: project?.submodule_sources.join(", ") ?? "",
+  });
+  const change = useChange();
+  const navigate = useNavigate();
+  const bound = (name: keyof typeof typed) => ({
+    name,
+    value: typed[name],
+    onChange: (value: string) => setTyped({ ...typed, [name]: value }),
+  });
+
+  function secret(name: "access_token" | "webhook_secret", label: string, hint: string, isSet?: boolean) {
+    return (
+      <Field {...{ name, label }} hint={isSet ? "One is stored. Leave this empty to keep it." : hint}>
+        {(input) => (
+          <input
+            {...input}
+            type="password"
+            autoComplete="new-password"
+            value={typed[name]}
+            onChange={({ target }) => bound(name).onChange(target.value)}
+          />
+        )}
+      </Field>
+    );
+  }
+
+  async function save() {
+    const { url, submodule_sources, ...rest } = typed;
+    // Numbers go as they were typed, so that the server can say what is wrong with them.
+    const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value.trim()));
+    const fields = { ...given, submodule_sources: submodule_sources.split(/\s*,\s*/).filter(Boolean) };
+    if (project) {
+      await body(client.PATCH("/api/v1/projects/{project}", { ...ofProject(project.id), body: fields }));
+      setTyped({ ...typed, ...BLANK });
+    } else {
+      const made = await body(client.POST("/api/v1/projects", { body: { ...fields, url } }));
+      await navigate(`/projects/${made.id}`);
+    }
+  }
+
+  return (
+    <form
+      className="plate project-form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        change.mutate(save);
+      }}
+    >
+      <Complaint value={{ error: change.error, prefix: "" }}>
+        <div className="fields">
+          {!project && (
+            <>
+              <div className="wide">
+                <TextField
+                  label="Repository"
+                  hint="A folder on the server, or an HTTPS or SSH URL. SSH uses the keys of the server's user."
+                  {...bound("url")}
+                />
+              </div>
+              <TextField label="Branch" placeholder="the default one" {...bound("branch")} />
+              <TextField label="Config" placeholder="maskbench.toml" {...bound("config")} />
+              <TextField label="Existing commits to judge" placeholder="50" {...bound("depth")} />
+            </>
+          )}
+          <TextField label="Name" placeholder="the repository's" {...bound("name")} />
+          <TextField
+            label="Seconds between polls"
+            placeholder="300"
+            hint="0 leaves it to the webhook."
+            {...bound("poll_seconds")}
+          />
+          {secret(
+            "access_token",
+            "Access token",
+            "For a private HTTPS repository.",
+            project?.has_access_token,
+          )}
+          {secret("webhook_secret", "Webhook secret", "16 characters or more.", project?.has_webhook_secret)}
+          <div className="wide">
+            <TextField
+              label="Other places for submodules"
+              hint="URLs or folders, separated by commas. The repository's own host needs no entry."
+              {...bound("submodule_sources")}
+            />
+          </div>
+        </div>
+      </Complaint>
+      <Failure error={change.error} title="The project was not saved" />
+      <div className="actions">
+        <button type="submit" className="button primary" disabled={change.isPending}>
+          {project ? "Save" : "Register"}
+        </button>
+        {project && change.isSuccess && <span role="status">Saved</span>}
+      </div>
+    </form>
+  );
+}

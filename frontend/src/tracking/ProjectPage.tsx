@@ -1,0 +1,253 @@
+import { RefreshCw } from "lucide-react";
+import { useMemo } from "react";
+import { Link, useNavigate, useParams } from "react-router";
+import { API, body, client } from "../api/client";
+import { useMaySubmit } from "../api/queries";
+import { Figure } from "../figures/Figure";
+import { dateTime, plural } from "../lib/format";
+import { link, useUrlState } from "../lib/hooks";
+import { METRICS } from "../lib/metrics";
+import { Segmented, Select, ShowMore } from "../ui/controls";
+import { type Column, DataTable } from "../ui/DataTable";
+import { CodeBlock, Page, Section } from "../ui/layout";
+import { ButtonLink, Empty, Failure, Loaded, Missing, Notice } from "../ui/states";
+import { Tag } from "../ui/Tags";
+import { FindingsTable } from "./FindingsTable";
+import { historyFigure } from "./historyFigure";
+import { commitsLink, distinctLabels } from "./labels";
+import { CommitName, ProjectLight, VerdictLight } from "./parts";
+import { ProjectForm } from "./ProjectForm";
+import * as queries from "./queries";
+import type { History, Project, Series, TrackedCommit, TrackedMetric } from "./queries";
+
+const TRACKED: TrackedMetric[] = [
+  "cycles",
+  "random_bytes",
+  "stack_bytes",
+  "code_bytes",
+  "static_ram_bytes",
+  "instructions",
+];
+const TABS = [
+  { value: "history", label: "History" },
+  { value: "commits", label: "Commits" },
+  { value: "settings", label: "Settings" },
+];
+const NEWEST_FINDINGS = 50;
+
+function Chart({ project, history }: { project: string; history: History }) {
+  const figure = useMemo(() => historyFigure(project, history), [project, history]);
+  return (
+    <>
+      <Figure figure={figure} />
+      {history.findings.length > 0 && (
+        <Section title="Newest findings in this series">
+          <FindingsTable findings={history.findings.slice(-NEWEST_FINDINGS).reverse()} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function SeriesView({ project, series }: { project: Project; series: Series[] }) {
+  const url = useUrlState();
+  const chosen = url.choice(
+    "series",
+    series.map(({ id }) => id),
+  );
+  const metric = url.choice("metric", TRACKED);
+  const labels = useMemo(() => distinctLabels(series), [series]);
+  return (
+    <>
+      <div className="controls series-controls">
+        <Select
+          label="Series"
+          options={series.map(({ id, current }, index) => ({
+            value: id,
+            label: labels[index] + (current ? "" : " (ended)"),
+          }))}
+          value={chosen}
+          onChange={(id) => url.update({ series: id })}
+        />
+        <Select
+          label="Metric"
+          options={TRACKED.map((value) => ({ value, label: METRICS[value] }))}
+          value={metric}
+          onChange={(value) => url.update({ metric: value })}
+        />
+      </div>
+      <Loaded query={queries.useHistory(project, chosen, metric)}>
+        {(history) => <Chart project={project.id} history={history} />}
+      </Loaded>
+    </>
+  );
+}
+
+function Histories({ project }: { project: Project }) {
+  return (
+    <Loaded query={queries.useSeries(project)}>
+      {(series) =>
+        series.length ? (
+          <SeriesView {...{ project, series }} />
+        ) : (
+          <Empty title="No commit has been measured yet" />
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Commits({ project }: { project: Project }) {
+  const query = queries.useCommits(project);
+  const columns = useMemo<Column<TrackedCommit>[]>(
+    () => [
+      {
+        id: "commit",
+        header: "Commit",
+        cell: (commit) => (
+          <span className="tags">
+            <Link to={commitsLink(project.id, commit.sha)}>
+              <CommitName commit={commit} />
+            </Link>
+            {commit.parents.length > 1 && <Tag>merge</Tag>}
+          </span>
+        ),
+      },
+      {
+        id: "verdict",
+        header: "Verdict",
+        cell: ({ verdict, reason }) => (
+          <div className="lines">
+            <VerdictLight verdict={verdict} />
+            {reason && <span className="hint">{reason.split("\n")[0]}</span>}
+          </div>
+        ),
+      },
+      { id: "author", header: "Author", cell: ({ author }) => author },
+      { id: "time", header: "Committed", cell: ({ committed_at }) => committed_at && dateTime(committed_at) },
+      {
+        id: "job",
+        header: "Job",
+        numeric: true,
+        cell: ({ job_id }) => job_id && <Link to={`/jobs/${job_id}`}>{job_id}</Link>,
+      },
+    ],
+    [project.id],
+  );
+  return (
+    <>
+      <Loaded query={query}>
+        {({ pages }) => (
+          <DataTable label="Commits" rows={pages.flatMap(({ items }) => items)} columns={columns} />
+        )}
+      </Loaded>
+      <ShowMore pages={query} />
+    </>
+  );
+}
+
+function Settings({ project }: { project: Project }) {
+  const navigate = useNavigate();
+  const removal = queries.useChange();
+  if (!queries.useIsAdmin()) return <p className="hint">Your token lacks the scope “admin”.</p>;
+  async function remove() {
+    await body(client.DELETE("/api/v1/projects/{project}", queries.ofProject(project.id)));
+    await navigate("/projects");
+  }
+  return (
+    <>
+      {project.watched ? (
+        <>
+          <ProjectForm project={project} />
+          <Section title="Webhook">
+            <CodeBlock
+              label="The webhook's URL"
+              text={`${location.origin}${API}/projects/${project.id}/webhook`}
+            />
+            <p className="hint">
+              Give this URL and the webhook secret to GitHub, GitLab or Gitea, for push events.
+            </p>
+          </Section>
+        </>
+      ) : (
+        <Notice tone="info">
+          <code>maskbench track</code> recorded this history. Register the repository to have the server
+          continue it.
+        </Notice>
+      )}
+      <Failure error={removal.error} title="The project was not removed" />
+      <div>
+        <button
+          type="button"
+          className="button"
+          onClick={() =>
+            confirm(`Remove ${project.name} with its history and findings?`) && removal.mutate(remove)
+          }
+        >
+          Remove the project
+        </button>
+      </div>
+    </>
+  );
+}
+
+function ProjectView({ project }: { project: Project }) {
+  const url = useUrlState();
+  const tab = url.choice(
+    "tab",
+    TABS.map(({ value }) => value),
+  );
+  const sync = queries.useChange();
+  const maySync = useMaySubmit() && project.watched;
+  const lookNow = () => body(client.POST("/api/v1/projects/{project}/sync", queries.ofProject(project.id)));
+  return (
+    <Page
+      title={project.name}
+      trail={[{ label: "Projects", to: "/projects" }]}
+      lead={
+        <span className="tags">
+          <ProjectLight project={project} />
+          <span className="wrapped">{`${project.branch ?? "The default branch"} of ${project.url}`}</span>
+        </span>
+      }
+      actions={
+        <>
+          <ButtonLink to={link("/findings", { project: project.id })}>
+            {plural(project.open_findings, "open finding")}
+          </ButtonLink>
+          {maySync && (
+            <button type="button" className="button" onClick={() => sync.mutate(lookNow)}>
+              <RefreshCw aria-hidden /> Look for commits
+            </button>
+          )}
+        </>
+      }
+    >
+      <Failure error={sync.error} title="The server was not asked" />
+      {project.error && (
+        <Notice tone="bad" title="The last look at the repository failed">
+          {project.error}
+        </Notice>
+      )}
+      <Segmented
+        look="tabs"
+        label="View"
+        options={TABS}
+        value={tab}
+        onChange={(chosen) => url.update({ tab: chosen })}
+      />
+      {tab === "history" && <Histories project={project} />}
+      {tab === "commits" && <Commits project={project} />}
+      {tab === "settings" && <Settings project={project} />}
+    </Page>
+  );
+}
+
+export function ProjectPage() {
+  const missing = <Missing what="such project" back={{ label: "Projects", to: "/projects" }} />;
+  return (
+    <Loaded query={queries.useProject(useParams().project ?? "")} missing={missing}>
+      {(project) => <ProjectView project={project} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,55 @@
+import { Link } from "react-router";
+import { count, dateTime } from "../lib/format";
+import { link } from "../lib/hooks";
+import { type Column, DataTable } from "../ui/DataTable";
+import { Page, Section } from "../ui/layout";
+import { Empty, Loaded } from "../ui/states";
+import { ProjectLight } from "./parts";
+import { ProjectForm } from "./ProjectForm";
+import { type Project, useIsAdmin, useProjects } from "./queries";
+
+const COLUMNS: Column<Project>[] = [
+  { id: "name", header: "Project", cell: ({ id, name }) => <Link to={`/projects/${id}`}>{name}</Link> },
+  { id: "url", header: "Repository", cell: ({ url }) => <span className="name">{url}</span> },
+  { id: "branch", header: "Branch", cell: ({ branch }) => branch ?? "default" },
+  { id: "state", header: "State", cell: (project) => <ProjectLight project={project} /> },
+  { id: "commits", header: "Commits", numeric: true, cell: ({ commits }) => count(commits) },
+  {
+    id: "findings",
+    header: "Open findings",
+    numeric: true,
+    cell: ({ id, open_findings }) => (
+      <Link to={link("/findings", { project: id })}>{count(open_findings)}</Link>
+    ),
+  },
+  {
+    id: "synced",
+    header: "Last looked at",
+    cell: ({ synced_at }) => (synced_at ? dateTime(synced_at) : "–"),
+  },
+];
+
+export function ProjectsPage() {
+  const isAdmin = useIsAdmin();
+  return (
+    <Page
+      title="Projects"
+      lead="Each new commit of a project is measured and judged against the one before it."
+    >
+      <Loaded query={useProjects()}>
+        {(projects) =>
+          projects.length ? (
+            <DataTable label="Projects" rows={projects} columns={COLUMNS} />
+          ) : (
+            <Empty title="No repository is tracked yet">
+              Register one that has a maskbench.toml, or run <code>maskbench track</code> in it.
+            </Empty>
+          )
+        }
+      </Loaded>
+      <Section title="Register a repository">
+        {isAdmin ? <ProjectForm /> : <p className="hint">Your token lacks the scope “admin”.</p>}
+      </Section>
+    </Page>
+  );
+}

@@ -1,0 +1,180 @@
+import { Link, useParams } from "react-router";
+import { count, words } from "../lib/format";
+import { useUrlState } from "../lib/hooks";
+import { COST_OPTIONS, COSTS, METRICS } from "../lib/metrics";
+import { Segmented, Select } from "../ui/controls";
+import { type Column, DataTable } from "../ui/DataTable";
+import { CodeBlock, Facts, Page, Section } from "../ui/layout";
+import { Empty, Loaded, Notice } from "../ui/states";
+import { DifferenceFlame } from "./DifferenceFlame";
+import { change, distinctLabels, environmentLabel, short } from "./labels";
+import { CommitName, VerdictLight } from "./parts";
+import {
+  type CaseComparison,
+  type Comparison,
+  useCallDifference,
+  useComparison,
+  useProject,
+} from "./queries";
+
+type Numbers = { base: number | null; head: number };
+const NUMBERS: Column<Numbers>[] = [
+  { id: "base", header: "Base", numeric: true, cell: ({ base }) => count(base) },
+  { id: "head", header: "Head", numeric: true, cell: ({ head }) => count(head) },
+  { id: "change", header: "Change", numeric: true, cell: ({ base, head }) => change(base, head) },
+];
+const functionName = (row: { function: string | null }) => (
+  <span className="name">{row.function ?? "–"}</span>
+);
+const METRIC_COLUMNS: Column<CaseComparison["metrics"][number]>[] = [
+  { id: "metric", header: "Metric", cell: ({ metric }) => METRICS[metric] },
+  ...NUMBERS,
+  { id: "verdict", header: "Verdict", cell: ({ verdict }) => <VerdictLight verdict={verdict} /> },
+  { id: "function", header: "Mostly in", cell: functionName },
+  {
+    id: "budget",
+    header: "Budget",
+    cell: ({ reason, p_value }) =>
+      [reason, p_value !== null && `p = ${p_value.toPrecision(2)}`].filter(Boolean).join("; "),
+  },
+];
+const FUNCTION_COLUMNS: Column<CaseComparison["functions"][number]>[] = [
+  { id: "function", header: "Function", cell: functionName },
+  {
+    id: "metric",
+    header: "Its own part of",
+    cell: ({ metric }) => (metric === "stack_bytes" ? "Stack frame bytes" : METRICS[metric]),
+  },
+  ...NUMBERS,
+];
+
+function Flame({ base, head }: { base: number; head: number }) {
+  const url = useUrlState();
+  const cost = url.choice("cost", COSTS);
+  const aside = (
+    <Segmented
+      look="bare"
+      label="Cost"
+      options={COST_OPTIONS}
+      value={cost}
+      onChange={(chosen) => url.update({ cost: chosen })}
+    />
+  );
+  return (
+    <Section title="Where it changed" aside={aside}>
+      <Loaded
+        query={useCallDifference(base, head)}
+        missing={<Empty title="A run's profile has been pruned" />}
+      >
+        {(tree) => <DifferenceFlame {...{ tree, cost }} />}
+      </Loaded>
+    </Section>
+  );
+}
+
+function CaseView({ shown }: { shown: CaseComparison }) {
+  const { base_run_id: base, head_run_id: head, reason, metrics, functions } = shown;
+  const run = (id: number | null) => id !== null && <Link to={`/runs/${id}`}>{id}</Link>;
+  return (
+    <>
+      <Facts
+        facts={[
+          ["Conditions", environmentLabel(shown)],
+          ["Base run", run(base)],
+          ["Head run", run(head)],
+        ]}
+      />
+      {shown.leak && <CodeBlock label="Leak" text={shown.leak} />}
+      {reason && <CodeBlock label={words(shown.verdict)} text={reason} />}
+      {metrics.length > 0 && <DataTable label="Metrics" rows={metrics} columns={METRIC_COLUMNS} />}
+      {!reason && base !== null && head !== null && <Flame {...{ base, head }} />}
+      {functions.length > 0 && (
+        <Section title="By function">
+          <DataTable label="Changes by function" rows={functions} columns={FUNCTION_COLUMNS} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function ComparisonView({ comparison: { base, head, verdict, cases, notes } }: { comparison: Comparison }) {
+  const url = useUrlState();
+  const labels = distinctLabels(cases);
+  const shown =
+    cases.find(({ key }) => key === url.search.get("case")) ?? cases.find((each) => each.verdict === verdict);
+  return (
+    <>
+      <Facts
+        facts={[
+          ["Base", <CommitName commit={base} />],
+          ["Head", <CommitName commit={head} />],
+          ["Verdict", <VerdictLight verdict={verdict} />],
+        ]}
+      />
+      {notes.map((note) => (
+        <Notice key={note} tone="warn">
+          {note}
+        </Notice>
+      ))}
+      {shown && (
+        <>
+          <div className="controls series-controls">
+            <Select
+              label="Case"
+              options={cases.map((each, index) => ({
+                value: each.key,
+                label: `${labels[index]}: ${words(each.verdict)}`,
+              }))}
+              value={shown.key}
+              onChange={(key) => url.update({ case: key, zoom: null })}
+            />
+          </div>
+          <CaseView shown={shown} />
+        </>
+      )}
+    </>
+  );
+}
+
+export function TwoCommitsPage() {
+  const id = useParams().project ?? "";
+  const url = useUrlState();
+  const [base, head] = [url.search.get("base") ?? "", url.search.get("head") ?? ""];
+  const query = useComparison(id, base || undefined, head);
+  const trail = [
+    { label: "Projects", to: "/projects" },
+    { label: useProject(id).data?.name ?? id, to: `/projects/${id}` },
+  ];
+  return (
+    <Page title={`${short(head)} against ${short(base) || "its parent"}`} trail={trail}>
+      <form
+        key={`${base} ${head}`}
+        className="controls commit-picker"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const typed = (name: string) => String(new FormData(event.currentTarget).get(name)).trim() || null;
+          url.update({ base: typed("base"), head: typed("head"), zoom: null });
+        }}
+      >
+        <label className="control">
+          <span>Base commit</span>
+          <input
+            type="text"
+            name="base"
+            defaultValue={base}
+            placeholder="the head's parent"
+            spellCheck={false}
+          />
+        </label>
+        <label className="control">
+          <span>Head commit</span>
+          <input type="text" name="head" defaultValue={head} spellCheck={false} />
+        </label>
+        <button type="submit" className="button">
+          Compare
+        </button>
+      </form>
+      <Loaded query={query}>{(comparison) => <ComparisonView comparison={comparison} />}</Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,122 @@
+import {
+  keepPreviousData,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
+import { body, client } from "../api/client";
+import { useSession } from "../api/queries";
+import type { components } from "../api/schema";
+
+type Schemas = components["schemas"];
+export type CallDifference = Schemas["CallDifference"];
+export type CaseComparison = Schemas["CaseComparison"];
+export type Commit = Schemas["CommitSummary"];
+export type Comparison = Schemas["CommitComparison"];
+export type Finding = Schemas["Finding"];
+export type History = Schemas["History"];
+export type Project = Schemas["Project"];
+export type Series = Schemas["Series"];
+export type TrackedCommit = Schemas["TrackedCommit"];
+export type TrackedMetric = History["metric"];
+export type Verdict = Comparison["verdict"];
+
+const ROOT = "tracking";
+const PAGED = {
+  initialPageParam: undefined as string | undefined,
+  getNextPageParam: (page: { next: string | null }) => page.next,
+  placeholderData: keepPreviousData,
+};
+
+export const ofProject = (project: string) => ({ params: { path: { project } } });
+export const useIsAdmin = () => useSession().data?.scopes.includes("admin") ?? false;
+
+/** Changes whenever the project's history may have, so that what depends on it loads again. */
+const versionOf = ({ id, commits, synced_at, open_findings }: Project) => [
+  id,
+  commits,
+  synced_at,
+  open_findings,
+];
+
+export function useProjects() {
+  const queryFn = () => body(client.GET("/api/v1/projects"));
+  return useQuery({ queryKey: [ROOT, "projects"], queryFn, refetchInterval: 3000 });
+}
+
+export function useProject(id: string) {
+  return useQuery({
+    queryKey: [ROOT, "project", id],
+    queryFn: () => body(client.GET("/api/v1/projects/{project}", ofProject(id))),
+    refetchInterval: ({ state }) => state.data !== undefined && (state.data.activity ? 1000 : 3000),
+  });
+}
+
+export function useSeries(project: Project) {
+  return useQuery({
+    queryKey: [ROOT, "series", ...versionOf(project)],
+    queryFn: () => body(client.GET("/api/v1/projects/{project}/series", ofProject(project.id))),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useHistory(project: Project, id: string, metric: TrackedMetric) {
+  const params = { path: { project: project.id, id }, query: { metric } };
+  return useQuery({
+    queryKey: [ROOT, "history", id, metric, ...versionOf(project)],
+    queryFn: () => body(client.GET("/api/v1/projects/{project}/series/{id}", { params })),
+    placeholderData: keepPreviousData,
+    structuralSharing: false,
+  });
+}
+
+export function useCommits(project: Project) {
+  return useInfiniteQuery({
+    queryKey: [ROOT, "commits", ...versionOf(project)],
+    queryFn: ({ pageParam: cursor }) =>
+      body(
+        client.GET("/api/v1/projects/{project}/commits", {
+          params: { path: { project: project.id }, query: { cursor, limit: 50 } },
+        }),
+      ),
+    ...PAGED,
+  });
+}
+
+export function useFindings(project: string | undefined, state: Finding["state"] | undefined) {
+  return useInfiniteQuery({
+    queryKey: [ROOT, "findings", project, state],
+    queryFn: ({ pageParam: cursor }) =>
+      body(
+        client.GET("/api/v1/findings", { params: { query: { project, state: state && [state], cursor } } }),
+      ),
+    refetchInterval: 5000,
+    ...PAGED,
+  });
+}
+
+export function useComparison(project: string, base: string | undefined, head: string) {
+  const params = { path: { project }, query: { base, head } };
+  return useQuery({
+    queryKey: [ROOT, "comparison", project, base, head],
+    queryFn: () => body(client.GET("/api/v1/projects/{project}/compare", { params })),
+  });
+}
+
+export function useCallDifference(base: number, id: number) {
+  const params = { path: { id }, query: { base } };
+  return useQuery({
+    queryKey: [ROOT, "calls", base, id],
+    queryFn: () => body(client.GET("/api/v1/runs/{id}/profile/difference", { params })),
+  });
+}
+
+/** Sends a request that changes a project or a finding, and then loads what is shown again. */
+export function useChange() {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (request: () => Promise<unknown>) => request(),
+    onSuccess: () => queries.invalidateQueries({ queryKey: [ROOT] }),
+  });
+}
