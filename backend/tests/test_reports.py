@@ -28,8 +28,12 @@ BASE = {"tuned": 1000, "cgv14": 4000}
 def numbers(run):
     words = run.shares * (10 if run.variant == "tuned" else 1)
     cycles = (BASE.get(run.variant, 500) * run.shares + words * int(run.rng)) * run.params["batch"]
+    inner = [
+        Component(name="and", cycles=cycles - 10, random_bytes=4 * words),
+        Component(name="other", cycles=3, random_bytes=0),
+    ]
     parts = [
-        Component(name="a2b_core", cycles=cycles - 7, random_bytes=4 * words),
+        Component(name="a2b_core", cycles=cycles - 7, random_bytes=4 * words, parts=inner),
         Component(name="other", cycles=7, random_bytes=0),
     ]
     return outcome(run, cycles=cycles, random_bytes=4 * words, components=parts)
@@ -104,12 +108,15 @@ def test_only_other_bindings_than_the_variants_own_make_another_line(store):
         ({"view": "overhead"}, "tuned", ["1.00\u00d7", "2.00\u00d7", "3.00\u00d7"]),
         ({"view": "tradeoff", "shares": [2]}, "cgv14", ["8,200", "8", "yes"]),
         ({"view": "components", "variant": ["tuned"]}, "a2b core", ["1,993", "3,993", "5,993"]),
+        ({"view": "components", "variant": ["tuned"], "parts": True}, "a2b core", ["3", "3", "3"]),
         ({"metric": "random_bytes"}, "tuned", ["40", "80", "120"]),
         ({"x": "batch", "shares": [3], "param": []}, "tuned", ["6,000", "12,000"]),
     ],
 )
 def test_views(store, query, label, cells):
-    assert rows(store, **ONE_SETTING | query)["", label] == cells
+    assert [found for (_, name), found in rows(store, **ONE_SETTING | query).items() if name == label] == [
+        cells
+    ]
     assert reports.render(store, ReportQuery(**ONE_SETTING | query)).startswith(b"<?xml")
 
 

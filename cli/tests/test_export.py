@@ -5,6 +5,10 @@ import io
 import json
 
 import pytest
+from typer.testing import CliRunner
+
+from maskbench.main import app
+from maskbench_core.errors import BadInputError
 
 CONFIG = """
 [[bench]]
@@ -86,6 +90,7 @@ def test_a_library_is_checked_and_never_replaces_files(maskbench, tmp_path):
         ("choose saber --cycles fast", "--cycles: 'fast' is not an amount"),
     ],
 )
-def test_bad_input(maskbench, arguments, words):
-    finished = maskbench(*arguments.split())
-    assert (finished.returncode, words in finished.stderr) == (2, True), finished.stderr
+def test_bad_input(arguments, words):
+    with pytest.raises(BadInputError) as caught:
+        CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+    assert words in str(caught.value)

@@ -73,8 +73,15 @@ def crossings(
         lead = gap or lead
 
 
-def component_costs(components: Sequence[Mapping[str, Any]], metric: Metric) -> Counter[str]:
+def component_costs(
+    components: Sequence[Mapping[str, Any]], metric: Metric, innermost: bool, outer: str = "other"
+) -> Counter[str]:
+    """By name, wherever they were called. What a component spends outside its parts keeps its name."""
     costs: Counter[str] = Counter()
     for component in components:
-        costs[component["name"].replace("_", " ")] += component[metric]
+        name = outer if component["name"] == "other" else component["name"].replace("_", " ")
+        if innermost and component["parts"]:
+            costs += component_costs(component["parts"], metric, innermost, name)
+        else:
+            costs[name] += component[metric]
     return costs

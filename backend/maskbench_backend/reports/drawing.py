@@ -169,6 +169,7 @@ def _draw_panels(all_axes: Sequence[Axes], figure: Figure, width: float) -> None
         axes.set_xscale("log" if panel.x.log and shown else "linear")
         axes.set_yscale("log" if panel.y.log and shown else "linear")
         axes.margins(0.07)
+        axes.use_sticky_edges = False
         if panel.kind == "stacks":
             _draw_stacks(axes, panel, across)
         else:

@@ -131,6 +131,7 @@ class ReportQuery(ResultFilter):
     panels: Annotated[Text, Field(description="`auto`, `none`, or what to split by, such as `rng`")] = "auto"
     xscale: Literal["linear", "log"] | None = None
     yscale: Literal["linear", "log"] | None = None
+    parts: Annotated[bool, Field(description="For `components`: the innermost, not the outermost")] = False
     published: Annotated[bool, Field(description="Add the papers' figures to `scaling`")] = True
     caption: Annotated[
         bool, Field(description="False leaves title and provenance to the file's metadata")

@@ -265,7 +265,9 @@ class Views:
             raise BadInputError("none of these results has components", key="view")
         arrangement = arrange(usable, "shares", "line")
         costs = {
-            row.point.run_id: analysis.component_costs(row.point.extra["components"], metric)
+            row.point.run_id: analysis.component_costs(
+                row.point.extra["components"], metric, self.query.parts
+            )
             for row in usable
         }
         totals: Counter[str] = sum((costs[row.point.run_id] for row in arrangement.rows), Counter())

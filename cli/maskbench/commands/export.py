@@ -59,6 +59,7 @@ Baseline = Annotated[
     str | None, _option("--baseline", "VARIANT", "Divide by this one. Implies --view ratio.")
 ]
 Panels = Annotated[str, _option("--panels", "BY", "auto (default), none, or a dimension such as rng.")]
+Parts = Annotated[bool, typer.Option("--parts", help="The innermost components, not the outermost.")]
 Published = Annotated[bool, typer.Option(help="Add the papers' figures.")]
 
 
@@ -149,6 +150,7 @@ def plot(
     panels: Panels = "auto",
     xscale: Annotated[str | None, _option("--xscale", "linear|log", "Default: by the view.")] = None,
     yscale: Annotated[str | None, _option("--yscale", "linear|log", "Default: by the view.")] = None,
+    parts: Parts = False,
     published: Published = True,
     caption: Annotated[
         bool, typer.Option(help="Draw the title and provenance, which the metadata keeps.")
@@ -182,6 +184,7 @@ def table(
     x: Along = "shares",
     baseline: Baseline = None,
     panels: Panels = "auto",
+    parts: Parts = False,
     published: Published = True,
     job: Jobs = None,
     variant: Variants = None,

@@ -75,10 +75,10 @@ class _Search:
         runs = self.evidence.need(f"{what} at order {kems[0].shares - 1}", kems) if kems else []
         return [self.candidate(kem, run) for kem, run in zip(kems, runs, strict=True)]
 
-    def contenders(self, shares: int) -> list[tuple[Node, Candidate]]:
+    def contenders(self, shares: int, everyone: bool = False) -> list[tuple[Node, Candidate]]:
         """Every variant runs at two shares. Beyond, only the fastest and the best for some budget do."""
         kems = self.options.shipped(shares)
-        if shares > 2 and (ran := [each for _, each in self.contenders(2) if each.costs]):
+        if shares > 2 and not everyone and (ran := [each for _, each in self.contenders(2) if each.costs]):
             best = {min(ran, key=partial(_need, name)).variant for name in ("cycles", *self.budgets)}
             kems = [kem for kem in kems if kem.variant.name in best] or kems
         ran = self.run("whole decapsulations", kems)
@@ -135,7 +135,9 @@ class _Search:
 
     def best_for(self, shares: int, name: Resource) -> tuple[Node, Candidate]:
         """The variant that needs least of one resource, and its run with the bindings that do."""
-        kem, _ = min(self.contenders(shares), key=lambda pair: _need(name, pair[1]))
+        # Which variant is the smallest changes with the order.
+        contenders = self.contenders(shares, everyone=name != "cycles")
+        kem, _ = min(contenders, key=lambda pair: _need(name, pair[1]))
         return kem, self.try_mix(kem, cheapest(self.priced(kem), itemgetter(name)))
 
     def rebind(self, shares: int, resources: Iterable[Resource]) -> bool:

@@ -40,7 +40,8 @@ function Usage({ name, pick, choice }: { name: Resource; pick: Candidate; choice
 
 function Pick({ choice, question, pick }: Props & { pick: Candidate }) {
   return (
-    <Section title={choice.message} aside={<LibraryButtons of={{ ...pick, family: question.scheme }} />}>
+    <Section title="The pick" aside={<LibraryButtons of={{ ...pick, family: question.scheme }} />}>
+      <h3 className="verdict">{choice.message}</h3>
       <p className="tags">
         <Link to={`/runs/${pick.run_id}`}>Confirmed by run {pick.run_id}</Link>
         <ProvenanceTag provenance={pick.provenance} />

@@ -8,7 +8,7 @@ import { type Question, RESOURCE_NAMES, RESOURCES } from "./question";
 
 const HINTS = {
   cycles: "For one decapsulation, such as 12M",
-  ram: "Stack, static data and the masked key, such as 48K",
+  ram: "Stack, data and masked key, such as 48K",
   flash: "Code and constants, such as 96K",
   random_bytes: "For one decapsulation, such as 200K",
 };
@@ -59,7 +59,7 @@ export function QuestionForm({ initial, error, onAsk }: Props) {
         {select("scheme", "Scheme", schemes.sort(naturalOrder))}
         {select("profile", "Chip", profiles)}
         {select("rng", "Masks from", ["trng", "free", "prng"])}
-        {select("toolchain", "Toolchain", ["", "gcc", "clang"], "The worker's default")}
+        {select("toolchain", "Toolchain", ["", "gcc", "clang"], "Default")}
         {RESOURCE_NAMES.map((name) => (
           <TextField
             key={name}
