@@ -5957,6 +5957,8 @@ export interface operations {
                 panels?: string;
                 xscale?: ("linear" | "log") | null;
                 yscale?: ("linear" | "log") | null;
+                /** @description For `components`: the innermost, not the outermost */
+                parts?: boolean;
                 /** @description Add the papers' figures to `scaling` */
                 published?: boolean;
                 /** @description False leaves title and provenance to the file's metadata */

@@ -6,6 +6,7 @@ export const useQuickTour = () => useReadyConfigs().data?.find(({ id }) => id ==
 
 export function QuickTour() {
   const config = useQuickTour();
+  const { error } = useReadyConfigs();
   const submit = useSubmit();
   if (!useMaySubmit()) return null;
   return (
@@ -18,6 +19,7 @@ export function QuickTour() {
       >
         <Play aria-hidden /> Run the quick tour
       </button>
+      <Failure error={error} title="The ready configs could not be loaded" />
       <Failure error={submit.error} title="The job was not submitted" />
     </>
   );
