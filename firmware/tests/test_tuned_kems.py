@@ -1,0 +1,81 @@
+"""`tuned` against the published figures, and the table in docs/tuned.md against what it measures."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+L4, F4 = "stm32l4r5", "stm32f407"
+#: The published cycles, and by how much `tuned` must beat them.
+TARGETS = {
+    **{
+        (family, L4, shares): (published, 3)
+        for family in ("kyber768", "ml-kem-768")
+        for shares, published in ((2, 10_018_000), (3, 16_747_000), (4, 24_709_000))
+    },
+    ("kyber768", L4, 8): (72_512_000, 2.3),
+    ("kyber768", L4, 16): (238_865_000, 1.8),
+    ("kyber768", F4, 2): (2_500_000, 1),
+    ("ml-kem-768", F4, 2): (2_500_000, 1),
+    ("saber", F4, 2): (3_022_000, 1.5),
+    ("saber", F4, 3): (5_567_000, 1.5),
+    ("saber", F4, 4): (8_649_000, 1.5),
+    ("usaber", F4, 2): (2_473_000, 1.5),
+    ("usaber", F4, 3): (4_452_000, 1.5),
+    ("usaber", F4, 4): (6_947_000, 1.5),
+    ("ml-kem-768", L4, 1): (707_827, 1 / 1.1),
+}
+SAMPLE = {("kyber768", L4, 2), ("kyber768", L4, 4), ("kyber768", L4, 8), ("saber", F4, 2), ("usaber", F4, 2)}
+CASES = [pytest.param(*case, marks=[pytest.mark.full] * (case not in SAMPLE)) for case in TARGETS]
+TRNG_CYCLES_PER_WORD = {L4: 53.25, F4: 20}
+#: The compiler that the table's figures come from.
+DOCUMENTED_GCC = "12.2"
+
+
+@pytest.fixture(scope="module")
+def tuned(run_bench):
+    @cache
+    def measure(family, profile, shares):
+        (result,) = run_bench(
+            family=family, variants="tuned", shares=shares, profile=profile, toolchain="gcc"
+        )
+        assert (result.status, result.error, result.hardened) == ("ok", None, True)
+        return result
+
+    return measure
+
+
+@pytest.mark.parametrize(("family", "profile", "shares"), CASES)
+def test_beats_the_published_figure(tuned, family, profile, shares):
+    published, factor = TARGETS[family, profile, shares]
+
+    assert tuned(family, profile, shares).cycles * factor <= published
+
+
+@pytest.mark.parametrize(("family", "profile", "shares"), CASES)
+def test_the_docs_give_what_is_measured(tuned, family, profile, shares):
+    result = tuned(family, profile, shares)
+    page = (Path(__file__).parents[2] / "docs" / "tuned.md").read_text()
+    row = re.search(rf"^\| `{family}` \| `{profile}` \| {shares} \| ([\d,]+)k \|", page, re.MULTILINE)
+    tolerance = 0.002 if result.toolchain_version.startswith(DOCUMENTED_GCC) else 0.1
+
+    assert 1000 * int(row[1].replace(",", "")) == pytest.approx(result.cycles, rel=tolerance)
+
+
+@pytest.mark.parametrize("shares", [3, 4])
+def test_keccak_is_near_its_trng_floor(tuned, shares):
+    result = tuned("keccak", L4, shares)
+
+    assert result.cycles <= 1.35 * TRNG_CYCLES_PER_WORD[L4] * result.random_bytes / 4
+
+
+@pytest.mark.parametrize(("shares", "theirs"), [(2, 12_100), (4, 20_500)])
+def test_kyber768_needs_no_more_stack_than_bc22(tuned, shares, theirs):
+    assert tuned("kyber768", L4, shares).stack_bytes <= theirs
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("family", ["ml-kem-1024", "firesaber"])
+def test_four_shares_of_the_largest_sets_fit_the_f407(tuned, family):
+    assert tuned(family, F4, 4).stack_bytes < 112 * 1024
