@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from maskbench_core.text import printable as one_line
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -19,8 +21,8 @@ _GAP = 2
 
 
 def printable(text: str) -> str:
-    """Users' text with control characters spelt out, so that it cannot steer the terminal."""
-    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
+    """Users' text, which may span lines."""
+    return one_line(text, keep="\n\t")
 
 
 def say(message: str) -> None:
