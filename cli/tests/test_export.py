@@ -7,7 +7,9 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from maskbench.jobs import run_job
 from maskbench.main import app
+from maskbench_core.config import parse_config
 from maskbench_core.errors import BadInputError
 
 CONFIG = """
@@ -37,21 +39,27 @@ def results(maskbench, tmp_path):
     return json.loads(maskbench("run", "sweep.toml", "--json", "--workers", 1).stdout)
 
 
-def test_plots_tables_and_results(maskbench, results, tmp_path):
-    table = maskbench("export", "table", "A2B", "--set", "bits=8", "--orders", "1-2").stdout
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """As `maskbench`, but in this process, which spares its start-up. Gives the standard output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MASKBENCH_HOME", str(tmp_path / "home"))
+    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False).stdout
+
+
+def test_results_leave_in_every_form_and_a_bundle_reproduces_them(maskbench, here, results, tmp_path):
+    table = here("export table A2B --set bits=8 --orders 1-2")
     assert f"| tuned | {results[0]['cycles']:,} | {results[1]['cycles']:,} |" in table
-    assert maskbench("plot", "a2b", "-o", "a2b.PDF", "--metric", "random-bytes").returncode == 0
+    here("plot a2b -o a2b.PDF --metric random-bytes")
     assert (tmp_path / "a2b.PDF").read_bytes().startswith(b"%PDF")
-    (row,) = csv.DictReader(io.StringIO(maskbench("export", "results", "--variant", "Bench_Draw").stdout))
+    (row,) = csv.DictReader(io.StringIO(here("export results --variant Bench_Draw")))
     assert (row["provenance"], row["profile"], row["cycles"]) == (
         "modelled",
         "slow",
         str(results[2]["cycles"]),
     )
 
-
-def test_a_bundle_reproduces_its_numbers_and_a_changed_one_is_caught(maskbench, results, tmp_path):
-    maskbench("export", "bundle", "-o", "bundle.json")
+    here("export bundle -o bundle.json")
     for name in ("sweep.toml", "slow.toml", "draw.c"):
         (tmp_path / name).unlink()
     elsewhere = {"MASKBENCH_HOME": str(tmp_path / "other"), "MASKBENCH_CACHE": str(tmp_path / "other-cache")}
@@ -71,12 +79,18 @@ def test_a_bundle_reproduces_its_numbers_and_a_changed_one_is_caught(maskbench, 
     assert changed["causes"][0].startswith("the compiler's version was 9.0.0")
 
 
-def test_a_library_is_checked_and_never_replaces_files(maskbench, tmp_path):
-    command = ("export", "library", "and", "--variant", "isw", "--orders", 2, "--toolchain", "clang")
-    assert "calls gave the right output" in maskbench(*command).stdout
+def test_the_jobs_of_a_search_reuse_stored_results(here):
+    config = parse_config({"bench": {"family": "and", "variants": "isw", "shares": 2, "toolchain": "clang"}})
+    first, second = (run_job(config, reuse=True).results[0] for _ in range(2))
+    assert (first.reused, second.reused_from) == (False, first.run_id)
+
+
+def test_a_library_is_checked_and_never_replaces_files(here, tmp_path):
+    command = "export library and --variant isw --orders 2 --toolchain clang"
+    assert "calls gave the right output" in here(command)
     assert "#define MB_SHARES 3" in (tmp_path / "and-isw-order2/masked_and.h").read_text()
-    again = maskbench(*command)
-    assert (again.returncode, "not an empty folder" in again.stderr) == (2, True)
+    with pytest.raises(BadInputError, match="not an empty folder"):
+        here(command)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +104,7 @@ def test_a_library_is_checked_and_never_replaces_files(maskbench, tmp_path):
         ("choose saber --cycles fast", "--cycles: 'fast' is not an amount"),
     ],
 )
-def test_bad_input(arguments, words):
+def test_bad_input(here, arguments, words):
     with pytest.raises(BadInputError) as caught:
-        CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+        here(arguments)
     assert words in str(caught.value)

@@ -120,7 +120,7 @@ def _numbers(result: Result) -> dict[str, Any]:
     """Each number by its name. A component's are named after its place in the tree."""
 
     def of_components(components: Sequence[Mapping[str, Any]], above: str) -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for each in components:
             path = f"{above}.{each['name']}"
             found |= {f"{path}.{cost}": each[cost] for cost in ("cycles", "random_bytes")}

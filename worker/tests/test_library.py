@@ -55,6 +55,7 @@ def test_a_kem_passes_known_answers(export):
     assert checked.calls >= 22
 
 
+@pytest.mark.full
 def test_with_the_inline_generator_it_costs_what_the_benchmark_does(export, run_bench):
     bench = {"family": "a2b", "variants": "tuned", "shares": 3, "toolchain": "clang", "params": {"batch": 32}}
     (result,) = run_bench(**bench)
@@ -74,19 +75,19 @@ def global_symbols(objects):
 
 
 def test_the_readmes_command_builds_it_and_one_hook_is_all_it_needs(export):
-    folder, *_ = export({"prefix": "acme"}, family="b2a-modp")
+    folder, *_ = export({"prefix": "acme"}, family="a2b")
     command = re.search(r"```sh\n(.*?)\n\n", (folder / "README.md").read_text(), re.DOTALL)[1]
     assert not [word for word in shlex.split(command) if word.startswith(("-D", "-I", "-T"))]
     built = subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True, check=False)
     assert (built.returncode, built.stderr) == (0, "")
     defined, needed = global_symbols(folder.glob("*.o"))
     assert needed - {"memcpy", "memset", "memcmp"} == {"acme_random_word"}
-    assert "acme_b2a_modp" in defined
+    assert "acme_a2b" in defined
     assert all(name.startswith("acme_") for name in defined)
 
 
-def test_every_public_header_stands_alone_in_c_and_beside_the_others(export, tmp_path):
-    names = [name for name, family in FAMILIES.items() if family.kind != "kem"] + ["ml-kem-768", "saber"]
+def test_every_public_header_stands_alone_in_c_and_beside_the_others(export, tmp_path, full_sweep):
+    names = list(FAMILIES) if full_sweep else ["and", "keccak", "saber"]
     lines = []
     for index, name in enumerate(names):
         params = {"scheme": "usaber"} if name == "uniform" else {}

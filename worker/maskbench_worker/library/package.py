@@ -22,6 +22,8 @@ from maskbench_worker.subject import Subject, subject_of
 HOOK = "mb_random_word"
 #: The out-of-line generator of `rng = "prng"`, whose place the hook takes.
 _GENERATOR = "mb_prng_next"
+#: Those that the families' headers speak of.
+_PUBLIC_CONSTANTS = ("MB_MODULUS", "MB_ETA1", "MB_ETA2")
 _NOT_EXPORTED = ("runtime", "platforms")
 
 
@@ -135,7 +137,7 @@ def export_library(
             else:
                 with planned(at_one_share(spec), blobs) as unmasked:
                     _add_unmasked_operations(packer, subject, unmasked)
-    constants = {name: of_driver[name] for name in ("MB_MODULUS", "MB_ETA1", "MB_ETA2") if name in of_driver}
+    constants = {name: value for name, value in of_driver.items() if name in _PUBLIC_CONSTANTS}
     texts = tree.files | {
         tree.public_header: interface.public_header(spec, node, options, constants),
         "README.md": interface.readme(spec, node, subject.plan, options),
