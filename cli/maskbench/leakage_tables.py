@@ -95,7 +95,7 @@ def print_verdicts(all_results: Sequence[Result], most: int) -> None:
                 Column("verdict", verdicts),
                 Column("max |t|", [_number(result.max_t, ".1f") for result in results], numeric=True),
                 Column("threshold", [_number(result.threshold, ".1f") for result in results], numeric=True),
-                Column("leaks", [_number(each and each.leak_count, ",") for each in reports], numeric=True),
+                Column("leaks", [f"{each.leak_count:,}" if each else "-" for each in reports], numeric=True),
             ],
             ["red" if result.is_finding else "" if result.verdict else "dim" for result in results],
         )

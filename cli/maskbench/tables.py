@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from maskbench import kem_tables
 from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.leakage import Badge
 from maskbench_core.published import published_for
 from maskbench_core.results import Component, Result
 from maskbench_core.specs import RunAxes, RunSpec
@@ -113,14 +114,17 @@ def _number(value: int | None) -> str:
     return "-" if value is None else f"{value:,}"
 
 
+def badge_columns(badges: Sequence[Badge | None]) -> list[Column]:
+    return [Column("leakage", [badge.label if badge else "-" for badge in badges])] if any(badges) else []
+
+
 def _metric_columns(results: Sequence[Result]) -> list[Column]:
     columns = [
         Column(header, [_number(getattr(result, field)) for result in results], True, optional)
         for field, header, optional in _METRICS
         if any(getattr(result, field) is not None for result in results)
     ]
-    if any(badges := [getattr(result, "badge", None) for result in results]):
-        columns.insert(1, Column("leakage", [badge.label if badge else "-" for badge in badges]))
+    columns[1:1] = badge_columns([getattr(result, "badge", None) for result in results])
     if any(result.cycles_min != result.cycles_max for result in results):
         spreads = [
             f"{(result.cycles_max - result.cycles_min) / result.cycles:.2%}"

@@ -37,6 +37,8 @@ def _verdict(candidate: "Candidate", choice: "Choice") -> str:
 
 
 def _print_choice(question: "Question", choice: "Choice") -> None:
+    from maskbench import tables
+
     front = [each for each in choice.candidates if each.pareto or each == choice.pick]
     if front:
         where = f"{question.profile}, rng {question.rng}"
@@ -52,6 +54,7 @@ def _print_choice(question: "Question", choice: "Choice") -> None:
                 Column("shares", [str(each.shares) for each in front], numeric=True),
                 Column("variant", [each.variant for each in front]),
                 *costs,
+                *tables.badge_columns([each.badge for each in front]),
                 Column("verdict", [_verdict(each, choice) for each in front]),
                 Column("rebound", rebound, optional=True),
             ],

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from maskbench_core import values
 from maskbench_core.config import DEFAULT_PROFILE, Config
+from maskbench_core.leakage import Badge
 from maskbench_core.model import Record
 from maskbench_core.results import Provenance, Status
 from maskbench_core.specs import ToolchainName
@@ -97,6 +98,7 @@ class Candidate(Record):
     fits: bool
     #: No other candidate has at least its order at no more of every cost.
     pareto: bool = False
+    badge: Badge | None = None
 
 
 class Binding(Record):

@@ -65,6 +65,7 @@ class _Search:
             costs=costs,
             over=over,
             fits=bool(costs) and not over,
+            badge=getattr(run.result, "badge", None),
         )
 
     def candidates(self, shares: int | None = None) -> list[Candidate]:

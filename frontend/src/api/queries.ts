@@ -100,6 +100,12 @@ export function usePoints(query: PlotQuery) {
   });
 }
 
+export const listingQuery = (id: number) => ({
+  queryKey: ["listing", id],
+  queryFn: () => body(client.GET("/api/v1/runs/{id}/listing", byId(id))),
+  staleTime: Infinity,
+});
+
 export function jobConfig(id: number): Promise<Config> {
   return body(client.GET("/api/v1/jobs/{id}/config", byId(id)));
 }

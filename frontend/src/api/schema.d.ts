@@ -1502,6 +1502,7 @@ export interface components {
              * @default false
              */
             pareto: boolean;
+            badge: components["schemas"]["Badge"] | null;
         };
         /** Case */
         Case: {

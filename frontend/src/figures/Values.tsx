@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { Link } from "react-router";
+import { LeakBadge } from "../leakage/LeakBadge";
 import { sum } from "../lib/collections";
 import { Scroller } from "../ui/layout";
 import { Key } from "./Key";
@@ -58,6 +59,7 @@ export function Values({ figure: { table, title } }: { figure: FigureSpec }) {
                       ) : (
                         (cell?.text ?? "–")
                       )}
+                      {cell?.point && <LeakBadge of={cell.point} />}
                     </td>
                   ))}
                 </tr>

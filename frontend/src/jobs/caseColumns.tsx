@@ -2,6 +2,7 @@ import { Link } from "react-router";
 import type { Result, RunSpec } from "../api/types";
 import type { Rebound } from "../compare/bindings";
 import { VariantName } from "../figures/Key";
+import { LeakBadge } from "../leakage/LeakBadge";
 import { count, pairs, ratio } from "../lib/format";
 import { type Metric, METRICS } from "../lib/metrics";
 import type { Column } from "../ui/DataTable";
@@ -108,7 +109,12 @@ export function caseColumns(cases: Case[], rebound: Rebound, metrics: Metric[]):
       id: metric,
       header: METRICS[metric],
       numeric: true,
-      cell: ({ result }) => count(result?.[metric]),
+      cell: ({ result }) => (
+        <>
+          {count(result?.[metric])}
+          {metric === "cycles" && result && <LeakBadge of={result} />}
+        </>
+      ),
       value: ({ result }) => result?.[metric],
     })),
     ...(cases.some(({ result }) => result?.overhead) ? [OVERHEAD] : []),

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { Fragment, useMemo, useState } from "react";
-import { API, body, client } from "../api/client";
-import { byId } from "../api/queries";
+import { API } from "../api/client";
+import { listingQuery } from "../api/queries";
 import type { Instruction } from "../api/types";
 import { groupBy, sum } from "../lib/collections";
 import { count, hex, percent } from "../lib/format";
@@ -78,11 +78,7 @@ function Instructions({ instructions }: { instructions: Instruction[] }) {
 /** The instructions that ran, one function at a time, under their source lines. */
 export function Disassembly({ id }: { id: number }) {
   const url = useUrlState();
-  const listing = useQuery({
-    queryKey: ["listing", id],
-    queryFn: () => body(client.GET("/api/v1/runs/{id}/listing", byId(id))),
-    staleTime: Infinity,
-  });
+  const listing = useQuery(listingQuery(id));
   const functions = useMemo(
     () =>
       [...groupBy(listing.data?.instructions ?? [], (each) => each.function ?? NAMELESS)]

@@ -1,4 +1,5 @@
 import type { Config, Result, RunSpec } from "../api/types";
+import { optionsOf } from "../leakage/model";
 import { pairs } from "../lib/format";
 
 /** One word for a POSIX shell. */
@@ -13,17 +14,25 @@ export function configOf(spec: RunSpec, result: Result | null): Config {
   const { own_code, prebuilt, shares, rng, target, seed, max_cycles } = spec;
   const environment = { profile: spec.profile_file ?? spec.profile, rng, target, seed, max_cycles };
   if (prebuilt) return { bench: [{ elf: prebuilt.file, call: prebuilt.call, ...environment }] };
-  const build = { shares, toolchain: result?.toolchain ?? spec.toolchain, flags: spec.flags, ...environment };
+  const build = {
+    shares,
+    toolchain: result?.toolchain ?? spec.toolchain,
+    flags: spec.flags,
+    ...environment,
+    ...(spec.leakage && { leakage: spec.leakage }),
+  };
   if (own_code) return { bench: [{ ...own_code, ...build }] };
-  const { family, variant, params, bindings, vectors } = spec;
-  return { bench: [{ family, variants: [variant], params, bindings, vectors, ...build }] };
+  const { family, variant, params, bindings, vectors, variant_folders, firmware } = spec;
+  return {
+    bench: [{ family, variants: [variant], params, bindings, vectors, variant_folders, firmware, ...build }],
+  };
 }
 
 export const OWN_CONFIG = "run.toml";
 
 /** The user's own code has no options on the command line, so it needs the config saved as `OWN_CONFIG`. */
 export function commandOf(spec: RunSpec, result: Result | null): string {
-  if (spec.own_code) return `maskbench run ${OWN_CONFIG}`;
+  if (spec.own_code ?? spec.firmware) return `maskbench run ${OWN_CONFIG}`;
   const option = (name: string, value: string | number | null | undefined) =>
     value == null ? [] : String(value).startsWith("-") ? [`${name}=${value}`] : [name, String(value)];
   const environment = [
@@ -35,14 +44,22 @@ export function commandOf(spec: RunSpec, result: Result | null): string {
   const words = spec.prebuilt
     ? ["elf", asPath(spec.prebuilt.file), ...option("--call", spec.prebuilt.call), ...environment]
     : [
-        ...["run", spec.family, "--variant", spec.variant, "--shares", String(spec.shares)],
+        ...[
+          spec.leakage ? "leak" : "run",
+          spec.family,
+          "--variant",
+          spec.variant,
+          "--shares",
+          String(spec.shares),
+        ],
         ...pairs(spec.params).flatMap((pair) => ["--set", pair]),
         ...pairs(spec.bindings).flatMap((pair) => ["--bind", pair]),
+        ...spec.variant_folders.flatMap((folder) => option("--variant-folder", folder)),
         ...environment,
         ...option("--toolchain", result?.toolchain ?? spec.toolchain),
         ...spec.flags.flatMap((flag) => option("--flags", flag)),
         ...option("--target", spec.target === "emulator" ? null : spec.target),
-        ...option("--vectors", spec.vectors),
+        ...(spec.leakage ? optionsOf(spec.leakage) : option("--vectors", spec.vectors)),
       ];
   return ["maskbench", ...words].map(quoted).join(" ");
 }

@@ -2,12 +2,14 @@ import { Trash2 } from "lucide-react";
 import { type ReactNode, use, useState } from "react";
 import { ApiError } from "../api/client";
 import type { Bench, Catalogue } from "../api/types";
+import { LeakageFields } from "../leakage/LeakageFields";
 import { Segmented } from "../ui/controls";
 import { BindingFields, FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
 import { asList, asText, type Kind, kindOf, newBench } from "./draft";
 import { BuildFields, ChipFields } from "./EnvironmentFields";
 import { type BenchProps, Complaint, TextField } from "./fields";
 import { ElfFields, OwnCodeFields } from "./OwnFields";
+import { VariantFoldersField } from "./VariantFolders";
 
 const KINDS: { value: Kind; label: string }[] = [
   { value: "family", label: "Catalogue" },
@@ -115,6 +117,7 @@ export function BenchForm({ title, replace, remove, ...props }: Props) {
           <>
             <FamilyField {...props} replace={replace} />
             <VariantsField {...props} />
+            <VariantFoldersField {...props} />
           </>
         )}
         {kind === "function" && <OwnCodeFields {...props} />}
@@ -132,6 +135,11 @@ export function BenchForm({ title, replace, remove, ...props }: Props) {
       {kind === "family" && (
         <FoldedPart title="Bindings" keys={["bindings"]} isSet={Object.keys(bench.bindings ?? {}).length > 0}>
           <BindingFields {...props} />
+        </FoldedPart>
+      )}
+      {kind !== "elf" && (
+        <FoldedPart title="Leakage" keys={["leakage"]} isSet={Boolean(bench.leakage)}>
+          <LeakageFields {...props} />
         </FoldedPart>
       )}
       <FoldedPart

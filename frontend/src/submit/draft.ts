@@ -54,9 +54,11 @@ function withoutBlanks(table: Record<string, unknown>): Record<string, unknown> 
 }
 
 export function toConfig({ files, bench, ...rest }: Draft): Config {
-  const benches = bench.map((each) =>
-    withoutBlanks({ ...each, secrets: each.secrets?.map((secret) => withoutBlanks(secret)) }),
-  );
+  const benches = bench.map((each) => ({
+    ...withoutBlanks({ ...each, secrets: each.secrets?.map((secret) => withoutBlanks(secret)) }),
+    // An empty table still asks for a test.
+    ...(each.leakage && { leakage: withoutBlanks(each.leakage) }),
+  }));
   return { ...withoutBlanks(rest), bench: benches as Bench[], files };
 }
 
@@ -84,6 +86,8 @@ function suitsTheForm(key: string, value: unknown): boolean {
   if (value === null) return true;
   if (TEXTS.includes(key)) return typeof value === "string";
   if (TABLES.includes(key)) return isTable(value) && Object.values(value).every(isLoose);
+  if (key === "leakage")
+    return isTable(value) && Object.values(value).every((each) => !each || each === true || isLoose(each));
   if (key !== "secrets") return isLoose(value);
   return (
     Array.isArray(value) &&

@@ -50,7 +50,7 @@ class Witness(Machine):
             for address, (rows, _) in batch.inputs.items():
                 self.write(address, rows[lane].tobytes())
             self._enter(int(batch.seeds[lane]))
-            self.registers[:], self.fpu_registers[:] = start.registers[:16], start.registers[16:]  # type: ignore[assignment]
+            self.registers[:], self.fpu_registers[:] = [*start.registers[:16]], [*start.registers[16:]]
             if (stop := self.run(self._entry | THUMB)).reason != Reason.RETURNED:
                 raise self.failure(stop)
             for origin, contents in start.ram:

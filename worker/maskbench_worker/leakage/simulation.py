@@ -72,6 +72,7 @@ class Simulation(ExitStack):
         self.sites: list[Site] = []
         #: Of the first trace, which all others must match.
         self.shape = abi.Outcome()
+        self._sites_of_shape = 0
         self._secrets = secrets
         self._batches = ceil_div(self.class_sizes[0], HALF)
         self.tracers = [self.enter_context(Tracer(start)) for _ in range(min(threads, self._batches))]
@@ -118,10 +119,13 @@ class Simulation(ExitStack):
                 self.shape = self._run(self.tracers[0], batch, call or self.call, self.recording(batch))
             except NewSiteError:
                 continue
+            self._sites_of_shape = len(self.sites)
             return batch
 
     def trace(self, tracer: Tracer, batch: Batch, recording: abi.Recording) -> None:
         outcome = self._run(tracer, batch, self.call, recording)
+        if len(self.sites) != self._sites_of_shape:  # another thread has just found one
+            raise NewSiteError
         if (outcome.path, outcome.samples) != (self.shape.path, self.shape.samples):
             raise CannotAssessError(
                 f"the traces cannot be aligned: one batch took a path of {outcome.steps:,} instructions, "

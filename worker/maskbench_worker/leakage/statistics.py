@@ -32,7 +32,7 @@ def welch(means: Floats, variances: Floats, sizes: Sequence[int]) -> Floats:
     is_constant = (variances[0] < _NO_VARIANCE) & (variances[1] < _NO_VARIANCE)
     if_constant = np.sign(difference) * (np.abs(difference) > 1e-6) * LARGEST_T
     t = np.where(is_constant, if_constant, difference / np.sqrt(np.where(is_constant, 1, spread)))
-    return np.clip(t, -LARGEST_T, LARGEST_T)
+    return np.asarray(np.clip(t, -LARGEST_T, LARGEST_T))
 
 
 def t_values(raw: Floats, sizes: Sequence[int]) -> list[Floats]:

@@ -53,12 +53,16 @@ def dependences(
             {
                 **dict(places.at(int(site["address"]))),
                 "kind": SiteKind(site["kind"]).name.lower(),
-                "depends_on": "secret" if secret else "mask" if site["taint"] == Taint.MASK else "share",
+                "depends_on": "secret"
+                if secret.any()
+                else "mask"
+                if site["taint"] == Taint.MASK
+                else "share",
                 "t": round(float(max(both, key=abs)), 2),
                 "executions": int(site["executions"]),
             }
         )
-        for site, both, secret in zip(first.sites, t.T, on_secret.any(axis=0), strict=True)
+        for site, both, secret in zip(first.sites, t.T, on_secret.T, strict=True)
         if site["executions"]
     ]
     return sorted(found, key=lambda each: (each.depends_on != "secret", each.address))

@@ -48,8 +48,8 @@ WIDE = [
 ]
 #: Branches and the stack are covered by whole programs; the rest is not traced.
 LEFT_OUT = re.compile(
-    r"(b(l|x|lx|[a-z]{2})?(\.w)? |cb|tb|it|push|pop|svc|udf|bkpt|cps|wf|sev|yield|hint|hlt|set|.*(rex|lda|stl|crc)|f|tt|v(ld|st)\d"
-    r"|.*\b(sp|lr|pc|d1[6-9]|d[23]\d)\b)"
+    r"(b(l|x|lx|[a-z]{2})?(\.w)? |cb|tb|it|push|pop|svc|udf|bkpt|cps|wf|sev|yield|hint|hlt|set"
+    r"|.*(rex|lda|stl|crc)|f|tt|v(ld|st)\d|.*\b(sp|lr|pc|d1[6-9]|d[23]\d)\b)"
 )
 NAMES = {name: number for number, name in enumerate([*(f"r{n}" for n in range(9)), "sb", "sl", "fp", "ip"])}
 EXTREMES = [
