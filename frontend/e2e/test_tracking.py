@@ -33,7 +33,9 @@ def test_from_registering_a_repository_to_accepting_a_finding(server, visit, tmp
     repo.commit("docs")
     page.get_by_role("button", name="Look for commits").click()
     expect(figure).to_contain_text("3 commits")
-    labels = figure.locator("circle[data-label]").evaluate_all("(all) => all.map((each) => each.dataset.label)")
+    labels = figure.locator("circle[data-label]").evaluate_all(
+        "(all) => all.map((each) => each.dataset.label)"
+    )
     start, slow, docs = (int(re.search(r"Cycles: (\d+)", label)[1]) for label in labels)
     assert (slow - start, docs) == (30, slow)
     check(page)
@@ -58,7 +60,7 @@ def test_from_registering_a_repository_to_accepting_a_finding(server, visit, tmp
 def test_an_uploaded_variant_is_plotted_beside_the_catalogues(server, visit, tmp_path):
     (folder := tmp_path / "my and").mkdir()
     for name, text in new_variant("mine", load_catalogue(), "and", "pini1").items():
-        (folder / name).write_text(text)
+        (folder / name).write_text(text.replace('notion = "none"', 'notion = "PINI"'))
     page = visit(server, '/submit?config={"bench":[{"family":"and","variants":["isw"],"shares":2}]}')
     page.get_by_label("Add a variant folder").set_input_files(folder)
     page.get_by_role("checkbox", name="mine Your own").check()

@@ -17,10 +17,14 @@ export function DifferenceFlame({ tree, cost }: { tree: CallDifference; cost: Co
   const frames = layOut(tree, cost, url.search.get("zoom")?.split(".").map(Number) ?? []);
   const ownChange = (call: CallDifference) => exclusive(call, cost).head - exclusive(call, cost).base;
   const largest = Math.max(...frames.map(({ call }) => Math.abs(ownChange(call))));
+  function title(call: CallDifference) {
+    const moved = ownChange(call);
+    return moved ? `${call.name} ${moved > 0 ? "+" : "−"}${count(Math.abs(moved))}` : call.name;
+  }
   function describe(call: CallDifference) {
     const [all, own] = [inclusive(call, cost), exclusive(call, cost)];
     const amounts = `${count(all.base)} to ${count(all.head)} ${METRICS[cost].toLowerCase()}`;
-    return `${call.name}: ${amounts}, ${change(all.base, all.head)}; in its own code ${change(own.base, own.head)}`;
+    return `${title(call)}: ${amounts}, ${change(all.base, all.head)}; in its own code ${change(own.base, own.head)}`;
   }
   return (
     <div className="plate">
@@ -49,8 +53,7 @@ export function DifferenceFlame({ tree, cost }: { tree: CallDifference; cost: Co
               onFocus={() => setPointed(call)}
               onClick={() => url.update({ zoom: path.join(".") || null })}
             >
-              {width > 0.02 &&
-                `${call.name} ${moved ? (moved > 0 ? "+" : "−") + count(Math.abs(moved)) : ""}`}
+              {width > 0.02 && title(call)}
             </button>
           );
         })}
