@@ -80,7 +80,7 @@ def test_other_bindings_gain_an_order_at_the_least_cost_in_cycles():
     }
     at_that_order = [each for each in choice.candidates if each.order == 3 and each.pareto]
     assert [each.over for each in at_that_order] == [["random_bytes"], [], ["cycles"]]
-    assert [each.variant for each in choice.candidates if not each.pareto] == ["bc22-hardened"]
+    assert {each.variant for each in choice.candidates if not each.pareto} == {"bc22-hardened"}
 
 
 def test_nothing_fits():

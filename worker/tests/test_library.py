@@ -104,7 +104,7 @@ def test_every_public_header_stands_alone_in_c_and_beside_the_others(export, tmp
     ("name", "right", "wrong", "status"),
     [
         ("call_hook.S", "bic r0, r4, #7", "bic r0, r4, #7\n    sub r0, r0, #4", "fault"),
-        ("internal/*.inc", "bic term,", "orn term,", "wrong_output"),
+        ("and*", "#define NSHARES 2", "#define NSHARES 1", "wrong_output"),
     ],
 )
 def test_the_check_catches_a_planted_fault(export, name, right, wrong, status):

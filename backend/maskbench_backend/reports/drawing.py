@@ -166,7 +166,7 @@ def _draw_panels(all_axes: Sequence[Axes], figure: Figure, width: float) -> None
     shown = _marks(figure.panels)
     across = sorted({mark.x for mark in shown})
     for axes, panel in zip(all_axes, figure.panels, strict=True):
-        axes.set_xscale("log" if panel.x.log and shown else "linear")
+        axes.set_xscale("log" if panel.x.log and shown and panel.kind != "stacks" else "linear")
         axes.set_yscale("log" if panel.y.log and shown else "linear")
         axes.margins(0.07)
         axes.use_sticky_edges = False

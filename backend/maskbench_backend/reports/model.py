@@ -38,8 +38,7 @@ SUFFIXES = {"svg": ".svg", "pdf": ".pdf", "png": ".png", "markdown": ".md", "lat
 MOST_PANELS = 12
 MOST_SERIES = 80
 
-Words = Annotated[str, Field(max_length=1000)]
-Paragraph = Annotated[str, Field(max_length=4000)]
+Words = Annotated[str, Field(max_length=4000)]
 Coordinate = Annotated[
     float, Field(ge=0, le=1e18, allow_inf_nan=False), AfterValidator(lambda value: round(value, 12))
 ]
@@ -90,8 +89,8 @@ class FigurePanel(_Part):
 class _Captioned(_Part):
     title: Words
     #: Where the numbers come from, and what all of them share.
-    provenance: Paragraph
-    notes: Annotated[list[Paragraph], Field(max_length=40)] = []
+    provenance: Words
+    notes: Annotated[list[Words], Field(max_length=40)] = []
 
 
 class Figure(_Captioned):
