@@ -111,7 +111,7 @@ def read_bundle(data: bytes, source: str) -> Bundle:
         raise BadInputError("is not a bundle; `maskbench export bundle` writes one", source=source)
     if raw.get("version") != VERSION:
         raise BadInputError(
-            f"this maskbench reads version {VERSION}; upgrade it", key="version", source=source
+            f"is {raw.get('version')!r:.40}, and this maskbench reads {VERSION}", key="version", source=source
         )
     return validate(Bundle, raw, source)
 

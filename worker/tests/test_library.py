@@ -109,11 +109,12 @@ def test_every_public_header_stands_alone_in_c_and_beside_the_others(export, tmp
 )
 def test_the_check_catches_a_planted_fault(export, name, right, wrong, status):
     exported = export(family="and", params={"batch": 4})
+    assert check_library(*exported).random_words == 4
     for path in (exported[0] / "src").glob(name):
         path.write_text(path.read_text().replace(right, wrong))
     with pytest.raises(RunFailedError) as caught:
         check_library(*exported)
-    assert caught.value.status == status
+    assert caught.value.status == status, caught.value.message
 
 
 @pytest.mark.full

@@ -1,5 +1,6 @@
 """Compiles an exported folder as its README says, and runs the reference's checks through it."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -100,6 +101,9 @@ def check_library(
         chosen = interface.compiler_flags(subject.plan) if flags is None else flags
         objects = compile_library(folder, toolchain, chosen, Path(scratch))
         builder = Builder(replace(toolchain, libraries=(*map(str, objects), *toolchain.libraries)))
+        # The builder caches images by their plan, which must therefore change with the objects.
+        digest = hashlib.sha256(b"".join(path.read_bytes() for path in objects)).hexdigest()
+        plan = replace(subject.plan, linker_script=f"/* {digest} */\n{subject.plan.linker_script}")
         runtime = list(filter(is_runtime, subject.plan.units))
         units = [*runtime, *_drivers(folder, spec, subject, symbols, options.prefix)]
 
@@ -112,7 +116,7 @@ def check_library(
                 f"-DHARSH={int(harsh)}",
             )
             hook = replace(runtime[0], source=Path("export/check_hook.c"), flags=settings)
-            image = Image.load(builder.build(replace(subject.plan, units=[*units, hook])).elf)
+            image = Image.load(builder.build(replace(plan, units=[*units, hook])).elf)
             with TrialRunner(
                 spec, subject, image, lambda: EmulatorSession(image, profile, spec.rng, cycle_limit(spec))
             ) as runner:
