@@ -6,7 +6,7 @@ MB_INLINE void chi_half_row(uint32_t *restrict row, const uint32_t *restrict mix
 {
     FOR_FIVE(x)
         mb_and(MB_AT(row, 2 * x), MB_AT(mixed, 2 * ((x + 1) % 5)), MB_AT(mixed, 2 * ((x + 2) % 5)), NSHARES);
-    MB_FOR_SHARES(i, NSHARES) {
+    MB_SHARE_BY_SHARE(i, NSHARES) {
         const MB_UNCACHED uint32_t *words = mixed + i;
         MB_UNCACHED uint32_t *products = row + i;
 
