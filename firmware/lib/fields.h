@@ -9,8 +9,7 @@
 MB_INLINE void mb_unpack_fields(uint32_t *restrict values, const uint32_t *restrict words, unsigned width)
 {
     MB_SHARE_BY_SHARE(share, NSHARES) {
-        _Pragma("GCC unroll 32")
-        for (unsigned i = 0; i < MB_BLOCK; i++) {
+        MB_FOR_BLOCK(i) {
             unsigned word = width * i / 32, shift = width * i % 32;
             uint32_t field = MB_AT(words, word)[share] >> shift;
 

@@ -39,6 +39,10 @@
     for (size_t word = 0; word < (words); word++) MB_FOR_SHARES(share, shares)
 #endif
 
+/* An unrolled loop over one share of a block. */
+#define MB_FOR_BLOCK(index) \
+    _Pragma("GCC unroll 32") for (unsigned index = 0; index < MB_BLOCK; mb_limit_spills(index), index++)
+
 /* Calls an MB_INLINE `kernel(..., shares)` with a constant share count, so that it becomes
  * straight-line code: always up to four shares, and beyond that for NSHARES and 2. */
 #define MB_SPECIALISE(kernel, shares, ...)                    \

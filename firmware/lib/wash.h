@@ -49,7 +49,15 @@ MB_INLINE void mb_wash(void)
 
 /* For words that the compiler would keep for later and then spill, each share over the last. */
 #define MB_UNCACHED volatile
+
+/* Ends every fourth pass of an unrolled loop. Otherwise clang starts all passes at once, and spills. */
+MB_INLINE void mb_limit_spills(unsigned pass)
+{
+    if (pass % 4 == 3)
+        __asm__ volatile("" ::: "memory");
+}
 #else
+#define mb_limit_spills(pass) ((void)0)
 #define MB_UNCACHED
 #define mb_wash() ((void)0)
 #define mb_wash_memory(address, bytes) ((void)0)

@@ -8,25 +8,34 @@
 #include "decompress.h"
 #include "polynomials.h"
 
-/* values = (one block of `polys`, plus the values if `add`) mod q, share by share. */
-MB_INLINE void gather(uint32_t *restrict values, const mb_poly16 polys[NSHARES], unsigned block, int add)
-{
-    MB_SHARE_BY_SHARE(share, NSHARES) {
-        const int16_t *source = polys[share].at + block * MB_BLOCK;
-        uint32_t *target = values + share;
+/* These two reduce one share of a block modulo q. They are functions, so that whatever the compiler
+ * spills lies below the caller's frame, where it can be washed. */
+#define REDUCE_FRAME_BYTES 96
 
-        MB_FOR_FIELDS(i) *MB_AT(target, i) = kyber_reduce(source[i] + (add ? *MB_AT(target, i) : 0));
-    }
+static MB_NOINLINE void reduce_block(uint32_t *restrict target, const int16_t *source)
+{
+    MB_FOR_BLOCK(i) *MB_AT(target, i) = kyber_reduce(source[i]);
+}
+
+static MB_NOINLINE void add_block(uint32_t *restrict target, const int16_t *source)
+{
+    MB_FOR_BLOCK(i) *MB_AT(target, i) = kyber_reduce(source[i] + *MB_AT(target, i));
 }
 
 MB_STAGE void stage_arithmetic_gather(uint32_t *values, const mb_poly16 polys[NSHARES], unsigned block)
 {
-    gather(values, polys, block, 0);
+    MB_SHARE_BY_SHARE(share, NSHARES) {
+        reduce_block(values + share, polys[share].at + block * MB_BLOCK);
+        mb_wash_stack(REDUCE_FRAME_BYTES);
+    }
 }
 
 MB_STAGE void stage_arithmetic_add(uint32_t *values, const mb_poly16 polys[NSHARES], unsigned block)
 {
-    gather(values, polys, block, 1);
+    MB_SHARE_BY_SHARE(share, NSHARES) {
+        add_block(values + share, polys[share].at + block * MB_BLOCK);
+        mb_wash_stack(REDUCE_FRAME_BYTES);
+    }
 }
 
 void mb_pke_decrypt(uint32_t *message, const mb_kem_key *key, const uint8_t *ciphertext)
@@ -55,7 +64,7 @@ MB_STAGE void stage_arithmetic_scatter(mb_poly16 vector[NSHARES][MB_RANK], unsig
     MB_SHARE_BY_SHARE(share, NSHARES) {
         int16_t *target = vector[share][index].at + block * MB_BLOCK;
 
-        MB_FOR_FIELDS(i) target[i] = *MB_AT(values + share, i);
+        MB_FOR_BLOCK(i) target[i] = *MB_AT(values + share, i);
         if (block == MB_POLY_BLOCKS - 1) {
             mb_ntt16_forward(&vector[share][index]);
             mb_wash_stack(MB_NTT_FRAME_BYTES);
@@ -72,7 +81,7 @@ MB_STAGE void stage_decompression(mb_poly16 polys[NSHARES], const uint32_t *mess
         MB_SHARE_BY_SHARE(share, NSHARES) {
             int16_t *target = polys[share].at + block * MB_BLOCK;
 
-            MB_FOR_FIELDS(i) target[i] += MB_AT(values, i)[share];
+            MB_FOR_BLOCK(i) target[i] += MB_AT(values, i)[share];
         }
     }
 }

@@ -13,7 +13,7 @@ MB_STAGE void stage_arithmetic_gather(uint32_t *restrict values, const mb_poly16
     MB_SHARE_BY_SHARE(share, NSHARES) {
         const int16_t *source = polys[share].at + block * MB_BLOCK;
 
-        MB_FOR_FIELDS(i) *MB_AT(values + share, i) = source[i] + offset;
+        MB_FOR_BLOCK(i) *MB_AT(values + share, i) = source[i] + offset;
         offset = 0;
     }
 }
@@ -41,7 +41,7 @@ MB_STAGE void stage_arithmetic_scatter(saber_vector secret[NSHARES], unsigned in
                                        const uint32_t *restrict values)
 {
     MB_SHARE_BY_SHARE(share, NSHARES) {
-        MB_FOR_FIELDS(i) {
+        MB_FOR_BLOCK(i) {
             int32_t centred = saber_centre(*MB_AT(values + share, i), SABER_Q_BITS);
 
             saber_set(&secret[share], index, block * MB_BLOCK + i, centred);
@@ -53,7 +53,7 @@ MB_STAGE void stage_arithmetic_scatter(saber_vector secret[NSHARES], unsigned in
 MB_STAGE void stage_arithmetic_add_message(uint32_t *restrict values, const uint32_t *restrict bits)
 {
     MB_SHARE_BY_SHARE(share, NSHARES)
-        MB_FOR_FIELDS(i) *MB_AT(values + share, i) += (bits[share] >> i & 1) << (SABER_P_BITS - 1);
+        MB_FOR_BLOCK(i) *MB_AT(values + share, i) += (bits[share] >> i & 1) << (SABER_P_BITS - 1);
 }
 
 static MB_NOINLINE void sample_secret(saber_vector secret[NSHARES], const uint32_t *coins, uint32_t *values)
