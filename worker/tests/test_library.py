@@ -101,14 +101,14 @@ def test_every_public_header_stands_alone_in_c_and_beside_the_others(export, tmp
 
 
 @pytest.mark.parametrize(
-    ("name", "right", "wrong", "status"),
+    ("variant", "name", "right", "wrong", "status"),
     [
-        ("call_hook.S", "bic r0, r4, #7", "bic r0, r4, #7\n    sub r0, r0, #4", "fault"),
-        ("and*", "#define NSHARES 2", "#define NSHARES 1", "wrong_output"),
+        ("tuned", "call_hook.S", "bic r0, r4, #7", "bic r0, r4, #7\n    sub r0, r0, #4", "fault"),
+        ("isw", "and*", "#define NSHARES 2", "#define NSHARES 1", "wrong_output"),
     ],
 )
-def test_the_check_catches_a_planted_fault(export, name, right, wrong, status):
-    exported = export(family="and", params={"batch": 4})
+def test_the_check_catches_a_planted_fault(export, variant, name, right, wrong, status):
+    exported = export(family="and", variants=variant, params={"batch": 4})
     assert check_library(*exported).random_words == 4
     for path in (exported[0] / "src").glob(name):
         path.write_text(path.read_text().replace(right, wrong))
