@@ -21,7 +21,6 @@ from maskbench_worker.failure import RunFailedError
 from maskbench_worker.footprint import measure_footprint
 from maskbench_worker.image import Image
 from maskbench_worker.image_memo import run_once
-from maskbench_worker.leakage.assess import assess
 from maskbench_worker.prebuilt import run_prebuilt
 from maskbench_worker.subject import Subject, cycle_limit, subject_of
 from maskbench_worker.trials import TrialRunner
@@ -59,6 +58,8 @@ def execute(
                 spec, metrics, lambda one: execute(one, blobs, catalogue=catalogue).result
             )
         if spec.leakage:
+            from maskbench_worker.leakage.assess import assess  # NumPy is slow to import
+
             metrics |= assess(spec, spec.leakage, subject, image, profile, run.artifacts)
         return run.outcome("ok", **metrics)
     except RunFailedError as failure:

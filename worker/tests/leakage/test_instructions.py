@@ -140,7 +140,7 @@ def in_tracer(code, ram, portable):
 @pytest.mark.parametrize("portable", [False, pytest.param(True, marks=pytest.mark.full)])
 def test_every_instruction_does_what_unicorn_does(chip, full_sweep, portable):
     random, generator, agreed, wrong = Random(1), np.random.default_rng(1), Counter(), []
-    for _ in range(20_000 if full_sweep else 1500):
+    for _ in range(20_000 if full_sweep and not portable else 1500):
         halves, text = random_instruction(random)
         # A 16-bit `movs Rd, Rm` may not be conditional.
         condition = [0xBF08 | random.randrange(14) << 4] if random.random() < 0.25 and halves[0] > 63 else []

@@ -8,7 +8,7 @@ from scipy import stats
 
 from maskbench_core import leakage_cost
 from maskbench_core.leakage import MODELS
-from maskbench_worker.leakage import passes, statistics
+from maskbench_worker.leakage import abi, passes, statistics
 
 #: Shares, masks, a leak, a constant, and a lopsided product.
 MIXED = """
@@ -128,6 +128,18 @@ def test_many_small_passes_find_what_one_does(probe_assembly, paired, monkeypatc
     assert [leak for leak in in_parts.report.leaks if leak.order == 1] == [
         leak for leak in whole.report.leaks if leak.order == 1
     ]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("test_order", [1, 3])
+def test_the_portable_build_gives_the_same_t_values(probe_assembly, monkeypatch, test_order):
+    quickest, portable = (
+        probe_assembly(MIXED, traces=TRACES, test_order=test_order),
+        abi.native(portable=True),
+    )
+    monkeypatch.setattr(abi, "native", lambda _=False: portable)
+    again = probe_assembly(MIXED, traces=TRACES, test_order=test_order)
+    assert again.artifacts["t-trace.json"] == quickest.artifacts["t-trace.json"]
 
 
 @pytest.mark.parametrize(("tests", "traces"), [(1, 200), (10**4, 200), (10**7, 200), (10**7, 10**5)])
