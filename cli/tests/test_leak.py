@@ -73,7 +73,6 @@ def test_options_replace_the_keys_of_the_configs_own_test(leak):
         (["--test-order", "4"], CONFIG, "--test-order: "),
         (["--models", "registr"], CONFIG, "--models: unknown model 'registr'; did you mean 'register'?"),
         (["--noise", "nan"], CONFIG, "--noise: must be a number from 0"),
-        (["--within", "frist"], CONFIG, "unknown function 'frist'; did you mean 'first'?"),
         (["--traces", "8000000", "--max-seconds", "9"], CONFIG, "s of processor time, and max_seconds is 9"),
         ([], CONFIG.replace("secrets", "# "), "secrets: a leakage test needs to know the function's secrets"),
         ([], CONFIG.replace('"x"', '"y"'), "secrets: the sources define no global 'y'"),

@@ -7,16 +7,13 @@ from maskbench_core.config import load_config
 from maskbench_core.paths import bench_configs_dir
 
 FAMILIES = load_catalogue().families
-GADGETS = [name for name, family in FAMILIES.items() if family.kind == "gadget"]
-KEMS = [
-    pytest.param(name, marks=[] if name in ("ml-kem-512", "ulightsaber") else [pytest.mark.full])
-    for name, family in FAMILIES.items()
-    if family.kind == "kem"
-]
+#: One family for each way of dealing secrets.
+SAMPLE = ("and", "uniform", "compare", "keccak", "ulightsaber")
+EVERY_FAMILY = [pytest.param(name, marks=[] if name in SAMPLE else [pytest.mark.full]) for name in FAMILIES]
 VALUES = {"traces": 200, "models": "value"}
 
 
-@pytest.mark.parametrize("family", [*GADGETS, *KEMS])
+@pytest.mark.parametrize("family", EVERY_FAMILY)
 def test_a_familys_secrets_show_unmasked_and_no_public_value_varies(run_bench, family):
     """Every traced output is checked too, and two traces of each run are compared with the emulator's."""
     params = {"batch": 32} if "batch" in FAMILIES[family].params else {}

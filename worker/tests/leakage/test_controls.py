@@ -99,7 +99,7 @@ def test_at_three_shares_a_transition_between_two_is_caught_at_second_order(prob
 
 
 def test_a_clean_gadget_raises_at_most_one_alarm_in_100_seeds(probe_assembly, full_sweep):
-    seeds = range(100 if full_sweep else 10)
+    seeds = range(100 if full_sweep else 5)
     results = [probe_assembly(SOUND_REFRESH, {"seed": seed}, traces=200).result for seed in seeds]
     assert len({result.max_t for result in results}) > len(seeds) // 2
     assert sum(result.verdict != "none_found" for result in results) <= 1

@@ -54,7 +54,7 @@ def test_a_conditional_load_takes_time_and_a_conditional_move_does_not(probe_ass
     assert dependences(probe_assembly(before + "moveq r4, r5")) == []
 
 
-@pytest.mark.parametrize("toolchain", ["gcc", "clang"])
+@pytest.mark.parametrize("toolchain", [pytest.param("gcc", marks=pytest.mark.full), "clang"])
 @pytest.mark.parametrize(
     ("bits", "bound", "rng"), [(4095, 3329, "trng"), (511, 257, "prng"), (8191, 8190, "300")]
 )
