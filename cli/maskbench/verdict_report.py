@@ -114,7 +114,8 @@ def _function_rows(label: str, case: CaseComparison) -> Iterator[dict[str, str]]
 def _report(comparison: CommitComparison) -> _Report:
     cases = sorted(comparison.cases, key=lambda case: VERDICTS.index(case.verdict))
     conditions, labels = _labels(cases)
-    changes, styles, functions, problems = [], [], [], []
+    changes, styles, problems = [], [], []
+    functions: list[dict[str, str]] = []
     for label, case in zip(labels, cases, strict=True):
         if case.reason:
             problems.append((case.verdict if not case.metrics else "no_baseline", label, case.reason))

@@ -190,7 +190,9 @@ class _BenchPlan:
                     self.catalogue.variant(bound.name, variant)
 
     def _check_variant_folders(self) -> None:
-        called = {name for family, own in self.own.folders for name in self.catalogue.variant(family, own).calls}
+        called = {
+            name for family, own in self.own.folders for name in self.catalogue.variant(family, own).calls
+        }
         bound = {name for names in self.bench.bindings.values() for name in names}
         for family, name in self.own.folders:
             if family not in {*(self.bench.family or []), *called} and name not in bound:

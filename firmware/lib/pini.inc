@@ -139,13 +139,18 @@ last    .req lr
     push {r0-r3}
     push {rng, a_0, b_0, c_0}
     push {rng, a_1, b_1, c_1}
+    .if NSHARES > 2
     push {rng, a_2, b_2, c_2}
+    wash a_2, b_2
+    .endif
     push {r0, rng}
-    wash a_0, b_0, c_0, a_1, b_1, c_1, a_2, b_2
+    wash a_0, b_0, c_0, a_1, b_1, c_1
     bl mb_prng_next
     mov mask, r0
     pop {r0, rng}
+    .if NSHARES > 2
     pop {rng, a_2, b_2, c_2}
+    .endif
     pop {rng, a_1, b_1, c_1}
     pop {rng, a_0, b_0, c_0}
     pop {r0-r3}

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from maskbench_core.profiles import Profile
-
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image import Image
 

@@ -8,7 +8,6 @@ from statistics import median_low
 
 from maskbench_core.specs import RunSpec
 from maskbench_core.workload import Trial, WrongOutputError
-
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image import Image

@@ -179,8 +179,7 @@ def plot_data(
     with service.database.read() as connection:
         rows = connection.execute(query.order_by(results.c.run_id.desc()).limit(limit + 1)).all()
         points: list[dict[str, Any]] = [
-            dict(zip(numbers, values, strict=True), **from_json(axes), extra={})
-            for axes, *values in rows[:limit]
+            dict(zip(numbers, row[1:], strict=True), **from_json(row[0]), extra={}) for row in rows[:limit]
         ]
         badges = Badges(connection, (point["image_hash"] for point in points))
         for point in points:

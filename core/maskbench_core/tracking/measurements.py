@@ -110,9 +110,8 @@ def _measured(spec: RunSpec, result: Result, run_id: int, by_sources: bool) -> M
     if by_sources:
         code = spec.own_code
         places = [*code.sources, *code.includes] if code else [*spec.variant_folders, spec.firmware]
-        details["from"] = (
-            " ".join(filter(None, (*places, spec.prebuilt and spec.prebuilt.file))) or "maskbench"
-        )
+        image = spec.prebuilt.file if spec.prebuilt else None
+        details["from"] = " ".join(filter(None, (*places, image))) or "maskbench"
     case = Case(
         **{name: getattr(spec, name) for name in Case.model_fields if name != "details"}, details=details
     )

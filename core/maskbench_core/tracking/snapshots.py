@@ -87,7 +87,8 @@ class Snapshots:
             text = self._fallback or b""
         config = read_config(text, self._place.label)
         folder = posixpath.dirname(self._place.path)
-        benches, wanted = [], {}
+        benches = []
+        wanted: dict[str, File] = {}
         for number, bench in enumerate(config.bench, 1):
             try:
                 renamed, files = _named_files(bench, tree, folder)

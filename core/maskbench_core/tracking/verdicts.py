@@ -122,6 +122,7 @@ def _compare_case(
     leak, leaking = None, list[str]()
     metrics: list[Change] = []
     functions: list[FunctionChange] = []
+    reason: str | None
     if head is None:
         verdict, reason = "missing", "the base has this case, and the head does not"
     elif not head.is_ok:
