@@ -6,6 +6,24 @@ from pathlib import Path
 from benchmarks.report import figure, timed_sweep
 from maskbench_core.catalogue import load_catalogue
 
+#: The variants that cannot serve their family's default parameters.
+OFF_DEFAULTS = """
+[[bench]]
+family = "a2b-modp"
+variants = "dan22-one-hot"
+params = { modulus = 3375 }
+
+[[bench]]
+family = "compress"
+variants = "dan22-one-hot"
+params = { bits = 1 }
+
+[[bench]]
+family = "compare"
+variants = "hybrid"
+params = { scheme = "kyber768" }
+"""
+
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as home:
@@ -19,8 +37,14 @@ def main() -> None:
         family.name for family in load_catalogue().families.values() if family.kind == "gadget"
     )
     with tempfile.TemporaryDirectory() as home:
-        every = timed_sweep(Path(home), gadgets, "--shares", "2-4")
+        (config := Path(home) / "every-gadget.toml").write_text(
+            f"[[bench]]\nfamily = {gadgets!r}\n{OFF_DEFAULTS}"
+        )
+        every = timed_sweep(Path(home), str(config))
     ran = sum(result["status"] == "ok" for result in every.results)
+    variants = {(result["family"], result["variant"]) for result in every.results}
+    if left_out := variants - {(each["family"], each["variant"]) for each in every.results if each["cycles"]}:
+        raise RuntimeError(f"the sweep did not run {sorted(left_out)}")
     figure(f"Every gadget variant at 2 to 4 shares, {ran} runs, cold", every.seconds, "s", at_most=180)
     peak = max(sweep.peak_megabytes for sweep in (cold, cached, every))
     figure("Largest process during these sweeps", peak, "MB", at_most=300)

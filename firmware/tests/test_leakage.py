@@ -48,6 +48,12 @@ def test_bc22_figure_8_plain_c_leaks_by_its_transitions(run_bench, full_sweep):
         assert all(leak.function and leak.line for leak in result.leakage.leaks)
 
 
+def test_bc22_figure_9_the_same_hardened_is_quiet(run_bench, full_sweep):
+    (result,) = figure(run_bench, "bc22-figure9", None if full_sweep else 1000)
+
+    assert (result.verdict, result.hardened) == ("none_found", True)
+
+
 def test_lzp24_figure_8_is_quiet_at_second_order_unless_its_masks_are_zero(run_bench, full_sweep):
     fresh, zero = figure(run_bench, "lzp24-figure8", None if full_sweep else 2000)
     assert (fresh.verdict, zero.verdict) == ("none_found", "leak")
