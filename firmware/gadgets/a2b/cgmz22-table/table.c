@@ -3,12 +3,14 @@
 #include "a2b.h"
 
 #define LAST (NSHARES - 1)
+/* Not a literal, or GCC warns at one share that a loop up to it never runs. */
+static const unsigned other_shares = LAST;
 /* Entry u, for u < 8, is u / 2 in two bits. */
 #define HALVES (1u << 4 | 1u << 6 | 2u << 8 | 2u << 10 | 3u << 12 | 3u << 14)
 
 MB_INLINE void refresh_boolean(uint32_t *x)
 {
-    MB_FOR_SHARES(i, LAST) {
+    MB_FOR_SHARES(i, other_shares) {
         uint32_t mask = mb_random();
         x[i] = mb_barrier(x[i] ^ mask);
         x[LAST] = mb_barrier(x[LAST] ^ mask);
@@ -17,7 +19,7 @@ MB_INLINE void refresh_boolean(uint32_t *x)
 
 MB_INLINE void refresh_arithmetic(uint32_t *x)
 {
-    MB_FOR_SHARES(i, LAST) {
+    MB_FOR_SHARES(i, other_shares) {
         uint32_t mask = mb_random();
         x[i] = mb_barrier(x[i] + mask);
         x[LAST] = mb_barrier(x[LAST] - mask);
