@@ -120,7 +120,12 @@ def test_kyber_has_every_row_of_bc22(measure):
 
 
 def test_the_matrix_is_generated_once_for_all_shares(measure):
-    assert len({paper_rows(measure("kyber768", d).components, "BC22")["gen_matrix"] for d in (1, 2, 4)}) == 1
+    unmasked, *masked = (
+        paper_rows(measure("kyber768", d).components, "BC22")["gen_matrix"] for d in (1, 2, 4)
+    )
+
+    # Not exactly: each run reports its median seed, and each seed has its own public key.
+    assert masked == pytest.approx([unmasked] * 2, rel=0.01)
 
 
 def test_saber_draws_as_kdb22_does_but_for_its_reused_masks(measure):
