@@ -25,6 +25,11 @@ def specs(**bench):
     return expand(parse_config({"bench": bench})).runs
 
 
+def top_bit(family):
+    """Every variant and modulus of compress serves one bit, and not all the default width."""
+    return {"bits": 1} if family == "compress" else {}
+
+
 def failures(results):
     assert results
     return [(each.variant, each.shares, each.params, each.error) for each in results if each.status != "ok"]
@@ -70,7 +75,9 @@ def draws_for_32_values(d):
 def test_randomness_follows_the_formula(family, variant, run_bench, full_sweep):
     shares = "2-5" if full_sweep else 3
 
-    for result in run_bench(family=family, variants=variant, shares=shares, params={"batch": 32}):
+    for result in run_bench(
+        family=family, variants=variant, shares=shares, params={"batch": 32} | top_bit(family)
+    ):
         assert result.status == "ok", result.error
         words = (result.random_bytes - result.random_bytes_mod_q) / 4
         assert (words, result.random_draws_mod_q) == draws_for_32_values(result.shares)[family, variant]
@@ -95,7 +102,7 @@ def test_other_odd_moduli(family, variant, run_bench, full_sweep):
     else:
         moduli = [3, 5, 7, 15, 17, 7681, 12289, 32769, 55201, 65535] if full_sweep else [3, 32769]
     shares = "1-4" if full_sweep else 3
-    params = {"modulus": moduli, "batch": 33}
+    params = {"modulus": moduli, "batch": 33} | top_bit(family)
 
     assert not failures(
         run_bench(family=family, variants=variant, shares=shares, params=params, exhaustive=True)
@@ -135,7 +142,7 @@ def test_compress_on_all_3329_inputs(variant, bits, run_bench, full_sweep):
 
 @pytest.mark.parametrize(("family", "variant"), variants_of("compress", "decompress"))
 def test_powers_of_two(family, variant, run_bench):
-    params = {"modulus": [2, 1024, 65536], "batch": 33}
+    params = {"modulus": [2, 1024, 65536], "batch": 33} | top_bit(family)
 
     assert not failures(run_bench(family=family, variants=variant, shares=3, params=params, exhaustive=True))
 
@@ -270,7 +277,7 @@ def test_the_rest_of_the_interface(family, use, firmware_copy, run_bench):
     assert edits == 1
     harness.write_text(f'#include "transpose.h"\n{text}')
     moduli = {"b2a": {}, "a2b-modp": {"modulus": SMOOTH}, "decompress": {"modulus": [3329, 1024]}}
-    params = {"batch": 21} | moduli.get(family, {})
+    params = {"batch": 21} | moduli.get(family, {}) | top_bit(family)
 
     assert not failures(
         run_bench(family=family, shares=3, params=params, catalogue=load_catalogue(firmware_copy))

@@ -25,6 +25,7 @@ FAMILIES = ("add-modp", "a2b-modp", "b2a", "b2a-modp", "compress", "decompress")
 def hazards(family, variant, toolchain, opt, catalogue=CATALOGUE):
     """Runs the same masks over several inputs, and compares how often each instruction ran."""
     params = {"batch": 5} | ({"modulus": 3375} if (family, variant) == ("a2b-modp", "dan22-one-hot") else {})
+    params |= {"bits": 1} if family == "compress" else {}
     bench = {"family": family, "variants": variant, "shares": 3, "params": params, "rng": "free"}
     (spec,) = expand(parse_config({"bench": bench | {"toolchain": toolchain, "opt": opt}}), catalogue).runs
     chip = load_profile(spec.profile)
