@@ -130,6 +130,7 @@ def test_the_results_table_sorts_and_exports_what_is_filtered(server, sweep, vis
     page = visit(server, f"/results?job={sweep[0]['job_id']}&param.bits=8")
     page.get_by_role("button", name="rng all").click()
     page.get_by_role("button", name="Only free").click()
+    page.keyboard.press("Escape")
     page.get_by_role("button", name="Cycles").click()
     expected = sorted(having(sweep, rng="free"), key=lambda result: result["cycles"])
     links = page.get_by_role("group", name="Results").get_by_role("link")
