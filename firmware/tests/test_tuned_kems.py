@@ -26,8 +26,6 @@ TARGETS = {
     ("usaber", F4, 4): (6_947_000, 1.5),
     ("ml-kem-768", L4, 1): (707_827, 1 / 1.1),
 }
-SAMPLE = {("kyber768", L4, 2), ("kyber768", L4, 4), ("kyber768", L4, 8), ("saber", F4, 2), ("usaber", F4, 2)}
-CASES = [pytest.param(*case, marks=[pytest.mark.full] * (case not in SAMPLE)) for case in TARGETS]
 TRNG_CYCLES_PER_WORD = {L4: 53.25, F4: 20}
 #: The compiler that the table's figures come from.
 DOCUMENTED_GCC = "12.2"
@@ -46,20 +44,15 @@ def tuned(run_bench):
     return measure
 
 
-@pytest.mark.parametrize(("family", "profile", "shares"), CASES)
-def test_beats_the_published_figure(tuned, family, profile, shares):
-    published, factor = TARGETS[family, profile, shares]
-
-    assert tuned(family, profile, shares).cycles * factor <= published
-
-
-@pytest.mark.parametrize(("family", "profile", "shares"), CASES)
-def test_the_docs_give_what_is_measured(tuned, family, profile, shares):
+@pytest.mark.parametrize(("family", "profile", "shares"), TARGETS)
+def test_beats_the_published_figure_by_what_the_docs_say(tuned, family, profile, shares):
     result = tuned(family, profile, shares)
+    published, factor = TARGETS[family, profile, shares]
     page = (Path(__file__).parents[2] / "docs" / "tuned.md").read_text()
     row = re.search(rf"^\| `{family}` \| `{profile}` \| {shares} \| ([\d,]+)k \|", page, re.MULTILINE)
     tolerance = 0.002 if result.toolchain_version.startswith(DOCUMENTED_GCC) else 0.1
 
+    assert result.cycles * factor <= published
     assert 1000 * int(row[1].replace(",", "")) == pytest.approx(result.cycles, rel=tolerance)
 
 
