@@ -30,6 +30,8 @@ function Start({ catalogue, query }: { catalogue: Catalogue; query: string }) {
   });
   const remember = useCallback(
     (draft: Draft) => {
+      // The form stays mounted while the next page loads, and must not lead back to itself.
+      if (!window.location.pathname.startsWith("/submit")) return;
       const address = submitLink(draft);
       void navigate(address.length > LONGEST_LINK ? "/submit" : address, { replace: true, state: OWN_ENTRY });
     },
