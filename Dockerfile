@@ -7,11 +7,11 @@ COPY --from=node /usr/local/lib/node_modules /usr/local/lib/node_modules
 RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
 COPY . /source
 RUN python -m venv /opt/maskbench \
-    && /opt/maskbench/bin/pip install --no-cache-dir --constraint /source/requirements.lock /source
+    && /opt/maskbench/bin/pip install --no-cache-dir --constraint /source/requirements.lock '/source[rtl]'
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap gcc-arm-none-eabi git openssh-client \
+    && apt-get install --yes --no-install-recommends bubblewrap gcc-arm-none-eabi git openssh-client yosys \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /data maskbench
 COPY --from=build /opt/maskbench /opt/maskbench

@@ -46,7 +46,7 @@ generated: $(PYTHON_READY) $(NODE_READY)
 	cd frontend && PATH="$(CURDIR)/$(BIN):$$PATH" npm run api-types
 
 lock:
-	$(BIN)/uv pip compile --quiet --system-certs --universal --python-version 3.11 --extra dev \
+	$(BIN)/uv pip compile --quiet --system-certs --universal --python-version 3.11 --extra dev --extra rtl \
 		--no-header --no-annotate pyproject.toml --output-file requirements.lock
 
 $(PYTHON_READY): requirements.lock pyproject.toml

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.hardware import check_hardware
 from maskbench_core.manifests import Citation, Family, Folder, Manifest, Variant
 from maskbench_core.paths import firmware_dir
 from maskbench_core.text import read_toml, validate
@@ -64,14 +65,16 @@ def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 
 
 def _extended(manifest: Path, read: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
-    """A variant that `extends` another of its family lists only what differs, and shares its sources."""
+    """A variant that `extends` another of its family lists only what differs, and shares its sources.
+
+    It has the same circuit, so a hardware form would only repeat the other's."""
     own = dict(read(manifest))
     if (name := own.pop("extends", None)) is None:
         return own
     base = read(manifest.parents[1] / str(name) / manifest.name)
     patterns = base.get("sources", Variant.model_fields["sources"].default)
     sources = [pattern if pattern.startswith("../") else f"../{name}/{pattern}" for pattern in patterns]
-    return _merged(base | {"sources": sources}, own)
+    return _merged(base | {"sources": sources, "hardware": None}, own)
 
 
 def read_families(
@@ -92,4 +95,7 @@ def read_families(
         shared["params"][name]["choices"] = list(shared["tables"][name])
     for name, own in shared.pop("members", {path.parent.name: {}}).items():
         fields = {**shared, **own, "name": name, "folder": path.parent, "variants": variants}
-        yield validate(Family, fields, str(path))
+        family = validate(Family, fields, str(path))
+        for variant in variants.values():
+            check_hardware(name, variant, str(variant.folder / "variant.toml"))
+        yield family

@@ -59,6 +59,17 @@ class Call(Manifest):
     when: str | None = None
 
 
+class Hardware(Manifest):
+    """The variant's form on the rtl target."""
+
+    #: One of the family's generators, by its name in `hardware.CIRCUITS`.
+    circuit: str
+    #: The variant that serves each family that the circuit calls.
+    calls: dict[str, str] = {}
+    #: How it differs from the variant's firmware.
+    note: str = ""
+
+
 class Variant(Manifest):
     name: str
     folder: Folder
@@ -89,6 +100,7 @@ class Variant(Manifest):
     #: Likewise its draws modulo the arithmetic modulus, whose words `random_words` leaves out.
     random_draws_mod_q: str = "0"
     components: dict[str, list[str]] = {}
+    hardware: Hardware | None = None
 
     def bindings_at(self, shares: int) -> dict[str, str]:
         scope = formulas.variables(shares, {})

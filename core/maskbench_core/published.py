@@ -10,6 +10,7 @@ from typing import Literal
 from maskbench_core.bindings import resolve, with_defaults
 from maskbench_core.catalogue import load_catalogue
 from maskbench_core.errors import MaskbenchError
+from maskbench_core.hardware import in_hardware
 from maskbench_core.model import Document, Record
 from maskbench_core.results import Result
 from maskbench_core.specs import Params
@@ -70,6 +71,8 @@ class Match(Document):
     rows: dict[str, str | list[str]]
     family: str
     variants: dict[str, str]
+    #: Whether the rows are of hardware, which only the rtl target compares with.
+    hardware: bool = False
     params: Params = {}
     params_from_row: list[str] = []
     bindings: dict[str, str] = {}
@@ -124,6 +127,7 @@ def _is_same_work(result: Result, match: Match, row: PublishedRow) -> bool:
     randomness = mapping().randomness.get(row.randomness_source)
     return (
         getattr(result, row.metric, None) is not None
+        and match.hardware == (result.target == "rtl")
         and params.items() <= result.params.items()
         and match.bindings.items() <= result.bindings.items()
         and (row.metric != "cycles" or randomness is None or result.rng in randomness.rngs)
@@ -132,10 +136,15 @@ def _is_same_work(result: Result, match: Match, row: PublishedRow) -> bool:
 
 @cache
 def _papers_bindings(
-    family: str, variant: str, shares: int, params: tuple[tuple[str, int | str], ...], **given: str
+    family: str,
+    variant: str,
+    shares: int,
+    params: tuple[tuple[str, int | str], ...],
+    hardware: bool,
+    **given: str,
 ) -> dict[str, str] | None:
     try:
-        catalogue = load_catalogue()
+        catalogue = in_hardware(load_catalogue()) if hardware else load_catalogue()
         completed = with_defaults(catalogue.family(family), dict(params))
         return resolve(catalogue, family, variant, shares, completed, given).bindings()
     except MaskbenchError:  # a stored result may outlive its variant
@@ -146,7 +155,7 @@ def _differences(result: Result, match: Match, row: PublishedRow) -> Iterator[st
     yield match.differs
     given = match.bindings | match.papers_bindings
     expected = _papers_bindings(
-        result.family, result.variant, result.shares, tuple(result.params.items()), **given
+        result.family, result.variant, result.shares, tuple(result.params.items()), match.hardware, **given
     )
     if expected is not None and (rebound := result.bindings.items() - expected.items()):
         yield f"the paper does not use {', '.join(f'{key}={name}' for key, name in sorted(rebound))}"

@@ -60,10 +60,10 @@ def test_bindings_choose_the_row():
 
 
 @pytest.mark.parametrize("match", mapping().match, ids=lambda match: f"{match.family}-{match.rows['source']}")
-def test_every_match_selects_cortex_m4_rows_of_a_cited_paper(match):
+def test_every_match_selects_rows_of_a_cited_paper(match):
     rows = list(filter(match.selects, published_rows()))
     assert {row.variant for row in rows} == set(match.variants)
-    assert {row.platform for row in rows} <= set(mapping().platforms)
+    assert all((row.platform in mapping().platforms) != match.hardware for row in rows)
     assert {row.source for row in rows} <= set(load_catalogue().bibliography)
     assert {row.randomness_source for row in rows} <= {"", *mapping().randomness}
     assert match.params.keys() <= load_catalogue().family(match.family).params.keys()
