@@ -130,8 +130,9 @@ def test_the_results_table_sorts_and_exports_what_is_filtered(server, sweep, vis
     page = visit(server, f"/results?job={sweep[0]['job_id']}&param.bits=8")
     page.get_by_role("button", name="rng all").click()
     page.get_by_role("button", name="Only free").click()
-    # The open menu may cover the header.
-    page.get_by_role("button", name="Cycles").dispatch_event("click")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("group", name="rng")).to_have_count(0)
+    page.get_by_role("button", name="Cycles").click()
     expected = sorted(having(sweep, rng="free"), key=lambda result: result["cycles"])
     links = page.get_by_role("group", name="Results").get_by_role("link")
     expect(links).to_have_text([str(result["run_id"]) for result in expected])

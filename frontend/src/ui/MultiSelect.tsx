@@ -81,7 +81,9 @@ export function MultiSelect(props: Props) {
   const root = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (!open) return;
-    const closeIfOutside = (event: Event) => setOpen(root.current?.contains(event.target as Node) ?? false);
+    const closeIfOutside = (event: Event) => {
+      if (!root.current?.contains(event.target as Node)) setOpen(false);
+    };
     const events = ["pointerdown", "focusin"];
     events.forEach((name) => document.addEventListener(name, closeIfOutside));
     return () => events.forEach((name) => document.removeEventListener(name, closeIfOutside));
