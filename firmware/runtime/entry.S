@@ -1,20 +1,33 @@
-/* The vector table, and the two entries that C cannot express. */
+/* The vector table, and the entries that C cannot express. */
+#include "core.h"
 #include "mailbox.h"
 #include "maskbench.inc"
 
-#define DWT_CYCCNT 0xE0001004
-
     .section .vectors, "a", %progbits
+    .global mb_vectors
+mb_vectors:
     .word mb_stack_top
     .word mb_reset
     .rept 14 /* the core's other exceptions; no interrupt is ever enabled */
     .word mb_fault
     .endr
 
+/* Calls mb_handle_fault(frame, r4_to_r11), which may change both and return. */
 function mb_fault
-    mov r0, sp
-    b mb_report_fault
+    tst lr, #4 /* set if the frame is on the process stack */
+    ite eq
+    moveq r0, sp
+    mrsne r0, psp
+    push {r3-r11, lr} /* r3 keeps the stack aligned */
+    add r1, sp, #4
+    bl mb_handle_fault
+    pop {r3-r11, pc}
 end_function mb_fault
+
+function mb_empty_operation
+    movs r0, #0
+    bx lr
+end_function mb_empty_operation
 
 /* In assembly because GCC may move a call out from between two reads of the counter.
  * r4-r11 get values that no code produces by chance, so that losing one is always seen. */
@@ -25,16 +38,18 @@ function mb_timed_call
     .endr
     ldr r0, =mb_mailbox
     ldr r0, [r0, #MB_MAILBOX_OPERATION]
-    ldr r1, =DWT_CYCCNT
+    ldr r1, =MB_DWT_CYCCNT_ADDRESS
     ldr r1, [r1]
     str r1, [sp]
     blx r0
-    ldr r1, =DWT_CYCCNT
+    ldr r1, =MB_DWT_CYCCNT_ADDRESS
     ldr r1, [r1]
     ldr r2, [sp]
     subs r1, r1, r2
     ldr r2, =mb_mailbox
     str r0, [r2, #MB_MAILBOX_RETURNED]
     str r1, [r2, #MB_MAILBOX_CYCLES]
+    adds r2, #MB_MAILBOX_KEPT
+    stm r2, {r4-r11}
     pop {r3-r11, pc}
 end_function mb_timed_call

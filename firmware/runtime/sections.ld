@@ -10,6 +10,7 @@ SECTIONS
     .harness MB_FLASH : {
         KEEP(*(.vectors))
         KEEP(*.harness.o(.text.mb_op_*))
+        KEEP(*.harness.o(.text.mb_board_*))
         *.harness.o(.text .text.* .rodata .rodata.*)
     }
 

@@ -2,17 +2,18 @@
 #include "mailbox.h"
 #include "platform.h"
 #include "rng.h"
+#include "survey.h"
 
-#define SCB_CFSR MB_REGISTER(0xE000ED28)
-#define SCB_CPACR MB_REGISTER(0xE000ED88)
-#define CPACR_FPU_FULL_ACCESS (0xFu << 20)
-#define DEMCR MB_REGISTER(0xE000EDFC)
-#define DEMCR_TRCENA (1u << 24)
-#define DWT_CTRL MB_REGISTER(0xE0001000)
-#define DWT_CYCCNTENA 1u
-#define STACKED_PC 6
+/* Over 100 ms at the clocks that a chip starts with. A crystal takes a few. */
+#define CLOCK_POLLS 400000
+/* A word takes a few hundred cycles at the most. */
+#define RNG_POLLS 20000
+#define RNG_STARTS 3
+/* ST says to drop the first word (RM0090), and after a seed error twelve (RM0432). */
+#define RNG_DROPPED_WORDS 12
 
 extern uint32_t mb_data_image[], mb_data_start[], mb_data_end[], mb_bss_start[], mb_bss_end[];
+extern const uint32_t mb_vectors[];
 
 volatile mb_mailbox_t mb_mailbox;
 
@@ -27,22 +28,54 @@ static void initialise_memory(void)
         *word = 0;
 }
 
-static int empty_operation(void)
+static int becomes(volatile uint32_t *address, uint32_t mask, uint32_t value, uint32_t polls)
 {
-    return 0;
+    while ((*address & mask) != value)
+        if (!--polls)
+            return 0;
+    return 1;
+}
+
+void mb_await_clock(mb_clock_t clock, volatile uint32_t *address, uint32_t mask, uint32_t value)
+{
+    if (becomes(address, mask, value, CLOCK_POLLS))
+        return;
+    mb_mailbox.stopped_clock = clock;
+    for (;;)
+        __asm__ volatile("bkpt 2" ::: "memory");
+}
+
+void mb_start_rng(void)
+{
+    volatile uint32_t *rng = (volatile uint32_t *)MB_RNG_BASE;
+    int dropped = 0;
+
+    for (int start = 0; start < RNG_STARTS && dropped < RNG_DROPPED_WORDS; start++) {
+        rng[MB_RNG_CR / 4] = 0;
+        rng[MB_RNG_SR / 4] = 0; /* clears SEIS and CEIS */
+        rng[MB_RNG_CR / 4] = MB_RNG_ENABLE;
+        for (dropped = 0; dropped < RNG_DROPPED_WORDS; dropped++) {
+            if (!becomes(&rng[MB_RNG_SR / 4], ~0u, MB_RNG_READY, RNG_POLLS))
+                break;
+            (void)rng[MB_RNG_DR / 4];
+        }
+    }
 }
 
 void mb_reset(void)
 {
-    SCB_CPACR |= CPACR_FPU_FULL_ACCESS;
-    __asm__ volatile("dsb\n\tisb" ::: "memory");
+    /* The table at address 0 may be a boot loader's. */
+    SCB_VTOR = (uint32_t)mb_vectors;
+    SCB_CPACR |= SCB_CPACR_CP10_CP11;
+    mb_synchronise();
     initialise_memory();
-    mb_start_clocks();
-    MB_REGISTER(MB_RNG_BASE + MB_RNG_CR) |= MB_RNG_ENABLE;
-    DEMCR |= DEMCR_TRCENA;
-    DWT_CTRL |= DWT_CYCCNTENA;
+    mb_start_platform();
+    CoreDebug_DEMCR |= CoreDebug_DEMCR_TRCENA;
+    DWT_CTRL |= DWT_CTRL_CYCCNTENA;
 
-    mb_mailbox.operation = empty_operation;
+    /* Twice, because the first call fills the flash caches. */
+    mb_mailbox.operation = mb_empty_operation;
+    mb_timed_call();
     mb_timed_call();
     mb_mailbox.overhead = mb_mailbox.cycles;
     for (;;) {
@@ -51,10 +84,13 @@ void mb_reset(void)
     }
 }
 
-void mb_report_fault(const uint32_t *exception_frame)
+void mb_handle_fault(mb_exception_frame *frame, uint32_t r4_to_r11[8])
 {
-    mb_mailbox.fault_pc = exception_frame[STACKED_PC];
+    if (mb_serve_guarded_rng(frame, r4_to_r11))
+        return;
+    mb_mailbox.fault_pc = frame->pc;
     mb_mailbox.fault_status = SCB_CFSR;
+    mb_mailbox.fault_address = SCB_CFSR & SCB_CFSR_MMARVALID ? SCB_MMFAR : SCB_BFAR;
     for (;;)
         __asm__ volatile("bkpt 1" ::: "memory");
 }

@@ -101,7 +101,8 @@ class _Planner:
             "MB_HSE_BYPASS": int(profile.hse_bypass),
             "MB_FLASH_WAIT_STATES": profile.flash_wait_states,
         }
-        yield from self.units(_sources(runtime, ["startup.c", "entry.S"]), {}, harness=True)
+        start_up = ["startup.c", "entry.S", "self_test.S", "survey*"]
+        yield from self.units(_sources(runtime, start_up), {}, harness=True)
         yield from self.units(
             _sources(self.firmware / "platforms" / profile.platform, ["*.c"]), clocks, harness=True
         )
