@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from maskbench_core.boards import BoardStatus
 from maskbench_core.leakage import Badge
 from maskbench_core.model import Record
 from maskbench_core.protocol import Offer
@@ -207,9 +208,20 @@ class Worker(Record):
     slots: int
     offer: Offer
     uses_broker: bool
+    #: Of a worker that runs on one board.
+    board: BoardStatus | None = None
     alive: bool
     #: Whether its code and firmware are those that new jobs get.
     current: bool
+    #: The ids of the runs that it holds.
+    running: list[int]
+    last_seen: datetime
+
+
+class Board(BoardStatus):
+    worker: str
+    #: False once its worker has fallen silent. The rest is then as it last reported.
+    alive: bool
     #: The ids of the runs that it holds.
     running: list[int]
     last_seen: datetime

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from maskbench_backend.models import (
     MAX_PAGE_SIZE,
+    Board,
     Health,
     Job,
     JobPage,
@@ -27,6 +28,7 @@ from maskbench_backend.models import (
     Worker,
 )
 from maskbench_backend.reports.model import ReportQuery
+from maskbench_core.calibration import Calibration
 from maskbench_core.config import Config, parse_config
 from maskbench_core.leakage import TTrace
 from maskbench_core.profiling import Listing, RunProfile
@@ -152,6 +154,12 @@ class Client:
 
     def workers(self) -> list[Worker]:
         return TypeAdapter(list[Worker]).validate_json(self._get("workers"))
+
+    def boards(self) -> list[Board]:
+        return TypeAdapter(list[Board]).validate_json(self._get("boards"))
+
+    def calibration(self, job_id: int) -> Calibration:
+        return Calibration.model_validate_json(self._get(f"calibrations/{job_id}"))
 
     def _pages(self, kind: type[JobPage | RunPage | ResultPage], path: str, **params: Any) -> Iterator[Any]:
         while True:

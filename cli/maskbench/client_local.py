@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, Literal
 from maskbench_backend.models import Job, JobStatus, ResultFilter, Run, Worker
 from maskbench_backend.reports.model import ReportQuery
 from maskbench_backend.services import (
+    boards,
     bundles,
     export,
     jobs,
@@ -18,6 +19,7 @@ from maskbench_backend.services import (
 )
 from maskbench_backend.services.context import Service
 from maskbench_core.bundles import write_bundle
+from maskbench_core.calibration import Calibration
 from maskbench_core.config import Config
 from maskbench_core.profiling import Listing
 from maskbench_core.sweep import expand
@@ -74,6 +76,9 @@ class LocalClient:
 
     def bundle(self, wanted: ResultFilter) -> bytes:
         return write_bundle(bundles.make_bundle(self._service, wanted))
+
+    def calibration(self, job_id: int) -> Calibration:
+        return boards.get_calibration(self._service, job_id)
 
     def workers(self) -> list[Worker]:
         return workers.list_workers(self._service)

@@ -2,16 +2,18 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from maskbench.local_workers import LocalWorkers
 from maskbench.terminal import say
 from maskbench.wiring import open_service, stop_requests
+from maskbench_core.boards import BoardError, ProbeChoice
 from maskbench_core.config import Config
 from maskbench_core.sweep import expand
 from maskbench_worker.pool.executor import ENGINE, Executor
-from maskbench_worker.pool.pool import Pool, usable_cores
+from maskbench_worker.pool.pool import usable_cores
 
 if TYPE_CHECKING:
     from maskbench_backend.models import Job, StoredResult
@@ -28,6 +30,8 @@ class JobReport:
     #: In the order of the sweep. After an interruption, the unfinished runs are `cancelled`.
     results: list["StoredResult"]
     interrupted: bool
+    #: Why the boards could not finish it.
+    board_error: BoardError | None = None
 
 
 def run_job(
@@ -41,6 +45,7 @@ def run_job(
     on_note: Callable[[str], None] = say,
     priority: int = 0,
     engine: str = ENGINE,
+    probes: Sequence[ProbeChoice] = (),
 ) -> JobReport:
     """Ctrl-C keeps the finished results and cancels the rest.
 
@@ -57,37 +62,41 @@ def run_job(
                 on_note(message)
 
     if server is None:
-        return _run_here(config, workers or usable_cores(), engine, show, reuse)
+        return _run_here(config, workers or usable_cores(), engine, show, reuse, probes, on_note)
     return _run_on_server(config, server, force, priority, show)
 
 
 def _run_here(
-    config: Config, slots: int, engine: str, show: Callable[["Job"], None], reuse: bool = False
+    config: Config,
+    slots: int,
+    engine: str,
+    show: Callable[["Job"], None],
+    reuse: bool,
+    probes: Sequence[ProbeChoice],
+    on_note: Callable[[str], None],
 ) -> JobReport:
     # First, so that the engine loads on another core while this process loads the store.
     with Executor(engine) as executor:
         sweep = expand(config)
         from maskbench_backend.models import ResultFilter
         from maskbench_backend.services import results, submission
-        from maskbench_backend.services.leases import RunQueue
 
         with open_service(require_token=False) as service, stop_requests() as should_stop:
-            source = RunQueue(service, local=True, private=True)
-            pool = Pool(source, executor, min(slots, len(sweep.runs)), attended=True)
-            source.announce(pool.presence())
-            request = submission.Submission(config, sweep, force=not reuse, reserved_for=pool.id)
-            job_id, _ = submission.submit(service, request)
-            source.job_id = job_id
-            with pool:
+            with LocalWorkers(service, executor, min(slots, len(sweep.runs)), probes, on_note) as workers:
+                workers.prepare(sweep)
+                request = submission.Submission(config, sweep, force=not reuse, reserved_for=workers.id)
+                job_id, _ = submission.submit(service, request)
                 try:
-                    _follow(service, job_id, show, lambda: should_stop() or pool.error is not None)
+                    workers.take(job_id)
+                    _follow(service, job_id, show, lambda: should_stop() or workers.error is not None)
                 finally:
                     submission.cancel(service, job_id)
-            if pool.error:
-                raise pool.error
+            if (error := workers.error) is not None and not isinstance(error, BoardError):
+                raise error
             batches = results.result_batches(service, ResultFilter(job=[job_id]))
             stored = [result for batch in batches for result in batch]
-    return JobReport(job_id, stored, any(result.status == "cancelled" for result in stored))
+    is_unfinished = any(result.status == "cancelled" for result in stored)
+    return JobReport(job_id, stored, is_unfinished and not error, error if is_unfinished else None)
 
 
 def _follow(

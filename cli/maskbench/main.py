@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from maskbench.commands import (
+    boards,
+    calibrate,
     catalogue,
     choose,
     compare,
@@ -42,6 +44,8 @@ app.command("leak")(leak.leak)
 app.command("elf")(elf.elf)
 app.command("profile")(profile.profile)
 app.command("profiles")(profiles.profiles)
+app.command("boards")(boards.boards)
+app.command("calibrate")(calibrate.calibrate)
 app.command("choose")(choose.choose)
 app.command("plot")(export.plot)
 app.add_typer(export.app, name="export")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from maskbench.local_workers import LocalWorkers, own_probes
 from maskbench.terminal import EXIT_INTERRUPTED, say
 from maskbench.wiring import open_service, stop_requests
 from maskbench_core.config import Config
@@ -15,7 +16,7 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.results import Result
 from maskbench_core.sweep import Sweep
 from maskbench_worker.pool.executor import Executor
-from maskbench_worker.pool.pool import Pool, usable_cores
+from maskbench_worker.pool.pool import usable_cores
 
 if TYPE_CHECKING:
     from maskbench.client import Client
@@ -42,7 +43,10 @@ def _stop_if(should_stop: Callable[[], bool]) -> None:
 
 
 @contextmanager
-def measuring(server: str | None, workers: int | None = None) -> Iterator[Session]:
+def measuring(
+    server: str | None, workers: int | None = None, probes: list[str] | None = None
+) -> Iterator[Session]:
+    choices = own_probes(probes, server)
     if server is not None:
         from maskbench.client import Client
 
@@ -51,25 +55,23 @@ def measuring(server: str | None, workers: int | None = None) -> Iterator[Sessio
         return
     # First, so that the engine loads on another core while this process loads the store.
     with Executor() as executor:
-        from maskbench_backend.services.leases import RunQueue
         from maskbench_backend.tracking.runner import QueueRunner
 
-        with open_service(require_token=False) as service, stop_requests() as should_stop:
-            source = RunQueue(service, local=True, private=True)
-            pool = Pool(source, executor, workers or usable_cores(), attended=True)
-            source.announce(pool.presence())
+        with (
+            open_service(require_token=False) as service,
+            stop_requests() as should_stop,
+            LocalWorkers(service, executor, workers or usable_cores(), choices, say) as local,
+        ):
 
             def on_job(job: "Job") -> None:
-                if pool.error:
-                    raise pool.error
+                if error := local.error:
+                    raise error
                 _stop_if(should_stop)
-                if source.job_id != job.id:
-                    source.job_id = job.id
-                    pool.wake()
+                if local.job_id != job.id:
+                    local.take(job.id)
                     say(f"measuring {job.name}")
 
-            with pool:
-                yield Session(QueueRunner(service, on_job, reserved_for=pool.id), service, should_stop)
+            yield Session(QueueRunner(service, on_job, local.id, local.prepare), service, should_stop)
 
 
 @dataclass

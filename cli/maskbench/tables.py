@@ -133,6 +133,13 @@ def _metric_columns(results: Sequence[Result]) -> list[Column]:
             for result in results
         ]
         columns.insert(1, Column("spread", spreads, numeric=True, optional=True))
+    if any(result.modelled for result in results):
+        modelled = [_number(result.modelled.cycles if result.modelled else None) for result in results]
+        errors = ["-" if result.model_error is None else f"{result.model_error:+z.2%}" for result in results]
+        columns[1:1] = [
+            Column("modelled", modelled, numeric=True),
+            Column("model error", errors, numeric=True),
+        ]
     if any(result.overhead for result in results):
         overheads = [f"{result.overhead:.2f}" if result.overhead else "-" for result in results]
         columns.insert(1, Column("overhead", overheads, numeric=True))
@@ -166,15 +173,18 @@ def failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
 def print_results(all_results: Sequence[Result]) -> None:
     for results in by_family(all_results):
         common, columns = describe(results, [result for result in results if result.toolchain_version])
-        provenance = " and ".join(sorted({result.provenance for result in results}))
-        print_line(f"{results[0].family} ({provenance}): {common}", "bold")
+        with_numbers = [result for result in results if result.status == "ok"] or results
+        provenances = sorted({result.provenance for result in with_numbers})
+        print_line(f"{results[0].family} ({' and '.join(provenances)}): {common}", "bold")
+        labels = [Column("provenance", [result.provenance for result in results])] * (len(provenances) > 1)
         published, published_notes = _published(results)
         statuses = [result.status for result in results]
         status = [Column("status", statuses)] if set(statuses) != {"ok"} else []
         styles = [
             "red" if result.is_finding else "" if result.status == "ok" else "dim" for result in results
         ]
-        print_table([*columns, *status, *_metric_columns(results), *published, *_claims(results)], styles)
+        metrics = [*labels, *_metric_columns(results), *published]
+        print_table([*columns, *status, *metrics, *_claims(results)], styles)
         _print_notes([*kem_tables.unmasked_notes(results), *published_notes], "dim")
         _print_notes([note for result in results for note in result.notes], "yellow")
         failures = [(row, result) for row, result in enumerate(results) if result.error]
@@ -191,6 +201,12 @@ def _flatten(components: Sequence[Component], depth: int = 0) -> Iterator[tuple[
         yield from _flatten(component.parts, depth + 1)
 
 
+def _paths(components: Sequence[Component], above: str = "") -> Iterator[tuple[str, int]]:
+    for component in components:
+        yield (path := f"{above}/{component.name}"), component.cycles
+        yield from _paths(component.parts, path)
+
+
 def print_components(result: Result) -> None:
     if not (result.components and result.cycles):
         return
@@ -199,10 +215,14 @@ def print_components(result: Result) -> None:
         f"{result.family} {result.variant}, {result.shares} shares ({result.provenance}): {common}", "bold"
     )
     rows = list(_flatten(result.components))
+    forecast = result.modelled and result.modelled.components
+    modelled = dict(_paths(forecast or []))
+    beside = [_number(modelled.get(path)) for path, _ in _paths(result.components)]
     print_table(
         [
             Column("component", ["  " * depth + part.name for depth, part in rows]),
             Column("cycles", [_number(part.cycles) for _, part in rows], numeric=True),
+            *[Column("modelled", beside, numeric=True)] * bool(forecast),
             Column("share", [f"{part.cycles / result.cycles:.1%}" for _, part in rows], numeric=True),
             Column("random B", [_number(part.random_bytes) for _, part in rows], numeric=True),
         ]

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, fi
 
 from maskbench_core import values
 from maskbench_core.attachments import attach_files, check_files, is_path
+from maskbench_core.boards import MAX_REPEATS
 from maskbench_core.flags import check_flag, optimisation_level
 from maskbench_core.leakage_config import LeakageConfig
 from maskbench_core.limits import MAX_CONFIG_BYTES, MAX_CYCLES, MAX_NAME_LENGTH, MAX_RUNS, MAX_SHARES
@@ -142,6 +143,8 @@ class Bench(Document):
     flags: Annotated[list[str], _typed(_flags, str | list[str])] = []
     seed: Annotated[list[int], _typed(lambda value: values.integers(value, 0, (1 << 31) - 1))] = [1]
     max_cycles: Annotated[Integer, Field(ge=1, le=MAX_CYCLES)] | None = None
+    #: On a board, how often the call is timed.
+    repeats: Annotated[Integer, Field(ge=1, le=MAX_REPEATS)] | None = None
     vectors: Line | None = None
     leakage: LeakageConfig | None = None
     #: The user's variants, each of which joins the family that its manifest names.

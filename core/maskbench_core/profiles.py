@@ -4,15 +4,18 @@ import hashlib
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from maskbench_core import values
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.model import Document
 from maskbench_core.paths import firmware_dir
 from maskbench_core.text import read_toml, validate
 
+#: Any Cortex-M4: the firmware leaves its clocks alone, and uses none of its peripherals.
+GENERIC_PLATFORM = "cortex-m4"
 MAX_BANKS = 6
 MAX_BANK_BYTES = 16 << 20
 #: Banks start and end on the emulator's pages.
@@ -38,7 +41,7 @@ def _whole_pages(value: int) -> int:
 
 
 def _known_platform(name: str) -> str:
-    platforms = ("stm32f407", "stm32l4r5")
+    platforms = ("stm32f407", "stm32l4r5", GENERIC_PLATFORM)
     if name not in platforms:
         raise ValueError(unknown("platform", name, platforms))
     return name
@@ -110,6 +113,16 @@ class Placement(Document):
     stack: Name
 
 
+class BoardAccess(Document):
+    """How pyOCD reaches the real chip. What is left out is the platform's own."""
+
+    pyocd_target: Name | None = None
+    #: DEV_ID of ST's DBGMCU_IDCODE.
+    device_id: Annotated[int, Field(ge=1, le=0xFFF), BeforeValidator(_from_hex)] | None = None
+    swd_hz: int = Field(default=1_000_000, ge=5_000, le=50_000_000)
+    connect: Annotated[Literal["halt", "under-reset"], BeforeValidator(values.name)] = "halt"
+
+
 class Profile(Document):
     name: Name
     description: str = ""
@@ -127,6 +140,15 @@ class Profile(Document):
     ram: list[Bank] = Field(min_length=1, max_length=MAX_BANKS - 1)
     placement: Placement
     trng: Trng
+    board: BoardAccess = BoardAccess()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _generic_needs_no_trng(cls, raw: Any) -> Any:
+        keys = {_folded(str(key)): value for key, value in raw.items()} if isinstance(raw, dict) else {}
+        if _folded(str(keys.get("platform"))) == GENERIC_PLATFORM and "trng" not in keys:
+            return {**raw, "trng": {"batch_words": 1, "batches_held": 1}}
+        return raw
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -163,7 +185,7 @@ class Profile(Document):
 
     def digest(self) -> str:
         """Changes with anything that can change a number, and not with names or comments."""
-        fields = self.model_dump_json(exclude={"name", "description"}, exclude_defaults=True)
+        fields = self.model_dump_json(exclude={"name", "description", "board"}, exclude_defaults=True)
         return hashlib.sha256(fields.encode()).hexdigest()
 
 
@@ -199,7 +221,7 @@ def _with_base(raw: dict[str, Any], source: str) -> dict[str, Any]:
         raise BadInputError(error.message, key="extends", source=source) from None
     for key, value in own.items():
         if isinstance(value, dict) and isinstance(base.get(key), dict):
-            base[key] |= {_folded(inner): item for inner, item in value.items()}
+            base[key] |= {_folded(inner).replace("-", "_"): item for inner, item in value.items()}
         else:
             base[key] = value
     return base

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 
 from maskbench_core.model import Record
 from maskbench_core.results import Component
@@ -162,23 +162,29 @@ class _Tally:
         )
 
 
+def component_of(declared: Mapping[str, Sequence[str]], symbol: str) -> str | None:
+    """The first component with a pattern that matches the function."""
+    spellings = (symbol, source_name(symbol))
+    for name, patterns in declared.items():
+        if any(fnmatchcase(spelling, pattern) for pattern in patterns for spelling in spellings):
+            return None if name == OTHER else name
+    return None
+
+
 def components(profile: RunProfile, declared: Mapping[str, Sequence[str]]) -> list[Component]:
+    return components_of_tree(profile.tree, declared)
+
+
+def components_of_tree(tree: Call, declared: Mapping[str, Sequence[str]]) -> list[Component]:
     """Splits a run by `declared`: glob patterns over function names, by component. The first match wins.
 
     A component takes in all that its functions call. One that is called inside another is one of
     that one's `parts`, and what is left at each level is `other`.
     """
-
-    @cache
-    def component_of(symbol: str) -> str | None:
-        spellings = (symbol, source_name(symbol))
-        for name, patterns in declared.items():
-            if any(fnmatchcase(spelling, pattern) for pattern in patterns for spelling in spellings):
-                return name
-        return None
+    owner = cache(partial(component_of, declared))
 
     def visit(call: Call, inside: dict[str, _Tally], tally: _Tally) -> None:
-        if (name := component_of(call.name)) is not None and name != OTHER:
+        if (name := owner(call.name)) is not None:
             tally = inside.get(name) or tally.parts.setdefault(name, _Tally())
             inside = inside | {name: tally}
         tally.own.update(cycles=call.self_cycles, random_bytes=call.self_random_words * _WORD_BYTES)
@@ -186,5 +192,5 @@ def components(profile: RunProfile, declared: Mapping[str, Sequence[str]]) -> li
             visit(child, inside, tally)
 
     whole = _Tally()
-    visit(profile.tree, {}, whole)
+    visit(tree, {}, whole)
     return whole.listed()

@@ -5,6 +5,7 @@ from typing import Annotated, Protocol
 
 from pydantic import Base64Bytes, Field, StringConstraints
 
+from maskbench_core.boards import BoardStatus
 from maskbench_core.errors import CannotRunError
 from maskbench_core.model import Record
 from maskbench_core.results import Outcome, Result
@@ -99,6 +100,8 @@ class Presence(Record):
     offer: Offer
     #: Whether it takes run ids from the broker, rather than asking for work.
     uses_broker: bool = False
+    #: Of a worker that runs on one board, and on nothing else.
+    board: BoardStatus | None = None
 
 
 class Lease(Record):

@@ -32,6 +32,32 @@ class Component(Record):
     parts: list["Component"] = []
 
 
+class Modelled(Record):
+    """What the emulator gives for the image and inputs of a board's run."""
+
+    model_version: str
+    cycles: int
+    instructions: int
+    rng_wait_cycles: int
+    random_bytes: int
+    stack_bytes: int
+    components: list[Component] | None = None
+
+
+class BoardFacts(Record):
+    """The board that a run was on."""
+
+    probe: str
+    description: str
+    chip: str
+    #: The chip's own serial number, where its family has one that we know of.
+    serial: str | None = None
+    #: A virtual probe leads to the emulator, so its results are modelled.
+    virtual: bool
+    #: What the counter shows across a call of an empty function.
+    overhead_cycles: int | None = None
+
+
 class Metrics(Record):
     """The numbers of a run. All are None unless its status is `ok`."""
 
@@ -41,6 +67,9 @@ class Metrics(Record):
     cycles_max: int | None = None
     #: On a board, the cycles of each repetition.
     cycle_samples: list[int] | None = None
+    #: On a board: the emulator's numbers, and its cycles divided by the board's, less 1.
+    modelled: Modelled | None = None
+    model_error: float | None = None
     instructions: int | None = None
     rng_wait_cycles: int | None = None
     random_bytes: int | None = None
@@ -67,6 +96,7 @@ class Result(Metrics, RunAxes):
     status: Status
     error: str | None = None
     provenance: Provenance = "modelled"
+    board: BoardFacts | None = None
     toolchain_version: str | None = None
     model_version: str | None = None
     #: SHA-256 of the bytes loaded into the chip.
@@ -102,6 +132,11 @@ class Result(Metrics, RunAxes):
     def of(cls, spec: RunSpec, status: Status, **fields: Any) -> Self:
         """The result of `spec`, with its axes copied."""
         return cls(**{**spec.model_dump(include=set(RunAxes.model_fields)), "status": status, **fields})
+
+    @property
+    def was_lost_by_a_board(self) -> bool:
+        """Whether a link or a board failed, which says nothing of the firmware."""
+        return self.status == "lost" and self.target == "board"
 
     @property
     def is_finding(self) -> bool:

@@ -85,6 +85,8 @@ class RunSpec(RunAxes):
     #: Why this combination cannot run. Such a run is reported, not executed.
     unsupported: str | None = None
     max_cycles: int | None = None
+    #: On a board, how often the call is timed. None for the default.
+    repeats: int | None = None
     #: The user's files, from name to SHA-256.
     files: dict[str, str] = {}
     #: Keys of `files`.

@@ -11,6 +11,7 @@ from typing import Any
 
 from maskbench_core import attachments
 from maskbench_core.bindings import applies, with_defaults
+from maskbench_core.boards import why_not_on_chip
 from maskbench_core.catalogue import Catalogue, load_catalogue
 from maskbench_core.config import Bench, Config
 from maskbench_core.elf_header import check_elf_header
@@ -20,12 +21,12 @@ from maskbench_core.leakage import LeakageTest
 from maskbench_core.limits import MAX_RUNS
 from maskbench_core.manifests import Family
 from maskbench_core.own_catalogue import own_catalogue
-from maskbench_core.profiles import parse_profile, profile_names
+from maskbench_core.profiles import Profile, load_profile, parse_profile, profile_names
 from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY, OwnCode, Prebuilt, RunSpec, Secret
 from maskbench_core.vectors_check import check_vectors
 
 Fields = dict[str, Any]
-AVAILABLE_TARGETS = ("emulator",)
+AVAILABLE_TARGETS = ("emulator", "board")
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,11 @@ class _BenchPlan:
         self._check_bindings()
         self._check_variant_folders()
         with _blaming("profile"):
-            profiles = [self._profile(typed) for typed in bench.profile]
+            self.chips = {typed: self._chip(typed) for typed in bench.profile}
+        profiles = [
+            {"profile": chip.name, "profile_file": typed if attachments.is_path(typed) else None}
+            for typed, chip in self.chips.items()
+        ]
         self.environments: dict[str, Sequence[Any]] = {
             "profile": profiles,
             "rng": bench.rng,
@@ -120,6 +125,13 @@ class _BenchPlan:
                 fields["files"] = {name: digests[name] for name in named if name}
                 if fields["target"] not in AVAILABLE_TARGETS:
                     fields["unsupported"] = f"this version of maskbench has no {fields['target']} target"
+                if not fields.get("unsupported"):
+                    chip = self.chips[fields.get("profile_file") or fields["profile"]]
+                    fields["unsupported"] = why_not_on_chip(
+                        chip, fields["rng"], fields["target"], bool(self.bench.elf)
+                    )
+                if fields["target"] == "board":
+                    fields["repeats"] = self.bench.repeats
                 fields["leakage"] = self._leakage(fields["target"])
                 yield RunSpec(**fields, order=case["shares"] - 1, max_cycles=self.bench.max_cycles)
 
@@ -150,15 +162,12 @@ class _BenchPlan:
             raise BadInputError(f"the file {name!r} was not sent with the config")
         return name
 
-    def _profile(self, typed: str) -> Fields:
+    def _chip(self, typed: str) -> Profile:
         if attachments.is_path(typed):
-            return {
-                "profile": parse_profile(self.files[self._file(typed)], typed).name,
-                "profile_file": typed,
-            }
+            return parse_profile(self.files[self._file(typed)], typed)
         if typed not in profile_names():
             raise BadInputError(unknown("profile", typed, profile_names()))
-        return {"profile": typed}
+        return load_profile(typed)
 
     def _check_variants(self) -> None:
         known = {name for family in self.families for name in family.variants}

@@ -14,6 +14,9 @@ from maskbench_core.manifests import Family
 from maskbench_core.specs import Params
 from maskbench_core.vectors import KnownAnswer
 
+#: What every family's harness calls the operation whose cost is reported.
+MEASURED_OPERATION = "mb_op_run"
+
 #: Reads a symbol of the firmware.
 Reader = Callable[[str], bytes]
 
@@ -43,7 +46,7 @@ class Trial:
     inputs: dict[str, bytes] = field(default_factory=dict)
     #: Raises WrongOutputError.
     check: Callable[[Reader], None] | None = None
-    operation: str = "mb_op_run"
+    operation: str = MEASURED_OPERATION
     returns: int = 0
     #: For a check whose cycles are reported too: the field that takes their median.
     metric: str | None = None

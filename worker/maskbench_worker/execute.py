@@ -1,9 +1,11 @@
 """The worker's heart: from the spec of a run to its result."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from maskbench_core.boards import BoardError
 from maskbench_core.catalogue import Catalogue, load_catalogue
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.profiles import Profile, load_profile, parse_profile
@@ -23,9 +25,8 @@ from maskbench_worker.image import Image
 from maskbench_worker.image_memo import run_once
 from maskbench_worker.prebuilt import run_prebuilt
 from maskbench_worker.subject import Subject, cycle_limit, subject_of
+from maskbench_worker.target import WORD_BYTES
 from maskbench_worker.trials import TrialRunner
-
-WORD_BYTES = 4
 
 
 def execute(
@@ -35,8 +36,13 @@ def execute(
     require_sandbox: bool = False,
     catalogue: Catalogue | None = None,
     exhaustive: bool = False,
+    probe: str | None = None,
+    is_baseline: bool = False,
 ) -> Outcome:
-    """Builds, runs and checks. `blobs` holds the spec's files by SHA-256. A failure is a result too."""
+    """Builds, runs and checks. `blobs` holds the spec's files by SHA-256.
+
+    A failure is a result too, unless it is that of the board behind `probe`: that raises BoardError.
+    """
     if spec.unsupported:
         return Outcome(result=Result.of(spec, "unsupported", error=spec.unsupported))
     run = _Run(spec)
@@ -50,13 +56,14 @@ def execute(
         with subject_of(spec, blobs, catalogue or load_catalogue(), profile) as subject:
             image = run.build(subject)
         measure = partial(run.measure, subject, image, profile, exhaustive)
+        if spec.target == "board":
+            measure = partial(run.measure_on_board, subject, image, profile, exhaustive, probe, is_baseline)
         metrics = (
             run_once(spec, subject, image, run.facts, run.artifacts, measure) if spec.tracked else measure()
         )
         if subject.is_kem:
-            metrics |= baseline_metrics(
-                spec, metrics, lambda one: execute(one, blobs, catalogue=catalogue).result
-            )
+            again = partial(execute, blobs=blobs, catalogue=catalogue, probe=probe, is_baseline=True)
+            metrics |= baseline_metrics(spec, metrics, lambda one: again(one).result)
         if spec.leakage:
             from maskbench_worker.leakage.assess import assess  # NumPy is slow to import
 
@@ -64,6 +71,8 @@ def execute(
         return run.outcome("ok", **metrics)
     except RunFailedError as failure:
         return run.outcome(failure.status, error=failure.message)
+    except BoardError:
+        raise
     except CannotRunError as error:
         return run.outcome("build_failed", error=str(error))
 
@@ -111,7 +120,7 @@ class _Run:
 
     def measure(self, subject: Subject, image: Image, profile: Profile, exhaustive: bool) -> dict[str, Any]:
         spec = self.spec
-        footprint = measure_footprint(image, profile)
+        sizes = _sizes(subject, image, profile)
 
         def open_session() -> EmulatorSession:
             return EmulatorSession(image, profile, spec.rng, cycle_limit(spec))
@@ -133,8 +142,28 @@ class _Run:
             "random_bytes": median.random_words * WORD_BYTES,
             **(modular_draws(median.profile) if median.profile else {}),
             "stack_bytes": max(measurement.stack_bytes for measurement in measurements),
-            "code_bytes": footprint.code_bytes,
-            "static_ram_bytes": footprint.static_ram_bytes,
-            "vectors_passed": subject.vector_cases,
+            **sizes,
             **steps,
         }
+
+    def measure_on_board(
+        self,
+        subject: Subject,
+        image: Image,
+        profile: Profile,
+        exhaustive: bool,
+        probe: str | None,
+        is_baseline: bool,
+    ) -> dict[str, Any]:
+        if probe is None:
+            raise BoardError("this worker was told of no probe that it may use; see --probe", "missing")
+        from maskbench_worker.board.measure import BoardRun  # pyOCD is slow to import
+
+        sizes = _sizes(subject, image, profile)
+        run = BoardRun(self.spec, subject, image, profile, self.facts)
+        return sizes | run.measure(probe, exhaustive=exhaustive, surveyed=not is_baseline)
+
+
+def _sizes(subject: Subject, image: Image, profile: Profile) -> dict[str, Any]:
+    """The metrics that are the same on every target. Fails if the image does not fit."""
+    return asdict(measure_footprint(image, profile)) | {"vectors_passed": subject.vector_cases}

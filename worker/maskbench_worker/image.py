@@ -77,7 +77,8 @@ def _rank(symbol: Symbol) -> tuple[bool, bool, bool, bool]:
 
 @dataclass(frozen=True)
 class Image:
-    elf: ELFFile
+    #: None for a chip that a debugger fills.
+    elf: ELFFile | None
     segments: list[Segment]
     all_symbols: list[Symbol]
 
@@ -143,12 +144,13 @@ class Image:
         return f"{function.name}+{entry - function.address:#x}" if function else f"sub_{entry:08x}"
 
     @cached_property
-    def _lines(self) -> LineTable:
-        return LineTable(self.elf)
+    def _lines(self) -> LineTable | None:
+        return LineTable(self.elf) if self.elf else None
 
     def locate(self, pc: int) -> Location:
         function = self.function_at(pc)
-        return Location(pc, function.name if function else None, *self._lines.at(pc))
+        line = self._lines.at(pc) if self._lines else (None, None)
+        return Location(pc, function.name if function else None, *line)
 
     def read(self, address: int, size: int) -> bytes:
         """The bytes at a run-time address; fewer where the image ends."""

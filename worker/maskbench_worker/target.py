@@ -7,6 +7,8 @@ from typing import Protocol
 
 from maskbench_core.profiling import RunProfile
 
+WORD_BYTES = 4
+
 
 @dataclass(frozen=True)
 class Measurement:

@@ -1,7 +1,7 @@
 """Runs a workload's trials on a chip, and lets no number out unless every output was right."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from random import Random
 from statistics import median_low
@@ -33,11 +33,11 @@ class TrialRunner(ExitStack):
 
     def measure(self) -> list[Measurement]:
         """One for each seed, from the fewest cycles to the most."""
-        measurements = [
-            self.run(self._subject.workload.measured(random), random, profiled=True)
-            for random in self._seeds()
-        ]
-        return sorted(measurements, key=lambda measurement: measurement.cycles)
+        return sorted(map(self.measure_seed, range(SEEDS)), key=lambda measurement: measurement.cycles)
+
+    def measure_seed(self, index: int, profiled: bool = True) -> Measurement:
+        random = Random(f"measured {self._spec.seed} {index}")
+        return self.run(self._subject.workload.measured(random), random, profiled)
 
     def check(self, exhaustive: bool) -> dict[str, int]:
         """Gives the cycles of the checks that name a metric."""
@@ -75,9 +75,6 @@ class TrialRunner(ExitStack):
         except WrongOutputError as error:
             raise RunFailedError("wrong_output", f"{trial.label}: {error}") from None
         return measurement
-
-    def _seeds(self) -> Iterator[Random]:
-        return (Random(f"measured {self._spec.seed} {index}") for index in range(SEEDS))
 
     def _ready_session(self) -> Session:
         if self._session is None or self._subject.keeps_state:

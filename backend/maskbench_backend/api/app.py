@@ -12,6 +12,7 @@ from maskbench_backend.api.dashboard import Dashboard
 from maskbench_backend.api.gate import Gate
 from maskbench_backend.api.problems import Refusal, handle_problems
 from maskbench_backend.api.routes import (
+    boards,
     catalogue,
     choices,
     exports,
@@ -40,6 +41,8 @@ _ROUTERS = (
     papers.reading,
     workers.reading,
     workers.working,
+    boards.reading,
+    boards.submitting,
     *tracking.ROUTERS,
     system.public,
     system.reading,

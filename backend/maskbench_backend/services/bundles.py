@@ -24,7 +24,7 @@ def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:
         raise BadInputError(f"a bundle holds at most {MAX_RUNS:,} results; name a family or a job")
     if not data["points"]:
         raise no_results()
-    if any(point["provenance"] == "measured" for point in data["points"]):
+    if any(point["target"] == "board" for point in data["points"]):
         raise BadInputError(
             "a board's numbers do not repeat exactly; choose the target emulator", key="target"
         )

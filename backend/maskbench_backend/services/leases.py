@@ -5,7 +5,7 @@ import json
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, literal, select
 
@@ -19,7 +19,7 @@ from maskbench_backend.store.database import AnyRow, Now
 from maskbench_backend.store.tables import artifacts, jobs, queue, runs
 from maskbench_core.protocol import Claim, Lease, Offer, Presence, Route
 from maskbench_core.results import Outcome, Result
-from maskbench_core.specs import RunSpec
+from maskbench_core.specs import RunSpec, ToolchainName
 
 _NO_LEASE = dict.fromkeys(("lease_token", "lease_expires_at", "worker_id", "worker", "started_at", "sent_at"))
 #: A result must have these as its spec does, or it is another run's.
@@ -33,6 +33,12 @@ def _reuse_key(spec: RunSpec, fingerprint: str, toolchain: str | None, version: 
     compiler = None if spec.prebuilt else [toolchain, version]
     named = spec.model_copy(update={"toolchain": None})
     return hashlib.sha256(json.dumps([named.digest(), fingerprint, compiler]).encode()).hexdigest()
+
+
+def _board_routes(worker: Presence) -> list[str]:
+    """Whatever they need of the compiler."""
+    any_build = {"toolchains": dict.fromkeys(get_args(ToolchainName), "any"), "sandbox": True}
+    return worker.offer.model_copy(update=any_build).route_keys()
 
 
 def _held(lease: Lease) -> ColumnElement[bool]:
@@ -92,8 +98,10 @@ class RunQueue:
     def _lease(self, worker: Presence, run_id: int | None) -> AnyRow | None:
         free = select(queue.c.run_id).where(queue.c.lease_token.is_(None))
         if self._private:
-            # It is the job's only worker, so what it cannot run must fail with the reason rather than wait.
-            free = free.where(queue.c.job_id == self.job_id).order_by(queue.c.run_id)
+            # The job has no others, so what they cannot build must fail with the reason rather than wait.
+            for_a_board = queue.c.route.startswith("board.")
+            is_its_kind = queue.c.route.in_(_board_routes(worker)) if worker.board else ~for_a_board
+            free = free.where(queue.c.job_id == self.job_id, is_its_kind).order_by(queue.c.run_id)
         else:
             free = free.where(queue.c.reserved_for.is_(None), queue.c.route.in_(worker.offer.route_keys()))
             free = free.order_by(queue.c.rank, queue.c.run_id)

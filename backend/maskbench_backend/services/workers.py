@@ -87,7 +87,10 @@ def why_waiting(live: Sequence[LiveWorker], route_key: str, fingerprint: str) ->
             f"no worker has the job's code and firmware ({fingerprint[:12]}); install the server's version "
             "on a worker, or retry the job if the server itself was upgraded"
         )
-    return f"no worker offers {needs(Route.from_key(route_key))}"
+    route = Route.from_key(route_key)
+    boards = (worker.presence.board for worker in live)
+    troubles = [board.reason for board in boards if board and board.reason and route.board in board.profiles]
+    return "; ".join([f"no worker offers {needs(route)}", *troubles[:3]])
 
 
 def list_workers(service: Service) -> list[Worker]:

@@ -24,8 +24,11 @@ class QueueRunner:
     #: Called with the job until it has ended. It raises to stop the waiting, which cancels the job.
     on_job: Callable[[Job], None]
     reserved_for: str | None = None
+    #: Called before a sweep is queued. It raises to refuse it.
+    on_sweep: Callable[[Sweep], None] = lambda sweep: None
 
     def run(self, config: Config, sweep: Sweep) -> tuple[int, Sequence[tuple[Result, int]]]:
+        self.on_sweep(sweep)
         request = submission.Submission(config, sweep, _PRIORITY, reserved_for=self.reserved_for)
         job_id, _ = submission.submit(self.service, request)
         pause = _FIRST_PAUSE_SECONDS

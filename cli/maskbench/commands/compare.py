@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from maskbench.commands.run import AsJson, Server
+from maskbench.commands.run import AsJson, Probes, Server
 from maskbench.terminal import print_json
 from maskbench_core.errors import BadInputError
 
@@ -75,6 +75,7 @@ def compare(
     allow_no_baseline: AllowNoBaseline = False,
     workers: Workers = None,
     server: Server = None,
+    probes: Probes = None,
 ) -> None:
     """Measure two commits, and say what changed and in which function. The checkout is left alone."""
     from maskbench import verdict_report
@@ -86,7 +87,7 @@ def compare(
     source, place = open_repository(repo, config)
     older, newer = _ends(source.repository, base, head)
     check_commit(source, place, newer)
-    with measuring(server, workers) as session:
+    with measuring(server, workers, probes) as session:
         comparison = Measurer(source, place, newer, session.runner, source.repository.root.name).compare(
             older, newer
         )

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from maskbench.terminal import EXIT_FINDING, EXIT_INTERRUPTED, print_json, progress, say
+from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, EXIT_INTERRUPTED, print_json, progress, say
+from maskbench_core.errors import BadInputError
 
 if TYPE_CHECKING:
     from maskbench.jobs import JobReport
@@ -20,6 +21,9 @@ def _axis(name: str, metavar: str, meaning: str) -> Any:
 
 Axis = list[str] | None
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+Probes = Annotated[
+    Axis, _axis("--probe", "ID[=PROFILE]", "A board that may be overwritten. Default: MASKBENCH_PROBES.")
+]
 Server = Annotated[
     str | None, typer.Option(metavar="URL", help="Use a running service, with MASKBENCH_TOKEN.")
 ]
@@ -42,6 +46,8 @@ def run(
     rng: Annotated[Axis, _axis("--rng", "R", "trng (default), free, prng, zero or cycles per word.")] = None,
     toolchain: Annotated[Axis, _axis("--toolchain", "gcc|clang", "Default: gcc if it is on PATH.")] = None,
     target: Annotated[Axis, _axis("--target", "T", "Default: emulator.")] = None,
+    probes: Probes = None,
+    repeats: Annotated[str | None, _axis("--repeats", "N", "Timed calls on a board. Default: 9.")] = None,
     opt: Annotated[Axis, _axis("--opt", "O2,O3", "Optimisation levels. Default: O2.")] = None,
     flags: Annotated[Axis, _axis("--flags", "FLAG", "Further compiler flags.")] = None,
     seed: Annotated[Axis, _axis("--seed", "N", "Decides inputs and masks. Default: 1.")] = None,
@@ -78,6 +84,7 @@ def run(
         "flags": flags,
         "seed": seed,
         "max_cycles": max_cycles,
+        "repeats": repeats,
         "vectors": vectors,
     }
     with selection.blaming_options(options):
@@ -86,7 +93,8 @@ def run(
     if dry_run:
         show_plan(sweep, as_json)
         return
-    report = run_sweep(config, sweep, server=server, workers=workers, priority=priority, force=force)
+    job = {"workers": workers, "priority": priority, "force": force}
+    report = run_sweep(config, sweep, server=server, probes=probes, asked_for_board=bool(target), **job)
     if as_json:
         print_json([_with_published(result) for result in report.results])
     else:
@@ -105,15 +113,32 @@ def _with_published(result: "Result") -> dict[str, Any]:
     return result.model_dump(mode="json") | {"published": figures, "published_components": rows}
 
 
-def run_sweep(config: "Config", sweep: "Sweep", *, server: str | None, **options: Any) -> "JobReport":
+def run_sweep(
+    config: "Config",
+    sweep: "Sweep",
+    *,
+    server: str | None,
+    probes: list[str] | None = None,
+    asked_for_board: bool = False,
+    **options: Any,
+) -> "JobReport":
+    """A config may be somebody else's, so only the command line can ask for whichever board is attached."""
     from maskbench.jobs import run_job
+    from maskbench.local_workers import attached_probe, board_profiles, own_probes
     from maskbench_worker.build.toolchain import select_toolchain
 
+    choices = own_probes(probes, server)
+    if not board_profiles(sweep):
+        if probes and all(spec.target != "board" for spec in sweep.runs):
+            raise BadInputError("no run is on a board; add --target board", key="--probe")
+        choices = []
+    elif server is None and not choices:
+        choices = [attached_probe(asked_for_board)]
     if server is None:
         for toolchain in {spec.toolchain for spec in sweep.runs if spec.toolchain}:
             select_toolchain(toolchain)
     with progress(sweep.name) as on_progress:
-        return run_job(config, server=server, on_progress=on_progress, on_note=say, **options)
+        return run_job(config, server=server, on_progress=on_progress, on_note=say, probes=choices, **options)
 
 
 def finish(report: "JobReport") -> None:
@@ -127,8 +152,12 @@ def finish(report: "JobReport") -> None:
     if report.interrupted:
         say("interrupted: the finished results are stored")
         raise typer.Exit(EXIT_INTERRUPTED)
-    if any(result.is_finding for result in report.results):
+    if report.board_error:
+        say(f"error: {report.board_error}")
+    if any(result.is_finding and not result.was_lost_by_a_board for result in report.results):
         raise typer.Exit(EXIT_FINDING)
+    if report.board_error or any(result.was_lost_by_a_board for result in report.results):
+        raise typer.Exit(EXIT_CANNOT_RUN)
 
 
 def show_plan(sweep: "Sweep", as_json: bool) -> None:

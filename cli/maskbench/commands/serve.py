@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from maskbench.commands.run import Probes
 from maskbench.wiring import log_to_standard_error, open_service, stop_requests
 
 _log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ def serve(
     tls_key: Annotated[
         Path | None, typer.Option(help="The certificate's key, if in a file of its own.")
     ] = None,
+    probes: Probes = None,
 ) -> None:
     """Serve the API, the dashboard and local workers."""
     from maskbench_backend.api.app import create_app
@@ -42,10 +44,13 @@ def serve(
     from maskbench_backend.services.leases import RunQueue
     from maskbench_backend.services.tokens import adopt_worker_token, list_tokens
     from maskbench_backend.tracking.watcher import Watcher
+    from maskbench_core.boards import probe_choices
     from maskbench_core.protocol import is_loopback
+    from maskbench_worker.pool.board_pool import board_pools
     from maskbench_worker.pool.executor import Executor
     from maskbench_worker.pool.pool import Pool, usable_cores
 
+    choices = probe_choices(probes)
     log_to_standard_error()
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
@@ -66,12 +71,13 @@ def serve(
         stack.enter_context(Keeper(service).running())
 
         slots = workers if workers is not None else 0 if settings.broker_url else usable_cores()
-        if slots:
-            source = RunQueue(service, local=True)
-            pool = Pool(source, stack.enter_context(Executor()), slots)
-            source.announce(pool.presence())
-            service.listeners.append(stack.enter_context(pool).wake)
-            if settings.sandbox_required and not pool.presence().offer.sandbox:
+        if slots or choices:
+            source, executor = RunQueue(service, local=True), stack.enter_context(Executor())
+            pools = [Pool(source, executor, slots)] if slots else []
+            for pool in (*pools, *board_pools(source, executor, choices)):
+                source.announce(pool.presence())
+                service.listeners.append(stack.enter_context(pool).wake)
+            if settings.sandbox_required and not executor.offer().sandbox:
                 _log.warning("bubblewrap does not work here, so this machine will not compile users' code")
         stack.enter_context(Watcher(service).running())
         readers = [token for token in list_tokens(service.database) if "read" in token.scopes]

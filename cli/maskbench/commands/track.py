@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from maskbench.commands.compare import AllowNoBaseline, ConfigFile, Repo, Workers, open_repository
-from maskbench.commands.run import AsJson, Server
+from maskbench.commands.run import AsJson, Probes, Server
 from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, print_json, print_line, say
 from maskbench_core.errors import BadInputError
 
@@ -58,6 +58,7 @@ def track(
     allow_no_baseline: AllowNoBaseline = False,
     workers: Workers = None,
     server: Server = None,
+    probes: Probes = None,
 ) -> None:
     """Judge each commit of a range against the one before it, along the first parents."""
     from maskbench.runners import measuring
@@ -68,7 +69,7 @@ def track(
     wanted = _read_range(repository, commits)
     newest = repository.commit(wanted.history[wanted.span[-1]])
     check_commit(source, place, newest)
-    with measuring(server, workers) as session:
+    with measuring(server, workers, probes) as session:
         measurer = Measurer(source, place, newest, session.runner, repository.root.name)
         if bisect:
             status = _bisect(measurer, wanted, as_json, allow_no_baseline)

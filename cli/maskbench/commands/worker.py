@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from maskbench.commands.run import Probes
 from maskbench.wiring import log_to_standard_error, stop_requests
 from maskbench_core.errors import BadInputError
 
@@ -14,15 +15,23 @@ def worker(
     server: Annotated[str, typer.Option(help="The server's URL. The token is read from MASKBENCH_TOKEN.")],
     slots: Annotated[
         int | None,
-        typer.Option("--slots", "--workers", min=1, max=1024, help="Runs at once. Default: one a core."),
+        typer.Option(
+            "--slots",
+            "--workers",
+            min=0,
+            max=1024,
+            help="Runs at once, besides those on boards. Default: one a core.",
+        ),
     ] = None,
     name: Annotated[str | None, typer.Option(help="How the server lists it. Default: the host name.")] = None,
     health_file: Annotated[
         Path | None, typer.Option(help="Touch this file whenever the server answers, for health checks.")
     ] = None,
+    probes: Probes = None,
 ) -> None:
     """Work for a server: through Celery where MASKBENCH_BROKER_URL is set, and else by polling."""
     from maskbench_backend.settings import Settings
+    from maskbench_core.boards import probe_choices
     from maskbench_core.limits import MAX_NAME_LENGTH
     from maskbench_worker.pool.executor import Executor
     from maskbench_worker.pool.pool import usable_cores
@@ -32,14 +41,18 @@ def worker(
 
     if name and (len(name) > MAX_NAME_LENGTH or not name.isprintable()):
         raise BadInputError(f"must be one line of at most {MAX_NAME_LENGTH} characters", key="--name")
+    choices = probe_choices(probes)
+    if slots == 0 and not choices:
+        raise BadInputError("0 is for a worker that has only boards; add --probe", key="--slots")
     log_to_standard_error()
     broker_url = Settings.from_environment().broker_url
     with closing(ApiConnection(server)) as connection, Executor() as executor, stop_requests() as should_stop:
         work_for_server(
             HttpRunSource(connection, health_file),
             executor,
-            slots or usable_cores(),
+            usable_cores() if slots is None else slots,
             name=name,
             broker_url=broker_url,
             should_stop=should_stop,
+            probes=choices,
         )

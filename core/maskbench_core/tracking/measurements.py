@@ -95,6 +95,8 @@ def measured_runs(runs: Sequence[tuple[RunSpec, Result, int]]) -> list[Measured]
     for spec, result, _ in runs:
         if result.status == "cancelled":
             raise CannotRunError("the job was cancelled")
+        if result.was_lost_by_a_board:
+            raise CannotRunError(result.error or "a board failed")
         if result.status == "build_failed" and result.toolchain_version is None and not spec.prebuilt:
             raise CannotRunError(result.error or "there is no toolchain")
     plain = [_measured(*run, by_sources=False) for run in runs]

@@ -170,6 +170,9 @@ def _changes(
                 delta, why_unjudged = None, f"a board needs {rank_test.MIN_SAMPLES} samples on each side"
             elif (p_value := rank_test.p_value(*samples)) >= rank_test.SIGNIFICANCE:
                 delta = 0
+        if base and metric == "random_bytes" and base.result.modelled and head.result.modelled:
+            # Under a real generator, rejection sampling draws another number of words each time.
+            delta = head.result.modelled.random_bytes - base.result.modelled.random_bytes
         verdict, reason = _judge(metric, rule := rule_for(budgets, head.result, metric), now, delta, pinned)
         is_over_still = verdict == "over_limit" and delta is not None and delta <= 0
         yield Change(

@@ -67,6 +67,10 @@ class TrngConfig(Structure):
     _fields_ = (("batch_ticks", c_uint64), *fields(c_uint32, "batch_words batches_held zeros strict"))
 
 
+class RngConditions(Structure):
+    _fields_ = fields(c_uint32, "has_bus_clock has_own_clock has_seed_error had_seed_error is_guarded")
+
+
 class InstructionCost(Structure):
     _fields_ = (*fields(c_uint64, "cycles executions"), ("address", c_uint32))
 
@@ -105,6 +109,15 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ran_from_ram": (c_bool,),
     "early_rng_reads": (c_uint64,),
     "has_measured": (c_bool,),
+    "make_flash_programmable": (None,),
+    "break_counter": (None,),
+    "forget_code": (None, c_uint32, c_uint32),
+    "access": (c_bool, c_uint32, c_bool, _WORDS),
+    "access_register": (None, ctypes.c_int, c_bool, _WORDS),
+    "set_rng_conditions": (None, POINTER(RngConditions)),
+    "rest_rng": (None, POINTER(c_uint64)),
+    "pass_time": (None, c_uint64),
+    "enter_fault": (c_uint32, c_uint32, c_uint32, c_uint32),
 }
 
 

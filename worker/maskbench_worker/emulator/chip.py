@@ -121,6 +121,8 @@ class Chip:
         return stored
 
     def _apply_clocks(self) -> None:
+        if self._platform.core_hz is None:
+            return
         acr = self._registers.get(self._platform.flash_acr, 0)
         clocks = replace(
             self._machine.clocks,

@@ -60,8 +60,11 @@ class Machine:
         except BaseException:
             self.close()
             raise
-        self.chip = Chip(profile, self)
+        self.chip = self._make_chip()
         self.set_clocks(Clocks(profile.clock_hz, profile.flash_wait_states))
+
+    def _make_chip(self) -> Chip:
+        return Chip(self.profile, self)
 
     def __enter__(self) -> Self:
         return self

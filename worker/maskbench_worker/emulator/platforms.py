@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from maskbench_core.profiles import GENERIC_PLATFORM
+
 Registers = Mapping[int, int]
 
 _SLOT_BYTES = 0x400
 _HSI_HZ = 16_000_000
+_MAX_RNG_HZ = 48_000_000
 _CORE_PERIPHERALS = {
     0xE0000: "ITM",
     0xE0001: "DWT",
@@ -23,12 +26,15 @@ class Platform:
     reset_values: dict[int, int]
     #: By register: pairs of a bit that requests something, and the bit that says it is ready.
     acknowledged: dict[int, Sequence[tuple[int, int]]]
-    flash_acr: int
-    uart_status: int
-    uart_transmit: int
+    flash_acr: int = 0
+    uart_status: int = 0
+    uart_transmit: int = 0
     #: The status of a UART that can send, and has received nothing.
-    uart_idle: int
-    core_hz: Callable[[Registers, int], int]
+    uart_idle: int = 0
+    #: These two take the external clock's frequency too.
+    core_hz: Callable[[Registers, int], int] | None = None
+    #: Whether the RNG has its bus clock, and whether it has one of its own that it can work with.
+    rng_clocks: Callable[[Registers, int], tuple[bool, bool]] | None = None
 
 
 def peripheral_at(platform: Platform, address: int) -> tuple[str, int]:
@@ -62,11 +68,20 @@ _F4_RCC = 0x4002_3800
 _F4_PLLCFGR, _F4_CFGR = _F4_RCC + 4, _F4_RCC + 8
 
 
+def _f4_vco_hz(pll: int, hse_hz: int) -> int:
+    return (hse_hz if _bits(pll, 22, 1) else _HSI_HZ) * _bits(pll, 6, 9) // max(_bits(pll, 0, 6), 1)
+
+
 def _f4_core_hz(registers: Registers, hse_hz: int) -> int:
     cfgr, pll = registers.get(_F4_CFGR, 0), registers[_F4_PLLCFGR]
-    vco = (hse_hz if _bits(pll, 22, 1) else _HSI_HZ) * _bits(pll, 6, 9) // max(_bits(pll, 0, 6), 1)
-    from_pll = vco // (2 * _bits(pll, 16, 2) + 2)
+    from_pll = _f4_vco_hz(pll, hse_hz) // (2 * _bits(pll, 16, 2) + 2)
     return _after_ahb_prescaler((_HSI_HZ, hse_hz, from_pll, 0)[cfgr & 3], cfgr)
+
+
+def _f4_rng_clocks(registers: Registers, hse_hz: int) -> tuple[bool, bool]:
+    pll = registers[_F4_PLLCFGR]
+    hz = _f4_vco_hz(pll, hse_hz) // max(_bits(pll, 24, 4), 1) * _bits(registers[_F4_RCC], 24, 1)
+    return bool(_bits(registers.get(_F4_RCC + 0x34, 0), 6, 1)), 0 < hz <= _MAX_RNG_HZ
 
 
 _L4_RCC = 0x4002_1000
@@ -80,6 +95,14 @@ def _l4_core_hz(registers: Registers, hse_hz: int) -> int:
     vco = (0, msi_hz, _HSI_HZ, hse_hz)[pll & 3] * _bits(pll, 8, 7) // (_bits(pll, 4, 4) + 1)
     from_pll = vco // (2 * _bits(pll, 25, 2) + 2)
     return _after_ahb_prescaler((msi_hz, _HSI_HZ, hse_hz, from_pll)[cfgr & 3], cfgr)
+
+
+def _l4_rng_clocks(registers: Registers, hse_hz: int) -> tuple[bool, bool]:
+    """CLK48SEL chooses among HSI48, PLLSAI1, the PLL and MSI."""
+    cr, hsi48 = registers[_L4_RCC], registers.get(_L4_RCC + 0x98, 0)
+    running = (hsi48 & 1, _bits(cr, 26, 1), _bits(cr, 24, 1) & _bits(registers[_L4_PLLCFGR], 20, 1), cr & 1)
+    chosen = _bits(registers.get(_L4_RCC + 0x88, 0), 26, 2)
+    return bool(_bits(registers.get(_L4_RCC + 0x4C, 0), 18, 1)), bool(running[chosen])
 
 
 _GPIO_PORTS = " ".join(f"GPIO{port}" for port in "ABCDEFGHI")
@@ -116,6 +139,7 @@ PLATFORMS = {
         uart_transmit=0x04,
         uart_idle=0xC0,
         core_hz=_f4_core_hz,
+        rng_clocks=_f4_rng_clocks,
     ),
     "stm32l4r5": Platform(
         names=_slots(
@@ -152,5 +176,7 @@ PLATFORMS = {
         uart_transmit=0x28,
         uart_idle=0x0060_00C0,
         core_hz=_l4_core_hz,
+        rng_clocks=_l4_rng_clocks,
     ),
+    GENERIC_PLATFORM: Platform(names={}, reset_values={}, acknowledged={}),
 }

@@ -39,7 +39,7 @@ class StackOverflowError(RunFailedError):
         self.available = available
 
 
-def _register_names(bits: int) -> str:
+def register_names(bits: int) -> str:
     names = [*(f"r{number}" for number in range(13)), "sp", "lr", "pc", *(f"s{n}" for n in range(32))]
     return ", ".join(name for position, name in enumerate(names) if bits >> position & 1)
 
@@ -58,7 +58,7 @@ def failure_of(stop: Stop, machine: "Machine", entry_sp: int, limit: int) -> Run
     reason, image = Reason(stop.reason), machine.image
     where = f"in {image.locate(stop.pc)}" + (", inside the SysTick handler" if stop.in_handler else "")
     if reason is Reason.CLOBBERED:
-        function, registers = image.name_at(stop.address), _register_names(stop.detail)
+        function, registers = image.name_at(stop.address), register_names(stop.detail)
         return RunFailedError(
             "abi_violation", f"{function} did not preserve {registers}; it returned {where}"
         )

@@ -1,11 +1,19 @@
 """What the pool's processes load: `execute`, and what this machine offers."""
 
+from maskbench_core.boards import BoardStatus, ProbeChoice
+from maskbench_core.profiles import Profile
 from maskbench_core.protocol import Offer
 from maskbench_worker.build.sandbox import sandbox_available
 from maskbench_worker.build.toolchain import available_toolchains
 from maskbench_worker.execute import execute
 
-__all__ = ["execute", "offer"]
+__all__ = ["execute", "inspect", "offer"]
+
+
+def inspect(choice: ProbeChoice, candidates: list[Profile]) -> BoardStatus:
+    from maskbench_worker.board import inspection  # pyOCD is slow to import
+
+    return inspection.inspect(choice, candidates)
 
 
 def offer(fingerprint: str) -> Offer:

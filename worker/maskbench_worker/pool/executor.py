@@ -13,7 +13,7 @@ from typing import Self
 from maskbench_core.errors import CannotRunError
 from maskbench_core.protocol import Offer
 from maskbench_worker.pool.fingerprint import fingerprint
-from maskbench_worker.pool.messages import Answer, Task
+from maskbench_worker.pool.messages import Answer, Inspection, Task
 
 ENGINE = "maskbench_worker.pool.engine"
 
@@ -79,7 +79,7 @@ class Child:
         """An idle process says nothing unless it has died."""
         return self._ending is None and not self._connection.poll()
 
-    def begin(self, task: Task) -> None:
+    def begin(self, task: Task | Inspection) -> None:
         # `wait` reports a death.
         with suppress(OSError):
             self._connection.send(task)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from maskbench_core.boards import BoardStatus, Condition, ProbeChoice
+from maskbench_core.profiles import Profile
 from maskbench_core.results import Outcome
 from maskbench_core.specs import RunSpec
 
@@ -11,16 +13,29 @@ class Task:
     spec: RunSpec
     blobs: dict[str, bytes]
     require_sandbox: bool
+    probe: str | None = None
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A look at a board. pyOCD and its USB drivers stay out of the process that serves."""
+
+    choice: ProbeChoice
+    candidates: list[Profile]
 
 
 @dataclass(frozen=True)
 class Answer:
-    """Has one of `outcome`, `refusal` and `crash`."""
+    """Has one of `outcome`, `board`, `refusal` and `crash`."""
 
     outcome: Outcome | None = None
+    board: BoardStatus | None = None
     #: The message of an expected error.
     refusal: str | None = None
     is_bad_input: bool = False
+    #: Whether the refusal is a BoardError, and its condition.
+    is_board_error: bool = False
+    condition: Condition | None = None
     #: A summary line, then any details.
     crash: str | None = None
     is_worn_out: bool = False

@@ -21,9 +21,10 @@ from typing import NoReturn
 
 import psutil
 
+from maskbench_core.boards import BoardError
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_worker.pool.fingerprint import fingerprint
-from maskbench_worker.pool.messages import Answer, Task
+from maskbench_worker.pool.messages import Answer, Inspection, Task
 
 #: A process that has grown beyond this is replaced after its run.
 _MAX_RESIDENT_BYTES = 200 << 20
@@ -43,9 +44,14 @@ def kill_tree(pid: int) -> None:
             stray.kill()
 
 
-def _answer(engine: ModuleType, task: Task) -> Answer:
+def _answer(engine: ModuleType, task: Task | Inspection) -> Answer:
     try:
-        outcome = engine.execute(task.spec, task.blobs, require_sandbox=task.require_sandbox)
+        if isinstance(task, Inspection):
+            return Answer(board=engine.inspect(task.choice, task.candidates))
+        on_board = {"probe": task.probe} if task.probe else {}
+        outcome = engine.execute(task.spec, task.blobs, require_sandbox=task.require_sandbox, **on_board)
+    except BoardError as error:
+        return Answer(refusal=str(error), is_board_error=True, condition=error.condition)
     except (BadInputError, CannotRunError) as error:
         return Answer(refusal=str(error), is_bad_input=isinstance(error, BadInputError))
     except Exception as error:

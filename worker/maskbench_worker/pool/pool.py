@@ -8,7 +8,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from maskbench_core.protocol import AccessDeniedError, Presence, RunSource
@@ -98,17 +98,28 @@ class Pool:
             self._stopping.wait(_ANNOUNCE_SECONDS)
 
     def _work(self, wakeup: threading.Event) -> None:
-        slot = Slot(self._source, self._executor, self._stopping, attended=self._attended)
+        slot = self._new_slot()
         while not self._stopping.is_set():
-            if self.uses_broker:
-                if (run_id := self._delivered.get()) is not None:
-                    self._take(slot, run_id)
-                    self._free.release()
-                continue
             wakeup.clear()
-            if not self._take(slot, None):
+            if not self._can_work():
+                self._stopping.wait(_IDLE_SECONDS)
+            elif self.uses_broker:
+                self._take_delivered(slot)
+            elif not self._take(slot, None):
                 wakeup.wait(_IDLE_SECONDS)
         slot.close()
+
+    def _new_slot(self) -> Slot:
+        return Slot(self._source, self._executor, self._stopping, attended=self._attended)
+
+    def _can_work(self) -> bool:
+        return True
+
+    def _take_delivered(self, slot: Slot) -> None:
+        with suppress(queue.Empty):
+            if (run_id := self._delivered.get(timeout=_IDLE_SECONDS)) is not None:
+                self._take(slot, run_id)
+                self._free.release()
 
     def _take(self, slot: Slot, run_id: int | None) -> bool:
         with self._outlasting_errors():

@@ -69,6 +69,9 @@ class Slot:
     def _child_for(self, claim: Claim) -> Child:
         if claim.fingerprint != self._executor.offer().fingerprint:
             self._executor.reload_if_changed()
+        return self._ready_child()
+
+    def _ready_child(self) -> Child:
         if not (
             self._child
             and self._child.is_ready
@@ -80,14 +83,20 @@ class Slot:
 
     def _execute(self, claim: Claim, child: Child) -> Answer:
         deadline = time.monotonic() + claim.limit_seconds
-        child.begin(Task(claim.spec, self._blobs, claim.require_sandbox))
+        child.begin(self._task(claim))
         while (answer := child.wait(_POLL_SECONDS)) is None:
             self._keep_lease(claim)
             if time.monotonic() > deadline:
                 child.kill()
                 error = f"stopped after {claim.limit_seconds:g} s (MASKBENCH_RUN_LIMIT_SECONDS)"
-                return Answer(Outcome(result=Result.of(claim.spec, "timeout", error=error)))
+                return self._out_of_time(claim, error)
         return answer
+
+    def _task(self, claim: Claim) -> Task:
+        return Task(claim.spec, self._blobs, claim.require_sandbox)
+
+    def _out_of_time(self, claim: Claim, error: str) -> Answer:
+        return Answer(Outcome(result=Result.of(claim.spec, "timeout", error=error)))
 
     def _keep_lease(self, claim: Claim) -> None:
         if self._stopping.is_set():

@@ -2,10 +2,14 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from threading import Thread
 
+from maskbench_core.boards import ProbeChoice
 from maskbench_core.errors import CannotRunError
 from maskbench_core.protocol import Presence, Welcome
+from maskbench_worker.pool.board_pool import board_pools
 from maskbench_worker.pool.executor import Executor
 from maskbench_worker.pool.fingerprint import fingerprint
 from maskbench_worker.pool.pool import Pool
@@ -30,6 +34,15 @@ def _greet(source: HttpRunSource, worker: Presence, should_stop: Callable[[], bo
     return source.welcome
 
 
+def _consume_where_due(broker_url: str, pools: Sequence[Pool], consumers: dict[str, Thread]) -> None:
+    """A board has queues only once it is known which profiles it serves."""
+    from maskbench_worker.remote.consumer import start_consumer
+
+    for pool in pools:
+        if pool.id not in consumers and (worker := pool.presence()).offer.route_keys():
+            consumers[pool.id] = start_consumer(broker_url, worker, pool.deliver)
+
+
 def work_for_server(
     source: HttpRunSource,
     executor: Executor,
@@ -38,40 +51,41 @@ def work_for_server(
     name: str | None,
     broker_url: str | None,
     should_stop: Callable[[], bool],
+    probes: Sequence[ProbeChoice] = (),
 ) -> None:
     """Without a broker on both sides, it asks the server for runs instead."""
-    pool = Pool(source, executor, slots, name=name)
-    worker = pool.presence()
+    pools = [Pool(source, executor, slots, name=name)] if slots else []
+    pools += board_pools(source, executor, probes, name)
+    worker = pools[0].presence()
     if (welcome := _greet(source, worker, should_stop)) is None:
         return
-    consumer = None
-    if broker_url and welcome.has_broker:
-        from maskbench_worker.remote.consumer import start_consumer
-
-        pool.uses_broker = True
-        try:
-            consumer = start_consumer(broker_url, worker, pool.deliver)
-        except BaseException:
-            source.leave(worker.id)
-            raise
-    own = worker.offer.fingerprint
-    _log.info(
-        "working for %s with %d slots, %s; toolchains: %s",
-        source.server,
-        slots,
-        "through the broker" if consumer else "by polling",
-        ", ".join(worker.offer.toolchains),
-    )
-    compared = own
-    with pool:
+    broker_url = broker_url if welcome.has_broker else None
+    consumers: dict[str, Thread] = {}
+    own = compared = worker.offer.fingerprint
+    with ExitStack() as stack:
+        for pool in pools:
+            pool.uses_broker = broker_url is not None
+            stack.enter_context(pool)
+        if broker_url:
+            _consume_where_due(broker_url, pools, consumers)
+        _log.info(
+            "working for %s with %d slots%s, %s; toolchains: %s",
+            source.server,
+            slots,
+            f" and {len(probes)} boards" if probes else "",
+            "through the broker" if broker_url else "by polling",
+            ", ".join(worker.offer.toolchains),
+        )
         while not should_stop():
             welcome = source.welcome or welcome
-            if pool.error:
-                raise pool.error
+            if error := next((pool.error for pool in pools if pool.error), None):
+                raise error
             if fingerprint() != own:
                 raise CannotRunError("this worker's code or firmware has changed on disk; start it again")
-            if consumer and not (consumer.is_alive() and welcome.has_broker):
-                raise CannotRunError("the broker is no longer in use; start this worker again")
+            if broker_url:
+                if not (welcome.has_broker and all(each.is_alive() for each in consumers.values())):
+                    raise CannotRunError("the broker is no longer in use; start this worker again")
+                _consume_where_due(broker_url, pools, consumers)
             if welcome.fingerprint not in (own, compared):
                 compared = welcome.fingerprint
                 _log.warning(

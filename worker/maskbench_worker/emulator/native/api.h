@@ -39,6 +39,7 @@ typedef enum {
     STOP_TO_UNHOOK,
     STOP_TO_INTERRUPT,
     STOP_TO_RESUME_THREAD,
+    STOP_TO_GUARD_FAULT,
 } StopReason;
 
 typedef struct {
@@ -118,5 +119,31 @@ EXPORT uint32_t mb_call_tree(Machine *m, const CallNode **nodes);
 EXPORT uint32_t mb_instruction_costs(Machine *m, const InstructionCost **costs);
 /* How many instructions were stepped, because their block could not be predicted. */
 EXPORT uint64_t mb_stepped_instructions(Machine *m);
+
+/* For a chip behind a debug port (debugger.c). */
+
+typedef struct {
+    uint32_t has_bus_clock, has_own_clock;
+    uint32_t has_seed_error;  /* for as long as this is set */
+    uint32_t had_seed_error;  /* once: the flag stays until the firmware clears it */
+    uint32_t is_guarded;      /* by the MPU */
+} RngConditions;
+
+/* From now on a store to flash is put to the `Peripheral` first, and then made. */
+EXPORT void mb_make_flash_programmable(Machine *m);
+/* CYCCNT will never run, whatever the firmware does. */
+EXPORT void mb_break_counter(Machine *m);
+/* After the host has written over what may be code. */
+EXPORT void mb_forget_code(Machine *m, uint32_t address, uint32_t bytes);
+/* A word of the RNG, or of a register that the core models itself. False for any other. */
+EXPORT bool mb_access(Machine *m, uint32_t address, bool writes, uint32_t *value);
+/* By Unicorn's number for it. */
+EXPORT void mb_access_register(Machine *m, int number, bool writes, uint32_t *value);
+EXPORT void mb_set_rng_conditions(Machine *m, const RngConditions *conditions);
+/* Fills the TRNG, as a rest does. It goes on from `seed`, or if that is NULL from where it was. */
+EXPORT void mb_rest_rng(Machine *m, const uint64_t *seed);
+EXPORT void mb_pass_time(Machine *m, uint64_t cycles);
+/* Takes a HardFault with these bits of CFSR. Returns the handler, or 0 if the core locks up. */
+EXPORT uint32_t mb_enter_fault(Machine *m, uint32_t pc, uint32_t status, uint32_t address);
 
 #endif

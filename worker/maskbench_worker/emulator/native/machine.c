@@ -175,8 +175,11 @@ static uint32_t resume_address(Machine *m)
     }
     if (reason == STOP_TO_INTERRUPT) {
         m->arrival = ARRIVAL_IN_HANDLER;
-        return interrupt_enter(m, pc);
+        m->systick.pending = false;
+        return interrupt_enter(m, pc, TICK_VECTOR);
     }
+    if (reason == STOP_TO_GUARD_FAULT)
+        return guard_fault_enter(m, pc, m->stop.address);
     pc = interrupt_leave(m);
     if (m->tree)
         calltree_leave_handler(m->tree, &m->totals);

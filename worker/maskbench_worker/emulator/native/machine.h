@@ -48,7 +48,12 @@ typedef struct {
 typedef struct {
     uint32_t demcr, control, frozen_value;
     uint64_t zero_at;
+    bool is_broken;
 } CycleCounter;
+
+typedef struct {
+    uint32_t cfsr, hfsr, address;
+} FaultStatus;
 
 typedef struct {
     uint64_t due, interval, changes;
@@ -85,6 +90,12 @@ struct Machine {
     uint64_t unready_at, unready_instructions; /* of the last poll, if it failed; else NEVER */
     uint64_t early_rng_reads;
     uint32_t prng;
+    /* Only a chip behind a debug port has these. */
+    RngConditions rng_conditions;
+    bool rng_is_stalled;
+    uint32_t rng_errors, rng_latched_errors; /* as in SR */
+    bool flash_is_programmable;
+    FaultStatus fault;
 
     Flash flash;
     SysTick systick;
@@ -142,7 +153,7 @@ void stepper_finish(Machine *m);
 /* rng.c */
 static inline bool rng_enabled(const Machine *m)
 {
-    return m->rng_registers[0] & RNG_CR_RNGEN;
+    return m->rng_registers[0] & RNG_CR_RNGEN && !m->rng_is_stalled;
 }
 static inline bool rng_ready(const Machine *m, uint64_t now)
 {
@@ -158,8 +169,16 @@ bool system_access(Machine *m, uint32_t address, bool writes, uint32_t *value);
 void systick_update(Machine *m);
 uint64_t systick_due(const Machine *m);
 bool interrupt_may_start(const Machine *m);
-uint32_t interrupt_enter(Machine *m, uint32_t pc);
+enum { HARD_FAULT_VECTOR = 3, TICK_VECTOR = 15 };
+uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number);
 uint32_t interrupt_leave(Machine *m);
+
+/* debugger.c */
+static inline bool rng_is_guarded(const Machine *m)
+{
+    return m->rng_conditions.is_guarded && !m->systick.in_handler;
+}
+uint32_t guard_fault_enter(Machine *m, uint32_t pc, uint32_t address);
 
 /* window.c */
 bool window_notes(const Machine *m, uint32_t address);

@@ -58,7 +58,8 @@ static bool fill_tlb(uc_engine *uc, uint64_t page, uc_mem_type access, uc_tlb_en
         return false;
     entry->paddr = page - region->origin + region->physical;
     if (region->kind == REGION_FLASH || region->kind == REGION_RETURN) {
-        entry->perms = UC_PROT_READ | UC_PROT_EXEC;
+        bool programmable = region->kind == REGION_FLASH && m->flash_is_programmable;
+        entry->perms = programmable ? UC_PROT_ALL : UC_PROT_READ | UC_PROT_EXEC;
     } else {
         bool executable = region->executable && (fetches || holds_code(m, page));
         m->runs_from_ram |= executable;

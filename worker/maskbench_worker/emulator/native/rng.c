@@ -13,7 +13,9 @@ void rng_read_status(Machine *m, uint64_t now, uint64_t instructions)
     m->unready_at = ready ? NEVER : now;
     m->unready_instructions = instructions;
     m->outside_changes += !ready && rng_enabled(m);
-    m->rng_registers[1] = ready;
+    /* The firmware clears a latched error by writing zero over it. */
+    m->rng_latched_errors &= m->rng_registers[1];
+    m->rng_registers[1] = ready | m->rng_errors | m->rng_latched_errors;
 }
 
 /* Read too early, DR gives zero. */
@@ -42,6 +44,8 @@ static void skip_polls(Machine *m, Block *block, Path *path)
 
 bool rng_serve_path(Machine *m, Block *block, Path *path)
 {
+    if (UNLIKELY(rng_is_guarded(m)))
+        return false;
     if (path->polls && m->block == block && m->unready_at != NEVER &&
         m->totals.instructions + path->status_index - m->unready_instructions == block->count) {
         skip_polls(m, block, path);

@@ -80,6 +80,10 @@ static void step(Machine *m, const Insn *insn)
         bool pushes = insn->rn == SP && insn->writeback < 0;
         if (pushes && (facts.address < m->stack_limit || fault == STOP_WILD_STORE))
             fault = STOP_STACK_OVERFLOW;
+        if (fault == STOP_FLASH_STORE && m->flash_is_programmable)
+            fault = m->peripheral(facts.address, insn->bytes, true, &(uint32_t){0}) ? STOP_NONE : fault;
+        if (!fault && region->kind == REGION_RNG && rng_is_guarded(m))
+            fault = STOP_TO_GUARD_FAULT;
         if (!fault) {
             facts.bank = region->bank;
             facts.wait = region->wait;

@@ -1,5 +1,5 @@
 /* The core's own peripherals whose values depend on time: DWT's cycle counter, and SysTick with
- * its interrupt. */
+ * its interrupt. Also the fault registers, and the way into and out of a handler. */
 #include <string.h>
 
 #include "machine.h"
@@ -10,11 +10,15 @@
 #define SYST_RVR 0xE000E014u
 #define SYST_CVR 0xE000E018u
 #define SCB_VTOR 0xE000ED08u
+#define SCB_CFSR 0xE000ED28u
+#define SCB_HFSR 0xE000ED2Cu
+#define SCB_MMFAR 0xE000ED34u
+#define SCB_BFAR 0xE000ED38u
 #define SCB_CPACR 0xE000ED88u
 #define DEMCR 0xE000EDFCu
 
 enum { TRCENA = 1 << 24, CYCCNTENA = 1, DWT_FOUR_COMPARATORS = 4 << 28, CP10_ACCESS = 3 << 20 };
-enum { TICK_ENABLE = 1, TICK_INTERRUPT = 2, TICK_CORE_CLOCK = 4, TICK_COUNTED = 1 << 16, TICK_VECTOR = 15 };
+enum { TICK_ENABLE = 1, TICK_INTERRUPT = 2, TICK_CORE_CLOCK = 4, TICK_COUNTED = 1 << 16 };
 enum {
     ENTRY_CYCLES = 12,
     RETURN_CYCLES = 10,
@@ -25,7 +29,7 @@ enum {
 
 static bool counter_runs(const CycleCounter *c)
 {
-    return c->demcr & TRCENA && c->control & CYCCNTENA;
+    return c->demcr & TRCENA && c->control & CYCCNTENA && !c->is_broken;
 }
 
 static void counter_access(Machine *m, uint32_t address, bool writes, uint32_t *value)
@@ -147,6 +151,18 @@ bool system_access(Machine *m, uint32_t address, bool writes, uint32_t *value)
             m->vector_table = *value & ~0x7Fu;
         *value = m->vector_table;
         return true;
+    case SCB_CFSR:
+    case SCB_HFSR: {
+        uint32_t *status = address == SCB_CFSR ? &m->fault.cfsr : &m->fault.hfsr;
+        if (writes)
+            *status &= ~*value;
+        *value = *status;
+        return true;
+    }
+    case SCB_MMFAR:
+    case SCB_BFAR:
+        *value = m->fault.address;
+        return true;
     case SCB_CPACR:
         if (writes)
             set_cpacr(m, *value);
@@ -170,7 +186,7 @@ void mb_set_vector_table(Machine *m, uint32_t address)
 }
 
 /* Returns the handler. The FPU's registers get room on the stack but are kept here, as if stacked lazily. */
-uint32_t interrupt_enter(Machine *m, uint32_t pc)
+uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number)
 {
     SysTick *t = &m->systick;
     uint32_t *r = m->engine.cpu->r, handler;
@@ -179,13 +195,13 @@ uint32_t interrupt_enter(Machine *m, uint32_t pc)
     t->saves_fpu = m->fpu_enabled;
     uint32_t sp = (r[SP] & ~4u) - FRAME_BYTES - (t->saves_fpu ? FPU_FRAME_BYTES : 0);
     uint8_t *stack = mb_memory(m, sp, sizeof frame),
-            *vector = mb_memory(m, m->vector_table + 4 * TICK_VECTOR, 4);
+            *vector = mb_memory(m, m->vector_table + 4 * number, 4);
     if (!stack || sp < m->stack_limit) {
         request_stop(m, STOP_STACK_OVERFLOW, pc, sp);
         return pc;
     }
     if (!vector) {
-        request_stop(m, STOP_WILD_LOAD, pc, m->vector_table + 4 * TICK_VECTOR);
+        request_stop(m, STOP_WILD_LOAD, pc, m->vector_table + 4 * number);
         return pc;
     }
 
@@ -197,7 +213,6 @@ uint32_t interrupt_enter(Machine *m, uint32_t pc)
     r[LR] = EXCEPTION_RETURN | 1;
     if (sp < m->lowest_sp)
         m->lowest_sp = sp;
-    t->pending = false;
     t->in_handler = true;
     charge_last_instruction(m, ENTRY_CYCLES);
     m->outside_changes++;

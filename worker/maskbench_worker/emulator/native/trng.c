@@ -11,12 +11,17 @@ static uint32_t draw(Trng *trng)
     return trng->config.zeros ? 0 : (z ^ z >> 31) >> 32;
 }
 
-void trng_reset(Trng *trng, uint64_t seed)
+void trng_fill(Trng *trng)
 {
     memset(trng->done_at, 0, sizeof trng->done_at);
     trng->oldest = 0;
     trng->ready_at = 0;
     trng->words_left = trng->config.batch_words;
+}
+
+void trng_reset(Trng *trng, uint64_t seed)
+{
+    trng_fill(trng);
     trng->state = seed;
     trng->next_word = draw(trng);
 }

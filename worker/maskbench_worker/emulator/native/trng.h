@@ -26,6 +26,8 @@ typedef struct {
 
 /* Reseeds the generator and fills it, as after a long rest. */
 void trng_reset(Trng *trng, uint64_t seed);
+/* Only fills it. */
+void trng_fill(Trng *trng);
 /* Takes `next_word`, which must be ready at `now`. */
 uint32_t trng_take(Trng *trng, uint64_t now);
 

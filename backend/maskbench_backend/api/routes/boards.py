@@ -1,0 +1,46 @@
+"""Boards, and calibrations of the cycle model against them."""
+
+from fastapi import Response
+
+from maskbench_backend.api.dependencies import Caller, RowId, TheService, scoped_router
+from maskbench_backend.api.problems import problems
+from maskbench_backend.models import Board, Job
+from maskbench_backend.services import boards, jobs, submission
+from maskbench_core.calibration import Calibration, CalibrationRequest, calibration_config
+from maskbench_core.profiles import load_profile
+from maskbench_core.protocol import API_PREFIX
+from maskbench_core.sweep import expand
+
+reading = scoped_router("read", "boards")
+submitting = scoped_router("submit", "boards")
+
+
+@reading.get("/boards")
+def list_boards(service: TheService) -> list[Board]:
+    """The probes that workers were told to use."""
+    return boards.list_boards(service)
+
+
+@submitting.post("/calibrations", status_code=201, responses=problems(400, 413))
+def submit_calibration(
+    service: TheService, caller: Caller, request: CalibrationRequest, response: Response
+) -> Job:
+    """A job that times each rule of the cycle model, and some gadgets, on a board with this profile."""
+    config = calibration_config(load_profile(request.profile))
+    job_id, _ = submission.submit(
+        service, submission.Submission(config, expand(config), submitted_by=caller.name)
+    )
+    response.headers["Location"] = f"{API_PREFIX}/calibrations/{job_id}"
+    return jobs.get_job(service, job_id)
+
+
+@reading.get("/calibrations")
+def list_calibrations(service: TheService) -> list[Job]:
+    """The jobs of the latest 20, newest first."""
+    return boards.list_calibrations(service)
+
+
+@reading.get("/calibrations/{id}", responses=problems(404))
+def get_calibration(service: TheService, id: RowId) -> Calibration:
+    """By its job's id. It grows as the runs finish."""
+    return boards.get_calibration(service, id)

@@ -1,0 +1,1 @@
+"""Runs firmware on a real chip, through pyOCD."""

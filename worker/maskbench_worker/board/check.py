@@ -1,0 +1,30 @@
+"""Tests a board on its own: flashes the smallest image there is, and runs its self-test."""
+
+import tomli_w
+
+from maskbench_core.boards import BoardError
+from maskbench_core.config import parse_config
+from maskbench_core.profiles import GENERIC_PLATFORM, Profile
+from maskbench_core.sweep import expand
+from maskbench_worker.board import health
+from maskbench_worker.execute import execute
+
+_SOURCE = b"int nothing(void) { return 0; }\n"
+
+
+def check_board(probe: str, profile: Profile) -> None:
+    """Raises BoardError. A board that passes is let out of quarantine."""
+    bench = {
+        "function": "nothing",
+        "sources": "nothing.c",
+        "shares": 1,
+        "profile": "board.toml",
+        "rng": "prng" if profile.platform == GENERIC_PLATFORM else "trng",
+        "target": "board",
+    }
+    written = tomli_w.dumps(profile.model_dump(exclude_none=True)).encode()
+    sweep = expand(parse_config({"bench": bench, "files": {"nothing.c": _SOURCE, "board.toml": written}}))
+    result = execute(sweep.runs[0], sweep.blobs, probe=probe).result
+    if result.status != "ok":
+        raise BoardError(f"the self-test ended as {result.status}: {result.error}")
+    health.record_success(probe)

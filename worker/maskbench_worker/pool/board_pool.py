@@ -1,0 +1,147 @@
+"""A worker for one board. It takes runs only while the board can run them."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from maskbench_core.boards import BoardStatus, ProbeChoice, known_profiles
+from maskbench_core.errors import BadInputError
+from maskbench_core.profiles import Profile
+from maskbench_core.protocol import Claim, Presence, RunSource
+from maskbench_worker.board import health
+from maskbench_worker.pool.executor import Child, Executor
+from maskbench_worker.pool.messages import Answer, Inspection, Task
+from maskbench_worker.pool.pool import Pool
+from maskbench_worker.pool.slot import Slot
+
+_log = logging.getLogger(__name__)
+_LOOK_LIMIT_SECONDS = 60
+#: Between looks at a board that is idle, and at one that is not ready.
+_IDLE_SECONDS, _WAITING_SECONDS = 10, 2
+
+
+class _BoardSlot(Slot):
+    def __init__(
+        self,
+        source: RunSource,
+        executor: Executor,
+        stopping: threading.Event,
+        choice: ProbeChoice,
+        warn: Callable[[str], None],
+        *,
+        attended: bool,
+    ) -> None:
+        super().__init__(source, executor, stopping, attended=attended)
+        self.choice, self._warn = choice, warn
+        self.candidates = known_profiles(choice)
+        self.status = BoardStatus(
+            probe=choice.probe, condition="missing", reason="it has not been looked at yet"
+        )
+        self.looked_at = 0.0
+
+    def look(self) -> None:
+        child = self._ready_child()
+        child.begin(Inspection(self.choice, self.candidates))
+        answer = child.wait(_LOOK_LIMIT_SECONDS) or Answer(crash=child.kill() and "the probe does not answer")
+        if answer.is_bad_input:
+            raise BadInputError(str(answer.refusal))
+        reason = str(answer.refusal or answer.crash).partition("\n")[0][:2000]
+        status = answer.board or BoardStatus(probe=self.choice.probe, condition="unreachable", reason=reason)
+        if status.condition == "ready":
+            # Its queues are those of these profiles, so from now on another chip is a wrong one.
+            self.candidates = [each for each in self.candidates if each.name in status.profiles]
+        self.status = status.model_copy(update={"profiles": status.profiles or self.status.profiles})
+        self.looked_at = time.monotonic()
+
+    def _task(self, claim: Claim) -> Task:
+        return Task(claim.spec, self._blobs, claim.require_sandbox, self.choice.probe)
+
+    def _out_of_time(self, claim: Claim, error: str) -> Answer:
+        """Code that hangs is stopped by its cycles, so this is no verdict on the code."""
+        return Answer(refusal=error, is_board_error=True)
+
+    def _report(self, claim: Claim, answer: Answer, child: Child) -> None:
+        if not answer.is_board_error:
+            if answer.outcome and answer.outcome.result.board:
+                health.record_success(self.choice.probe)
+                self.status = self.status.model_copy(update={"failures": 0})
+                self.looked_at = time.monotonic()
+            super()._report(claim, answer, child)
+            return
+        failure = str(answer.refusal)
+        self._warn(f"run {claim.lease.run_id} got no result: {failure}")
+        if answer.condition is None:
+            health.record_failure(self.choice.probe, failure)
+        self.look()
+        self._insist(self._source.release, claim.lease, failure if self._uses_an_attempt(answer) else None)
+
+    def _uses_an_attempt(self, answer: Answer) -> bool:
+        """A run must be left for another board, yet one that upsets every board must end."""
+        if answer.condition is None:
+            return self.status.condition != "quarantined"
+        return answer.condition != "busy" and self.status.condition == "ready"
+
+
+class BoardPool(Pool):
+    def __init__(
+        self,
+        source: RunSource,
+        executor: Executor,
+        choice: ProbeChoice,
+        *,
+        name: str | None = None,
+        attended: bool = False,
+        warn: Callable[[str], None] = _log.warning,
+    ) -> None:
+        label = f"{(name or socket.gethostname())[:90]} {choice.probe}"
+        super().__init__(source, executor, 1, name=label, attended=attended)
+        self._slot = _BoardSlot(source, executor, self._stopping, choice, warn, attended=attended)
+        self._warn = warn
+        self._looking = threading.Lock()
+
+    @property
+    def status(self) -> BoardStatus:
+        return self._slot.status
+
+    def look(self, candidates: list[Profile] | None = None) -> BoardStatus:
+        """Only while it has no run. From now on it serves those of `candidates` that its board fits."""
+        with self._looking:
+            if candidates is not None:
+                self._slot.candidates = candidates
+            self._slot.look()
+        return self.status
+
+    def presence(self) -> Presence:
+        worker, status = super().presence(), self.status
+        boards = status.profiles if status.condition == "ready" else []
+        offer = worker.offer.model_copy(update={"targets": ["board"], "boards": boards})
+        return worker.model_copy(update={"offer": offer, "board": status})
+
+    def _new_slot(self) -> Slot:
+        return self._slot
+
+    def _can_work(self) -> bool:
+        before = self.status
+        # A command that somebody waits for finds out from its runs.
+        pause = _WAITING_SECONDS if before.condition != "ready" else None if self._attended else _IDLE_SECONDS
+        if pause is not None and time.monotonic() - self._slot.looked_at > pause:
+            with self._outlasting_errors():
+                if self.look().condition != before.condition:
+                    self._warn(self.status.reason or f"{before.probe} is ready")
+                    self._source.announce(self.presence())
+        return self.status.condition == "ready"
+
+
+def board_pools(
+    source: RunSource, executor: Executor, probes: Sequence[ProbeChoice], name: str | None = None
+) -> list[BoardPool]:
+    """For a service, which outlasts a board that is not ready, and says so in its log."""
+    pools = [BoardPool(source, executor, choice, name=name) for choice in probes]
+    for pool in pools:
+        if (status := pool.look()).condition == "ready":
+            _log.info("%s is ready for %s", status.probe, ", ".join(status.profiles))
+        else:
+            _log.warning("%s", status.reason)
+    return pools
