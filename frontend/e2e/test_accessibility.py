@@ -20,6 +20,7 @@ def test_every_page_passes_axe_and_fits_the_window(server, sweep, visit, theme, 
         "/papers?paper=DAn22&table=3": "modelled",
         "/catalogue?q=one-hot": "dan22-one-hot",
         "/catalogue/a2b/dan22-one-hot": "D'Anvers",
+        "/boards": "No worker has a board",
         "/workers": "online",
     }.items():
         # Without a reload, so that axe is loaded once.

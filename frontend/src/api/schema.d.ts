@@ -815,6 +815,70 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/boards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Boards
+         * @description The probes that workers were told to use.
+         */
+        get: operations["list_boards"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calibrations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Calibrations
+         * @description The jobs of the latest 20, newest first.
+         */
+        get: operations["list_calibrations"];
+        put?: never;
+        /**
+         * Submit Calibration
+         * @description A job that times each rule of the cycle model, and some gadgets, on a board with this profile.
+         */
+        post: operations["submit_calibration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calibrations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Calibration
+         * @description By its job's id. It grows as the runs finish.
+         */
+        get: operations["get_calibration"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/webhook": {
         parameters: {
             query?: never;
@@ -1332,6 +1396,8 @@ export interface components {
             seed?: number[];
             /** Max Cycles */
             max_cycles?: number | null;
+            /** Repeats */
+            repeats?: number | null;
             /** Vectors */
             vectors?: string | null;
             leakage?: components["schemas"]["LeakageConfig"] | null;
@@ -1391,6 +1457,173 @@ export interface components {
             /** Message */
             message: string;
         };
+        /** Board */
+        Board: {
+            /** Probe */
+            probe: string;
+            /**
+             * Condition
+             * @enum {string}
+             */
+            condition: "ready" | "busy" | "missing" | "unreachable" | "wrong_chip" | "locked" | "not_set_up" | "failing" | "quarantined";
+            /** Reason */
+            reason: string | null;
+            /** Description */
+            description: string | null;
+            /** Chip */
+            chip: string | null;
+            /**
+             * Profiles
+             * @default []
+             */
+            profiles: string[];
+            /**
+             * Virtual
+             * @default false
+             */
+            virtual: boolean;
+            /**
+             * Failures
+             * @default 0
+             */
+            failures: number;
+            /** Worker */
+            worker: string;
+            /** Alive */
+            alive: boolean;
+            /** Running */
+            running: number[];
+            /**
+             * Last Seen
+             * Format: date-time
+             */
+            last_seen: string;
+        };
+        /**
+         * BoardAccess
+         * @description How pyOCD reaches the real chip. What is left out is the platform's own.
+         */
+        BoardAccess: {
+            /** Pyocd Target */
+            pyocd_target?: string | null;
+            /** Device Id */
+            device_id?: number | null;
+            /**
+             * Swd Hz
+             * @default 1000000
+             */
+            swd_hz?: number;
+            /**
+             * Connect
+             * @default halt
+             * @enum {string}
+             */
+            connect?: "halt" | "under-reset";
+        };
+        /**
+         * BoardFacts
+         * @description The board that a run was on.
+         */
+        "BoardFacts-Input": {
+            /** Probe */
+            probe: string;
+            /** Description */
+            description: string;
+            /** Chip */
+            chip: string;
+            /** Serial */
+            serial?: string | null;
+            /** Virtual */
+            virtual: boolean;
+            /** Overhead Cycles */
+            overhead_cycles?: number | null;
+        };
+        /**
+         * BoardFacts
+         * @description The board that a run was on.
+         */
+        "BoardFacts-Output": {
+            /** Probe */
+            probe: string;
+            /** Description */
+            description: string;
+            /** Chip */
+            chip: string;
+            /** Serial */
+            serial: string | null;
+            /** Virtual */
+            virtual: boolean;
+            /** Overhead Cycles */
+            overhead_cycles: number | null;
+        };
+        /**
+         * BoardStatus
+         * @description A probe and the chip behind it, as last seen.
+         */
+        "BoardStatus-Input": {
+            /** Probe */
+            probe: string;
+            /**
+             * Condition
+             * @enum {string}
+             */
+            condition: "ready" | "busy" | "missing" | "unreachable" | "wrong_chip" | "locked" | "not_set_up" | "failing" | "quarantined";
+            /** Reason */
+            reason?: string | null;
+            /** Description */
+            description?: string | null;
+            /** Chip */
+            chip?: string | null;
+            /**
+             * Profiles
+             * @default []
+             */
+            profiles?: string[];
+            /**
+             * Virtual
+             * @default false
+             */
+            virtual?: boolean;
+            /**
+             * Failures
+             * @default 0
+             */
+            failures?: number;
+        };
+        /**
+         * BoardStatus
+         * @description A probe and the chip behind it, as last seen.
+         */
+        "BoardStatus-Output": {
+            /** Probe */
+            probe: string;
+            /**
+             * Condition
+             * @enum {string}
+             */
+            condition: "ready" | "busy" | "missing" | "unreachable" | "wrong_chip" | "locked" | "not_set_up" | "failing" | "quarantined";
+            /** Reason */
+            reason: string | null;
+            /** Description */
+            description: string | null;
+            /** Chip */
+            chip: string | null;
+            /**
+             * Profiles
+             * @default []
+             */
+            profiles: string[];
+            /**
+             * Virtual
+             * @default false
+             */
+            virtual: boolean;
+            /**
+             * Failures
+             * @default 0
+             */
+            failures: number;
+        };
         /**
          * Budget
          * @description Applies to the cases that match all of its filters.
@@ -1429,6 +1662,60 @@ export interface components {
             drift?: string | null;
             /** Limit */
             limit?: number | null;
+        };
+        /** Calibration */
+        Calibration: {
+            /** Job Id */
+            job_id: number;
+            /** Profile */
+            profile: string;
+            /**
+             * Provenance
+             * @enum {string}
+             */
+            provenance: "modelled" | "measured" | "published";
+            /** Boards */
+            boards: components["schemas"]["BoardFacts-Output"][];
+            /** Rows */
+            rows: components["schemas"]["CalibrationRow"][];
+            /** Mean Error */
+            mean_error: {
+                [key: string]: number;
+            };
+            /** Worst Error */
+            worst_error: {
+                [key: string]: number;
+            };
+        };
+        /** CalibrationRequest */
+        CalibrationRequest: {
+            /**
+             * Profile
+             * @description A built-in profile
+             */
+            profile: string;
+        };
+        /** CalibrationRow */
+        CalibrationRow: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "rule" | "gadget";
+            /** Name */
+            name: string;
+            /** Code */
+            code: string | null;
+            /** Run Id */
+            run_id: number;
+            /** Modelled */
+            modelled: number | null;
+            /** Board */
+            board: number | null;
+            /** Error */
+            error: number | null;
+            /** Failure */
+            failure: string | null;
         };
         /**
          * CallDifference
@@ -2108,6 +2395,26 @@ export interface components {
             /** Self Random Words */
             self_random_words: number;
         };
+        /**
+         * Hardware
+         * @description The variant's form on the rtl target.
+         */
+        Hardware: {
+            /** Circuit */
+            circuit: string;
+            /**
+             * Calls
+             * @default {}
+             */
+            calls: {
+                [key: string]: string;
+            };
+            /**
+             * Note
+             * @default
+             */
+            note: string;
+        };
         /** Health */
         Health: {
             /**
@@ -2584,6 +2891,46 @@ export interface components {
             /** Lines */
             lines: components["schemas"]["LineCost"][];
         };
+        /**
+         * Modelled
+         * @description What the emulator gives for the image and inputs of a board's run.
+         */
+        "Modelled-Input": {
+            /** Model Version */
+            model_version: string;
+            /** Cycles */
+            cycles: number;
+            /** Instructions */
+            instructions: number;
+            /** Rng Wait Cycles */
+            rng_wait_cycles: number;
+            /** Random Bytes */
+            random_bytes: number;
+            /** Stack Bytes */
+            stack_bytes: number;
+            /** Components */
+            components?: components["schemas"]["Component-Input"][] | null;
+        };
+        /**
+         * Modelled
+         * @description What the emulator gives for the image and inputs of a board's run.
+         */
+        "Modelled-Output": {
+            /** Model Version */
+            model_version: string;
+            /** Cycles */
+            cycles: number;
+            /** Instructions */
+            instructions: number;
+            /** Rng Wait Cycles */
+            rng_wait_cycles: number;
+            /** Random Bytes */
+            random_bytes: number;
+            /** Stack Bytes */
+            stack_bytes: number;
+            /** Components */
+            components: components["schemas"]["Component-Output"][] | null;
+        };
         /** NewProject */
         NewProject: {
             /** Url */
@@ -2923,6 +3270,7 @@ export interface components {
              * @default false
              */
             uses_broker?: boolean;
+            board?: components["schemas"]["BoardStatus-Input"] | null;
         };
         /** Preview */
         Preview: {
@@ -3034,6 +3382,13 @@ export interface components {
             ram: components["schemas"]["Bank"][];
             placement: components["schemas"]["Placement"];
             trng: components["schemas"]["Trng"];
+            /**
+             * @default {
+             *       "swd_hz": 1000000,
+             *       "connect": "halt"
+             *     }
+             */
+            board?: components["schemas"]["BoardAccess"];
         };
         /** Project */
         Project: {
@@ -3283,6 +3638,9 @@ export interface components {
             cycles_max?: number | null;
             /** Cycle Samples */
             cycle_samples?: number[] | null;
+            modelled?: components["schemas"]["Modelled-Input"] | null;
+            /** Model Error */
+            model_error?: number | null;
             /** Instructions */
             instructions?: number | null;
             /** Rng Wait Cycles */
@@ -3328,6 +3686,7 @@ export interface components {
              * @enum {string}
              */
             provenance?: "modelled" | "measured" | "published";
+            board?: components["schemas"]["BoardFacts-Input"] | null;
             /** Toolchain Version */
             toolchain_version?: string | null;
             /** Model Version */
@@ -3482,6 +3841,8 @@ export interface components {
             unsupported: string | null;
             /** Max Cycles */
             max_cycles: number | null;
+            /** Repeats */
+            repeats: number | null;
             /**
              * Files
              * @default {}
@@ -3648,6 +4009,9 @@ export interface components {
             cycles_max: number | null;
             /** Cycle Samples */
             cycle_samples: number[] | null;
+            modelled: components["schemas"]["Modelled-Output"] | null;
+            /** Model Error */
+            model_error: number | null;
             /** Instructions */
             instructions: number | null;
             /** Rng Wait Cycles */
@@ -3693,6 +4057,7 @@ export interface components {
              * @enum {string}
              */
             provenance: "modelled" | "measured" | "published";
+            board: components["schemas"]["BoardFacts-Output"] | null;
             /** Toolchain Version */
             toolchain_version: string | null;
             /** Model Version */
@@ -4012,6 +4377,7 @@ export interface components {
             components: {
                 [key: string]: string[];
             };
+            hardware: components["schemas"]["Hardware"] | null;
         };
         /**
          * Waiting
@@ -4044,6 +4410,7 @@ export interface components {
             offer: components["schemas"]["Offer-Output"];
             /** Uses Broker */
             uses_broker: boolean;
+            board: components["schemas"]["BoardStatus-Output"] | null;
             /** Alive */
             alive: boolean;
             /** Current */
@@ -4207,6 +4574,11 @@ export interface components {
              * @default null
              */
             max_cycles?: (number | string) | null;
+            /**
+             * Repeats
+             * @default null
+             */
+            repeats?: (number | string) | null;
             /**
              * Vectors
              * @default null
@@ -7596,6 +7968,263 @@ export interface operations {
             };
             /** @description The body is too large */
             413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_boards: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Board"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_calibrations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    submit_calibration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CalibrationRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description The body cannot be read */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_calibration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Calibration"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
                 headers: {
                     [name: string]: unknown;
                 };

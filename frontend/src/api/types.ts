@@ -3,6 +3,8 @@ import type { components } from "./schema";
 type Schemas = components["schemas"];
 
 export type Bench = Schemas["BenchInput"];
+export type Board = Schemas["Board"];
+export type Calibration = Schemas["Calibration"];
 export type Catalogue = Schemas["Catalogue"];
 export type Component = Schemas["Component-Output"];
 export type Config = Schemas["ConfigInput"];

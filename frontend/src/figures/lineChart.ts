@@ -35,7 +35,7 @@ function domain({ values, log, discrete }: Axis): [number, number] {
   const [least, most] = [Math.min(...values), Math.max(...values)];
   if (discrete && least < most) return [least, most];
   if (log) return least < most ? [least, most] : [least / 2, most * 2];
-  return discrete ? [least - 1, most + 1] : [0, most * 1.05 || 1];
+  return discrete ? [least - 1, most + 1] : [Math.min(least * 1.05, 0), most * 1.05 || 1];
 }
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });

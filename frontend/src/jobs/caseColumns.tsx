@@ -3,7 +3,7 @@ import type { Result, RunSpec } from "../api/types";
 import type { Rebound } from "../compare/bindings";
 import { VariantName } from "../figures/Key";
 import { LeakBadge } from "../leakage/LeakBadge";
-import { count, pairs, ratio } from "../lib/format";
+import { count, pairs, ratio, signedPercent } from "../lib/format";
 import { type Metric, METRICS } from "../lib/metrics";
 import type { Column } from "../ui/DataTable";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
@@ -43,6 +43,21 @@ const OVERHEAD: Column<Case> = {
   cell: ({ result }) => (result?.overhead ? ratio(result.overhead) : "–"),
 };
 
+const BESIDE_THE_MODEL: Column<Case>[] = [
+  {
+    id: "modelled",
+    header: "Modelled cycles",
+    numeric: true,
+    cell: ({ result }) => count(result?.modelled?.cycles),
+  },
+  {
+    id: "model_error",
+    header: "Model error",
+    numeric: true,
+    cell: ({ result }) => signedPercent(result?.model_error),
+  },
+];
+
 function remarks({ axes, result, waiting }: Case) {
   const reason = result?.error ?? (waiting && `No worker can serve this: ${waiting}`);
   return (
@@ -57,7 +72,7 @@ function remarks({ axes, result, waiting }: Case) {
   );
 }
 
-/** Bindings and seeds show only where some case departs from the default. */
+/** Bindings, targets and seeds show only where some case departs from the default. */
 function departures(cases: Case[], rebound: Rebound): Column<Case>[] {
   const bindings: Column<Case> = {
     id: "bindings",
@@ -66,6 +81,9 @@ function departures(cases: Case[], rebound: Rebound): Column<Case>[] {
   };
   return [
     ...(cases.some(({ axes }) => rebound(axes)) ? [bindings] : []),
+    ...(cases.some(({ axes }) => axes.target !== "emulator")
+      ? [text("target", "Target", ({ target }) => target)]
+      : []),
     ...(cases.some(({ axes }) => axes.seed !== 1) ? [text("seed", "Seed", ({ seed }) => String(seed))] : []),
   ];
 }
@@ -118,6 +136,7 @@ export function caseColumns(cases: Case[], rebound: Rebound, metrics: Metric[]):
       value: ({ result }) => result?.[metric],
     })),
     ...(cases.some(({ result }) => result?.overhead) ? [OVERHEAD] : []),
+    ...(cases.some(({ result }) => result?.modelled) ? BESIDE_THE_MODEL : []),
     { id: "remarks", header: "Remarks", cell: remarks },
   ];
 }

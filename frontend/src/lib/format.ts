@@ -3,6 +3,11 @@ const threeDigits = new Intl.NumberFormat("en-US", {
   minimumSignificantDigits: 3,
   maximumSignificantDigits: 3,
 });
+const signed = new Intl.NumberFormat("en-US", {
+  style: "percent",
+  signDisplay: "exceptZero",
+  minimumFractionDigits: 2,
+});
 const moment = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
@@ -10,6 +15,9 @@ export const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 export const count = (value: number | null | undefined) => (value == null ? "–" : whole.format(value));
 export const ratio = (value: number) => `${value < 1000 ? threeDigits.format(value) : count(value)}×`;
 export const percent = (part: number, total: number) => `${(total ? (100 * part) / total : 0).toFixed(1)}%`;
+/** 0.0123 as "+1.23%". */
+export const signedPercent = (fraction: number | null | undefined) =>
+  fraction == null ? "–" : signed.format(fraction).replace("-", "−");
 export const dateTime = (iso: string) => moment.format(new Date(iso));
 export const hex = (value: number) => `0x${(value >>> 0).toString(16).padStart(8, "0")}`;
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -22,7 +22,8 @@ function remarkOn(metric: Metric, result: Result): string | undefined {
   if (!cycles) return undefined;
   if (metric === "rng_wait_cycles") return `${percent(result.rng_wait_cycles ?? 0, cycles)} of the cycles`;
   if (metric !== "cycles") return undefined;
-  if (cycles_min !== cycles_max) return `${count(cycles_min)} to ${count(cycles_max)} over the seeds`;
+  if (cycles_min !== cycles_max)
+    return `${count(cycles_min)} to ${count(cycles_max)} over the ${result.cycle_samples ? "seeds and repeats" : "seeds"}`;
   return clock_hz
     ? `${Number(((1000 * cycles) / clock_hz).toPrecision(3))} ms at ${clock_hz / 1e6} MHz`
     : undefined;

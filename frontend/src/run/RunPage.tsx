@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import { API, body, client } from "../api/client";
 import { byId } from "../api/queries";
 import type { Result, Run } from "../api/types";
+import { BoardSection } from "../boards/BoardSection";
 import { LeakageSection } from "../leakage/LeakageSection";
 import { LeakBadge } from "../leakage/LeakBadge";
 import { LibraryButtons } from "../exports/buttons";
@@ -118,6 +119,7 @@ function RunView({ run }: { run: Run }) {
         </Notice>
       ))}
       {result && <Printed result={result} wasCalled={Boolean(spec.prebuilt?.call)} />}
+      {result && <BoardSection result={result} />}
       <LeakageSection run={run} />
       {isOk && <Published result={result} />}
       {isOk && <Breakdown run={run} />}

@@ -11,8 +11,8 @@ const asPath = (name: string) => (name.startsWith("-") ? `./${name}` : name);
 
 /** The config of this run alone, with the toolchain that it got. */
 export function configOf(spec: RunSpec, result: Result | null): Config {
-  const { own_code, prebuilt, shares, rng, target, seed, max_cycles } = spec;
-  const environment = { profile: spec.profile_file ?? spec.profile, rng, target, seed, max_cycles };
+  const { own_code, prebuilt, shares, rng, target, seed, max_cycles, repeats } = spec;
+  const environment = { profile: spec.profile_file ?? spec.profile, rng, target, seed, max_cycles, repeats };
   if (prebuilt) return { bench: [{ elf: prebuilt.file, call: prebuilt.call, ...environment }] };
   const build = {
     shares,
@@ -59,6 +59,8 @@ export function commandOf(spec: RunSpec, result: Result | null): string {
         ...option("--toolchain", result?.toolchain ?? spec.toolchain),
         ...spec.flags.flatMap((flag) => option("--flags", flag)),
         ...option("--target", spec.target === "emulator" ? null : spec.target),
+        ...option("--repeats", spec.repeats),
+        ...option("--probe", result?.board?.virtual ? result.board.probe : null),
         ...(spec.leakage ? optionsOf(spec.leakage) : option("--vectors", spec.vectors)),
       ];
   return ["maskbench", ...words].map(quoted).join(" ");

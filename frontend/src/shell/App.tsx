@@ -2,6 +2,8 @@ import { Moon, Plus, Sun } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Route, Routes, useLocation, useNavigationType } from "react-router";
 import { useCatalogue, useSession } from "../api/queries";
+import { BoardsPage } from "../boards/BoardsPage";
+import { CalibrationPage } from "../boards/CalibrationPage";
 import { ChoosePage } from "../choose/ChoosePage";
 import { ComparePage } from "../compare/ComparePage";
 import { JobPage } from "../jobs/JobPage";
@@ -33,6 +35,7 @@ const SECTIONS = [
   "Findings",
   "Papers",
   "Catalogue",
+  "Boards",
   "Workers",
 ];
 
@@ -57,6 +60,8 @@ function Pages() {
       <Route path="/papers" element={<PapersPage />} />
       <Route path="/catalogue" element={<CataloguePage />} />
       <Route path="/catalogue/:family/:variant" element={<VariantPage />} />
+      <Route path="/boards" element={<BoardsPage />} />
+      <Route path="/boards/calibrations/:id" element={<CalibrationPage />} />
       <Route path="/workers" element={<WorkersPage />} />
       <Route path="*" element={<Missing what="such page" back={{ label: "Overview", to: "/" }} />} />
     </Routes>

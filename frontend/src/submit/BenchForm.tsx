@@ -144,7 +144,7 @@ export function BenchForm({ title, replace, remove, ...props }: Props) {
       )}
       <FoldedPart
         title="Build and limits"
-        keys={[...BUILD_KEYS, "target", "seed"]}
+        keys={[...BUILD_KEYS, "seed"]}
         isSet={BUILD_KEYS.some((key) => asList(bench[key]).length)}
       >
         <BuildFields {...props} />

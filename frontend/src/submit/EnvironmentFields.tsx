@@ -8,6 +8,32 @@ const DEFAULT_PROFILE = "stm32l4r5";
 const NAMED_RNGS = ["trng", "free", "prng", "zero"];
 const LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz", "Og"];
 
+function TargetFields({ bench, change }: BenchProps) {
+  const offered = useWorkers().data?.flatMap(({ offer }) => offer.targets) ?? [];
+  const targets = asList(bench.target ?? "emulator");
+  return (
+    <>
+      <ChipField
+        name="target"
+        label="Target"
+        options={unique(["emulator", ...offered])}
+        chosen={targets}
+        onChange={(target) => change({ target })}
+      />
+      {targets.includes("board") && (
+        <TextField
+          name="repeats"
+          label="Repeats"
+          placeholder="9"
+          hint="Timed calls on a board."
+          value={asText(bench.repeats)}
+          onChange={(repeats) => change({ repeats })}
+        />
+      )}
+    </>
+  );
+}
+
 export function ChipFields({ bench, change }: BenchProps) {
   const builtIn = useProfiles().data?.map(({ name }) => name) ?? [];
   const profiles = asList(bench.profile ?? DEFAULT_PROFILE);
@@ -17,6 +43,7 @@ export function ChipFields({ bench, change }: BenchProps) {
   const speeds = rngs.filter((rng) => !NAMED_RNGS.includes(rng));
   return (
     <>
+      <TargetFields {...{ bench, change }} />
       <ChipField
         name="profile"
         label="Profile"
@@ -62,7 +89,6 @@ export function ChipFields({ bench, change }: BenchProps) {
 }
 
 export function BuildFields({ bench, change }: BenchProps) {
-  const offered = useWorkers().data?.flatMap(({ offer }) => offer.targets) ?? [];
   const text = (name: "seed" | "max_cycles") => ({
     name,
     value: asText(bench[name]),
@@ -86,13 +112,6 @@ export function BuildFields({ bench, change }: BenchProps) {
           <ChipField label="Optimisation" hint="With none ticked, O2." options={LEVELS} {...list("opt")} />
         </>
       )}
-      <ChipField
-        name="target"
-        label="Target"
-        options={unique(["emulator", ...offered])}
-        chosen={asList(bench.target ?? "emulator")}
-        onChange={(target) => change({ target })}
-      />
       {kindOf(bench) !== "elf" && (
         <TextField
           name="flags"

@@ -1,0 +1,138 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Link, useNavigate } from "react-router";
+import { body, client } from "../api/client";
+import { useMaySubmit } from "../api/queries";
+import type { Board, Job } from "../api/types";
+import { dateTime, plural, sentence, words } from "../lib/format";
+import { submitLink } from "../submit/draft";
+import { type Column, DataTable } from "../ui/DataTable";
+import { CodeBlock, Page, Section } from "../ui/layout";
+import { Empty, Failure, Loaded } from "../ui/states";
+import { StateLight, Tag } from "../ui/Tags";
+import { ModelErrors } from "./ModelErrors";
+
+function State({ board: { alive, condition, running, virtual, failures, reason } }: { board: Board }) {
+  const [run] = running;
+  const tone = !alive ? "bad" : run || condition === "busy" ? "busy" : condition === "ready" ? "good" : "bad";
+  return (
+    <>
+      <span className="tags">
+        <span className={`light ${tone}`}>{!alive ? "offline" : run ? "running" : words(condition)}</span>
+        {run && <Link to={`/runs/${run}`}>run {run}</Link>}
+        {virtual && <Tag title="It leads to the emulator, so its results are modelled">virtual</Tag>}
+        {failures > 0 && <Tag tone="warn">{`${plural(failures, "failure")} in a row`}</Tag>}
+      </span>
+      {reason && <span className="reason">{sentence(reason)}.</span>}
+    </>
+  );
+}
+
+function Boards({ boards }: { boards: Board[] }) {
+  const navigate = useNavigate();
+  const maySubmit = useMaySubmit();
+  const calibrate = useMutation({
+    mutationFn: (profile: string) => body(client.POST("/api/v1/calibrations", { body: { profile } })),
+    onSuccess: (job) => navigate(`/boards/calibrations/${job.id}`),
+  });
+  const actions = ({ alive, condition, profiles: [profile], probe }: Board) =>
+    alive &&
+    condition === "ready" &&
+    profile && (
+      <span className="actions">
+        <Link
+          className="button small"
+          to={submitLink({ bench: [{ family: "a2b", target: "board", profile }] })}
+        >
+          New job
+        </Link>
+        <button
+          type="button"
+          className="button small"
+          aria-label={`Calibrate ${probe}`}
+          disabled={!maySubmit || calibrate.isPending}
+          onClick={() => calibrate.mutate(profile)}
+        >
+          Calibrate
+        </button>
+      </span>
+    );
+  const columns: Column<Board>[] = [
+    {
+      id: "probe",
+      header: "Probe",
+      cell: ({ probe, description, worker }) => (
+        <span className="name" title={[description, `worker ${worker}`].filter(Boolean).join(", ")}>
+          {probe}
+        </span>
+      ),
+    },
+    { id: "state", header: "State", cell: (board) => <State board={board} /> },
+    { id: "chip", header: "Chip", cell: ({ chip }) => chip ?? "–" },
+    {
+      id: "profiles",
+      header: "Profiles",
+      cell: ({ profiles }) => <span className="name">{profiles.join(", ") || "–"}</span>,
+    },
+    { id: "seen", header: "Last seen", cell: ({ last_seen }) => dateTime(last_seen) },
+    { id: "actions", header: "Actions", cell: actions },
+  ];
+  return (
+    <>
+      <DataTable label="Boards" rows={boards} columns={columns} />
+      <Failure error={calibrate.error} title="The calibration could not be started" />
+    </>
+  );
+}
+
+const CALIBRATIONS: Column<Job>[] = [
+  {
+    id: "name",
+    header: "Calibration",
+    cell: ({ id, name }) => <Link to={`/boards/calibrations/${id}`}>{name}</Link>,
+  },
+  { id: "status", header: "Status", cell: ({ status }) => <StateLight state={status} /> },
+  { id: "at", header: "Submitted", cell: ({ created_at }) => dateTime(created_at) },
+];
+
+export function BoardsPage() {
+  const boards = useQuery({
+    queryKey: ["boards"],
+    queryFn: () => body(client.GET("/api/v1/boards")),
+    refetchInterval: 2000,
+  });
+  const calibrations = useQuery({
+    queryKey: ["calibrations"],
+    queryFn: () => body(client.GET("/api/v1/calibrations")),
+    refetchInterval: 5000,
+  }).data;
+  return (
+    <Page title="Boards" lead="A run with the target “board” goes to a ready board with its profile.">
+      <Loaded query={boards}>
+        {(found) =>
+          found.length ? (
+            <Boards boards={found} />
+          ) : (
+            <Empty title="No worker has a board">
+              Runs overwrite a board's flash, so a worker uses only the probes that it is given.
+            </Empty>
+          )
+        }
+      </Loaded>
+      <ModelErrors />
+      {calibrations && calibrations.length > 0 && (
+        <Section title="Calibrations">
+          <DataTable label="Calibrations" rows={calibrations} columns={CALIBRATIONS} />
+        </Section>
+      )}
+      <Section title="Add a board">
+        <CodeBlock
+          label="Commands that add a board"
+          text={`maskbench boards\nmaskbench worker --server ${location.origin} --probe ID`}
+        />
+        <p className="hint">
+          The first lists the ids. To try it without a board, use <code>virtual:stm32f407</code>.
+        </p>
+      </Section>
+    </Page>
+  );
+}
