@@ -78,6 +78,11 @@ def use(maskbench: Path, folder: Path) -> None:
         sys.exit(f"the sweep gave no numbers: {results}")
     if list((folder / "home").rglob("libmaskbench-*")):
         sys.exit("the package came without its native core, and had to build it")
+    refusal = subprocess.run(
+        [maskbench, "run", "a2b", "--target", "rtl"], cwd=folder, capture_output=True, text=True, check=False
+    )
+    if refusal.returncode != 3 or "[rtl]" not in refusal.stderr:
+        sys.exit(f"without its extra, the rtl target did not say how to install it: {refusal.stderr}")
     with serving(maskbench, folder) as url, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(f"{url}/jobs/{results[0]['job_id']}")

@@ -152,6 +152,12 @@ class Point(RunAxes):
     stack_bytes: int | None
     code_bytes: int | None
     static_ram_bytes: int | None
+    latency: int | None
+    random_bits: int | None
+    flip_flops: int | None
+    luts: int | None
+    cells: int | None
+    logic_depth: int | None
     badge: Badge | None
     #: The fields of the result that `field` asked for.
     extra: dict[str, Any]

@@ -53,6 +53,10 @@ def outcome(run, status="ok", artifacts=None, **fields):
         {"cycles": 1000 * run.shares + run.seed, "random_bytes": 4 * run.shares} if status == "ok" else {}
     )
     toolchain = {"toolchain": run.toolchain or "clang", "toolchain_version": "22"}
+    if run.target == "rtl" and status == "ok":
+        numbers = {"latency": 10 * run.shares, "random_bits": 8 * run.shares}
+        numbers |= {"luts": 100 * run.shares, "flip_flops": 200 * run.shares} if run.synthesis else {}
+        toolchain = {"toolchain_version": "Yosys 1" if run.synthesis else None}
     result = Result.of(run, status, **numbers | toolchain | fields)
     return Outcome(result=result, log="built\n", artifacts=artifacts or {"firmware.elf": b"\x7fELF" * 100})
 

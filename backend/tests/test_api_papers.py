@@ -1,6 +1,6 @@
 import pytest
 
-from backend.tests.support import drain, outcome, spec, submit
+from backend.tests.support import drain, outcome, spec, submit, worker
 from maskbench_core.config import parse_config
 from maskbench_core.results import Component
 from maskbench_core.sweep import expand
@@ -34,12 +34,12 @@ def test_each_tables_config_fills_exactly_its_comparable_cells(service, api):
     runs = [run for config in configs for run in expand(parse_config(config)).runs]
     assert not [run.unsupported for run in runs if run.unsupported]
     submit(service, runs)
-    drain(service, lambda run: outcome(run, components=[HASH]))
+    drain(service, lambda run: outcome(run, components=[HASH]), worker(targets=["emulator", "rtl"]))
 
     cells = [cell for each in api.get("papers").json() for cell in each["cells"]]
     assert sum(cell["comparable"] for cell in cells) > 150
     assert [cell["row"] for cell in cells if cell["comparable"] != bool(cell["ours"])] == []
-    assert table(api, "LZP24", "1")["config"] is None
+    assert table(api, "LZP24", "3")["config"] is None
 
     column = {
         cell["row"]["component"]: cell["ours"]

@@ -9,6 +9,7 @@ from maskbench_backend.models import ResultFilter
 from maskbench_backend.services import jobs, results, runs, submission, workers
 from maskbench_backend.services.leases import RunQueue
 from maskbench_core.errors import BadInputError
+from maskbench_core.hardware import HOW_TO_INSTALL
 from maskbench_core.specs import OwnCode
 
 OWN = OwnCode(function="f", sources=["f.c"])
@@ -127,7 +128,7 @@ def test_runs_go_to_workers_that_offer_what_they_need_and_say_why_they_wait(serv
     assert sorted(waiting(service, job_id)) == [
         (1, "no worker offers a board with profile stm32l4r5"),
         (1, "no worker offers the emulator target and the gcc toolchain"),
-        (1, "no worker offers the rtl target"),
+        (1, f"no worker offers the rtl target; on one of them, {HOW_TO_INSTALL}"),
     ]
     assert "gcc" in runs.get_run(service, 1).waiting
 

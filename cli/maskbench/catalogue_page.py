@@ -37,6 +37,7 @@ def _variant(variant: Variant) -> Iterator[str]:
         "Random words": variant.random_words and f"`{' '.join(variant.random_words.split())}`",
         "Draws modulo q": f"`{variant.random_draws_mod_q}`" if variant.random_draws_mod_q != "0" else "",
         "Departures": variant.departures,
+        "In hardware": variant.hardware and variant.hardware.summary.replace("the", "The", 1),
         "When to choose it": variant.choose_when,
     }
     yield f"### `{variant.name}`: {variant.title}\n"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from maskbench import hardware
 from maskbench.tables import by_family, describe, failure_note
 from maskbench.terminal import Column, print_line, print_table
 from maskbench_core.leakage import Leak, LeakageReport, LeakageTest, Place, TimingDependence
@@ -33,9 +34,16 @@ def _cause(leak: Leak) -> str:
 
 
 def describe_test(test: LeakageTest) -> str:
+    if test.models == ["glitch"]:
+        control = f", without the registers {test.without_register}" * bool(test.without_register)
+        return f"every glitch-extended probe at order 1, exactly{control}"
     orders = "order 1" if test.test_order == 1 else f"orders 1 to {test.test_order}"
     parts = [f"{test.traces:,} traces", f"{test.classes} ({test.fixed})", orders]
-    parts += [f"pairs within {test.window} instructions"] if test.is_bivariate else []
+    parts += (
+        [f"pairs within {test.window} {'clocks' if 'toggle' in test.models else 'instructions'}"]
+        if test.is_bivariate
+        else []
+    )
     parts += [f"noise {test.noise:g}"] if test.noise else []
     parts += [f"within {test.within}"] if test.within else []
     return f"{', '.join(parts)}; models {', '.join(test.models)}"
@@ -88,31 +96,43 @@ def print_verdicts(all_results: Sequence[Result], most: int) -> None:
             each.verdict or ("not assessed" if each.status == "ok" else each.status) for each in results
         ]
         reports = [result.leakage for result in results]
+        is_hardware = results[0].target == "rtl"
+        cost = "latency" if is_hardware else "cycles"
+        probes = [hardware.probing_summary(each.probing if each else None) for each in reports]
         print_table(
             [
                 *columns,
-                Column("cycles", [_number(result.cycles, ",") for result in results], numeric=True),
+                Column(cost, [_number(getattr(result, cost), ",") for result in results], numeric=True),
                 Column("verdict", verdicts),
                 Column("max |t|", [_number(result.max_t, ".1f") for result in results], numeric=True),
                 Column("threshold", [_number(result.threshold, ".1f") for result in results], numeric=True),
-                Column("leaks", [f"{each.leak_count:,}" if each else "-" for each in reports], numeric=True),
+                Column(
+                    "leaks",
+                    [f"{each.leak_count:,}" if each and each.tests else "-" for each in reports],
+                    numeric=True,
+                ),
+                *([Column("glitch probes", probes)] if set(probes) != {"-"} else []),
             ],
             ["red" if result.is_finding else "" if result.verdict else "dim" for result in results],
         )
         for test in dict.fromkeys(describe_test(report.test) for report in reports if report):
             print_line(test, "dim")
+        for reason in {each.probing.skipped for each in reports if each and each.probing} - {None}:
+            print_line(f"glitch probes: {reason}", "yellow")
+        said = set()
         for row, result in enumerate(results):
             where = ", ".join(
                 f"{each.header} {each.cells[row]}" for each in columns if each.header != "order"
             )
             if result.error and result.status == "ok":
                 print_line(f"not assessed ({where}): {result.error}", "red")
-            elif result.error:
-                print_line(failure_note(result, columns, row), "red" if result.is_finding else "dim")
-            if (report := result.leakage) and (report.leaks or report.timing):
+            elif result.error and (note := failure_note(result, columns, row)) not in said:
+                said.add(note)
+                print_line(note, "red" if result.is_finding else "dim")
+            if (report := result.leakage) and (report.leaking or report.timing):
                 print_line()
                 print_line(where, "bold")
-                _print_leaks(report, most)
+                (hardware.print_leaks if is_hardware else _print_leaks)(report, most)
                 _print_timing(report.timing, most)
         print_line()
     if any(result.verdict == "none_found" for result in all_results):

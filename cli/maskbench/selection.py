@@ -46,12 +46,17 @@ def blaming_options(options: Mapping[str, Any]) -> Iterator[None]:
         if not found or (error.source and not options.get(found[1])):
             raise
         option = _OPTION_OF_KEY.get(found[1], "--" + found[1].replace("_", "-"))
-        raise BadInputError(error.message, key=f"{option} {found[2]}".strip()) from None
+        key = (
+            f"--{found[2]}".replace("_", "-")
+            if found[1] == "leakage" and found[2]
+            else f"{option} {found[2]}"
+        )
+        raise BadInputError(error.message, key=key.strip()) from None
 
 
 def select(what: str, options: Mapping[str, Any]) -> Config:
     """`options` are config keys, and replace those of every bench that they apply to."""
-    given = {key: value for key, value in options.items() if value}
+    given: dict[str, Any] = {key: value for key, value in options.items() if value or value is False}
     path = _config_path(what)
     if path is None:
         return attach_files(parse_config({"bench": {"family": what, **given}}), Path.cwd())

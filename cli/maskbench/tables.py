@@ -16,7 +16,13 @@ Run = TypeVar("Run", bound=RunAxes)
 #: Field, header, and whether a narrow terminal may leave it out.
 _METRICS = (
     ("cycles", "cycles", False),
+    ("latency", "latency", False),
     ("random_bytes", "random B", False),
+    ("random_bits", "random bits", False),
+    ("flip_flops", "flip-flops", False),
+    ("luts", "LUTs", False),
+    ("cells", "cells", True),
+    ("logic_depth", "depth", True),
     ("stack_bytes", "stack B", True),
     ("rng_wait_cycles", "rng wait", True),
     ("vectors_passed", "vectors passed", False),
@@ -27,15 +33,19 @@ _METRICS = (
 
 
 def by_family(runs: Sequence[Run]) -> Iterator[list[Run]]:
-    families: dict[str, list[Run]] = defaultdict(list)
+    """Hardware apart from firmware, with which it shares no metric."""
+    families: dict[tuple[str, bool], list[Run]] = defaultdict(list)
     for run in runs:
-        families[run.family].append(run)
+        families[run.family, run.target == "rtl"].append(run)
     return iter(families.values())
 
 
 def _axes(run: RunAxes) -> dict[str, str]:
     version = getattr(run, "toolchain_version", None)
     axes = {name: str(value) for name, value in run.params.items()}
+    if run.target == "rtl":
+        axes |= {"target": run.target, "masks": "zero" if run.rng == "zero" else "fresh"}
+        return axes | {"toolchain": version or "", "seed": str(run.seed) if run.seed != 1 else ""}
     axes |= {"profile": run.profile, "rng": run.rng, "target": run.target}
     axes |= {"toolchain": " ".join(filter(None, (run.toolchain, version))), "flags": " ".join(run.flags)}
     return axes | {"seed": str(run.seed)}
@@ -148,13 +158,16 @@ def _metric_columns(results: Sequence[Result]) -> list[Column]:
 
 def _published(results: Sequence[Result]) -> tuple[list[Column], list[str]]:
     """The papers' cycles for the same work, and where they are from."""
-    found = [next((f for f in published_for(result) if f.metric == "cycles"), None) for result in results]
+    found = [
+        next((f for f in published_for(result) if f.metric in ("cycles", "latency")), None)
+        for result in results
+    ]
     columns = [
         Column("published", [f"{f.value:,.0f}" if f else "-" for f in found], numeric=True, optional=True),
         Column("ratio", [f"{f.ratio:.2f}" if f else "-" for f in found], numeric=True, optional=True),
     ]
     notes = [
-        "; ".join([f"published: cycles in {f.source} Table {f.table} ({f.platform})", *f.differences])
+        "; ".join([f"published: {f.metric} in {f.source} Table {f.table} ({f.platform})", *f.differences])
         for f in found
         if f
     ]

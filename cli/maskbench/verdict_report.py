@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, Column, print_line, print_table, printable
 from maskbench_core.tracking.comparison import CommitComparison, CommitSummary
 from maskbench_core.tracking.history import Raised
-from maskbench_core.tracking.measurements import shown
+from maskbench_core.tracking.measurements import Environment, shown
 from maskbench_core.tracking.verdicts import FINDING_KINDS, VERDICTS, CaseComparison, Verdict
 
 _FUNCTIONS_PER_METRIC = 5
@@ -67,14 +68,26 @@ class _Report:
     summary: str
 
 
+def _conditions(environment: Environment) -> dict[str, Any]:
+    conditions = environment.model_dump(exclude={"profile_hash"})
+    if environment.target == "rtl":
+        conditions |= {"profile": None, "rng": "zero" if environment.rng == "zero" else None}
+    return conditions
+
+
 def _labels(cases: Sequence[CaseComparison]) -> tuple[str, list[str]]:
     """The conditions that all cases share, and for each case what tells it apart."""
-    environments = [case.environment.model_dump(exclude={"profile_hash"}) for case in cases]
+    environments = [_conditions(case.environment) for case in cases]
     varying = [
         name for name in (environments or [{}])[0] if len({shown(each[name]) for each in environments}) > 1
     ]
     labels = [
-        ", ".join([case.case.label, *(f"{name} {shown(each[name])}" for name in varying)])
+        ", ".join(
+            [
+                case.case.label,
+                *(f"{name} {shown(each[name])}" for name in varying if each[name] not in (None, [])),
+            ]
+        )
         for case, each in zip(cases, environments, strict=True)
     ]
     counts = Counter(labels)
@@ -93,7 +106,8 @@ def _labels(cases: Sequence[CaseComparison]) -> tuple[str, list[str]]:
     named = [
         f"{name} {common[name]}" for name in ("profile", "rng", "toolchain", "flags") if common.get(name)
     ]
-    return ", ".join(filter(None, (common.get("provenance"), *named))), labels
+    hardware = "target rtl" if common.get("target") == "rtl" else None
+    return ", ".join(filter(None, (common.get("provenance"), hardware, *named))), labels
 
 
 def _function_rows(label: str, case: CaseComparison) -> Iterator[dict[str, str]]:

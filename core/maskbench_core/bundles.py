@@ -73,6 +73,7 @@ class Replayed(Record):
 def bench_of(spec: RunSpec, result: Result) -> dict[str, Any]:
     """The bench of this run alone, with the toolchain that it got."""
     bench = spec.model_dump(include={"shares", "rng", "target", "seed", "max_cycles", "leakage"})
+    bench |= spec.model_dump(include={"synthesis"}, exclude_defaults=True)
     bench["profile"] = spec.profile_file or spec.profile
     if spec.prebuilt:
         return bench | {"elf": spec.prebuilt.file, "call": spec.prebuilt.call}

@@ -147,6 +147,8 @@ class Bench(Document):
     repeats: Annotated[Integer, Field(ge=1, le=MAX_REPEATS)] | None = None
     vectors: Line | None = None
     leakage: LeakageConfig | None = None
+    #: On the rtl target, false leaves out Yosys, and so the area.
+    synthesis: bool = True
     #: The user's variants, each of which joins the family that its manifest names.
     variant_folders: Texts = []
     #: A tree like maskbench's own `firmware/`, whose sources and manifests replace the installed ones.

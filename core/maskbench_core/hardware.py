@@ -12,6 +12,7 @@ HardwareMetric = Literal["latency", "random_bits", "flip_flops", "luts", "cells"
 HARDWARE_METRICS: tuple[HardwareMetric, ...] = get_args(HardwareMetric)
 #: Those that come from synthesis.
 AREA_METRICS = HARDWARE_METRICS[2:]
+AREA_NOTE = "area and depth are Yosys's counts, not figures from a 28 nm library or an FPGA vendor's tools"
 
 MAX_HARDWARE_SHARES = 11
 MAX_HARDWARE_BITS = 32
@@ -19,7 +20,7 @@ MAX_HARDWARE_BITS = 32
 NO_PROFILE = "none"
 VERILOG_ARTIFACT = "design.v"
 TEST_BENCH_ARTIFACT = "testbench.v"
-INSTALL_COMMAND = 'pip install ".[rtl]"'
+HOW_TO_INSTALL = 'in the folder of maskbench, run pip install ".[rtl]"'
 
 #: The worker's generators by family and name, each with the families that it calls.
 CIRCUITS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -33,7 +34,10 @@ CIRCUITS: dict[str, dict[str, tuple[str, ...]]] = {
     "b2a-modp": {"by-addition": ("a2b-modp", "add-modp", "refresh")},
 }
 
-_NO_FORM = Requirement(holds="0 > 1", reason="it has no hardware form")
+NO_HARDWARE_FORM = "it has no hardware form"
+#: The limit of a user's variant that has no sources.
+ONLY_HARDWARE = Requirement(holds="0 > 1", reason="it has only a hardware form, for the rtl target")
+_NO_FORM = Requirement(holds="0 > 1", reason=NO_HARDWARE_FORM)
 _SHARE_COUNTS = list(range(2, MAX_HARDWARE_SHARES + 1))
 
 

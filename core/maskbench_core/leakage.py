@@ -2,16 +2,21 @@
 
 from typing import Literal, get_args
 
+from maskbench_core.hardware_probing import ProbingReport
 from maskbench_core.model import Record
 
-Model = Literal["value", "register", "operand", "result", "load", "store", "memory"]
+FirmwareModel = Literal["value", "register", "operand", "result", "load", "store", "memory"]
+#: Of the rtl target: t-tests of its flip-flops' toggles, and the exact check with glitch-extended probes.
+HardwareModel = Literal["toggle", "glitch"]
+Model = Literal[FirmwareModel, HardwareModel]
 Classes = Literal["fixed-random", "fixed-fixed"]
 Fixed = Literal["zero", "drawn"]
 Verdict = Literal["leak", "none_found"]
 TimingKind = Literal["branch", "address", "division", "condition"]
 
 #: In the order of the native tracer's.
-MODELS: tuple[Model, ...] = get_args(Model)
+MODELS: tuple[Model, ...] = get_args(FirmwareModel)
+HARDWARE_MODELS: tuple[Model, ...] = get_args(HardwareModel)
 #: Changes whenever the same test of the same image may give other t-values.
 LEAKAGE_VERSION = "1"
 T_TRACE_ARTIFACT = "t-trace.json"
@@ -46,6 +51,13 @@ class LeakageTest(Record):
     export: bool = False
     #: A test that is estimated to take more processor time is refused.
     max_seconds: int = 3000
+    #: A control for the model `glitch`: the registers of this kind or path are taken out for the check.
+    without_register: str | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        has_all = "toggle" in self.models or set(MODELS) <= set(self.models)
+        return bool(self.within or self.noise or not has_all)
 
     @property
     def is_bivariate(self) -> bool:
@@ -53,7 +65,7 @@ class LeakageTest(Record):
 
 
 class Place(Record):
-    """An instruction."""
+    """An instruction. In hardware it is a clock, and `function` names the instances at work in it."""
 
     address: int
     text: str
@@ -115,6 +127,8 @@ class LeakageReport(Record):
     #: Tests that passed the threshold, but not on fresh traces.
     unconfirmed: int
     timing: list[TimingDependence]
+    #: Under the model `glitch`.
+    probing: ProbingReport | None = None
     processor_seconds: float
 
 
@@ -150,5 +164,4 @@ class Badge(Record):
     def label(self) -> str:
         if self.verdict == "leak":
             return f"leaks at order {self.order}"
-        is_partial = self.test.within or self.test.noise or len(self.test.models) < len(MODELS)
-        return f"none found to order {self.order}{' (partial test)' if is_partial else ''}"
+        return f"none found to order {self.order}{' (partial test)' if self.test.is_partial else ''}"

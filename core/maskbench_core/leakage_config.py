@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from maskbench_core import leakage, values
-from maskbench_core.errors import unknown
-from maskbench_core.leakage import MODELS, Classes, Fixed, LeakageTest, Model
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.leakage import HARDWARE_MODELS, MODELS, Classes, Fixed, LeakageTest, Model
 from maskbench_core.model import Document
 
 _DEFAULT = LeakageTest()
@@ -23,8 +23,8 @@ def _traces(value: Any) -> int:
 
 
 def _models(value: Any) -> list[Model]:
-    chosen = values.choices(value, "model", ("all", *MODELS))
-    return [model for model in MODELS if model in chosen or "all" in chosen]
+    chosen = values.choices(value, "model", ("all", *MODELS, *HARDWARE_MODELS))
+    return list(MODELS) if "all" in chosen else [each for each in get_args(Model) if each in chosen]
 
 
 def _noise(value: Any) -> float:
@@ -66,6 +66,7 @@ class LeakageConfig(Document):
     within: Annotated[str, Field(pattern=r"^\s*[A-Za-z_][\w.$]{0,127}\s*$")] | None = None
     export: bool = False
     max_seconds: Annotated[Integer, Field(ge=1, le=1_000_000)] = _DEFAULT.max_seconds
+    without_register: Annotated[str, Field(pattern=r"^\s*[\w.*?\[\]]{1,200}\s*$")] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -73,4 +74,29 @@ class LeakageConfig(Document):
         return {} if raw is True else raw
 
     def test(self) -> LeakageTest:
-        return LeakageTest(**self.model_dump() | {"within": self.within and self.within.strip()})
+        """Of firmware."""
+        if self.without_register:
+            raise BadInputError("is for the rtl target", key="leakage.without_register")
+        within = self.within and self.within.strip()
+        return LeakageTest(**self.model_dump() | {"within": within, "models": self._models_among(MODELS)})
+
+    def test_of_hardware(self) -> LeakageTest:
+        if self.within:
+            raise BadInputError("names a function, and hardware has none", key="leakage.within")
+        is_all = self.models == list(MODELS)
+        models = list(HARDWARE_MODELS) if is_all else self._models_among(HARDWARE_MODELS)
+        if self.without_register and "glitch" not in models:
+            raise BadInputError("goes with the model glitch", key="leakage.without_register")
+        if "toggle" in models and not self.without_register:
+            return LeakageTest(**self.model_dump() | {"models": models})
+        if self.test_order > 1 or self.export:
+            key, fault = ("export", "makes no traces") if self.export else ("test_order", "is of order 1")
+            raise BadInputError(f"the check with glitch-extended probes {fault}", key=f"leakage.{key}")
+        return LeakageTest(
+            models=["glitch"], without_register=self.without_register and self.without_register.strip()
+        )
+
+    def _models_among(self, offered: tuple[Model, ...]) -> list[Model]:
+        if models := [model for model in self.models if model in offered]:
+            return models
+        raise BadInputError(f"this target's models are {', '.join(offered)}", key="leakage.models")

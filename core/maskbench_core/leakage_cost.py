@@ -47,8 +47,12 @@ def sample_bytes(test: LeakageTest) -> int:
     return 4 if test.noise else 2
 
 
-def why_refused(test: LeakageTest, seconds: float, samples: int = 0) -> str | None:
-    smaller = "use fewer traces or models, a smaller batch, or trace only within one function"
+def why_refused(
+    test: LeakageTest,
+    seconds: float,
+    samples: int = 0,
+    smaller: str = "use fewer traces or models, a smaller batch, or trace only within one function",
+) -> str | None:
     if seconds > test.max_seconds:
         return (
             f"the test would take about {seconds:,.0f} s of processor time, and max_seconds is "

@@ -41,6 +41,10 @@ def masked_key_bytes(family: Family, shares: int) -> int:
 
 def only_run(specs: Sequence[RunSpec]) -> RunSpec:
     """A library is one case."""
+    if not (specs := [spec for spec in specs if spec.target != "rtl"]):
+        raise BadInputError(
+            "a library is firmware; `maskbench run --verilog` saves hardware", key="bench[1].target"
+        )
     for axis in ("family", "variant", "shares", "params", "bindings", "flags", "toolchain", "profile"):
         if len(seen := list(dict.fromkeys(str(getattr(spec, axis)) for spec in specs))) > 1:
             key = "variants" if axis == "variant" else axis

@@ -69,6 +69,11 @@ class Hardware(Manifest):
     #: How it differs from the variant's firmware.
     note: str = ""
 
+    @property
+    def summary(self) -> str:
+        calls = ", ".join(f"{family}={variant}" for family, variant in self.calls.items())
+        return f"the circuit {self.circuit}{' over ' * bool(calls)}{calls}. {self.note}".strip()
+
 
 class Variant(Manifest):
     name: str

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from maskbench_core import attachments, bounded_formulas, values
+from maskbench_core import attachments, bounded_formulas, hardware, values
 from maskbench_core.bindings import Node, resolve
 from maskbench_core.catalogue import Catalogue, read_families
 from maskbench_core.errors import BadInputError
@@ -53,6 +53,9 @@ class OwnCatalogue:
     firmware: str | None
     #: By family and variant.
     folders: dict[tuple[str, str], str]
+
+    def in_hardware(self) -> "OwnCatalogue":
+        return replace(self, catalogue=hardware.in_hardware(self.catalogue))
 
     def fields_for(self, root: Node, names: Iterable[str]) -> dict[str, Any]:
         """What a run's spec carries: only what its image is made from, so that other edits leave it equal."""
@@ -174,8 +177,13 @@ def _own_variant(base: Catalogue, files: Mapping[str, bytes], folder: str, tree:
         _check_paths(variant.folder, variant.includes, variant.folder, "includes")
         for name, call in variant.calls.items():
             base.variant(name, call.variant)
+        hardware.check_hardware(family.name, variant)
+        for callee in variant.hardware.calls.items() if variant.hardware else ():
+            base.variant(*callee)
         sources = [name for name in files if name.endswith((".c", ".S"))]
         if not any(attachments.matching(f"{folder}/{pattern}", sources) for pattern in variant.sources):
+            if variant.hardware:
+                return variant.model_copy(update={"requires": [hardware.ONLY_HARDWARE]})
             raise BadInputError(f"{variant.sources} matches no .c or .S file in its folder", key="sources")
     except BadInputError as error:
         raise BadInputError(error.message, key=error.key, source=source) from None

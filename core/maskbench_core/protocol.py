@@ -78,6 +78,8 @@ class Offer(Record):
     #: Profiles of the attached boards.
     boards: Annotated[list[Label], Field(max_length=64)] = []
     sandbox: bool = False
+    #: The version of the Yosys that gives the rtl target its area.
+    synthesiser: Label | None = None
 
     def route_keys(self) -> list[str]:
         return [

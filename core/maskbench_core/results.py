@@ -90,6 +90,14 @@ class Metrics(Record):
     public_key_check_cycles: int | None = None
     #: The cases of the user's known-answer file, all of which passed.
     vectors_passed: int | None = None
+    #: Of the rtl target, which has no others: clocks from an input to its output, and masks in each clock.
+    latency: int | None = None
+    random_bits: int | None = None
+    #: From its synthesis. LUTs are of the Xilinx 7 series; cells and depth count generic two-input gates.
+    flip_flops: int | None = None
+    luts: int | None = None
+    cells: int | None = None
+    logic_depth: int | None = None
 
 
 class Result(Metrics, RunAxes):
@@ -97,9 +105,10 @@ class Result(Metrics, RunAxes):
     error: str | None = None
     provenance: Provenance = "modelled"
     board: BoardFacts | None = None
+    #: On the rtl target, the Yosys that synthesised it.
     toolchain_version: str | None = None
     model_version: str | None = None
-    #: SHA-256 of the bytes loaded into the chip.
+    #: SHA-256 of the bytes loaded into the chip, or of the circuit.
     image_hash: str | None = None
     #: Changes with anything in the profile that can change a number.
     profile_hash: str | None = None

@@ -100,11 +100,13 @@ class RunSpec(RunAxes):
     firmware: str | None = None
     #: Measures a commit: an image that has been run is not run again, and plots leave the result out.
     tracked: bool = False
+    #: On the rtl target, whether Yosys gives the area too.
+    synthesis: bool = True
 
     @property
     def brings_code(self) -> bool:
         """Whether the compiler reads files of the user's."""
-        return bool(self.own_code or self.variant_folders or self.firmware)
+        return self.target != "rtl" and bool(self.own_code or self.variant_folders or self.firmware)
 
     def digest(self) -> str:
         """Equal for equal specs. Defaults are left out, so that a new field changes no digest."""

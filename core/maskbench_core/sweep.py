@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from math import prod
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, get_args
 
-from maskbench_core import attachments
+from maskbench_core import attachments, hardware
 from maskbench_core.bindings import applies, with_defaults
 from maskbench_core.boards import why_not_on_chip
 from maskbench_core.catalogue import Catalogue, load_catalogue
@@ -20,13 +20,13 @@ from maskbench_core.flags import DEFAULT_OPTIMISATION
 from maskbench_core.leakage import LeakageTest
 from maskbench_core.limits import MAX_RUNS
 from maskbench_core.manifests import Family
-from maskbench_core.own_catalogue import own_catalogue
+from maskbench_core.own_catalogue import OwnCatalogue, own_catalogue
 from maskbench_core.profiles import Profile, load_profile, parse_profile, profile_names
-from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY, OwnCode, Prebuilt, RunSpec, Secret
+from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY, OwnCode, Prebuilt, RunSpec, Secret, TargetName
 from maskbench_core.vectors_check import check_vectors
 
 Fields = dict[str, Any]
-AVAILABLE_TARGETS = ("emulator", "board")
+AVAILABLE_TARGETS = get_args(TargetName)
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,10 @@ class _BenchPlan:
         self._check_params()
         self._check_bindings()
         self._check_variant_folders()
+        self._unused_bindings = set(bench.bindings)
+        chip_targets = [target for target in bench.target if target != "rtl"]
         with _blaming("profile"):
-            self.chips = {typed: self._chip(typed) for typed in bench.profile}
+            self.chips = {typed: self._chip(typed) for typed in bench.profile if chip_targets}
         profiles = [
             {"profile": chip.name, "profile_file": typed if attachments.is_path(typed) else None}
             for typed, chip in self.chips.items()
@@ -103,28 +105,44 @@ class _BenchPlan:
             "rng": bench.rng,
             "toolchain": bench.toolchain or [None],
             "flags": self._flag_sets(),
-            "target": bench.target,
+            "target": chip_targets,
             "seed": bench.seed,
+        }
+        # Hardware has no chip or compiler, never waits for a mask, and only its traces depend on a seed.
+        self.hardware_environments: dict[str, Sequence[Any]] = {
+            "rng": list(dict.fromkeys("zero" if rng == "zero" else "free" for rng in bench.rng)),
+            "target": [target for target in bench.target if target == "rtl"],
+            "seed": bench.seed if bench.leakage else [1],
         }
 
     @property
     def size(self) -> int:
-        cases = sum(len(self._variants(family)) * _count(self._params(family)) for family in self.families)
-        return (
-            (cases or 1)
-            * _count(self.bench.bindings)
-            * len(self.bench.share_counts)
-            * _count(self.environments)
-        )
+        def runs(environments: Mapping[str, Sequence[Any]], in_hardware: bool) -> int:
+            cases = sum(
+                len(self._variants(family)) * _count(self._params(family, in_hardware))
+                for family in self.families
+            )
+            return (cases or 1) * _count(environments)
+
+        each = runs(self.environments, False) + runs(self.hardware_environments, True)
+        return each * _count(self.bench.bindings) * len(self.bench.share_counts)
 
     def runs(self, digests: Mapping[str, str], tracked: bool) -> Iterator[RunSpec]:
-        for case in self._catalogue_cases() if self.families else self._own_cases():
+        for fields in chain(self._on_chips(), self._in_hardware()):
+            named = [*fields.get("files", []), fields.get("profile_file"), fields.get("vectors")]
+            fields["files"] = {name: digests[name] for name in named if name}
+            yield RunSpec(**fields, order=fields["shares"] - 1, tracked=tracked)
+        if self._unused_bindings:
+            key = min(self._unused_bindings)
+            raise BadInputError(f"none of the chosen variants calls {key}", key=f"bindings.{key}")
+
+    def _on_chips(self) -> Iterator[Fields]:
+        if not self.environments["target"]:
+            return
+        for case in self._catalogue_cases(self.own, False) if self.families else self._own_cases():
             for environment in _combinations(self.environments):
-                fields = {**case, **environment, **environment["profile"], "tracked": tracked}
-                named = [*fields.get("files", []), fields.get("profile_file"), fields.get("vectors")]
-                fields["files"] = {name: digests[name] for name in named if name}
-                if fields["target"] not in AVAILABLE_TARGETS:
-                    fields["unsupported"] = f"this version of maskbench has no {fields['target']} target"
+                fields = {**case, **environment, **environment["profile"]}
+                fields["max_cycles"] = self.bench.max_cycles
                 if not fields.get("unsupported"):
                     chip = self.chips[fields.get("profile_file") or fields["profile"]]
                     fields["unsupported"] = why_not_on_chip(
@@ -132,15 +150,36 @@ class _BenchPlan:
                     )
                 if fields["target"] == "board":
                     fields["repeats"] = self.bench.repeats
-                fields["leakage"] = self._leakage(fields["target"])
-                yield RunSpec(**fields, order=case["shares"] - 1, max_cycles=self.bench.max_cycles)
+                yield fields | {"leakage": self._leakage(fields["target"])}
+
+    def _in_hardware(self) -> Iterator[Fields]:
+        if not self.hardware_environments["target"]:
+            return
+        leakage = self.bench.leakage and self.bench.leakage.test_of_hardware()
+        for case in (
+            self._catalogue_cases(self.own.in_hardware(), True) if self.families else self._own_cases()
+        ):
+            fields = case | {
+                "profile": hardware.NO_PROFILE,
+                "synthesis": self.bench.synthesis,
+                "leakage": leakage,
+            }
+            if self.families:
+                fields["params"] = {name: value for name, value in case["params"].items() if name != "batch"}
+                # Only manifests decide a circuit, so a commit to the C sources leaves the run equal.
+                fields["files"] = [name for name in case["files"] if name.endswith(".toml")]
+            else:
+                fields["unsupported"] = hardware.NO_HARDWARE_FORM
+            yield from (fields | environment for environment in _combinations(self.hardware_environments))
 
     def _leakage(self, target: str) -> LeakageTest | None:
         bench = self.bench
         if bench.leakage is None:
             return None
         if bench.elf or target != "emulator":
-            raise BadInputError("a leakage test needs a family or a function, on the emulator", key="leakage")
+            raise BadInputError(
+                "a leakage test needs a family or a function, on the emulator or rtl", key="leakage"
+            )
         if bench.function and not bench.secrets:
             raise BadInputError("a leakage test needs to know the function's secrets", key="secrets")
         return bench.leakage.test()
@@ -148,8 +187,10 @@ class _BenchPlan:
     def _variants(self, family: Family) -> list[str]:
         return [name for name in self.bench.variants or family.variants if name in family.variants]
 
-    def _params(self, family: Family) -> dict[str, list[int | str]]:
-        return {name: self.bench.params[name] for name in family.params if name in self.bench.params}
+    def _params(self, family: Family, in_hardware: bool) -> dict[str, list[int | str]]:
+        """A pipeline takes one value in each clock, so it has no batch."""
+        names = [name for name in family.params if not (in_hardware and name == "batch")]
+        return {name: self.bench.params[name] for name in names if name in self.bench.params}
 
     def _flag_sets(self) -> list[list[str]]:
         flags = self.bench.flags
@@ -199,18 +240,17 @@ class _BenchPlan:
                     self.catalogue.variant(bound.name, variant)
 
     def _check_variant_folders(self) -> None:
-        called = {
-            name for family, own in self.own.folders for name in self.catalogue.variant(family, own).calls
-        }
+        variants = [self.catalogue.variant(*key) for key in self.own.folders]
+        called = {name for variant in variants for name in variant.calls}
+        called |= {name for variant in variants if variant.hardware for name in variant.hardware.calls}
         bound = {name for names in self.bench.bindings.values() for name in names}
         for family, name in self.own.folders:
             if family not in {*(self.bench.family or []), *called} and name not in bound:
                 message = f"no run uses {name}; run the family {family}, or bind it with {family}={name}"
                 raise BadInputError(message, key="variant_folders")
 
-    def _catalogue_cases(self) -> Iterator[Fields]:
-        bench = self.bench
-        unused = set(bench.bindings)
+    def _catalogue_cases(self, own: OwnCatalogue, in_hardware: bool) -> Iterator[Fields]:
+        bench, unused = self.bench, self._unused_bindings
         for family in self.families:
             with _blaming("vectors"):
                 if bench.vectors and family.kind != "kem":
@@ -219,13 +259,15 @@ class _BenchPlan:
                 if vectors:
                     check_vectors(self.files[vectors], vectors, family.name, self.own.installed)
             for params, variant, bindings, shares in product(
-                (with_defaults(family, given) for given in _combinations(self._params(family))),
+                (with_defaults(family, given) for given in _combinations(self._params(family, in_hardware))),
                 self._variants(family),
                 _combinations(bench.bindings),
                 bench.share_counts,
             ):
+                if in_hardware and family.variants[variant].hardware:
+                    hardware.check_size(shares, params)
                 with _blaming("bindings" if bindings else "variants"):
-                    node = self.own.resolve(family.name, variant, shares, params, bindings)
+                    node = own.resolve(family.name, variant, shares, params, bindings)
                 unsupported = node.unsupported() or self.own.why_unchecked(node)
                 paths = [path for path, _ in node.walk()]
                 unused -= {key for key in unused if unsupported or any(applies(key, path) for path in paths)}
@@ -244,9 +286,6 @@ class _BenchPlan:
                     "vectors": vectors,
                     **self.own.fields_for(node, self.files),
                 }
-        if unused:
-            key = min(unused)
-            raise BadInputError(f"none of the chosen variants calls {key}", key=f"bindings.{key}")
 
     def _own_cases(self) -> Iterator[Fields]:
         case = self._prebuilt(self.bench.elf) if self.bench.elf else self._own_code()

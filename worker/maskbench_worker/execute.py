@@ -12,6 +12,7 @@ from maskbench_core.profiles import Profile, load_profile, parse_profile
 from maskbench_core.profiling import PROFILE_ARTIFACT, components, modular_draws
 from maskbench_core.results import Outcome, Result, Status
 from maskbench_core.specs import RunSpec
+from maskbench_worker import rtl
 from maskbench_worker.baseline import baseline_metrics
 from maskbench_worker.build.builder import Builder, BuildFailedError
 from maskbench_worker.build.sandbox import sandbox_available
@@ -47,6 +48,11 @@ def execute(
         return Outcome(result=Result.of(spec, "unsupported", error=spec.unsupported))
     run = _Run(spec)
     try:
+        if spec.target == "rtl":
+            rtl.require_extra()
+            from maskbench_worker.rtl.run import run_design
+
+            return run_design(spec, blobs, catalogue or load_catalogue(), exhaustive)
         if spec.brings_code and require_sandbox and not sandbox_available():
             raise CannotRunError("this worker compiles users' code only under bubblewrap, which it lacks")
         profile = profile_of(spec, blobs)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from maskbench_backend.models import Point
-from maskbench_core.bindings import applies, resolve
+from maskbench_core.bindings import applies, resolve, with_defaults
 from maskbench_core.catalogue import Catalogue
 from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.hardware import AREA_METRICS, HARDWARE_METRICS, in_hardware
 from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY
 
 Item = TypeVar("Item")
@@ -93,13 +94,16 @@ def _phrase(dimension: str, value: str) -> str:
         return f"rng {value} cycles/word"
     if dimension.startswith(PARAM):
         return f"{dimension.removeprefix(PARAM)} = {value}"
-    return f"{'cycle model' if dimension == 'model' else dimension} {value}"
+    if dimension == "model":
+        return f"{'generators' if value.startswith('rtl') else 'cycle model'} {value}"
+    return f"{dimension} {value}"
 
 
 def _rebound(point: Point, catalogue: Catalogue) -> str:
     """The bindings that depart from the variant's own. Those vary with the shares, and split no line."""
     try:
-        shipped = resolve(catalogue, point.family, point.variant, point.shares, point.params, {})
+        params = with_defaults(catalogue.family(point.family), point.params)
+        shipped = resolve(catalogue, point.family, point.variant, point.shares, params, {})
         defaults = {path: node.variant.name for path, node in shipped.walk() if path}
     except (BadInputError, KeyError):  # the user's code, or a result that has outlived its variant
         defaults = {}
@@ -113,19 +117,31 @@ def _rebound(point: Point, catalogue: Catalogue) -> str:
     return ", ".join(f"{key}={name}" for key, name in sorted(point.bindings.items()) if departs(key, name))
 
 
+def points_for(metric: str, points: Sequence[Point]) -> list[Point]:
+    """Hardware's or firmware's, whichever has the metric. Yosys's version decides nothing but area."""
+    is_hardware = metric in HARDWARE_METRICS
+    if not (chosen := [point for point in points if (point.target == "rtl") == is_hardware]):
+        owner = "the rtl target" if is_hardware else "firmware"
+        raise BadInputError(f"{metric} is a metric of {owner}, and none of these results is", key="metric")
+    if is_hardware and metric not in AREA_METRICS:
+        return [point.model_copy(update={"toolchain_version": None}) for point in chosen]
+    return chosen
+
+
 def to_rows(points: Sequence[Point], catalogue: Catalogue) -> list[Row]:
     """Two profiles of one name, such as a file before and after an edit, are two chips."""
     versions = grouped({(point.profile, point.profile_hash) for point in points}, lambda pair: pair[0])
     params = sorted({name for point in points for name in point.params})
+    circuits = in_hardware(catalogue)
 
     def dimensions(point: Point) -> dict[str, str]:
-        is_ambiguous = len(versions[point.profile]) > 1
-        return {
+        is_ambiguous, is_hardware = len(versions[point.profile]) > 1, point.target == "rtl"
+        at = {
             "family": point.family,
             "variant": point.variant,
             "shares": str(point.shares),
             **{PARAM + name: str(point.params.get(name, "")) for name in params},
-            "bindings": _rebound(point, catalogue) if point.bindings else "",
+            "bindings": _rebound(point, circuits if is_hardware else catalogue) if point.bindings else "",
             "profile": f"{point.profile} #{(point.profile_hash or '')[:6]}"
             if is_ambiguous
             else point.profile,
@@ -138,6 +154,8 @@ def to_rows(points: Sequence[Point], catalogue: Catalogue) -> list[Row]:
             "workload": str(point.workload),
             "seed": str(point.seed),
         }
+        meaningless = {"profile": "", "seed": "", "rng": "zero" if point.rng == "zero" else ""}
+        return at | meaningless if is_hardware else at
 
     return [Row(point, dimensions(point)) for point in points]
 

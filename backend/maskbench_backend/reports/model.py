@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from maskbench_backend.models import ResultFilter, Text
+from maskbench_core.hardware import HardwareMetric
 
 FigureFormat = Literal["svg", "pdf", "png"]
 TableFormat = Literal["markdown", "latex"]
@@ -17,6 +18,7 @@ Metric = Literal[
     "stack_bytes",
     "code_bytes",
     "static_ram_bytes",
+    HardwareMetric,
 ]
 METRICS: dict[Metric, str] = {
     "cycles": "Cycles",
@@ -26,6 +28,12 @@ METRICS: dict[Metric, str] = {
     "stack_bytes": "Stack bytes",
     "code_bytes": "Code bytes",
     "static_ram_bytes": "Static RAM bytes",
+    "latency": "Latency in clocks",
+    "random_bits": "Random bits",
+    "flip_flops": "Flip-flops",
+    "luts": "7-series LUTs",
+    "cells": "Generic cells",
+    "logic_depth": "Logic depth",
 }
 MEDIA_TYPES = {
     "svg": "image/svg+xml",
@@ -124,7 +132,9 @@ class ReportQuery(ResultFilter):
 
     format: Literal["svg", "pdf", "png", "markdown", "latex"] = "svg"
     view: View = "scaling"
-    metric: Metric = "cycles"
+    metric: Annotated[
+        Metric, Field(description="Where all results are of the rtl target, `cycles` means `latency`")
+    ] = "cycles"
     x: Annotated[Text, Field(description="`shares`, or a parameter such as `bits`")] = "shares"
     baseline: Annotated[Text, Field(description="For `ratio`: a line's name in the legend")] | None = None
     panels: Annotated[Text, Field(description="`auto`, `none`, or what to split by, such as `rng`")] = "auto"

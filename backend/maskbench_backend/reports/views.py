@@ -16,6 +16,7 @@ from maskbench_backend.reports.model import (
     FigurePanel,
     FigurePoint,
     FigureSeries,
+    Metric,
     ReportQuery,
     Table,
     TableGroup,
@@ -23,9 +24,11 @@ from maskbench_backend.reports.model import (
 )
 from maskbench_backend.reports.palette import PUBLISHED_DASH, SlotOf, dash_of, slot_count
 from maskbench_core.errors import BadInputError
+from maskbench_core.hardware import AREA_METRICS, AREA_NOTE, HARDWARE_METRICS
 from maskbench_core.published import PublishedFigure
 
 _PROVENANCE = {"modelled": "Modelled in the emulator", "measured": "Measured on a board"}
+_OF_HARDWARE = "Modelled from the netlist"
 _SHARES = "Shares (order + 1)"
 _MOST_CROSSINGS = 8
 Published = Mapping[int, Sequence[PublishedFigure]]
@@ -59,7 +62,11 @@ class Report:
     def _caption(self) -> dict[str, str]:
         points = [row.point for row in self.arrangement.rows]
         families = list(dict.fromkeys(point.family for point in points))
-        kinds = "; ".join(dict.fromkeys(_PROVENANCE[point.provenance] for point in points))
+        kinds = "; ".join(
+            dict.fromkeys(
+                _OF_HARDWARE if point.target == "rtl" else _PROVENANCE[point.provenance] for point in points
+            )
+        )
         jobs = sorted({point.job_id for point in points})
         source = (
             _plural(len(jobs), "job")
@@ -114,6 +121,12 @@ class Views:
     published: Published
 
     def report(self) -> Report:
+        report = self._report()
+        if self.query.metric in AREA_METRICS:
+            report.notes.append(f"The {AREA_NOTE}.")
+        return report
+
+    def _report(self) -> Report:
         query, name = self.query, METRICS[self.query.metric]
         if query.view == "tradeoff":
             return self._tradeoff()
@@ -224,16 +237,23 @@ class Views:
         )
 
     def _tradeoff(self) -> Report:
-        usable = [row for row in self.rows if None not in (row.point.cycles, row.point.random_bytes)]
+        is_hardware = self.query.metric in HARDWARE_METRICS
+        randomness: Metric = "random_bits" if is_hardware else "random_bytes"
+        cost: Metric = self.query.metric if is_hardware else "cycles"
+        cost = "latency" if cost == randomness else cost
+        usable = [
+            row for row in self.rows if None not in (getattr(row.point, each) for each in (cost, randomness))
+        ]
         if not usable:
-            raise BadInputError("none of these results has both cycles and random bytes", key="view")
+            both = f"{cost} and {randomness}".replace("_", " ")
+            raise BadInputError(f"none of these results has both {both}", key="view")
         arrangement = _arranged(usable, None, self._panels_by())
-        x = FigureAxis(label=METRICS["random_bytes"], log=self.query.xscale != "linear")
-        y = FigureAxis(label=METRICS["cycles"], log=self.query.yscale != "linear")
+        x = FigureAxis(label=METRICS[randomness], log=self.query.xscale != "linear")
+        y = FigureAxis(label=METRICS[cost], log=self.query.yscale != "linear")
         panels, groups = [], []
         for title, lines in arrangement.panels:
             points = [line.rows[0].point for line in lines]
-            places = [FigurePoint(x=point.random_bytes or 0, y=point.cycles or 0) for point in points]
+            places = [FigurePoint(x=getattr(point, randomness), y=getattr(point, cost)) for point in points]
             pairs = list(zip(lines, places, strict=True))
             rivals = grouped(pairs, lambda pair: pair[0].context)
             fronts = {
@@ -251,10 +271,17 @@ class Views:
                 for line, at in pairs
             ]
             groups.append(TableGroup(title=title, rows=rows))
-        columns = ["Cycles", "Random bytes", "On the front"]
+        columns = [y.label, x.label, "On the front"]
         note = "Rings mark the Pareto front of each work and environment."
         return Report(
-            "cycles against randomness", arrangement, panels, "Variant", columns, groups, [], [note]
+            f"{y.label[0].lower()}{y.label[1:]} against randomness",
+            arrangement,
+            panels,
+            "Variant",
+            columns,
+            groups,
+            [],
+            [note],
         )
 
     def _components(self) -> Report:

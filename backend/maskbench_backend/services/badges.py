@@ -12,11 +12,13 @@ from maskbench_core.results import Result
 
 
 def badge_of(result: Result, run_id: int) -> Badge | None:
-    if not (result.verdict and (report := result.leakage)):
+    """A check with registers taken out is of another circuit than the run's."""
+    if not (result.verdict and (report := result.leakage)) or report.test.without_register:
         return None
     orders = [leak.order for leak in report.leaks] + [
         1 for each in report.timing if each.depends_on == "secret"
     ]
+    orders += [1] * bool(report.probing and report.probing.flaws)
     return Badge(
         run_id=run_id,
         verdict=result.verdict,
@@ -31,7 +33,16 @@ def _weight(badge: Badge) -> tuple[int, ...]:
     test = badge.test
     if badge.verdict == "leak":
         return 1, -badge.order, badge.run_id
-    return 0, not test.within, len(test.models), not test.noise, badge.order, test.traces, badge.run_id
+    is_whole = not test.within and test.models != ["glitch"]
+    return (
+        0,
+        is_whole,
+        len(set(test.models) - {"glitch"}),
+        not test.noise,
+        badge.order,
+        test.traces,
+        badge.run_id,
+    )
 
 
 class Badges:

@@ -6,10 +6,13 @@ import json
 from collections.abc import Iterable, Iterator
 
 from maskbench_backend.models import StoredResult
+from maskbench_core.hardware import HARDWARE_METRICS
 from maskbench_core.specs import RunAxes
 
 _LEADING = ("run_id", "job_id", *RunAxes.model_fields, "status", "provenance")
-COLUMNS = tuple(dict.fromkeys((*_LEADING, *StoredResult.model_fields)))
+_FIELDS = dict.fromkeys((*_LEADING, *StoredResult.model_fields))
+#: Hardware's come last, so that firmware's keep their places.
+COLUMNS = (*(name for name in _FIELDS if name not in HARDWARE_METRICS), *HARDWARE_METRICS)
 # A spreadsheet reads a cell that starts with one of these as a formula, also in full width.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 

@@ -131,7 +131,10 @@ class RunQueue:
     def _reuse(self, lease: Lease, spec: RunSpec, fingerprint: str, offer: Offer) -> bool:
         """Ends the run with the result that this worker would produce, if the store has it."""
         toolchain = spec.toolchain or offer.default_toolchain
-        key = _reuse_key(spec, fingerprint, toolchain, offer.toolchains.get(toolchain) if toolchain else None)
+        version = offer.toolchains.get(toolchain) if toolchain else None
+        if spec.target == "rtl":
+            toolchain, version = None, offer.synthesiser if spec.synthesis else None
+        key = _reuse_key(spec, fingerprint, toolchain, version)
         if key is None:
             return False
         with self._database.read() as connection:

@@ -12,6 +12,7 @@ from maskbench_backend.services.context import Service
 from maskbench_core.catalogue import load_catalogue
 from maskbench_core.config import DEFAULT_PROFILE, Config, parse_config
 from maskbench_core.flags import DEFAULT_OPTIMISATION
+from maskbench_core.hardware import AREA_METRICS
 from maskbench_core.kem_rows import ROWS, paper_rows
 from maskbench_core.model import Record
 from maskbench_core.published import (
@@ -123,13 +124,17 @@ def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] 
     """The paper's set-up for this row, as nearly as the catalogue allows, without the shares."""
     for match in _matches(row):
         if (match.family, match.variants[row.variant]) in variants:
-            platform = mapping().platforms.get(row.platform)
-            randomness = mapping().randomness.get(row.randomness_source)
-            return {
+            case = {
                 "family": match.family,
                 "variants": match.variants[row.variant],
                 "params": _params(match, row),
                 "bindings": match.bindings | match.papers_bindings,
+            }
+            if match.hardware:
+                return case | {"target": "rtl", "synthesis": row.metric in AREA_METRICS}
+            platform = mapping().platforms.get(row.platform)
+            randomness = mapping().randomness.get(row.randomness_source)
+            return case | {
                 "profile": platform.profiles[0] if platform else DEFAULT_PROFILE,
                 "rng": randomness.rngs[0] if randomness else "trng",
                 "opt": _optimisation(row),
@@ -139,8 +144,10 @@ def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] 
 
 def _config(name: str, rows: Sequence[tuple[PublishedRow, dict[str, Any] | None]]) -> Config | None:
     benches: dict[str, dict[str, Any]] = {}
+    needs_area = any(bench and bench.get("synthesis") for _, bench in rows)
     for row, bench in rows:
         if bench:
+            bench = bench | {"synthesis": True} if needs_area else bench
             benches.setdefault(repr(bench), bench | {"shares": []})["shares"].append(row.shares)
     return parse_config({"name": name, "bench": list(benches.values())}) if benches else None
 

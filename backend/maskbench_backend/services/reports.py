@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import Point
-from maskbench_backend.reports.arrange import to_rows
+from maskbench_backend.reports.arrange import points_for, to_rows
 from maskbench_backend.reports.model import ReportQuery
 from maskbench_backend.reports.palette import variant_slots
 from maskbench_backend.reports.tables import write_table
@@ -32,7 +32,10 @@ def report(service: Service, query: ReportQuery) -> Report:
     for each in papers.comparisons(service, query) if query.published and query.view == "scaling" else ():
         published[each.run_id].append(each.figure)
     catalogue = load_catalogue()
-    rows = to_rows([Point.model_validate(point) for point in data["points"]], catalogue)
+    points = [Point.model_validate(point) for point in data["points"]]
+    if query.metric == "cycles" and all(point.target == "rtl" for point in points):
+        query = query.model_copy(update={"metric": "latency"})
+    rows = to_rows(points_for(query.metric, points), catalogue)
     return Views(query, rows, variant_slots(catalogue), published).report()
 
 

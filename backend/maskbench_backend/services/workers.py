@@ -9,6 +9,7 @@ from maskbench_backend.models import Worker
 from maskbench_backend.services.context import Service
 from maskbench_backend.store.database import Now, insert_new, moment
 from maskbench_backend.store.tables import queue, workers
+from maskbench_core.hardware import HOW_TO_INSTALL
 from maskbench_core.protocol import ANY_TOOLCHAIN, Presence, Route
 
 #: Workers announce themselves several times within this.
@@ -88,6 +89,8 @@ def why_waiting(live: Sequence[LiveWorker], route_key: str, fingerprint: str) ->
             "on a worker, or retry the job if the server itself was upgraded"
         )
     route = Route.from_key(route_key)
+    if route.target == "rtl":
+        return f"no worker offers {needs(route)}; on one of them, {HOW_TO_INSTALL}"
     boards = (worker.presence.board for worker in live)
     troubles = [board.reason for board in boards if board and board.reason and route.board in board.profiles]
     return "; ".join([f"no worker offers {needs(route)}", *troubles[:3]])

@@ -18,13 +18,13 @@ from sqlalchemy import (
     text,
 )
 
+from maskbench_core.hardware import HARDWARE_METRICS
 from maskbench_core.tracking.budgets import METRICS
 
 #: The newest migration. A test keeps the two in step.
-REVISION = "0004"
+REVISION = "0005"
 
-#: The metrics that have a column. Every other field of a result lives only in `runs.result`.
-METRIC_COLUMNS = (
+_FIRMWARE_METRICS = (
     "cycles",
     "instructions",
     "rng_wait_cycles",
@@ -33,6 +33,8 @@ METRIC_COLUMNS = (
     "code_bytes",
     "static_ram_bytes",
 )
+#: The metrics that have a column. Every other field of a result lives only in `runs.result`.
+METRIC_COLUMNS = (*_FIRMWARE_METRICS, *HARDWARE_METRICS)
 
 metadata = MetaData(
     naming_convention={
@@ -178,7 +180,7 @@ results = Table(
     Index("ix_results_tested", "image_hash", sqlite_where=TESTED, postgresql_where=TESTED),
     Index(None, "job_id", "status", "reused", "fingerprint"),
     # Answers a filter on the axes, in any order, without a visit to the table.
-    Index("ix_results_by_setup", "setup_id", "run_id", "status", "job_id", *METRIC_COLUMNS),
+    Index("ix_results_by_setup", "setup_id", "run_id", "status", "job_id", *_FIRMWARE_METRICS),
     Index(None, "cycles", "run_id"),
     # Partial, or SQLite would search for the many `ok` results through it too.
     Index("ix_results_not_ok", "status", "run_id", "setup_id", sqlite_where=NOT_OK, postgresql_where=NOT_OK),

@@ -8,7 +8,7 @@ from maskbench.commands.run import AsJson
 from maskbench.terminal import Column, print_json, print_line, print_table
 
 if TYPE_CHECKING:
-    from maskbench_core.manifests import Family
+    from maskbench_core.manifests import Family, Variant
 
 
 def list_catalogue(
@@ -29,6 +29,10 @@ def list_catalogue(
         _print_families(families)
 
 
+def _marked(variant: "Variant") -> str:
+    return variant.name + "*" * bool(variant.hardware)
+
+
 def _print_families(families: list["Family"]) -> None:
     from maskbench_core.paths import bench_configs_dir
 
@@ -36,9 +40,10 @@ def _print_families(families: list["Family"]) -> None:
         [
             Column("family", [family.name for family in families]),
             Column("what it does", [family.title for family in families], optional=True),
-            Column("variants", [", ".join(family.variants) for family in families]),
+            Column("variants", [", ".join(map(_marked, family.variants.values())) for family in families]),
         ]
     )
+    print_line("* has a hardware form too, for --target rtl.", "dim")
     print_line(
         "\nReady configs: " + ", ".join(sorted(path.stem for path in bench_configs_dir().glob("*.toml")))
     )
@@ -62,6 +67,7 @@ def _print_family(family: "Family") -> None:
             "shares": compact(variant.shares),
             "limits": "; ".join(each.reason for each in variant.requires),
             "calls": calls,
+            "rtl": variant.hardware and variant.hardware.summary,
             "choose": variant.choose_when,
         }
         for label, fact in facts.items():

@@ -52,7 +52,8 @@ View = Annotated[
     str, _option("--view", "VIEW", "scaling (default), ratio, overhead, tradeoff, components or trng.")
 ]
 Metric = Annotated[
-    str, _option("--metric", "METRIC", "cycles (default), random_bytes, stack_bytes and so on.")
+    str,
+    _option("--metric", "METRIC", "cycles (default), random_bytes, stack_bytes, latency, luts and so on."),
 ]
 Along = Annotated[str, _option("--x", "AXIS", "shares (default), or a parameter such as bits.")]
 Baseline = Annotated[

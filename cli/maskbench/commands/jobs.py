@@ -128,6 +128,7 @@ def show(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
         for run in client.runs(job_id):
             spec, result = run.spec, run.result
             params = " ".join(f"{key}={value}" for key, value in spec.params.items())
+            params += " (rtl)" * (spec.target == "rtl")
             state = (
                 f"{result.status} (reused)"
                 if result and result.reused
@@ -136,7 +137,9 @@ def show(job_id: JobId, server: Server = None, as_json: AsJson = False) -> None:
                 else run.state
             )
             cycles, note = (
-                (result.cycles, result.error or result.provenance) if result else (None, run.worker)
+                (result.latency if spec.target == "rtl" else result.cycles, result.error or result.provenance)
+                if result
+                else (None, run.worker)
             )
             rows.append(
                 (run.id, spec.family, spec.variant, spec.shares, params, spec.rng, state, cycles, note)
@@ -175,7 +178,7 @@ def log(run_id: RunId, server: Server = None) -> None:
 @app.command()
 def artifact(
     run_id: RunId,
-    name: Annotated[str, typer.Argument(help="Such as firmware.elf or firmware.map.")],
+    name: Annotated[str, typer.Argument(help="Such as firmware.elf, firmware.map or design.v.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: run-RUN-NAME.")] = None,
     server: Server = None,
 ) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from maskbench_core.sweep import Sweep
 
 _OF_THE_JOB = ("server", "workers", "priority", "force")
-_NOT_FROM_RUN = ("components", "vectors")
+_NOT_FROM_RUN = ("components", "vectors", "verilog")
 #: A gadget's test with fewer traces than this, times its order squared, is not worth an estimate.
 _FEW_TRACES = 25_000
 
@@ -46,7 +46,11 @@ def leak(
     test_order: Annotated[Text, _option("--test-order", "N", "Test orders 1 to N (3). Default: 1.")] = None,
     models: Annotated[
         run.Axis,
-        _option("--models", "A,B", "value, register, operand, result, load, store, memory. Default: all."),
+        _option(
+            "--models",
+            "A,B",
+            "value, register, operand, result, load, store, memory; on rtl, toggle and glitch. Default: all.",
+        ),
     ] = None,
     window: Annotated[
         Text, _option("--window", "N", "From order 2, pair samples up to N instructions apart. Default: 20.")
@@ -55,6 +59,9 @@ def leak(
     classes: Annotated[Text, _option("--classes", "C", "fixed-random (default) or fixed-fixed.")] = None,
     fixed: Annotated[Text, _option("--fixed", "F", "The fixed secret: zero (default) or drawn.")] = None,
     within: Annotated[Text, _option("--within", "FUNCTION", "Trace only the calls of this function.")] = None,
+    without_register: Annotated[
+        Text, _option("--without-register", "NAME", "On rtl, probe the design without these, such as reg_v.")
+    ] = None,
     max_seconds: Annotated[
         Text, _option("--max-seconds", "N", "Refuse a test estimated to take longer. Default: 3000.")
     ] = None,
@@ -67,6 +74,7 @@ def leak(
 
     test = {"traces": traces, "test_order": test_order, "models": models, "window": window, "noise": noise}
     test |= {"classes": classes, "fixed": fixed, "within": within, "max_seconds": max_seconds}
+    test["without_register"] = without_register
     job = {name: of_run.pop(name) for name in _OF_THE_JOB}
     dry_run, as_json = of_run.pop("dry_run"), of_run.pop("as_json")
     config, sweep = _select(of_run.pop("what"), of_run, {**test, "export": True if export else None})
@@ -129,6 +137,8 @@ def _estimate(config: "Config", sweep: "Sweep", job: dict[str, Any]) -> None:
 
     kems = {name for name, family in load_catalogue().families.items() if family.kind == "kem"}
     tested = [(spec, spec.leakage) for spec in sweep.runs if spec.leakage and not spec.unsupported]
+    # A circuit's test is estimated by its worker, which has the netlist within seconds.
+    tested = [(spec, test) for spec, test in tested if spec.target != "rtl"]
     effort = sum(test.traces * test.test_order**2 for _, test in tested)
     if effort < _FEW_TRACES and not any(spec.family in kems for spec, _ in tested):
         return
@@ -157,7 +167,7 @@ def _save_traces(report: "JobReport", folder: Path, server: str | None) -> None:
 
     with connected(server) as client:
         for result in report.results:
-            if result.verdict:
+            if result.traces:
                 path = folder / f"run-{result.run_id}-{TRACES_ARTIFACT}"
                 path.write_bytes(client.artifact(result.run_id, TRACES_ARTIFACT))
                 say(f"wrote {path}: {result.family} {result.variant} at {result.shares} shares")

@@ -1,6 +1,7 @@
 """`maskbench run`."""
 
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -53,6 +54,15 @@ def run(
     seed: Annotated[Axis, _axis("--seed", "N", "Decides inputs and masks. Default: 1.")] = None,
     max_cycles: Annotated[str | None, _axis("--max-cycles", "N", "When a call counts as endless.")] = None,
     vectors: Annotated[str | None, _axis("--vectors", "FILE", "Known answers to run through a KEM.")] = None,
+    synthesis: Annotated[
+        bool | None,
+        typer.Option(
+            help="On the rtl target, whether Yosys gives the area. Default: yes.", show_default=False
+        ),
+    ] = None,
+    verilog: Annotated[
+        Path | None, _axis("--verilog", "DIR", "On the rtl target, save each design and its test bench.")
+    ] = None,
     components: Annotated[
         bool, typer.Option("--components", help="Also show each run's components.")
     ] = False,
@@ -66,7 +76,7 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="On a server, reuse no earlier result.")] = False,
 ) -> None:
     """Build, run and check a sweep. Options replace the keys of a config."""
-    from maskbench import selection, tables
+    from maskbench import hardware, selection, tables
     from maskbench_core.sweep import expand
 
     options = {
@@ -86,6 +96,7 @@ def run(
         "max_cycles": max_cycles,
         "repeats": repeats,
         "vectors": vectors,
+        "synthesis": synthesis,
     }
     with selection.blaming_options(options):
         config = selection.select(what, options)
@@ -93,6 +104,8 @@ def run(
     if dry_run:
         show_plan(sweep, as_json)
         return
+    if verilog:
+        hardware.prepare_folder(verilog, sweep)
     job = {"workers": workers, "priority": priority, "force": force}
     report = run_sweep(config, sweep, server=server, probes=probes, asked_for_board=bool(target), **job)
     if as_json:
@@ -101,6 +114,8 @@ def run(
         tables.print_results(report.results)
         for result in report.results if components or len(report.results) == 1 else []:
             tables.print_components(result)
+    if verilog:
+        hardware.save_designs(report.results, verilog, server)
     finish(report)
 
 
@@ -125,6 +140,7 @@ def run_sweep(
     """A config may be somebody else's, so only the command line can ask for whichever board is attached."""
     from maskbench.jobs import run_job
     from maskbench.local_workers import attached_probe, board_profiles, own_probes
+    from maskbench_worker import rtl
     from maskbench_worker.build.toolchain import select_toolchain
 
     choices = own_probes(probes, server)
@@ -135,6 +151,8 @@ def run_sweep(
     elif server is None and not choices:
         choices = [attached_probe(asked_for_board)]
     if server is None:
+        if any(spec.target == "rtl" and not spec.unsupported for spec in sweep.runs):
+            rtl.require_extra()
         for toolchain in {spec.toolchain for spec in sweep.runs if spec.toolchain}:
             select_toolchain(toolchain)
     with progress(sweep.name) as on_progress:

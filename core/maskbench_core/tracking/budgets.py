@@ -11,14 +11,19 @@ from pydantic import BeforeValidator, model_validator
 
 from maskbench_core import values
 from maskbench_core.errors import unknown
+from maskbench_core.hardware import HardwareMetric
 from maskbench_core.limits import MAX_SHARES
 from maskbench_core.model import Document, key_error
 from maskbench_core.specs import RunAxes
 
-Metric = Literal["cycles", "random_bytes", "stack_bytes", "code_bytes", "static_ram_bytes", "instructions"]
+Metric = Literal[
+    "cycles", "random_bytes", "stack_bytes", "code_bytes", "static_ram_bytes", "instructions", HardwareMetric
+]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 #: Without a budget these may not rise, and the others are only reported.
-GATED_METRICS: tuple[Metric, ...] = METRICS[:4]
+GATED_METRICS: tuple[Metric, ...] = (*METRICS[:4], "latency", "random_bits", "flip_flops", "luts")
+#: Without a budget these may not drop either.
+RANDOMNESS_METRICS: tuple[Metric, ...] = ("random_bytes", "random_bits")
 ANY = "any"
 _SHORT_NAMES = {
     "randomness": "random_bytes",
@@ -119,7 +124,7 @@ def rule_for(budgets: Sequence[Budget], case: RunAxes, metric: Metric) -> Rule:
             given |= budget.model_dump(include={"rise", "drop", "drift", "limit"}, exclude_none=True)
     is_strict = metric in GATED_METRICS and not given.keys() & {"limit", "drift"}
     rise = given.get("rise", "0" if is_strict else ANY)
-    return replace(Rule(rise, drop="0" if metric == "random_bytes" else ANY, drift=rise), **given)
+    return replace(Rule(rise, drop="0" if metric in RANDOMNESS_METRICS else ANY, drift=rise), **given)
 
 
 def exceeds(change: int, allowance: str, base: int) -> bool:

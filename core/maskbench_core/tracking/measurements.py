@@ -109,6 +109,9 @@ def measured_runs(runs: Sequence[tuple[RunSpec, Result, int]]) -> list[Measured]
 
 def _measured(spec: RunSpec, result: Result, run_id: int, by_sources: bool) -> Measured:
     details = spec.bindings | (spec.own_code.defines if spec.own_code else {})
+    if spec.target == "rtl" and not by_sources:
+        # Bindings are what a commit changes of a circuit, so its series must go on across them.
+        details = {}
     if by_sources:
         code = spec.own_code
         places = [*code.sources, *code.includes] if code else [*spec.variant_folders, spec.firmware]

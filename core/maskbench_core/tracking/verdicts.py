@@ -8,7 +8,15 @@ from maskbench_core.model import Record
 from maskbench_core.results import Status
 from maskbench_core.tracking import rank_test
 from maskbench_core.tracking.attribution import Costs, FunctionChange, function_changes, responsible
-from maskbench_core.tracking.budgets import METRICS, Budget, Metric, Rule, exceeds, rule_for
+from maskbench_core.tracking.budgets import (
+    METRICS,
+    RANDOMNESS_METRICS,
+    Budget,
+    Metric,
+    Rule,
+    exceeds,
+    rule_for,
+)
 from maskbench_core.tracking.leaks import new_leaks
 from maskbench_core.tracking.measurements import Case, Environment, Measured
 
@@ -196,7 +204,7 @@ def _judge(
         return "regression", f"may rise by {rule.rise}" if rule.rise != "0" else "may not rise"
     if delta is not None and exceeds(-delta, rule.drop, now - delta):
         allowed = f"may drop by {rule.drop}" if rule.drop != "0" else "may not drop"
-        if metric == "random_bytes":
+        if metric in RANDOMNESS_METRICS:
             return "randomness_drop", f"{allowed}: is a refresh lost?"
         return "regression", allowed
     if rule.limit is not None and now > rule.limit:

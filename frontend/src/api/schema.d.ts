@@ -1402,6 +1402,11 @@ export interface components {
             vectors?: string | null;
             leakage?: components["schemas"]["LeakageConfig"] | null;
             /**
+             * Synthesis
+             * @default true
+             */
+            synthesis?: boolean;
+            /**
              * Variant Folders
              * @default []
              */
@@ -1635,10 +1640,14 @@ export interface components {
              *       "cycles",
              *       "random_bytes",
              *       "stack_bytes",
-             *       "code_bytes"
+             *       "code_bytes",
+             *       "latency",
+             *       "random_bits",
+             *       "flip_flops",
+             *       "luts"
              *     ]
              */
-            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions")[];
+            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth")[];
             /** Family */
             family?: string[] | null;
             /** Variant */
@@ -1882,7 +1891,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Base */
             base: number | null;
             /** Head */
@@ -2310,7 +2319,7 @@ export interface components {
             /** Key */
             key: string;
             /** Metric */
-            metric: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions") | null;
+            metric: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
             /** Before */
             before: number | null;
             /** After */
@@ -2359,6 +2368,16 @@ export interface components {
             next: string | null;
         };
         /**
+         * Flaw
+         * @description A wire whose glitches show something that depends on the secret.
+         */
+        Flaw: {
+            /** Wire */
+            wire: string;
+            /** Sees */
+            sees: string[];
+        };
+        /**
          * FunctionChange
          * @description A function's own part of a metric, without its callees'. For the stack that is its frame.
          */
@@ -2369,7 +2388,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Base */
             base: number;
             /** Head */
@@ -2437,7 +2456,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Shas */
             shas: string[];
             /** Positions */
@@ -2542,7 +2561,7 @@ export interface components {
              * Model
              * @enum {string}
              */
-            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch";
             /** Part */
             part: string;
             earlier?: components["schemas"]["Place"] | null;
@@ -2577,7 +2596,7 @@ export interface components {
              * Model
              * @enum {string}
              */
-            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch";
             /** Part */
             part: string;
             earlier: components["schemas"]["Place"] | null;
@@ -2620,7 +2639,7 @@ export interface components {
              *       "memory"
              *     ]
              */
-            models?: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            models?: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch")[];
             /**
              * Window
              * @default 20
@@ -2655,6 +2674,8 @@ export interface components {
              * @default 3000
              */
             max_seconds?: number;
+            /** Without Register */
+            without_register?: string | null;
         };
         /** LeakageReport */
         "LeakageReport-Input": {
@@ -2684,6 +2705,7 @@ export interface components {
             unconfirmed: number;
             /** Timing */
             timing: components["schemas"]["TimingDependence"][];
+            probing?: components["schemas"]["ProbingReport-Input"] | null;
             /** Processor Seconds */
             processor_seconds: number;
         };
@@ -2715,6 +2737,7 @@ export interface components {
             unconfirmed: number;
             /** Timing */
             timing: components["schemas"]["TimingDependence"][];
+            probing: components["schemas"]["ProbingReport-Output"] | null;
             /** Processor Seconds */
             processor_seconds: number;
         };
@@ -2742,7 +2765,7 @@ export interface components {
              *       "memory"
              *     ]
              */
-            models?: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            models?: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch")[];
             /**
              * Window
              * @default 20
@@ -2777,6 +2800,8 @@ export interface components {
              * @default 3000
              */
             max_seconds?: number;
+            /** Without Register */
+            without_register?: string | null;
         };
         /** LeakageTest */
         "LeakageTest-Output": {
@@ -2802,7 +2827,7 @@ export interface components {
              *       "memory"
              *     ]
              */
-            models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch")[];
             /**
              * Window
              * @default 20
@@ -2837,6 +2862,8 @@ export interface components {
              * @default 3000
              */
             max_seconds: number;
+            /** Without Register */
+            without_register: string | null;
         };
         /**
          * Lease
@@ -3005,6 +3032,8 @@ export interface components {
              * @default false
              */
             sandbox?: boolean;
+            /** Synthesiser */
+            synthesiser?: string | null;
         };
         /**
          * Offer
@@ -3039,6 +3068,8 @@ export interface components {
              * @default false
              */
             sandbox: boolean;
+            /** Synthesiser */
+            synthesiser: string | null;
         };
         /**
          * OwnCode
@@ -3112,7 +3143,7 @@ export interface components {
         };
         /**
          * Place
-         * @description An instruction.
+         * @description An instruction. In hardware it is a clock, and `function` names the instances at work in it.
          */
         Place: {
             /** Address */
@@ -3237,6 +3268,18 @@ export interface components {
             code_bytes: number | null;
             /** Static Ram Bytes */
             static_ram_bytes: number | null;
+            /** Latency */
+            latency: number | null;
+            /** Random Bits */
+            random_bits: number | null;
+            /** Flip Flops */
+            flip_flops: number | null;
+            /** Luts */
+            luts: number | null;
+            /** Cells */
+            cells: number | null;
+            /** Logic Depth */
+            logic_depth: number | null;
             badge: components["schemas"]["Badge"] | null;
             /** Extra */
             extra: {
@@ -3306,7 +3349,7 @@ export interface components {
              * Model
              * @enum {string}
              */
-            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch";
             /** Part */
             part: string;
             earlier?: components["schemas"]["Place"] | null;
@@ -3330,10 +3373,70 @@ export interface components {
              * Model
              * @enum {string}
              */
-            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory";
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch";
             /** Part */
             part: string;
             earlier: components["schemas"]["Place"] | null;
+        };
+        /** ProbingReport */
+        "ProbingReport-Input": {
+            /** Skipped */
+            skipped?: string | null;
+            /**
+             * Probes
+             * @default 0
+             */
+            probes?: number;
+            /**
+             * Cases
+             * @default 0
+             */
+            cases?: number;
+            /**
+             * Flaws
+             * @default []
+             */
+            flaws?: components["schemas"]["Flaw"][];
+            /**
+             * Flaw Count
+             * @default 0
+             */
+            flaw_count?: number;
+            /**
+             * Removed Registers
+             * @default 0
+             */
+            removed_registers?: number;
+        };
+        /** ProbingReport */
+        "ProbingReport-Output": {
+            /** Skipped */
+            skipped: string | null;
+            /**
+             * Probes
+             * @default 0
+             */
+            probes: number;
+            /**
+             * Cases
+             * @default 0
+             */
+            cases: number;
+            /**
+             * Flaws
+             * @default []
+             */
+            flaws: components["schemas"]["Flaw"][];
+            /**
+             * Flaw Count
+             * @default 0
+             */
+            flaw_count: number;
+            /**
+             * Removed Registers
+             * @default 0
+             */
+            removed_registers: number;
         };
         /** Profile */
         Profile: {
@@ -3673,6 +3776,18 @@ export interface components {
             public_key_check_cycles?: number | null;
             /** Vectors Passed */
             vectors_passed?: number | null;
+            /** Latency */
+            latency?: number | null;
+            /** Random Bits */
+            random_bits?: number | null;
+            /** Flip Flops */
+            flip_flops?: number | null;
+            /** Luts */
+            luts?: number | null;
+            /** Cells */
+            cells?: number | null;
+            /** Logic Depth */
+            logic_depth?: number | null;
             /**
              * Status
              * @enum {string}
@@ -3869,6 +3984,11 @@ export interface components {
              * @default false
              */
             tracked: boolean;
+            /**
+             * Synthesis
+             * @default true
+             */
+            synthesis: boolean;
         };
         /**
          * Secret
@@ -4044,6 +4164,18 @@ export interface components {
             public_key_check_cycles: number | null;
             /** Vectors Passed */
             vectors_passed: number | null;
+            /** Latency */
+            latency: number | null;
+            /** Random Bits */
+            random_bits: number | null;
+            /** Flip Flops */
+            flip_flops: number | null;
+            /** Luts */
+            luts: number | null;
+            /** Cells */
+            cells: number | null;
+            /** Logic Depth */
+            logic_depth: number | null;
             /**
              * Status
              * @enum {string}
@@ -4587,6 +4719,11 @@ export interface components {
             /** @default null */
             leakage?: components["schemas"]["LeakageConfigInput"] | null;
             /**
+             * Synthesis
+             * @default true
+             */
+            synthesis?: boolean;
+            /**
              * Variant Folders
              * @default []
              */
@@ -4645,7 +4782,11 @@ export interface components {
              *       "cycles",
              *       "random_bytes",
              *       "stack_bytes",
-             *       "code_bytes"
+             *       "code_bytes",
+             *       "latency",
+             *       "random_bits",
+             *       "flip_flops",
+             *       "luts"
              *     ]
              */
             metric?: number | string | (number | string)[];
@@ -4799,6 +4940,11 @@ export interface components {
              * @default 3000
              */
             max_seconds?: number | string;
+            /**
+             * Without Register
+             * @default null
+             */
+            without_register?: string | null;
         };
         /** SecretConfig */
         SecretConfigInput: {
@@ -5989,7 +6135,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 /** @description The `next` of the page before */
                 cursor?: string | null;
                 limit?: number;
@@ -6074,7 +6220,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 format?: "csv" | "json";
             };
             header?: never;
@@ -6322,7 +6468,8 @@ export interface operations {
                 hardened?: boolean | null;
                 format?: "svg" | "pdf" | "png" | "markdown" | "latex";
                 view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
-                metric?: "cycles" | "random_bytes" | "instructions" | "rng_wait_cycles" | "stack_bytes" | "code_bytes" | "static_ram_bytes";
+                /** @description Where all results are of the rtl target, `cycles` means `latency` */
+                metric?: "cycles" | "random_bytes" | "instructions" | "rng_wait_cycles" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
                 /** @description `shares`, or a parameter such as `bits` */
                 x?: string;
                 baseline?: string | null;
@@ -8885,7 +9032,7 @@ export interface operations {
     get_history: {
         parameters: {
             query?: {
-                metric?: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             };
             header?: never;
             path: {

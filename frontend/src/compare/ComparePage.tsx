@@ -7,27 +7,28 @@ import { useVariantSlots } from "../figures/Key";
 import { Values } from "../figures/Values";
 import { count, plural } from "../lib/format";
 import { link, type UrlState, useUrlState } from "../lib/hooks";
-import { COSTS, METRIC_NAMES } from "../lib/metrics";
+import { COSTS, type Metric } from "../lib/metrics";
 import { QuickTour } from "../pages/QuickTour";
 import { plainOptions, Segmented } from "../ui/controls";
 import { Page } from "../ui/layout";
 import { ButtonLink, Empty, Loaded, Loading, Notice } from "../ui/states";
 import { type Arrangement, PANELS_PER_PAGE, subjectsOf } from "./arrange";
-import { chosenIn, dimensionsOf, filterRows, nameOf, type Row, varies } from "./dimensions";
+import { chosenIn, dimensionsOf, filterRows, nameOf, type Row, rowsFor, varies } from "./dimensions";
 import { Filters } from "./Filters";
 import { MissingRuns } from "./MissingRuns";
 import { usePublished } from "./usePublished";
 import { useRows } from "./useRows";
 import { type Choices, ViewControls } from "./ViewControls";
-import { axesOf, draw, type Settings, type View, VIEWS } from "./views";
+import { axesOf, draw, metricsFor, type Settings, type View, VIEWS } from "./views";
 
 const VIEW_NAMES = Object.keys(VIEWS) as View[];
 const named = (dimension: string) => ({ value: dimension, label: nameOf(dimension) });
 const valuesIn = (options: { value: string }[]) => options.map(({ value }) => value);
 
-function choicesOf(rows: Row[]): Choices {
+function choicesOf(rows: Row[], metrics: Metric[]): Choices {
   const facets = dimensionsOf(rows).filter((dimension) => varies(rows, dimension));
   return {
+    metrics,
     axes: axesOf(rows).map(named),
     baselines: plainOptions(subjectsOf(rows)),
     panels: [
@@ -47,7 +48,7 @@ function readSettings(url: UrlState, choices: Choices): Omit<Settings, "slotOf">
   return {
     view,
     along,
-    metric: url.choice("metric", METRIC_NAMES),
+    metric: url.choice("metric", choices.metrics),
     cost: url.choice("metric", COSTS),
     baseline: url.choice("baseline", valuesIn(choices.baselines)),
     panelsBy: url.choice("panels", valuesIn(choices.panels)),
@@ -94,8 +95,12 @@ interface ComparisonProps {
 function Comparison({ points, scope, families, chosenFamilies, isStale }: ComparisonProps) {
   const url = useUrlState();
   const slotOf = useVariantSlots();
-  const all = useRows(points);
-  const choices = useMemo(() => choicesOf(all), [all]);
+  const ofAllTargets = useRows(points);
+  const view = url.choice("view", VIEW_NAMES);
+  const metrics = useMemo(() => metricsFor(view, ofAllTargets), [view, ofAllTargets]);
+  const metric = url.choice("metric", metrics);
+  const all = useMemo(() => rowsFor(metric, ofAllTargets), [metric, ofAllTargets]);
+  const choices = useMemo(() => choicesOf(all, metrics), [all, metrics]);
   const rows = useMemo(() => filterRows(all, url.search), [all, url.search]);
   const read = useMemo(() => readSettings(url, choices), [url, choices]);
   const published = usePublished(
@@ -127,6 +132,8 @@ function Comparison({ points, scope, families, chosenFamilies, isStale }: Compar
         <Loading />
       ) : rows.length ? (
         <MissingRuns view={settings.view} rows={rows} />
+      ) : ofAllTargets.length && !all.length ? (
+        <Empty title="This view is for firmware">Scaling, Ratio and Trade-off show hardware too.</Empty>
       ) : (
         <Empty
           title="No result passes these filters"

@@ -1,9 +1,10 @@
 import type { UrlState } from "../lib/hooks";
-import { COST_OPTIONS, METRIC_NAMES, METRICS } from "../lib/metrics";
+import { COST_OPTIONS, type Metric, METRICS } from "../lib/metrics";
 import { type Option, Segmented, Select } from "../ui/controls";
 import type { Settings } from "./views";
 
 export interface Choices {
+  metrics: Metric[];
   axes: Option[];
   baselines: Option[];
   panels: Option[];
@@ -54,10 +55,10 @@ export function ViewControls({
       </div>
     );
   }
-  const metrics = METRIC_NAMES.map((value) => ({ value, label: METRICS[value] }));
+  const metrics = choices.metrics.map((value) => ({ value, label: METRICS[value] }));
   return (
     <div className="controls">
-      {view !== "tradeoff" && (
+      {metrics.length > 1 && (
         <Select label="Metric" options={metrics} {...bound("metric", settings.metric)} />
       )}
       {(view === "scaling" || view === "ratio") && (

@@ -1,6 +1,7 @@
 import type { Catalogue, Point, Variant } from "../api/types";
 import { own } from "../lib/collections";
 import { pairs } from "../lib/format";
+import { inHardware } from "../lib/metrics";
 
 /** Whether a binding such as `and` or `add.and` names the call at the path `add.and`. */
 const applies = (key: string, path: string) => `.${path}`.endsWith(`.${key}`);
@@ -28,15 +29,28 @@ function defaultCalls(
   });
 }
 
-export type Rebound = (point: Pick<Point, "family" | "variant" | "bindings">) => string;
+/** The same for a hardware form, which has calls of its own and no bindings. */
+function circuitCalls(catalogue: Catalogue, family: string, name: string, above = ""): [string, string][] {
+  const calls = own(own(catalogue.families, family)?.variants ?? {}, name)?.hardware?.calls ?? {};
+  return Object.entries(calls).flatMap(([callee, serving]) => [
+    [above + callee, serving],
+    ...circuitCalls(catalogue, callee, serving, `${above}${callee}.`),
+  ]);
+}
+
+export type Rebound = (point: Pick<Point, "family" | "variant" | "bindings"> & { target?: string }) => string;
 
 /** The bindings that depart from the variant's defaults. A KEM has a dozen, which would drown every label. */
 export function reboundIn(catalogue: Catalogue | undefined): Rebound {
   const known = new Map<string, string>();
-  return ({ family, variant, bindings }) => {
-    const key = JSON.stringify([family, variant, bindings]);
+  return ({ family, variant, bindings, target }) => {
+    const key = JSON.stringify([family, variant, bindings, target]);
     if (!known.has(key)) {
-      const defaults = catalogue ? defaultCalls(catalogue, family, variant, [], []) : [];
+      const defaults = !catalogue
+        ? []
+        : inHardware({ target })
+          ? circuitCalls(catalogue, family, variant)
+          : defaultCalls(catalogue, family, variant, [], []);
       const departing = Object.entries(bindings).filter(([bound, serving]) => {
         // Where a family's callers get different variants, each key is a whole path.
         const isPath =

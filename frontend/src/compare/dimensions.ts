@@ -1,6 +1,7 @@
 import type { Point } from "../api/types";
 import { unique } from "../lib/collections";
 import { naturalOrder } from "../lib/format";
+import { AREA_METRICS, HARDWARE_METRICS, inHardware, type Metric } from "../lib/metrics";
 import type { Rebound } from "./bindings";
 
 /** A result with its value in each dimension. A dimension is anything that can change a number. */
@@ -43,8 +44,23 @@ function toRow(point: Point, bindings: string, profileIsAmbiguous: boolean): Row
     seed: String(point.seed),
   };
   for (const [name, value] of Object.entries(point.params)) at[PARAM + name] = String(value);
+  if (inHardware(point))
+    Object.assign(at, { profile: "", seed: "", rng: point.rng === "zero" ? "zero" : "" });
   return { point, at };
 }
+
+/** Hardware's or firmware's, whichever has the metric. Yosys's version decides nothing but area. */
+export function rowsFor(metric: Metric, rows: Row[]): Row[] {
+  if (AREA_METRICS.includes(metric)) return rows.filter(({ point }) => point[metric] != null);
+  if (!HARDWARE_METRICS.includes(metric)) return rows.filter(({ point }) => !inHardware(point));
+  return rows
+    .filter(({ point }) => inHardware(point))
+    .map(({ point, at }) => ({ point, at: { ...at, toolchain: "" } }));
+}
+
+/** Those of `metrics` that some row has a number for. */
+export const metricsIn = (rows: Row[], metrics: Metric[]) =>
+  metrics.filter((metric) => rows.some(({ point }) => point[metric] != null));
 
 /** Two profiles of one name, such as a file before and after an edit, are two chips. */
 export function toRows(points: readonly Point[], rebound: Rebound): Row[] {
@@ -86,7 +102,7 @@ function phrase(dimension: string, value: string): string {
   if (dimension === "shares")
     return value === "1" ? "1 share (unmasked)" : `${value} shares (order ${+value - 1})`;
   if (dimension === "rng") return wordCycles(value) ? `rng ${value} cycles/word` : `rng ${value}`;
-  if (dimension === "model") return `cycle model ${value}`;
+  if (dimension === "model") return `${value.startsWith("rtl") ? "generators" : "cycle model"} ${value}`;
   return isParam(dimension) ? `${nameOf(dimension)} = ${value}` : `${dimension} ${value}`;
 }
 

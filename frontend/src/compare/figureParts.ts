@@ -4,7 +4,7 @@ import { dashOf, type SlotOf } from "../figures/palette";
 import { badgeLabel } from "../leakage/model";
 import { unique } from "../lib/collections";
 import { naturalOrder, plural } from "../lib/format";
-import { PROVENANCE } from "../lib/labels";
+import { provenanceLabel } from "../lib/labels";
 import { type Arrangement, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
 import { describe, type Row } from "./dimensions";
 
@@ -18,7 +18,7 @@ export function titleOf(subject: string, rows: Row[]): string {
 
 export function provenanceOf(arrangement: Arrangement): string {
   const points = rowsOf(arrangement).map(({ point }) => point);
-  const kinds = unique(points.map(({ provenance }) => PROVENANCE[provenance])).join("; ");
+  const kinds = unique(points.map(provenanceLabel)).join("; ");
   const jobs = unique(points.map(({ job_id }) => job_id)).sort((one, other) => one - other);
   const from =
     jobs.length > 8 ? plural(jobs.length, "job") : `job${jobs.length > 1 ? "s" : ""} ${jobs.join(", ")}`;

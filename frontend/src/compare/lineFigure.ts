@@ -5,7 +5,7 @@ import type { FigureSpec } from "../figures/model";
 import { PUBLISHED_DASH, type SlotOf } from "../figures/palette";
 import { groupBy, unique } from "../lib/collections";
 import { count, plural, ratio, sentence } from "../lib/format";
-import { type Cost, METRICS } from "../lib/metrics";
+import { AREA_METRICS, AREA_NOTE, type Metric, METRICS } from "../lib/metrics";
 import { crossings, type Measure } from "./analysis";
 import type { Arrangement, Line } from "./arrange";
 import { describe, nameOf, type Row, valueIn, wordCycles } from "./dimensions";
@@ -195,10 +195,10 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
 }
 
 /** A metric against shares, as it shows outside the compare page. */
-export function costFigure(arrangement: Arrangement, cost: Cost, slotOf: SlotOf): FigureSpec {
+export function costFigure(arrangement: Arrangement, cost: Metric, slotOf: SlotOf): FigureSpec {
   const measure: Measure = ({ point }) => point[cost] ?? undefined;
   const logY = rowsOf(arrangement).some(measure);
-  return lineFigure(arrangement, {
+  const figure = lineFigure(arrangement, {
     along: "shares",
     quantity: METRICS[cost],
     measure,
@@ -206,4 +206,5 @@ export function costFigure(arrangement: Arrangement, cost: Cost, slotOf: SlotOf)
     logY,
     slotOf,
   });
+  return AREA_METRICS.includes(cost) ? { ...figure, notes: [...figure.notes, AREA_NOTE] } : figure;
 }

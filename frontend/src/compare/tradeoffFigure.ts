@@ -4,6 +4,7 @@ import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
 import { groupBy } from "../lib/collections";
 import { count, plural } from "../lib/format";
+import { HARDWARE_METRICS, type Metric, METRICS } from "../lib/metrics";
 import { paretoFront } from "./analysis";
 import type { Arrangement } from "./arrange";
 import {
@@ -19,19 +20,24 @@ import {
 } from "./figureParts";
 
 interface Options {
+  metric: Metric;
   logX: boolean;
   logY: boolean;
   slotOf: SlotOf;
 }
 
-/** Cycles against randomness. Each line of the arrangement is one point, and each context has its own front. */
+/** Cycles, or a cost of hardware, against randomness. Each line of the arrangement is one point, and each context has its own front. */
 export function tradeoffFigure(arrangement: Arrangement, options: Options): FigureSpec {
   const { logX, logY } = options;
+  const isHardware = HARDWARE_METRICS.includes(options.metric);
+  const [cost, randomness]: [Metric, Metric] = isHardware
+    ? [options.metric, "random_bits"]
+    : ["cycles", "random_bytes"];
   const slotOf = slotsIn(arrangement, options.slotOf);
   const panels = arrangement.panels.map(({ title, lines }) => {
     const places = lines.map((line) => {
       const { point } = line.rows[0];
-      return { line, x: point.random_bytes ?? 0, y: point.cycles ?? 0, runId: point.run_id };
+      return { line, x: point[randomness] ?? 0, y: point[cost] ?? 0, runId: point.run_id };
     });
     const fronts = [...groupBy(places, ({ line }) => line.context).values()].map(paretoFront);
     return { title, places, fronts, best: new Set(fronts.flat()) };
@@ -40,15 +46,18 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
   const all = panels.flatMap(({ places }) => places);
   const shown = all.filter(fits);
   const extent = shown.length ? shown : [{ x: 1, y: 1 }];
-  const x = { label: "Random bytes", log: logX, values: extent.map((place) => place.x) };
-  const y = { label: "Cycles", log: logY, values: extent.map((place) => place.y) };
+  const x = { label: METRICS[randomness], log: logX, values: extent.map((place) => place.x) };
+  const y = { label: METRICS[cost], log: logY, values: extent.map((place) => place.y) };
 
   return {
-    title: titleOf("cycles against randomness", rowsOf(arrangement)),
+    title: titleOf(
+      `${y.label.charAt(0).toLowerCase()}${y.label.slice(1)} against randomness`,
+      rowsOf(arrangement),
+    ),
     panels: panels.map(({ title, places, fronts, best }) => {
       const series = places.filter(fits).map((place) => {
         const { line, x, y, runId } = place;
-        const facts = [`Cycles: ${count(y)}`, `Random bytes: ${count(x)}`];
+        const facts = [`${METRICS[cost]}: ${count(y)}`, `${METRICS[randomness]}: ${count(x)}`];
         if (best.has(place)) facts.push("on the Pareto front");
         return toSeries(line, slotOf, [
           { x, y, runId, text: markText(line, line.rows[0], "shares", ...facts) },
@@ -83,7 +92,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
     ),
     provenance: provenanceOf(arrangement),
     notes: [
-      "Rings mark the Pareto front: nothing else does the same work with fewer cycles and no more randomness, or the reverse.",
+      `Rings mark the Pareto front: nothing else does the same work ${isHardware ? "at less cost" : "with fewer cycles"} and no more randomness, or the reverse.`,
       ...(shown.length < all.length
         ? [`A log axis has no zero, which leaves out ${plural(all.length - shown.length, "point")}.`]
         : []),
@@ -92,7 +101,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
     ],
     table: {
       corner: "Variant",
-      columns: ["Cycles", "Random bytes", "On the front"],
+      columns: [y.label, x.label, "On the front"],
       groups: panels.map(({ title, places, best }) => ({
         title,
         rows: places.map((place) => ({

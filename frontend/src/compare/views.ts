@@ -1,11 +1,21 @@
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
 import { plural } from "../lib/format";
-import { type Cost, type Metric, METRICS } from "../lib/metrics";
+import {
+  AREA_METRICS,
+  AREA_NOTE,
+  type Cost,
+  FIRMWARE_METRICS,
+  HARDWARE_METRICS,
+  inHardware,
+  type Metric,
+  METRICS,
+  metricsOf,
+} from "../lib/metrics";
 import { type Measure, overheadOverUnmasked, ratioTo } from "./analysis";
 import { type Arrangement, arrange } from "./arrange";
 import { componentFigure, componentsOf } from "./componentFigure";
-import { dimensionsOf, isParam, type Row, varies } from "./dimensions";
+import { dimensionsOf, isParam, metricsIn, type Row, varies } from "./dimensions";
 import { lineFigure, positionOf, type PublishedFor } from "./lineFigure";
 import { tradeoffFigure } from "./tradeoffFigure";
 
@@ -38,6 +48,21 @@ export interface Settings {
 export interface Drawing {
   figure: FigureSpec;
   arrangement: Arrangement;
+}
+
+/** What a view can show of these rows. The first is the default. */
+export function metricsFor(view: View, rows: Row[]): Metric[] {
+  const hasHardware =
+    ["scaling", "ratio", "tradeoff"].includes(view) && rows.some(({ point }) => inHardware(point));
+  const points = hasHardware ? rows.map(({ point }) => point) : [];
+  const metrics = [
+    ...metricsOf(points, FIRMWARE_METRICS),
+    ...(hasHardware ? metricsIn(rows, HARDWARE_METRICS) : []),
+  ];
+  // A trade-off has the randomness on its other axis.
+  const isCost = (metric: Metric) =>
+    metric === "cycles" || (HARDWARE_METRICS.includes(metric) && metric !== "random_bits");
+  return view === "tradeoff" ? metrics.filter(isCost) : metrics;
 }
 
 /** Shares, and the numeric parameters that have several values. */
@@ -75,6 +100,12 @@ function drawLines(
 
 /** Null where the chosen rows have nothing for this view. References may be among the rows filtered out. */
 export function draw(chosen: Row[], all: Row[], settings: Settings): Drawing | null {
+  const drawing = drawView(chosen, all, settings);
+  if (AREA_METRICS.includes(settings.metric)) drawing?.figure.notes.push(AREA_NOTE);
+  return drawing;
+}
+
+function drawView(chosen: Row[], all: Row[], settings: Settings): Drawing | null {
   const { view, metric, baseline } = settings;
   const name = METRICS[metric];
   if (view === "tradeoff") {

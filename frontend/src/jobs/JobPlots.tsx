@@ -2,19 +2,21 @@ import { useMemo } from "react";
 import { usePoints } from "../api/queries";
 
 import { arrange } from "../compare/arrange";
-
+import { metricsIn, rowsFor } from "../compare/dimensions";
 import { costFigure } from "../compare/lineFigure";
 import { useRows } from "../compare/useRows";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { unique } from "../lib/collections";
 import { link, useUrlState } from "../lib/hooks";
-import { COSTS } from "../lib/metrics";
+import { COSTS, type Metric } from "../lib/metrics";
 import { plainOptions, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { ButtonLink } from "../ui/states";
 
-/** Cycles and randomness against shares, for one family of the job at a time. */
+const PLOTTED: Metric[] = [...COSTS, "latency", "random_bits", "flip_flops", "luts"];
+
+/** Time, randomness and area against shares, for one family of the job at a time. */
 export function JobPlots({ id }: { id: number }) {
   const url = useUrlState();
   const slotOf = useVariantSlots();
@@ -23,8 +25,9 @@ export function JobPlots({ id }: { id: number }) {
   const family = url.choice("family", families);
   const figures = useMemo(() => {
     const rows = all.filter(({ point }) => point.family === family);
-    const arrangement = arrange(rows, { along: "shares", panelsBy: "auto" });
-    return COSTS.map((cost) => costFigure(arrangement, cost, slotOf));
+    return metricsIn(rows, PLOTTED).map((metric) =>
+      costFigure(arrange(rowsFor(metric, rows), { along: "shares", panelsBy: "auto" }), metric, slotOf),
+    );
   }, [all, family, slotOf]);
   if (!families.length) return null;
   return (

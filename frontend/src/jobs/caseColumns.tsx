@@ -4,7 +4,7 @@ import type { Rebound } from "../compare/bindings";
 import { VariantName } from "../figures/Key";
 import { LeakBadge } from "../leakage/LeakBadge";
 import { count, pairs, ratio, signedPercent } from "../lib/format";
-import { type Metric, METRICS } from "../lib/metrics";
+import { inHardware, type Metric, METRICS, metricsOf } from "../lib/metrics";
 import type { Column } from "../ui/DataTable";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 
@@ -31,10 +31,20 @@ const text = (
 
 const SETTINGS = [
   text("params", "Parameters", ({ params }) => pairs(params).join(" "), false),
-  text("profile", "Profile", ({ profile }) => profile),
-  text("rng", "rng", ({ rng }) => rng),
+  text("profile", "Profile", (axes) => (inHardware(axes) ? "" : axes.profile)),
+  text("rng", "rng", (axes) => (inHardware(axes) && axes.rng !== "zero" ? "" : axes.rng)),
   text("toolchain", "Build", ({ toolchain, flags }) => [toolchain, ...flags].join(" ").trim()),
 ];
+
+const OF_HARDWARE: Metric[] = ["latency", "random_bits", "flip_flops", "luts"];
+
+/** Whether some case has something to say in it. */
+function isNeeded({ id }: Column<Case>, cases: Case[]): boolean {
+  if (id === "params") return cases.some(({ axes }) => pairs(axes.params).length);
+  return (
+    !cases.length || cases.some(({ axes }) => !inHardware(axes) || (id === "rng" && axes.rng === "zero"))
+  );
+}
 
 const OVERHEAD: Column<Case> = {
   id: "overhead",
@@ -63,7 +73,7 @@ function remarks({ axes, result, waiting }: Case) {
   return (
     <>
       <span className="tags">
-        {result?.status === "ok" && <ProvenanceTag provenance={result.provenance} />}
+        {result?.status === "ok" && <ProvenanceTag provenance={result.provenance} target={result.target} />}
         {result?.reused && <Tag title={`Taken from run ${result.reused_from}`}>reused</Tag>}
         {result?.status !== "unsupported" && <Caveats of={axes} />}
       </span>
@@ -88,7 +98,11 @@ function departures(cases: Case[], rebound: Rebound): Column<Case>[] {
   ];
 }
 
-export function caseColumns(cases: Case[], rebound: Rebound, metrics: Metric[]): Column<Case>[] {
+export function caseColumns(cases: Case[], rebound: Rebound, ofFirmware: Metric[]): Column<Case>[] {
+  const metrics = metricsOf(
+    cases.map(({ axes }) => axes),
+    [...ofFirmware, ...OF_HARDWARE],
+  );
   return [
     {
       id: "run_id",
@@ -115,7 +129,7 @@ export function caseColumns(cases: Case[], rebound: Rebound, metrics: Metric[]):
       ),
       value: ({ axes }) => axes.shares,
     },
-    ...SETTINGS.filter(({ id }) => id !== "params" || cases.some(({ axes }) => pairs(axes.params).length)),
+    ...SETTINGS.filter((column) => isNeeded(column, cases)),
     ...departures(cases, rebound),
     {
       id: "status",
@@ -130,7 +144,7 @@ export function caseColumns(cases: Case[], rebound: Rebound, metrics: Metric[]):
       cell: ({ result }) => (
         <>
           {count(result?.[metric])}
-          {metric === "cycles" && result && <LeakBadge of={result} />}
+          {result && metric === (inHardware(result) ? "latency" : "cycles") && <LeakBadge of={result} />}
         </>
       ),
       value: ({ result }) => result?.[metric],

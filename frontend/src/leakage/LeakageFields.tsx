@@ -1,12 +1,20 @@
-import { asList, asText } from "../submit/draft";
+import { asList, asText, targetsOf } from "../submit/draft";
 import { type BenchProps, ChipField, FieldGroup, TextField } from "../submit/fields";
 import { Checkbox } from "../ui/controls";
-import { type LeakageConfig, MODELS } from "./model";
+import { HARDWARE_MODELS, type LeakageConfig, MODELS } from "./model";
 
 const DEFAULT_TRACES = 10_000;
 
-function TestFields({ test, change }: { test: LeakageConfig; change: (changes: LeakageConfig) => void }) {
-  const text = (key: "traces" | "test_order" | "window" | "noise" | "within" | "max_seconds") => ({
+interface TestProps {
+  test: LeakageConfig;
+  targets: { firmware: boolean; hardware: boolean };
+  change: (changes: LeakageConfig) => void;
+}
+
+function TestFields({ test, targets: { firmware, hardware }, change }: TestProps) {
+  const text = (
+    key: "traces" | "test_order" | "window" | "noise" | "within" | "max_seconds" | "without_register",
+  ) => ({
     name: `leakage.${key}`,
     value: asText(test[key]),
     onChange: (value: string) => change({ [key]: value }),
@@ -28,11 +36,20 @@ function TestFields({ test, change }: { test: LeakageConfig; change: (changes: L
       <TextField
         label="Window"
         placeholder="20"
-        hint="From order 2, pairs this many instructions apart."
+        hint={`From order 2, pairs this many ${firmware ? "instructions" : "clocks"} apart.`}
         {...text("window")}
       />
       <TextField label="Noise" placeholder="0" hint="Its standard deviation, in bits." {...text("noise")} />
-      <TextField label="Within" hint="Traces only the calls of this function." {...text("within")} />
+      {(firmware || test.within) && (
+        <TextField label="Within" hint="Traces only the calls of this function." {...text("within")} />
+      )}
+      {(hardware || test.without_register) && (
+        <TextField
+          label="Without register"
+          hint="A control: probes the design without these, such as reg_v."
+          {...text("without_register")}
+        />
+      )}
       <TextField
         label="Time limit"
         placeholder="3000"
@@ -43,7 +60,7 @@ function TestFields({ test, change }: { test: LeakageConfig; change: (changes: L
         name="leakage.models"
         label="Models"
         hint="With none ticked, all."
-        options={MODELS}
+        options={[...(firmware ? MODELS : []), ...(hardware ? HARDWARE_MODELS : [])]}
         chosen={asList(test.models)}
         onChange={(models) => change({ models })}
       />
@@ -70,7 +87,8 @@ function TestFields({ test, change }: { test: LeakageConfig; change: (changes: L
   );
 }
 
-export function LeakageFields({ bench: { leakage }, change }: BenchProps) {
+export function LeakageFields({ bench, change }: BenchProps) {
+  const { leakage } = bench;
   return (
     <>
       <FieldGroup name="leakage switch" label="Simulated traces">
@@ -82,7 +100,11 @@ export function LeakageFields({ bench: { leakage }, change }: BenchProps) {
         </Checkbox>
       </FieldGroup>
       {leakage && (
-        <TestFields test={leakage} change={(changes) => change({ leakage: { ...leakage, ...changes } })} />
+        <TestFields
+          test={leakage}
+          targets={targetsOf(bench)}
+          change={(changes) => change({ leakage: { ...leakage, ...changes } })}
+        />
       )}
     </>
   );

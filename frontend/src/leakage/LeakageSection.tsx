@@ -5,10 +5,12 @@ import { byId } from "../api/queries";
 import type { Run } from "../api/types";
 import { count, plural } from "../lib/format";
 import { type UrlState, useUrlState } from "../lib/hooks";
+import { inHardware } from "../lib/metrics";
 import { plainOptions, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
 import { Excerpt } from "./Excerpt";
+import { describeProbing, FlawTable, ToggleTable } from "./hardwareTables";
 import { describeTest, type Leak, type LeakageReport, type TTrace } from "./model";
 import { LeakTable, TimingTable } from "./tables";
 import { TTracePlot } from "./TTracePlot";
@@ -33,6 +35,8 @@ function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: Le
     [whole, order],
   );
   const { length } = trace.addresses;
+  const inClocks = report.test.models.includes("toggle");
+  const unit = inClocks ? "clock" : "instruction";
   const highest = useMemo(
     () =>
       peakIn(
@@ -58,7 +62,7 @@ function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: Le
           />
         )}
         <p className="hint">
-          Drag to zoom, and click for the instruction. Dashes mark the threshold.
+          Drag to zoom, and click for the {unit}. Dashes mark the threshold.
           {trace.stride > 1 && ` Each point is the peak of ${trace.stride} instructions.`}
         </p>
         <div className="actions">
@@ -76,19 +80,22 @@ function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: Le
       <div className="plate">
         <TTracePlot
           {...{ trace, span, point }}
+          label={inClocks ? "Clocks after the input" : "Instructions into the call"}
           onZoom={zoom}
           onPick={(next) => url.update({ point: String(next), address: null }, { replace: true })}
         />
       </div>
       <p className="hint" role="status">
-        At instruction {count(point * trace.stride)}, t is{" "}
+        At {unit} {count(point * trace.stride)}, t is{" "}
         {trace.curves.map(({ name, t }) => `${t[point]} (${name})`).join(", ")}.
       </p>
-      <Excerpt
-        id={id}
-        address={numberIn(url, "address", 2 ** 32) ?? trace.addresses[point] ?? 0}
-        leaks={report.leaks}
-      />
+      {!inClocks && (
+        <Excerpt
+          id={id}
+          address={numberIn(url, "address", 2 ** 32) ?? trace.addresses[point] ?? 0}
+          leaks={report.leaks}
+        />
+      )}
     </>
   );
 }
@@ -104,6 +111,7 @@ function Report({ run, report }: { run: Run; report: LeakageReport }) {
     enabled: hasTrace,
   });
   const { verdict, max_t, threshold } = run.result ?? {};
+  const Leaks = inHardware(run.spec) ? ToggleTable : LeakTable;
 
   function show({ step, order, address }: Leak) {
     const point = Math.floor(step / (trace.data?.stride ?? 1));
@@ -119,8 +127,9 @@ function Report({ run, report }: { run: Run; report: LeakageReport }) {
           tone={verdict === "leak" ? "bad" : "info"}
           title={verdict === "leak" ? "It leaks" : "No leak was found"}
         >
-          The largest |t| is {max_t?.toFixed(1)}, against a threshold of {threshold?.toFixed(1)} for{" "}
-          {plural(report.tests, "test")}: {describeTest(report.test)}.{" "}
+          {report.tests > 0 &&
+            `The largest |t| is ${max_t?.toFixed(1)}, against a threshold of ${threshold?.toFixed(1)} for ${plural(report.tests, "test")}: ${describeTest(report.test)}. `}
+          {report.probing && `${describeProbing(report.probing, report.test)} `}
           {report.unconfirmed > 0 && `${plural(report.unconfirmed, "hit")} did not return on fresh traces. `}
           {report.leak_count > report.leaks.length &&
             `The strongest ${report.leaks.length} of ${count(report.leak_count)} leaks are listed. `}
@@ -130,8 +139,10 @@ function Report({ run, report }: { run: Run; report: LeakageReport }) {
       {hasTrace && (
         <Loaded query={trace}>{(whole) => <Explorer id={run.id} {...{ whole, report }} />}</Loaded>
       )}
-      {report.leaks.length > 0 && <LeakTable leaks={report.leaks} onShow={show} />}
-      {report.timing.length ? (
+      {report.leaks.length > 0 && <Leaks leaks={report.leaks} onShow={show} />}
+      {inHardware(run.spec) ? (
+        <FlawTable flaws={report.probing?.flaws ?? []} />
+      ) : report.timing.length ? (
         <TimingTable timing={report.timing} />
       ) : (
         <p className="hint">No branch, address or division time differed between the traces.</p>

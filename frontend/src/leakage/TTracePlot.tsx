@@ -14,6 +14,8 @@ const CLICK_REACH = 4;
 
 interface Props {
   trace: TTrace;
+  /** Of the horizontal axis. */
+  label: string;
   span: Span;
   point: number;
   onZoom: (span: Span) => void;
@@ -21,7 +23,7 @@ interface Props {
 }
 
 /** One lane for each curve. A drag zooms, and a click or an arrow key picks a point. */
-export function TTracePlot({ trace, span: [from, to], point, onZoom, onPick }: Props) {
+export function TTracePlot({ trace, label, span: [from, to], point, onZoom, onPick }: Props) {
   const { curves, stride, threshold } = trace;
   const [holder, width] = useWidth<HTMLDivElement>();
   const canvas = useRef<HTMLDivElement>(null);
@@ -50,8 +52,8 @@ export function TTracePlot({ trace, span: [from, to], point, onZoom, onPick }: P
       style: { color: ink.text, background: "none", fontSize: "11px" },
       x: {
         domain: [(from - 0.5) * stride, (to - 0.5) * stride],
-        label: "Instructions into the call",
-        ticks: inner / 110,
+        label,
+        ticks: Math.min(inner / 110, (to - from) * stride),
       },
       // Linear up to the threshold and logarithmic beyond, so that both it and the largest peak show.
       y: {
@@ -74,7 +76,7 @@ export function TTracePlot({ trace, span: [from, to], point, onZoom, onPick }: P
     svg.setAttribute("aria-hidden", "true");
     canvas.current?.append(svg);
     return () => svg.remove();
-  }, [curves, from, to, stride, threshold, width, height, inner, ink]);
+  }, [curves, from, to, stride, threshold, width, height, inner, ink, label]);
 
   const pixelOf = ({ clientX, currentTarget }: PointerEvent) =>
     clientX - currentTarget.getBoundingClientRect().left;

@@ -1,4 +1,5 @@
 import type { Point, Provenance } from "../api/types";
+import { inHardware } from "./metrics";
 
 export const NO_CLAIM = "no security claim";
 export const NOT_VALIDATED = "not validated";
@@ -10,6 +11,9 @@ export const PROVENANCE: Record<Provenance, string> = {
   measured: "Measured on a board",
   published: "Published in a paper",
 };
+
+export const provenanceLabel = ({ provenance, target }: { provenance: Provenance; target?: string }) =>
+  inHardware({ target }) ? "Modelled from the netlist" : PROVENANCE[provenance];
 
 export type Claimant = Pick<Point, "family" | "shares" | "claim"> & { validated?: boolean | null };
 

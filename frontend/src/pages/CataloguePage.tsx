@@ -14,11 +14,12 @@ import { Tag } from "../ui/Tags";
 
 export const variantPath = (family: string, variant: string) => `/catalogue/${family}/${variant}`;
 
-export function Claims({ variant: { notion, hardened } }: { variant: Variant }) {
+export function Claims({ variant: { notion, hardened, hardware } }: { variant: Variant }) {
   return (
     <span className="tags">
       {notion === "none" ? <Tag tone="warn">{NO_CLAIM}</Tag> : <Tag>{notion}</Tag>}
       {hardened && <Tag>hardened</Tag>}
+      {hardware && <Tag title="It has a hardware form too">rtl</Tag>}
     </span>
   );
 }
@@ -51,8 +52,13 @@ export function CataloguePage() {
   const url = useUrlState();
   const search = url.search.get("q") ?? "";
   const matching = (family: Family) =>
-    Object.values(family.variants).filter(({ name, title, notion, citations }) =>
-      matchesSearch([family.name, family.title, name, title, notion, ...citations].join(" "), search),
+    Object.values(family.variants).filter(({ name, title, notion, citations, hardware }) =>
+      matchesSearch(
+        [family.name, family.title, name, title, notion, ...citations, hardware ? "rtl hardware" : ""].join(
+          " ",
+        ),
+        search,
+      ),
     );
   return (
     <Page

@@ -3,6 +3,7 @@ import { Link } from "react-router";
 import { useCatalogue, useJobs, usePoints } from "../api/queries";
 import { arrange } from "../compare/arrange";
 
+import { metricsIn, rowsFor } from "../compare/dimensions";
 import { costFigure } from "../compare/lineFigure";
 import { useRows } from "../compare/useRows";
 import { Figure } from "../figures/Figure";
@@ -49,15 +50,16 @@ function Ways() {
   );
 }
 
-/** The first panel of a job's cycles. */
+/** The first panel of a job's cycles, or of its latency. */
 function Latest({ id }: { id: number }) {
   const slotOf = useVariantSlots();
   const all = useRows(usePoints({ job: [id] }).data?.points);
   const figure = useMemo(() => {
-    const rows = all.filter(({ point }) => point.family !== "elf");
+    const [metric = "cycles"] = metricsIn(all, ["cycles", "latency"]);
+    const rows = rowsFor(metric, all).filter(({ point }) => point.family !== "elf");
     const [first] = arrange(rows, { along: "shares", panelsBy: "auto" }).panels;
     const shown = first?.lines.flatMap((line) => line.rows);
-    return shown && costFigure(arrange(shown, { along: "shares", panelsBy: "none" }), "cycles", slotOf);
+    return shown && costFigure(arrange(shown, { along: "shares", panelsBy: "none" }), metric, slotOf);
   }, [all, slotOf]);
   return figure && <Figure figure={figure} />;
 }

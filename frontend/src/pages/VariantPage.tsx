@@ -3,13 +3,13 @@ import { Link, useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
 import type { Catalogue, Family, Variant } from "../api/types";
 import { arrange } from "../compare/arrange";
-
+import { metricsIn, rowsFor } from "../compare/dimensions";
 import { costFigure } from "../compare/lineFigure";
 import { useRows } from "../compare/useRows";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots, VariantName } from "../figures/Key";
 import { own } from "../lib/collections";
-import { ranges } from "../lib/format";
+import { pairs, ranges } from "../lib/format";
 import { link } from "../lib/hooks";
 import { submitLink } from "../submit/draft";
 import { Facts, Page, Section } from "../ui/layout";
@@ -38,22 +38,36 @@ function Cost({ family, variant }: { family: string; variant: string }) {
   const slotOf = useVariantSlots();
   const plot = usePoints({ family: [family], variant: [variant] });
   const rows = useRows(plot.data?.points);
-  const figure = useMemo(() => {
-    const layout = { along: "shares", panelsBy: "none" };
-    const lines = arrange(rows, layout).panels.flatMap((panel) => panel.lines);
-    const longest = lines
-      .toSorted((one, other) => other.rows.length - one.rows.length)
-      .slice(0, SETTINGS_SHOWN);
-    const shown = longest.flatMap((line) => line.rows);
-    return shown.length ? costFigure(arrange(shown, layout), "cycles", slotOf) : null;
-  }, [rows, slotOf]);
+  const figures = useMemo(
+    () =>
+      metricsIn(rows, ["cycles", "latency"]).map((metric) => {
+        const layout = { along: "shares", panelsBy: "none" };
+        const lines = arrange(rowsFor(metric, rows), layout).panels.flatMap((panel) => panel.lines);
+        const longest = lines
+          .toSorted((one, other) => other.rows.length - one.rows.length)
+          .slice(0, SETTINGS_SHOWN);
+        const shown = longest.flatMap((line) => line.rows);
+        return costFigure(arrange(shown, layout), metric, slotOf);
+      }),
+    [rows, slotOf],
+  );
   return (
     <Section
       title="On this server"
-      aside={figure && <ButtonLink to={link("/compare", { family })}>Compare with its family</ButtonLink>}
+      aside={
+        figures.length > 0 && (
+          <ButtonLink to={link("/compare", { family })}>Compare with its family</ButtonLink>
+        )
+      }
     >
       <Loaded query={plot}>
-        {() => (figure ? <Figure figure={figure} /> : <Empty title="This variant has not been run yet" />)}
+        {() =>
+          figures.length ? (
+            figures.map((figure) => <Figure key={figure.title} figure={figure} />)
+          ) : (
+            <Empty title="This variant has not been run yet" />
+          )
+        }
       </Loaded>
     </Section>
   );
@@ -68,6 +82,8 @@ function VariantView({
   family: Family;
   variant: Variant;
 }) {
+  const { hardware } = variant;
+  const bench = { family: family.name, variants: [variant.name] };
   const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
   const calls = Object.entries(variant.calls).map(([callee, { variant: serving, needs }]) => (
     <p key={callee}>
@@ -86,9 +102,16 @@ function VariantView({
       trail={[CATALOGUE, { label: family.name, to: link("/catalogue", { q: family.title }) }]}
       lead={<VariantName name={variant.name} />}
       actions={
-        <ButtonLink primary to={submitLink({ bench: [{ family: family.name, variants: [variant.name] }] })}>
-          Run this variant
-        </ButtonLink>
+        <>
+          {hardware && (
+            <ButtonLink to={submitLink({ bench: [{ ...bench, target: ["rtl"] }] })}>
+              Run it in hardware
+            </ButtonLink>
+          )}
+          <ButtonLink primary to={submitLink({ bench: [bench] })}>
+            Run this variant
+          </ButtonLink>
+        </>
       }
     >
       <div className="columns">
@@ -114,6 +137,18 @@ function VariantView({
               ["Parameters", paragraphs(params)],
               ["Limits", paragraphs([...family.requires, ...variant.requires].map(({ reason }) => reason))],
               ["Calls", calls.length > 0 && calls],
+              [
+                "In hardware",
+                hardware &&
+                  paragraphs(
+                    [
+                      [`The circuit ${hardware.circuit}`, pairs(hardware.calls).join(", ")]
+                        .filter(Boolean)
+                        .join(" over "),
+                      hardware.note,
+                    ].filter(Boolean),
+                  ),
+              ],
               ["Random words", variant.random_words && <code>{variant.random_words}</code>],
             ]}
           />

@@ -4,6 +4,7 @@ import { renderToml } from "../api/queries";
 import type { Run } from "../api/types";
 import { count, dateTime, pairs } from "../lib/format";
 import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
+import { inHardware } from "../lib/metrics";
 import { variantPath } from "../pages/CataloguePage";
 import { CodeBlock, Facts, Section } from "../ui/layout";
 import { Loaded } from "../ui/states";
@@ -15,6 +16,7 @@ const join = (...parts: (string | false | 0 | null | undefined)[]) => parts.filt
 export function Inputs({ run }: { run: Run }) {
   const { spec, result } = run;
   const isOwn = OWN_FAMILIES.includes(spec.family);
+  const isHardware = inHardware(spec);
   const bindings = Object.entries(spec.bindings).map(([key, variant]) => (
     <Link key={key} className="name" to={variantPath(key.split(".").at(-1) ?? key, variant)}>
       {key}={variant}
@@ -53,7 +55,7 @@ export function Inputs({ run }: { run: Run }) {
               "Claim",
               !isOwn &&
                 (spec.claim
-                  ? join(spec.claim, spec.hardened ? "hardened" : "not hardened")
+                  ? join(spec.claim, !isHardware && (spec.hardened ? "hardened" : "not hardened"))
                   : `${NO_CLAIM}: ${spec.claim_note}`),
             ],
             ["Defines", code(pairs(spec.own_code?.defines ?? {}).join(" "))],
@@ -61,21 +63,30 @@ export function Inputs({ run }: { run: Run }) {
             ["Secrets", secrets?.join("; ")],
             ["Files", files.length > 0 && files],
             ["Workload version", spec.workload],
-            ["Seed", spec.seed],
+            ["Seed", (!isHardware || spec.leakage) && spec.seed],
             ["Cycle limit", spec.max_cycles && count(spec.max_cycles)],
-            ["Image hash", code(result?.image_hash)],
+            [isHardware ? "Circuit hash" : "Image hash", code(result?.image_hash)],
           ]}
         />
       </Section>
       <Section title="Environment">
         <Facts
           facts={[
-            ["Target", join(spec.target, result?.model_version && `cycle model ${result.model_version}`)],
+            [
+              "Target",
+              join(
+                spec.target,
+                result?.model_version &&
+                  `${isHardware ? "generators" : "cycle model"} ${result.model_version}`,
+              ),
+            ],
             [
               "Profile",
-              <>
-                {code(spec.profile)} <code className="muted">{result?.profile_hash?.slice(0, 12)}</code>
-              </>,
+              !isHardware && (
+                <>
+                  {code(spec.profile)} <code className="muted">{result?.profile_hash?.slice(0, 12)}</code>
+                </>
+              ),
             ],
             [
               "Clock",
@@ -89,7 +100,7 @@ export function Inputs({ run }: { run: Run }) {
                 result?.stack_bank && `stack in ${result.stack_bank}`,
               ),
             ],
-            ["Randomness", code(spec.rng)],
+            ["Randomness", isHardware && spec.rng !== "zero" ? "Fresh in every clock" : code(spec.rng)],
             ["Toolchain", [result?.toolchain ?? spec.toolchain, result?.toolchain_version].join(" ").trim()],
             ["Flags", code(spec.flags.join(" "))],
             ["Code and firmware", code(result?.fingerprint)],

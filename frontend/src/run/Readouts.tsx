@@ -19,6 +19,9 @@ function remarkOn(metric: Metric, result: Result): string | undefined {
   const { cycles, cycles_min, cycles_max, clock_hz, random_draws_mod_q: draws } = result;
   if (metric === "random_bytes" && draws)
     return `${count(result.random_bytes_mod_q)} in ${count(draws)} modular draws`;
+  if (metric === "latency") return "with a new input in every clock";
+  if (metric === "random_bits") return "in every clock";
+  if (metric === "logic_depth") return "gates between registers";
   if (!cycles) return undefined;
   if (metric === "rng_wait_cycles") return `${percent(result.rng_wait_cycles ?? 0, cycles)} of the cycles`;
   if (metric !== "cycles") return undefined;

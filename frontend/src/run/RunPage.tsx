@@ -10,10 +10,12 @@ import { LeakBadge } from "../leakage/LeakBadge";
 import { LibraryButtons } from "../exports/buttons";
 import { count, hex, plural, sentence, words } from "../lib/format";
 import { link, useRouteId } from "../lib/hooks";
+import { inHardware } from "../lib/metrics";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
 import { ButtonLink, Loaded, Missing, Notice } from "../ui/states";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 import { Breakdown } from "./Breakdown";
+import { VerilogButtons } from "./HardwareFiles";
 import { Inputs, Reproduce } from "./Inputs";
 import { Published } from "./Published";
 import { Readouts } from "./Readouts";
@@ -80,7 +82,7 @@ function RunView({ run }: { run: Run }) {
           <span className="spaced">
             <StateLight state={result?.status ?? run.state} />
           </span>
-          {isOk && <ProvenanceTag provenance={result.provenance} />}
+          {isOk && <ProvenanceTag provenance={result.provenance} target={result.target} />}
           {result && <LeakBadge of={result} />}
           <Caveats of={result ?? spec} />
           {result?.reused && <Tag>reused</Tag>}
@@ -93,8 +95,12 @@ function RunView({ run }: { run: Run }) {
         isOk &&
         !spec.prebuilt && (
           <>
-            <ButtonLink to={link("/compare", { family: spec.family })}>Compare with its family</ButtonLink>
-            <LibraryButtons of={spec} />
+            <ButtonLink
+              to={link("/compare", { family: spec.family, metric: inHardware(spec) ? "latency" : null })}
+            >
+              Compare with its family
+            </ButtonLink>
+            {inHardware(spec) ? <VerilogButtons run={run} /> : <LibraryButtons of={spec} />}
           </>
         )
       }

@@ -1,6 +1,7 @@
 import type { Config, Result, RunSpec } from "../api/types";
 import { optionsOf } from "../leakage/model";
 import { pairs } from "../lib/format";
+import { inHardware } from "../lib/metrics";
 
 /** One word for a POSIX shell. */
 export function quoted(word: string): string {
@@ -20,6 +21,7 @@ export function configOf(spec: RunSpec, result: Result | null): Config {
     flags: spec.flags,
     ...environment,
     ...(spec.leakage && { leakage: spec.leakage }),
+    ...(inHardware(spec) && { profile: undefined, synthesis: spec.synthesis }),
   };
   if (own_code) return { bench: [{ ...own_code, ...build }] };
   const { family, variant, params, bindings, vectors, variant_folders, firmware } = spec;
@@ -36,8 +38,8 @@ export function commandOf(spec: RunSpec, result: Result | null): string {
   const option = (name: string, value: string | number | null | undefined) =>
     value == null ? [] : String(value).startsWith("-") ? [`${name}=${value}`] : [name, String(value)];
   const environment = [
-    ...option("--profile", spec.profile_file ?? spec.profile),
-    ...option("--rng", spec.rng),
+    ...option("--profile", inHardware(spec) ? null : (spec.profile_file ?? spec.profile)),
+    ...option("--rng", inHardware(spec) && spec.rng !== "zero" ? null : spec.rng),
     ...option("--seed", spec.seed === 1 ? null : spec.seed),
     ...option("--max-cycles", spec.max_cycles),
   ];
@@ -61,6 +63,7 @@ export function commandOf(spec: RunSpec, result: Result | null): string {
         ...option("--target", spec.target === "emulator" ? null : spec.target),
         ...option("--repeats", spec.repeats),
         ...option("--probe", result?.board?.virtual ? result.board.probe : null),
+        ...(inHardware(spec) && !spec.synthesis ? ["--no-synthesis"] : []),
         ...(spec.leakage ? optionsOf(spec.leakage) : option("--vectors", spec.vectors)),
       ];
   return ["maskbench", ...words].map(quoted).join(" ");

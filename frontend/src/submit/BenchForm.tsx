@@ -5,8 +5,8 @@ import type { Bench, Catalogue } from "../api/types";
 import { LeakageFields } from "../leakage/LeakageFields";
 import { Segmented } from "../ui/controls";
 import { BindingFields, FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
-import { asList, asText, type Kind, kindOf, newBench } from "./draft";
-import { BuildFields, ChipFields } from "./EnvironmentFields";
+import { asList, asText, type Kind, kindOf, newBench, targetsOf } from "./draft";
+import { BuildFields, ChipFields, TargetFields } from "./EnvironmentFields";
 import { type BenchProps, Complaint, TextField } from "./fields";
 import { ElfFields, OwnCodeFields } from "./OwnFields";
 import { VariantFoldersField } from "./VariantFolders";
@@ -93,6 +93,7 @@ interface Props extends BenchProps {
 export function BenchForm({ title, replace, remove, ...props }: Props) {
   const { bench, catalogue } = props;
   const kind = kindOf(bench);
+  const { firmware } = targetsOf(bench);
   return (
     <section className="bench plate" aria-label={title}>
       <div className="bench-head">
@@ -129,8 +130,9 @@ export function BenchForm({ title, replace, remove, ...props }: Props) {
           <ParamFields {...props} />
         </Part>
       )}
-      <Part title="Chip">
-        <ChipFields {...props} />
+      <Part title={firmware ? "Chip" : "Circuit"}>
+        <TargetFields {...props} />
+        {firmware && <ChipFields {...props} />}
       </Part>
       {kind === "family" && (
         <FoldedPart title="Bindings" keys={["bindings"]} isSet={Object.keys(bench.bindings ?? {}).length > 0}>
@@ -142,13 +144,15 @@ export function BenchForm({ title, replace, remove, ...props }: Props) {
           <LeakageFields {...props} />
         </FoldedPart>
       )}
-      <FoldedPart
-        title="Build and limits"
-        keys={[...BUILD_KEYS, "seed"]}
-        isSet={BUILD_KEYS.some((key) => asList(bench[key]).length)}
-      >
-        <BuildFields {...props} />
-      </FoldedPart>
+      {firmware && (
+        <FoldedPart
+          title="Build and limits"
+          keys={[...BUILD_KEYS, "seed"]}
+          isSet={BUILD_KEYS.some((key) => asList(bench[key]).length)}
+        >
+          <BuildFields {...props} />
+        </FoldedPart>
+      )}
     </section>
   );
 }

@@ -3,7 +3,7 @@ import { VariantName } from "../figures/Key";
 import { groupBy, own, toggled, unique, without } from "../lib/collections";
 import { sentence, words } from "../lib/format";
 import { Checkbox } from "../ui/controls";
-import { asList, asText, calledFamilies, newBench } from "./draft";
+import { asList, asText, calledFamilies, newBench, targetsOf } from "./draft";
 import { type BenchProps, ChipField, Field, FieldGroup, TextField } from "./fields";
 import { FileField } from "./OwnFields";
 
@@ -26,6 +26,7 @@ export function FamilyField({
       shares: bench.shares,
       orders: bench.orders,
       variant_folders: bench.variant_folders,
+      ...(targetsOf(bench).hardware && { target: bench.target, synthesis: bench.synthesis }),
     });
   return (
     <div className="wide">
@@ -53,6 +54,11 @@ export function VariantsField(props: Props) {
   const { bench, change } = props;
   const variants = new Map(familiesOf(props).flatMap((family) => Object.entries(family.variants)));
   const chosen = asList(bench.variants ?? [...variants.keys()]);
+  const describe = (name: string) => {
+    const variant = variants.get(name);
+    if (!variant) return "Not in the catalogue";
+    return targetsOf(bench).firmware || variant.hardware ? variant.title : "No hardware form";
+  };
   return (
     <FieldGroup name="variants" label="Variants">
       <div className="legend-actions">
@@ -71,8 +77,7 @@ export function VariantsField(props: Props) {
             onChange={() => change({ variants: toggled(chosen, name) })}
           >
             <span>
-              <VariantName name={name} />{" "}
-              <span className="hint">{variants.get(name)?.title ?? "Not in the catalogue"}</span>
+              <VariantName name={name} /> <span className="hint">{describe(name)}</span>
             </span>
           </Checkbox>
         ))}
@@ -85,6 +90,7 @@ export function ParamFields(props: Props) {
   const { bench, change } = props;
   const declared = new Map(familiesOf(props).flatMap((family) => Object.entries(family.params)));
   const params = bench.params ?? {};
+  if (!targetsOf(bench).firmware) declared.delete("batch");
   const fields = unique([...declared.keys(), ...Object.keys(params)]).map((name) => {
     const parameter = declared.get(name);
     const field = { name: `params.${name}`, label: sentence(words(name)), hint: parameter?.description };

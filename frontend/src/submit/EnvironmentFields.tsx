@@ -3,20 +3,23 @@ import { useProfiles, useWorkers } from "../api/queries";
 import { unique } from "../lib/collections";
 import { asList, asText, kindOf } from "./draft";
 import { AttachButton, type BenchProps, ChipField, ParsedField, TextField } from "./fields";
+import { HardwareFields } from "./HardwareFields";
 
 const DEFAULT_PROFILE = "stm32l4r5";
 const NAMED_RNGS = ["trng", "free", "prng", "zero"];
 const LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz", "Og"];
 
-function TargetFields({ bench, change }: BenchProps) {
+export function TargetFields({ bench, change }: BenchProps) {
   const offered = useWorkers().data?.flatMap(({ offer }) => offer.targets) ?? [];
+  // Without a worker that has it, the preview says how to install the rtl target.
+  const always = kindOf(bench) === "family" ? ["emulator", "rtl"] : ["emulator"];
   const targets = asList(bench.target ?? "emulator");
   return (
     <>
       <ChipField
         name="target"
         label="Target"
-        options={unique(["emulator", ...offered])}
+        options={unique([...always, ...offered.filter((target) => target !== "rtl")])}
         chosen={targets}
         onChange={(target) => change({ target })}
       />
@@ -30,6 +33,7 @@ function TargetFields({ bench, change }: BenchProps) {
           onChange={(repeats) => change({ repeats })}
         />
       )}
+      {targets.includes("rtl") && <HardwareFields {...{ bench, change }} />}
     </>
   );
 }
@@ -43,7 +47,6 @@ export function ChipFields({ bench, change }: BenchProps) {
   const speeds = rngs.filter((rng) => !NAMED_RNGS.includes(rng));
   return (
     <>
-      <TargetFields {...{ bench, change }} />
       <ChipField
         name="profile"
         label="Profile"

@@ -29,7 +29,9 @@ export function withOwnVariants(
     const family = own(families, asName(declared(manifest, "family")));
     const [model] = Object.values(family?.variants ?? {});
     if (!family || !model) continue;
-    const variant = { ...model, name, title: "Your own", calls: {}, bindings: {} };
+    const circuit = declared(manifest, "circuit");
+    const ownHardware = circuit ? { circuit, calls: {}, note: "" } : null;
+    const variant = { ...model, name, title: "Your own", calls: {}, bindings: {}, hardware: ownHardware };
     families[family.name] = { ...family, variants: { ...family.variants, [name]: variant } };
   }
   return { ...catalogue, families };

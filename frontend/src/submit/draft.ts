@@ -27,6 +27,12 @@ export function asList(value: Loose): string[] {
   return [value ?? []].flat().map(String);
 }
 
+/** Which kinds of target a bench runs on. */
+export function targetsOf({ target }: Bench) {
+  const hardware = asList(target).includes("rtl");
+  return { hardware, firmware: !hardware || asList(target).length > 1 };
+}
+
 /** A fresh bench of this kind, on the chip that `from` had. */
 export function newBench(kind: Kind, family: string, from: Bench = {}): Bench {
   const subject = { family: { family }, function: { function: "" }, elf: { elf: "" } }[kind];
@@ -84,6 +90,7 @@ const isLoose = (value: unknown) =>
 
 function suitsTheForm(key: string, value: unknown): boolean {
   if (value === null) return true;
+  if (key === "synthesis") return typeof value === "boolean";
   if (TEXTS.includes(key)) return typeof value === "string";
   if (TABLES.includes(key)) return isTable(value) && Object.values(value).every(isLoose);
   if (key === "leakage")
@@ -116,17 +123,24 @@ export function fromLink(text: string): Draft | null {
 export function calledFamilies(catalogue: Catalogue, bench: Bench): string[] {
   const seen = new Set<string>();
   const called: string[] = [];
+  const { firmware, hardware } = targetsOf(bench);
   const bound = Object.entries(bench.bindings ?? {});
 
   function visit(family: string, name: string, inherited: [string, Loose][]): void {
     const variant = own(own(catalogue.families, family)?.variants ?? {}, name);
     if (!variant || seen.has(`${family} ${name}`)) return;
     seen.add(`${family} ${name}`);
-    const overrides = [...inherited, ...Object.entries(variant.bindings)];
-    for (const [callee, call] of Object.entries(variant.calls)) {
+    const overrides = [...inherited, ...Object.entries(firmware ? variant.bindings : {})];
+    const calls = [
+      ...Object.entries(firmware ? variant.calls : {}).map(
+        ([callee, call]) => [callee, call.variant] as const,
+      ),
+      ...Object.entries((hardware && variant.hardware?.calls) || {}),
+    ];
+    for (const [callee, byDefault] of calls) {
       called.push(callee);
       const [, chosen] = overrides.find(([key, value]) => key === callee && asList(value).length) ?? [];
-      for (const serving of asList(chosen ?? call.variant)) visit(callee, serving, overrides);
+      for (const serving of asList(chosen ?? byDefault)) visit(callee, serving, overrides);
     }
   }
 

@@ -99,7 +99,8 @@ const COLUMNS: Column<Finding>[] = [
       <div className="lines">
         <Link to={link(`/projects/${project}`, { series, metric })}>{caseLabel(finding.case)}</Link>
         <span className="hint">
-          {metric && METRICS[metric]} <ProvenanceTag provenance={environment.provenance} />
+          {metric && METRICS[metric]}{" "}
+          <ProvenanceTag provenance={environment.provenance} target={environment.target} />
         </span>
       </div>
     ),

@@ -6,7 +6,7 @@ import { useMaySubmit } from "../api/queries";
 import { Figure } from "../figures/Figure";
 import { dateTime, plural } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { METRICS } from "../lib/metrics";
+import { METRICS, metricsOf } from "../lib/metrics";
 import { Segmented, Select, ShowMore } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
@@ -27,6 +27,12 @@ const TRACKED: TrackedMetric[] = [
   "code_bytes",
   "static_ram_bytes",
   "instructions",
+  "latency",
+  "random_bits",
+  "flip_flops",
+  "luts",
+  "cells",
+  "logic_depth",
 ];
 const TABS = [
   { value: "history", label: "History" },
@@ -55,7 +61,11 @@ function SeriesView({ project, series }: { project: Project; series: Series[] })
     "series",
     series.map(({ id }) => id),
   );
-  const metric = url.choice("metric", TRACKED);
+  const metrics = metricsOf(
+    series.filter(({ id }) => id === chosen).map(({ environment }) => environment),
+    TRACKED,
+  );
+  const metric = url.choice("metric", metrics);
   const labels = useMemo(() => distinctLabels(series), [series]);
   return (
     <>
@@ -71,7 +81,7 @@ function SeriesView({ project, series }: { project: Project; series: Series[] })
         />
         <Select
           label="Metric"
-          options={TRACKED.map((value) => ({ value, label: METRICS[value] }))}
+          options={metrics.map((value) => ({ value, label: METRICS[value] }))}
           value={metric}
           onChange={(value) => url.update({ metric: value })}
         />

@@ -1,7 +1,7 @@
 import { Link, useParams } from "react-router";
 import { count, words } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
-import { COST_OPTIONS, COSTS, METRICS } from "../lib/metrics";
+import { COST_OPTIONS, COSTS, inHardware, METRICS } from "../lib/metrics";
 import { Segmented, Select } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
@@ -87,7 +87,9 @@ function CaseView({ shown }: { shown: CaseComparison }) {
       {shown.leak && <CodeBlock label="Leak" text={shown.leak} />}
       {reason && <CodeBlock label={words(shown.verdict)} text={reason} />}
       {metrics.length > 0 && <DataTable label="Metrics" rows={metrics} columns={METRIC_COLUMNS} />}
-      {!reason && base !== null && head !== null && <Flame {...{ base, head }} />}
+      {!reason && !inHardware(shown.environment) && base !== null && head !== null && (
+        <Flame {...{ base, head }} />
+      )}
       {functions.length > 0 && (
         <Section title="By function">
           <DataTable label="Changes by function" rows={functions} columns={FUNCTION_COLUMNS} />

@@ -1,6 +1,7 @@
 import { unique } from "../lib/collections";
 import { count, pairs } from "../lib/format";
 import { link } from "../lib/hooks";
+import { inHardware } from "../lib/metrics";
 import type { Series } from "./queries";
 
 type Subject = Pick<Series, "case" | "environment">;
@@ -21,6 +22,18 @@ export function caseLabel({ family, variant, shares, params }: Series["case"]): 
 function conditions({ environment: each }: Subject): string[] {
   const toolchain = `${each.toolchain ?? "no toolchain"} ${each.toolchain_version ?? ""}`.trim();
   const model = each.model_version ? `model ${each.model_version}` : each.target;
+  if (inHardware(each)) {
+    const masks = each.rng === "zero" ? "zero masks" : "";
+    return [
+      each.provenance,
+      "rtl",
+      masks,
+      each.toolchain_version ?? "no synthesis",
+      "",
+      model,
+      each.seed === 1 ? "" : `seed ${each.seed}`,
+    ];
+  }
   return [
     each.provenance,
     each.profile,
@@ -42,15 +55,17 @@ export function distinctLabels(subjects: Subject[]): string[] {
     `workload ${each.case.workload}`,
     `${each.environment.profile} as ${each.environment.profile_hash?.slice(0, 6)}`,
   ]);
-  const labels = subjects.map((each) => caseLabel(each.case));
+  const labels = subjects.map(
+    (each) => caseLabel(each.case) + (inHardware(each.environment) ? " in hardware" : ""),
+  );
   return labels.map((label, index) => {
     const alike = facts.filter((_, other) => labels[other] === label);
     const own = facts[index] ?? [];
     const telling = own.filter((_, place) => unique(alike.map((each) => each[place])).length > 1);
     // The profile's hash is the last resort.
-    return [label, ...(telling.length > 1 ? telling.filter((each) => each !== own.at(-1)) : telling)].join(
-      ", ",
-    );
+    return [label, ...(telling.length > 1 ? telling.filter((each) => each !== own.at(-1)) : telling)]
+      .filter(Boolean)
+      .join(", ");
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Job, Provenance, Run, Status } from "../api/types";
 import { words } from "../lib/format";
-import { caveatsOf, type Claimant, NO_CLAIM, PROVENANCE } from "../lib/labels";
+import { caveatsOf, type Claimant, NO_CLAIM, provenanceLabel } from "../lib/labels";
 
 type Tone = "plain" | "good" | "busy" | "warn" | "bad";
 type State = Status | Job["status"] | Run["state"];
@@ -27,8 +27,8 @@ export function StateLight({ state }: { state: State }) {
   return <span className={`light ${TONES[state] ?? "bad"}`}>{words(state)}</span>;
 }
 
-export function ProvenanceTag({ provenance }: { provenance: Provenance }) {
-  return <Tag title={PROVENANCE[provenance]}>{provenance}</Tag>;
+export function ProvenanceTag(of: { provenance: Provenance; target?: string }) {
+  return <Tag title={provenanceLabel(of)}>{of.provenance}</Tag>;
 }
 
 export function Caveats({ of }: { of: Claimant & { claim_note: string | null } }) {

@@ -3,9 +3,11 @@
 from maskbench_core.boards import BoardStatus, ProbeChoice
 from maskbench_core.profiles import Profile
 from maskbench_core.protocol import Offer
+from maskbench_worker import rtl
 from maskbench_worker.build.sandbox import sandbox_available
 from maskbench_worker.build.toolchain import available_toolchains
 from maskbench_worker.execute import execute
+from maskbench_worker.rtl.yosys import synthesiser
 
 __all__ = ["execute", "inspect", "offer"]
 
@@ -18,9 +20,12 @@ def inspect(choice: ProbeChoice, candidates: list[Profile]) -> BoardStatus:
 
 def offer(fingerprint: str) -> Offer:
     versions = {name: toolchain.version for name, toolchain in available_toolchains().items()}
+    yosys = synthesiser() if rtl.is_installed() else None
     return Offer(
         fingerprint=fingerprint,
         toolchains=versions,
         default_toolchain=next(iter(versions), None),
+        targets=["emulator", "rtl"] if rtl.is_installed() else ["emulator"],
         sandbox=sandbox_available(),
+        synthesiser=yosys.version if yosys else None,
     )

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from maskbench_core.errors import CannotRunError
-from maskbench_core.hardware import INSTALL_COMMAND
+from maskbench_core.hardware import HOW_TO_INSTALL
 
 #: Changes whenever the same case may give another circuit, or the same circuit other numbers.
 MODEL_VERSION = "rtl-1"
@@ -15,6 +15,4 @@ def is_installed() -> bool:
 
 def require_extra() -> None:
     if not is_installed():
-        raise CannotRunError(
-            f"the rtl target needs the package's extra `rtl`: run {INSTALL_COMMAND} in maskbench's folder"
-        )
+        raise CannotRunError(f"the rtl target needs the package's extra: {HOW_TO_INSTALL}")

@@ -69,10 +69,8 @@ def build(node: Node) -> Design:
     name = re.sub(r"\W", "_", "_".join([node.family.name, node.variant.name, *size]))
     library, gadget = Library(name), _gadget(node, modulus, input_bits)
     library.block(gadget.generate, node.shares, width, gadget)
-    elaborated = {block.name: elaborate(block) for block in library.blocks.values()}
-    # Amaranth marks every module as the top one.
-    texts = [
-        text if each == name else text.replace("attribute \\top 1\n", "")
-        for each, (text, _) in elaborated.items()
-    ]
-    return Design(name, modulus, "".join(texts), {each: module for each, (_, module) in elaborated.items()})
+    blocks = list(library.blocks.values())
+    texts, modules = zip(*(elaborate(block, is_top=block.name == name) for block in blocks), strict=True)
+    return Design(
+        name, modulus, "".join(texts), dict(zip((each.name for each in blocks), modules, strict=True))
+    )

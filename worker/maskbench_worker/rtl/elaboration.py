@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from amaranth.back import rtlil
-from amaranth.hdl import Fragment, _ir, _nir
+from amaranth.hdl import Fragment, _ast, _ir, _nir
 
 from maskbench_worker.rtl.netlist import ONE, ZERO, Gates, Kind, Use
 from maskbench_worker.rtl.pipeline import REGISTER_PREFIX, Block
@@ -13,12 +13,18 @@ from maskbench_worker.rtl.pipeline import REGISTER_PREFIX, Block
 _BITWISE = {"&": Kind.AND, "|": Kind.OR, "^": Kind.XOR}
 
 
-def elaborate(block: Block) -> tuple[str, Gates]:
+def elaborate(block: Block, *, is_top: bool) -> tuple[str, Gates]:
+    """As `rtlil.convert` does, but keeping the netlist, which takes most of the time."""
     ports = {name: (signal, _ir.PortDirection.Input) for name, signal in block.inputs.items()}
     ports |= {name: (signal, _ir.PortDirection.Output) for name, signal in block.outputs.items()}
-    prepared = Fragment.get(block.module, None).prepare(ports=ports, hierarchy=(block.name,))
-    text, _ = rtlil.convert_fragment(prepared, emit_src=False)
-    return text, _gates(_ir.build_netlist(prepared))
+    netlist = _ir.build_netlist(Fragment.get(block.module, None), ports, name=block.name)
+    text = rtlil.Design(emit_src=False)
+    module = text.module(block.name)
+    if is_top:
+        module.attribute("top", 1)
+    checker = rtlil.EmptyModuleChecker(netlist)
+    rtlil.ModuleEmitter(module, netlist, netlist.modules[0], _ast.SignalDict(), empty_checker=checker).emit()
+    return str(text), _gates(netlist)
 
 
 def _gates(netlist: Any) -> Gates:

@@ -119,8 +119,7 @@ class Prober:
             fields = netlist.inputs[RANDOM_MOD_Q].reshape(-1, modulus.bit_length()).tolist()
             self._fields = [_Shared(Arithmetic(modulus), [nets], is_secret=False) for nets in fields]
 
-    def check(self) -> tuple[ProbingReport, list[str]]:
-        """The report, and every flawed wire."""
+    def check(self) -> ProbingReport:
         probes, cases = [], 0
         for probe in self._probes():
             probes.append(probe)
@@ -128,10 +127,10 @@ class Prober:
             is_wide = probe.cases_per_secret > MAX_CASES_PER_SECRET or len(probe.seen) > _MOST_SEEN
             if (probe.secrets > 1 and is_wide) or cases > MAX_CASES:
                 reason = "the design is too large for the exact check; try 2 or 3 shares of 3 bits"
-                return ProbingReport(skipped=reason), []
+                return ProbingReport(skipped=reason)
         flawed = [probe for probe in reversed(probes) if probe.secrets > 1 and self._leaks(probe)]
         names = self._names | self._netlist.register_names
-        report = ProbingReport(
+        return ProbingReport(
             probes=len(probes),
             cases=cases,
             flaws=[
@@ -141,7 +140,6 @@ class Prober:
             flaw_count=len(flawed),
             removed_registers=len(self._removed),
         )
-        return report, [probe.wire for probe in flawed]
 
     def _seen(self, net: int) -> frozenset[int]:
         if net == ONE or net in self._zeros:

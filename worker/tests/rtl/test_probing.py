@@ -13,7 +13,7 @@ def probed(design, without=None, zero_masks=False):
     prober = Prober(
         design.netlist, design.design.modulus, design.workload(), zero_masks=zero_masks, removed=removed
     )
-    return prober.check()[0]
+    return prober.check()
 
 
 @pytest.mark.parametrize(

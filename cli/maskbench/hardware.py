@@ -1,0 +1,72 @@
+"""What the commands do for the rtl target alone: save its Verilog, and show its leaks."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from maskbench.commands.jobs import connected
+from maskbench.terminal import Column, print_line, print_table, say
+from maskbench_core.errors import BadInputError
+from maskbench_core.hardware import TEST_BENCH_ARTIFACT, VERILOG_ARTIFACT
+from maskbench_core.hardware_probing import ProbingReport
+from maskbench_core.leakage import LeakageReport
+from maskbench_core.sweep import Sweep
+
+if TYPE_CHECKING:
+    from maskbench_backend.models import StoredResult
+
+
+def prepare_folder(folder: Path, sweep: Sweep) -> None:
+    if not any(spec.target == "rtl" for spec in sweep.runs):
+        raise BadInputError("goes with --target rtl", key="--verilog")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInputError(f"{folder} cannot be made: {error.strerror}", key="--verilog") from None
+
+
+def save_designs(results: Sequence["StoredResult"], folder: Path, server: str | None) -> None:
+    """Each in a folder of its own, named after its case, and after its run where cases are alike."""
+    taken: set[str] = set()
+    designs = {each.image_hash: each for each in results if each.target == "rtl" and each.status == "ok"}
+    with connected(server) as client:
+        for result in designs.values():
+            params = "".join(f"-{name}{value}" for name, value in result.params.items())
+            name = re.sub(r"[^\w-]", "_", f"{result.family}-{result.variant}-shares{result.shares}{params}")
+            own = folder / (f"{name}-run{result.run_id}" if name in taken else name)
+            taken.add(name)
+            own.mkdir(exist_ok=True)
+            for artifact in (VERILOG_ARTIFACT, TEST_BENCH_ARTIFACT):
+                (own / artifact).write_bytes(client.artifact(result.run_id, artifact))
+            say(f"wrote {own / VERILOG_ARTIFACT} and {TEST_BENCH_ARTIFACT}")
+
+
+def probing_summary(probing: ProbingReport | None) -> str:
+    if probing is None or probing.skipped:
+        return "too large" if probing else "-"
+    return f"{probing.flaw_count or 'none'} of {probing.probes:,} leak"
+
+
+def print_leaks(report: LeakageReport, most: int) -> None:
+    if leaks := report.leaks[:most]:
+        print_table(
+            [
+                Column("clock", [str(leak.step) for leak in leaks], numeric=True),
+                Column(
+                    "with",
+                    [str(leak.paired_with.address) if leak.paired_with else "" for leak in leaks],
+                    True,
+                ),
+                Column("order", [str(leak.order) for leak in leaks], numeric=True),
+                Column("t", [f"{leak.t:.1f}" for leak in leaks], numeric=True),
+                Column("toggles of", [leak.part for leak in leaks]),
+                Column("in", [leak.function or "" for leak in leaks]),
+            ]
+        )
+    flaws = report.probing.flaws[:most] if report.probing else []
+    for flaw in flaws:
+        print_line(f"a probe on the wire into {flaw.wire} sees {', '.join(flaw.sees)}")
+    found = report.leak_count + (report.probing.flaw_count if report.probing else 0)
+    if left_out := found - len(leaks) - len(flaws):
+        print_line(f"{left_out:,} more; --show lists them", "dim")
