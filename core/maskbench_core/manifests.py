@@ -12,6 +12,7 @@ from maskbench_core.model import Document
 Notion = Literal["none", "probing", "NI", "SNI", "PINI", "IOS"]
 #: Left out of the API, since paths on the server mean nothing to a client.
 Folder = Annotated[Path, Field(exclude=True)]
+Name = Annotated[str, BeforeValidator(values.name)]
 
 
 class Manifest(Document):
@@ -63,9 +64,9 @@ class Hardware(Manifest):
     """The variant's form on the rtl target."""
 
     #: One of the family's generators, by its name in `hardware.CIRCUITS`.
-    circuit: str
+    circuit: Name
     #: The variant that serves each family that the circuit calls.
-    calls: dict[str, str] = {}
+    calls: dict[Name, Name] = {}
     #: How it differs from the variant's firmware.
     note: str = ""
 

@@ -88,7 +88,7 @@ def test_bad_input_is_refused_before_anything_is_built(changes, key, message):
 
 
 def test_a_manifest_alone_is_a_variant_in_hardware():
-    files = {"mine/variant.toml": OWN, "mine/notes.h": ""}
+    files = {"mine/variant.toml": OWN.replace("lzp24-ripple", "LZP24_Ripple"), "mine/notes.h": ""}
     firmware, hardware = runs(files, variants="mine", variant_folders="mine", target="emulator,rtl")
     assert "only a hardware form" in firmware.unsupported
     assert (hardware.unsupported, hardware.bindings["add"], hardware.claim) == (None, "lzp24-ripple", "PINI")

@@ -82,8 +82,11 @@ def _compared(service: Service, wanted: ResultFilter) -> Iterator[tuple[Result, 
 
 
 def comparisons(service: Service, wanted: ResultFilter) -> list[Comparison]:
-    """For the results that a plot of `wanted` has."""
-    return [comparison for _, comparison in _compared(service, wanted)]
+    """For the results that a plot of `wanted` has. LZP24 prints a circuit's latency and randomness twice."""
+    distinct: dict[object, Comparison] = {}
+    for index, (result, each) in enumerate(_compared(service, wanted)):
+        distinct.setdefault((each.run_id, each.figure.metric) if result.target == "rtl" else index, each)
+    return list(distinct.values())
 
 
 def _matches(row: PublishedRow) -> list[Match]:

@@ -45,7 +45,7 @@ export function Filters({ rows, url, families, chosenFamilies }: Props) {
             chosen={chosenIn(url.search, id)}
             onChange={(chosen) => url.update({ [id]: inUrl(chosen), page: null })}
             show={id === "variant" ? showVariant : undefined}
-            blank={id === "bindings" ? "default" : undefined}
+            blank={{ bindings: "default", rng: "fresh" }[id]}
           />
         ))}
       {active.length > 0 && (

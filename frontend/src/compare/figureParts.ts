@@ -48,7 +48,10 @@ export function markText(line: Line, row: Row, along: string, ...values: string[
 export function leakNotes(arrangement: Arrangement): string[] {
   const leaking = rowsOf(arrangement)
     .filter(({ point: { badge, order } }) => badge?.verdict === "leak" && badge.order <= order)
-    .map(({ point }) => `${point.variant} at ${plural(point.shares, "share")}`);
+    .map(
+      ({ point }) =>
+        `${point.variant} at ${plural(point.shares, "share")}${point.rng === "zero" ? " with zero masks" : ""}`,
+    );
   return leaking.length ? [`These leak in simulation: ${unique(leaking).join("; ")}.`] : [];
 }
 

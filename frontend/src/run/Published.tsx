@@ -3,9 +3,9 @@ import { Link } from "react-router";
 import { body, client } from "../api/client";
 import { byId } from "../api/queries";
 import type { PublishedFigure, Result } from "../api/types";
-import { count, ratio, sentence, words } from "../lib/format";
+import { count, ratio, sentence } from "../lib/format";
 import { link } from "../lib/hooks";
-import type { Metric } from "../lib/metrics";
+import { type Metric, METRICS } from "../lib/metrics";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Section } from "../ui/layout";
 
@@ -28,7 +28,7 @@ export function Published({ result }: { result: Result }) {
         </Link>
       ),
     },
-    { id: "metric", header: "Metric", cell: ({ metric }) => sentence(words(metric)) },
+    { id: "metric", header: "Metric", cell: ({ metric }) => METRICS[metric as Metric] },
     { id: "published", header: "Published", numeric: true, cell: ({ value }) => count(value) },
     {
       id: "ours",
