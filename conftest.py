@@ -40,7 +40,7 @@ def full_sweep(request):
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_folders(tmp_path_factory):
-    """Tests never see the user's data or servers. All processes of a session share one build cache."""
+    """Tests never see the user's data, servers or boards. A session's processes share one build cache."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with pytest.MonkeyPatch.context() as patch:
@@ -49,6 +49,7 @@ def _private_folders(tmp_path_factory):
         ]:
             patch.delenv(name)
         patch.setenv("MASKBENCH_HOME", str(base / "home"))
+        patch.setenv("MASKBENCH_LOCK_DIR", str(base))
         patch.setenv("MASKBENCH_CACHE", os.environ.get("MASKBENCH_CACHE", str(shared / "cache")))
         yield
 

@@ -69,7 +69,7 @@ def unexpected_stop(instruction: bytes, pc: int, box: Mailbox, image: Image, pro
     if instruction == mailbox.STOPPED_CLOCK and box.stopped_clock:
         return BoardError(_stopped_clock(box.stopped_clock, profile))
     if instruction == mailbox.SURVEY_FULL and function.startswith("mb_survey"):
-        return SurveyFullError()
+        return SurveyFullError("the chip has too little free RAM")
     if instruction == mailbox.FAULT and function.startswith("mb_handle_fault"):
         causes = dict.fromkeys(text for bit, text in _FAULTS.items() if box.fault_status >> bit & 1)
         address = f" at {box.fault_address:#010x}" * bool(box.fault_status & _MMFAR_OR_BFAR_VALID)

@@ -25,6 +25,10 @@ _LONGEST_PAUSE_SECONDS = 0.005
 _MAX_OVERHEAD_CYCLES = 200
 
 
+class ChipResetError(BoardError):
+    """The firmware has started afresh, and waits where it would after the call."""
+
+
 class ImplausibleCountError(RunFailedError):
     def __init__(self, message: str) -> None:
         super().__init__("fault", f"implausible cycle count: {message}")
@@ -125,12 +129,15 @@ class Firmware:
         # A core that is resumed at a BKPT stops there again.
         link.set_registers({"pc": self._ready_at + len(mailbox.READY)})
         link.write_word(_DWT_CYCCNT, COUNTER_START)
-        self._empty_flash_caches()
         before = time.monotonic()
         link.resume()
         watch = Stopwatch(self.profile.clock_hz, before, time.monotonic())
         self._wait(watch, allowance)
         box = self._mailbox_when_ready()
+        if box.operation != entry | THUMB:
+            raise ChipResetError(
+                "the chip was reset during the call; is its supply steady, and no watchdog on?"
+            )
         watch.sample(link.read_word(_DWT_CYCCNT), time.monotonic())
         counted = watch.unwrap(box.cycles)
         if counted is None or counted < self.overhead - 1 or counted > allowance.limit + COUNTER_START // 2:
@@ -142,7 +149,7 @@ class Firmware:
             watch.check_clock()
         return Returned(box.returned, cycles, box.kept)
 
-    def _empty_flash_caches(self) -> None:
+    def empty_flash_caches(self) -> None:
         """As the emulator has them at the start of a call."""
         if self.profile.flash_wait_states and (acr := PLATFORMS[self.profile.platform].flash_acr):
             setting = self.link.read_word(acr)
@@ -157,7 +164,8 @@ class Firmware:
             if self.link.has_stopped():
                 return
             watch.seen_running_at = asked_at
-            if asked_at - watch.sampled_at < _SAMPLE_SECONDS:
+            # A virtual chip runs only while it is polled, and at no fixed speed.
+            if asked_at - watch.sampled_at < _SAMPLE_SECONDS and not self.link.facts.virtual:
                 time.sleep(min((asked_at - watch.latest_start) / 10, _LONGEST_PAUSE_SECONDS))
                 continue
             is_counting = watch.sample(self.link.read_word(_DWT_CYCCNT), time.monotonic()) > 0

@@ -10,11 +10,11 @@ from typing import Any
 from maskbench_core.boards import DEFAULT_REPEATS
 from maskbench_core.profiles import Profile
 from maskbench_core.profiling import components
-from maskbench_core.results import Modelled
+from maskbench_core.results import Component, Modelled
 from maskbench_core.specs import RunSpec
 from maskbench_core.workload import MEASURED_OPERATION
 from maskbench_worker.board.diagnosis import SurveyFullError
-from maskbench_worker.board.firmware import Allowance, Firmware, ImplausibleCountError
+from maskbench_worker.board.firmware import Allowance, ChipResetError, Firmware, ImplausibleCountError
 from maskbench_worker.board.link import open_link
 from maskbench_worker.board.pyocd_targets import how_to_get_target
 from maskbench_worker.board.self_test import self_test
@@ -32,7 +32,8 @@ from maskbench_worker.trials import SEEDS, TrialRunner
 _PLAUSIBLE_FACTOR = 4
 #: What a board gets in any case, also for a call that never ends in the emulator.
 _LEAST_SECONDS = 2
-_NOTABLE_SURVEY_ERROR = 0.02
+#: Between the timed call and the sum of its components.
+_NOTABLE_GAP, _UNUSABLE_GAP = 0.01, 0.05
 _VIRTUAL = "a virtual probe leads to the emulator, so these numbers are modelled, not measured"
 
 Fields = dict[str, Any]
@@ -75,14 +76,16 @@ class BoardRun:
             try:
                 timed, metrics = self._time(firmware, exhaustive)
                 metrics |= self._survey(firmware, timed) if surveyed else {}
+            except ChipResetError as error:
+                raise forecast.failure or error from None
             except RunFailedError:
                 # Only a board that still works may blame the code.
                 firmware.check_flash()
                 self_test(firmware)
                 raise
         if forecast.modelled:
-            error = round(forecast.modelled.cycles / timed.cycles - 1, 6)
-            return metrics | {"modelled": forecast.modelled, "model_error": error}
+            ratio = forecast.modelled.cycles / timed.cycles
+            return metrics | {"modelled": forecast.modelled, "model_error": round(ratio - 1, 6)}
         self._note(f"no modelled numbers, because in the emulator it fails: {forecast.failure}")
         return metrics
 
@@ -183,24 +186,31 @@ class BoardRun:
         }
 
     def _survey(self, firmware: Firmware, timed: Measurement) -> Fields:
-        """Components need a patched image, so what fails there is no verdict on the real one."""
-
         def repeat(open_session: Callable[[], BoardSession]) -> Measurement:
             with self._runner(open_session) as runner:
                 return runner.measure_seed(self._forecast.seed, profiled=False)
 
-        if declared := self.subject.components:
-            try:
-                parts, surveyed = Survey(firmware, repeat, timed).components(declared, MEASURED_OPERATION)
-            except (RunFailedError, SurveyFullError) as error:
-                self._note(f"no components, because the survey failed: {error or 'it ran out of RAM'}")
-            else:
-                if abs(gap := surveyed / timed.cycles - 1) > _NOTABLE_SURVEY_ERROR:
-                    self._note(
-                        f"the components' times were {gap:+.1%} off the timed call, and were fitted to it"
-                    )
-                return {"components": parts, "random_bytes": sum(part.random_bytes for part in parts)}
+        survey = Survey(firmware, repeat, timed)
+        if self.subject.components and (parts := self._components(survey, timed)):
+            return {"components": parts, "random_bytes": sum(part.random_bytes for part in parts)}
         try:
-            return {"random_bytes": Survey(firmware, repeat, timed).random_words() * WORD_BYTES}
+            return {"random_bytes": survey.random_words() * WORD_BYTES}
         except RunFailedError as error:
             raise RunFailedError(error.status, f"while its random words were counted: {error}") from None
+
+    def _components(self, survey: Survey, timed: Measurement) -> list[Component] | None:
+        """They need a patched image, so what fails here is no verdict on the real one."""
+        try:
+            parts, surveyed = survey.components(self.subject.components, MEASURED_OPERATION)
+        except (RunFailedError, SurveyFullError) as error:
+            self._note(f"no components, because their survey failed: {error}")
+            return None
+        gap = surveyed / timed.cycles - 1
+        if abs(gap) > _UNUSABLE_GAP:
+            self._note(f"no components, because timing them changed the call's cycles by {gap:+.0%}")
+            return None
+        if abs(gap) > _NOTABLE_GAP:
+            self._note(
+                f"timing the components changed the call's cycles by {gap:+.1%}, so they are that inexact"
+            )
+        return parts

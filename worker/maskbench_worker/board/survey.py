@@ -7,6 +7,7 @@ import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from maskbench_core.profiles import GENERIC_PLATFORM
 from maskbench_core.profiling import Call, components_of_tree
 from maskbench_core.results import Component
 from maskbench_worker.board import mailbox
@@ -91,7 +92,7 @@ class Survey:
         header = _HEADER.pack(root, root + _NODE.size, root + self._nodes * _NODE.size, 0, *prng)
         firmware.link.write(self._start, header + bytes(self._nodes * _NODE.size))
         firmware.set_argument(self._start)
-        if counts_words and firmware.uses_rng:
+        if counts_words and firmware.profile.platform != GENERIC_PLATFORM:
             firmware.run("mb_board_guard_rng")
 
     def read_tree(self) -> Node:
@@ -162,7 +163,7 @@ def _copy_words(counted: Node, timed: Node) -> None:
 def fit_to_total(nodes: Sequence[Node], total: int) -> None:
     """While a hook runs the TRNG refills, so the survey misses some waiting. Those that draw get it back."""
     missing = total - sum(node.cycles for node in nodes)
-    weights = [min(node.words, node.calls) for node in nodes]
+    weights = [min(node.words, node.calls + sum(child.calls for child in node.children)) for node in nodes]
     if missing < 0 or not any(weights):
         weights = [node.cycles for node in nodes]
     given, reached = 0, 0

@@ -140,6 +140,8 @@ class DebugUnit:
             if self._is_measuring and "unplug" in self._faults:
                 self.is_plugged_in = self._is_measuring = False
                 raise exceptions.ProbeDisconnected("no such device")
+            if self._is_measuring and "brown-out" in self._faults:
+                self.reset()
             if self._core.run_a_slice():
                 self._is_halted = True
                 self._own[_DFSR] |= _DFSR_BKPT

@@ -66,11 +66,11 @@ class FlashController:
         return address in self._registers
 
     def read(self, address: int) -> int:
-        self._settle_store()
+        self.settle_store()
         return self._registers[address]
 
     def write(self, address: int, value: int) -> None:
-        self._settle_store()
+        self.settle_store()
         layout, registers = self._layout, self._registers
         if address == layout.keys:
             self._keys_seen = [*self._keys_seen[-1:], value]
@@ -92,13 +92,13 @@ class FlashController:
 
     def announce_store(self, address: int, size: int) -> None:
         """Before the core makes it."""
-        self._settle_store()
+        self.settle_store()
         is_programming = self._registers[self._layout.control] & (_PROGRAM | _LOCK) == _PROGRAM
         if self._is_protected or not is_programming:
             self._registers[self._layout.status] |= _WRITE_PROTECTED if self._is_protected else _BAD_SEQUENCE
         self._store = address, self._machine.read(address, size), is_programming and not self._is_protected
 
-    def _settle_store(self) -> None:
+    def settle_store(self) -> None:
         """Takes a forbidden store back. An allowed one can only clear bits."""
         if self._store:
             (address, before, is_allowed), self._store = self._store, None

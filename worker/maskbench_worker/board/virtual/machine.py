@@ -25,12 +25,12 @@ class _StrictChip(Chip):
         super().__init__(profile, machine)
         self._faults, self._debugged = faults, machine
         self._rcc = next((base for base, name in self._platform.names.items() if name == "RCC"), None)
-        self._flash = flash_controller(profile, machine, faults)
+        self.flash = flash_controller(profile, machine, faults)
         self.has_seed_error = False
 
     def read(self, address: int, size: int) -> int:
-        if self._flash and self._flash.has(address):
-            return self._flash.read(address)
+        if self.flash and self.flash.has(address):
+            return self.flash.read(address)
         # Silicon lets firmware poll for ever.
         self._polls = 0
         value = super().read(address, size)
@@ -39,12 +39,12 @@ class _StrictChip(Chip):
         return value
 
     def write(self, address: int, size: int, value: int) -> None:
-        if self._flash and self._flash.has(address):
-            self._flash.write(address, value)
+        if self.flash and self.flash.has(address):
+            self.flash.write(address, value)
         elif self._profile.bank_at(address) is self._profile.flash:
-            if not self._flash:
+            if not self.flash:
                 raise BusError(address)
-            self._flash.announce_store(address, size)
+            self.flash.announce_store(address, size)
         else:
             super().write(address, size, value)
             self.supply_rng()
@@ -126,6 +126,8 @@ class DebuggedMachine(Machine):
 
     def run_for(self, pc: int, cycles: int) -> abi.Stop:
         stop = abi.Stop.from_buffer_copy(self._native.mb_run(self._open, pc, cycles).contents)
+        if self.chip.flash:
+            self.chip.flash.settle_store()
         error, self._error = self._error, None
         if error and not isinstance(error, BusError | RunFailedError):
             raise error

@@ -21,6 +21,7 @@ FAULTS = {
     "stuck-rng": "the RNG gives only zeros",
     "rng-glitch": "the RNG has one seed error as it starts",
     "rng-error": "the RNG gets a lasting seed error in the first measured call",
+    "brown-out": "the chip resets in the first measured call",
     "unplug": "the cable comes loose in the first measured call",
 }
 

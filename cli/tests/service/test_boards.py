@@ -1,0 +1,150 @@
+"""Boards through the real commands, `pyocd server`, and Celery."""
+
+import json
+import signal
+
+import pytest
+
+from backend.tests.servers import eventually, free_port
+from core.tests.repositories import CONFIG, Repo
+from maskbench.client import Client
+from maskbench_worker.board.probes import attached_probes
+
+F407 = "virtual:stm32f407"
+GADGET = ("a2b", "--variant", "tuned", "--target", "board", "--profile", "stm32f407", "--repeats", 2)
+
+
+def config(profile="stm32f407", **bench):
+    return {
+        "bench": {"family": "and", "variants": "isw", "target": "board", "profile": profile, "repeats": 2}
+        | bench
+    }
+
+
+def start_probe_server(lab, probe=F407, port=None):
+    port = port or free_port()
+    server = lab.launch("pyocd", "server", "-u", probe, "-p", port, "-v")
+    server.wait_for("Serving debug probe")
+    return server, f"remote:127.0.0.1:{port}"
+
+
+def states(client):
+    return {board.probe: board.condition for board in client.boards()}
+
+
+def test_no_probe_exits_3(maskbench):
+    if attached_probes():
+        pytest.skip("a probe is attached, and its board must not be overwritten")
+    for done in (maskbench("boards", "--json"), maskbench("run", *GADGET)):
+        assert (done.returncode, "no debug probe is attached" in done.stderr) == (3, True)
+        assert done.stdout.strip() in ("", "[]")
+
+
+def test_boards_lists_each_with_its_state(maskbench):
+    probes = [
+        F407,
+        "virtual:stm32l4r5+locked",
+        "virtual:stm32l4r5=stm32f415",
+        f"remote:127.0.0.1:{free_port()}",
+    ]
+    done = maskbench("boards", "--json", "--probe", ", ".join(probes))
+    assert [(each["condition"], each["profiles"]) for each in json.loads(done.stdout)] == [
+        ("ready", ["stm32f407", "stm32f407-168mhz"]),
+        ("locked", ["stm32l4r5", "stm32l4r5-120mhz"]),
+        ("wrong_chip", []),
+        ("missing", []),
+    ]
+
+
+def test_a_wrong_chip_is_refused_before_anything_is_queued(maskbench):
+    done = maskbench("run", *GADGET, "--probe", "virtual:stm32l4r5")
+    assert (done.returncode, done.stdout, "wrong chip" in done.stderr) == (3, "", True)
+    assert maskbench("jobs", "list", "--json").stdout.strip() == "[]"
+
+
+def test_two_probes_share_a_sweep_and_one_that_keeps_failing_is_quarantined(maskbench):
+    probes = {"MASKBENCH_PROBES": f"{F407}@left,{F407}@right,{F407}+unplug"}
+    done = maskbench(
+        "run", *GADGET, "--target", "emulator", "--shares", "2-4", "--seed", "1-3", "--json", **probes
+    )
+    results = json.loads(done.stdout)
+    on_boards = [each for each in results if each["target"] == "board"]
+    emulated = [each for each in results if each["target"] == "emulator"]
+    assert done.returncode == 0
+    for name in ("cycles", "random_bytes", "stack_bytes"):
+        assert [each[name] for each in on_boards] == [each[name] for each in emulated]
+    assert {each["board"]["probe"] for each in on_boards} == {f"{F407}@left", f"{F407}@right"}
+    assert done.stderr.count("was unplugged") == 3
+
+    refused = maskbench("run", *GADGET, "--probe", f"{F407}+unplug")
+    assert (refused.returncode, "quarantined after 3 failures" in refused.stderr) == (3, True)
+
+
+def test_a_board_that_passes_the_check_leaves_quarantine(maskbench, tmp_path):
+    wrong_clock = maskbench(
+        "run", "and", "--target", "board", "--profile", "stm32f415", "--probe", F407, "--json"
+    )
+    assert (wrong_clock.returncode, "external clock did not start" in wrong_clock.stderr) == (3, True)
+    assert {each["status"] for each in json.loads(wrong_clock.stdout)} == {"cancelled"}
+    assert maskbench("boards", "--probe", F407).returncode == 3
+    assert maskbench("boards", "--check", "--probe", F407).returncode == 0
+    assert "ready" in maskbench("boards", "--probe", F407).stdout
+
+
+def test_a_gadget_and_a_kem_through_pyocd_server(lab, maskbench, full_sweep):
+    _, probe = start_probe_server(lab)
+    assert "say which with" in maskbench("boards", "--probe", probe).stdout
+    families = "a2b,lightsaber" if full_sweep else "a2b"
+    done = maskbench("run", families, *GADGET[1:], "--shares", 2, "--probe", probe, "--json")
+    for result in json.loads(done.stdout):
+        modelled = result["modelled"]
+        assert (result["cycles"], result["random_bytes"]) == (modelled["cycles"], modelled["random_bytes"])
+        assert (result["provenance"], result["board"]["probe"]) == ("modelled", probe)
+
+
+def test_celery_brings_runs_by_profile_and_an_unplugged_board_loses_none(lab, redis):
+    probe_server, remote = start_probe_server(lab)
+    lab.environment["MASKBENCH_BROKER_URL"] = redis.url
+    url = lab.start("serve", "--port", 0).url
+    probes = ("--probe", f"{remote}=stm32f407", "--probe", "virtual:stm32l4r5")
+    worker = lab.start("worker", "--server", url, "--slots", 0, *probes)
+    with Client(url) as client:
+        eventually(lambda: list(states(client).values()) == ["ready"] * 2)
+        assert all(each.uses_broker for each in client.workers())
+        unserved = client.submit(
+            {"bench": [config("stm32f415")["bench"], config(target="emulator")["bench"]]}
+        )
+        job = client.submit(config("stm32f407,stm32l4r5", shares=2, repeats=150))
+        eventually(lambda: any(board.running for board in client.boards() if board.probe == remote))
+        probe_server.kill()
+        eventually(lambda: states(client)[remote] == "missing")
+        (waiting,) = eventually(lambda: client.job(job.id).waiting)
+        assert "no probe answers" in waiting.reason
+
+        start_probe_server(lab, port=remote.rpartition(":")[2])
+        assert client.wait(job.id).status == "done"
+        results = list(client.results(job=job.id))
+        assert [each.board.probe for each in results] == [remote, "virtual:stm32l4r5"]
+        assert [len(each.cycle_samples) for each in results] == [150, 150]
+        assert client.job(unserved.id).counts.finished == 0
+    worker.popen.send_signal(signal.SIGTERM)
+    assert worker.popen.wait(30) == 0
+
+
+def test_a_regression_shows_on_a_board_and_a_failing_link_is_none(maskbench, tmp_path):
+    repo = Repo(tmp_path / "repo")
+    repo.write({"maskbench.toml": CONFIG + 'target = "board"\nprofile = "stm32f407"\n'})
+    base, head = repo.plant("quick"), repo.plant("slower", spins=20)
+
+    def compare(*options, **environment):
+        return maskbench("compare", base, head, "--repo", repo.path, *options, **environment)
+
+    done = compare("--probe", F407, "--json")
+    (case,) = json.loads(done.stdout)["cases"]
+    cycles = next(each for each in case["metrics"] if each["metric"] == "cycles")
+    assert (done.returncode, case["verdict"], cycles["head"] - cycles["base"]) == (1, "regression", 30)
+
+    lost = compare("--probe", f"{F407}+unplug", MASKBENCH_MAX_ATTEMPTS="2")
+    assert (lost.returncode, lost.stdout) == (3, "")
+    assert "error: given up after 2 attempts: the probe" in lost.stderr
+    assert compare().returncode == 3
