@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from maskbench import kem_tables
 from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.hardware import NO_HARDWARE_FORM
 from maskbench_core.leakage import Badge
 from maskbench_core.published import published_for
 from maskbench_core.results import Component, Result
@@ -162,8 +163,9 @@ def _published(results: Sequence[Result]) -> tuple[list[Column], list[str]]:
         next((f for f in published_for(result) if f.metric in ("cycles", "latency")), None)
         for result in results
     ]
+    header = "published latency" if all(f.metric == "latency" for f in found if f) else "published"
     columns = [
-        Column("published", [f"{f.value:,.0f}" if f else "-" for f in found], numeric=True, optional=True),
+        Column(header, [f"{f.value:,.0f}" if f else "-" for f in found], numeric=True, optional=True),
         Column("ratio", [f"{f.ratio:.2f}" if f else "-" for f in found], numeric=True, optional=True),
     ]
     notes = [
@@ -183,8 +185,17 @@ def failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
     return f"{result.status} ({where}): {result.error}"
 
 
+def _without_software_only(results: Sequence[Result]) -> tuple[Sequence[Result], list[str]]:
+    """Most variants have no hardware form, and their rows would bury those that have."""
+    others = [result for result in results if result.error != NO_HARDWARE_FORM]
+    names = dict.fromkeys(result.variant for result in results if result.error == NO_HARDWARE_FORM)
+    if not (others and names):
+        return results, []
+    return others, [f"unsupported, for want of a hardware form: {', '.join(names)}"]
+
+
 def print_results(all_results: Sequence[Result]) -> None:
-    for results in by_family(all_results):
+    for results, left_out in map(_without_software_only, by_family(all_results)):
         common, columns = describe(results, [result for result in results if result.toolchain_version])
         with_numbers = [result for result in results if result.status == "ok"] or results
         provenances = sorted({result.provenance for result in with_numbers})
@@ -198,7 +209,7 @@ def print_results(all_results: Sequence[Result]) -> None:
         ]
         metrics = [*labels, *_metric_columns(results), *published]
         print_table([*columns, *status, *metrics, *_claims(results)], styles)
-        _print_notes([*kem_tables.unmasked_notes(results), *published_notes], "dim")
+        _print_notes([*kem_tables.unmasked_notes(results), *published_notes, *left_out], "dim")
         _print_notes([note for result in results for note in result.notes], "yellow")
         failures = [(row, result) for row, result in enumerate(results) if result.error]
         for finding, style in ((False, "dim"), (True, "red")):

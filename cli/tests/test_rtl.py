@@ -113,3 +113,10 @@ def test_compare_keeps_to_hardwares_budgets(maskbench, history, require_program)
         "improved",
         6,
     )
+
+
+def test_variants_without_a_hardware_form_are_named_below_the_table(maskbench):
+    done = maskbench("run", *SMALL, "--variant", "lzp24-carry-save,tuned,cgv14", "--no-synthesis")
+    _, _, row, note, *_ = done.stdout.splitlines()
+    assert row.startswith("lzp24-carry-save")
+    assert note == "unsupported, for want of a hardware form: tuned, cgv14"

@@ -8,6 +8,8 @@ import pytest
 from backend.tests.servers import eventually, free_port
 from core.tests.repositories import CONFIG, Repo
 from maskbench.client import Client
+from maskbench.local_workers import attached_probe
+from maskbench_core.boards import BoardError
 from maskbench_worker.board.probes import attached_probes
 
 F407 = "virtual:stm32f407"
@@ -148,3 +150,25 @@ def test_a_regression_shows_on_a_board_and_a_failing_link_is_none(maskbench, tmp
     assert (lost.returncode, lost.stdout) == (3, "")
     assert "error: given up after 2 attempts: the probe" in lost.stderr
     assert compare().returncode == 3
+
+
+def test_an_unnamed_board_is_flashed_only_if_it_is_alone_and_was_asked_for(monkeypatch):
+    attached = attached_probes(F407)
+    monkeypatch.setattr("maskbench_worker.board.probes.attached_probes", lambda: attached)
+    assert attached_probe(may_flash_it=True).probe == F407
+    with pytest.raises(BoardError, match=f"say which board with --probe {F407}$"):
+        attached_probe(may_flash_it=False)
+    attached += attached_probes(f"{F407}@other")
+    with pytest.raises(BoardError, match="or --probe"):
+        attached_probe(may_flash_it=True)
+
+
+@pytest.mark.full
+def test_a_probe_server_that_falls_silent_ends_the_command(lab):
+    server, probe = start_probe_server(lab)
+    command = lab.start("run", *GADGET[:-1], 1000, "--probe", probe)
+    command.wait_for("0/3 runs finished")
+    eventually(lambda: server.log.count("connected") > 4)
+    server.popen.send_signal(signal.SIGSTOP)
+    assert command.popen.wait(60) == 3
+    assert "did not answer for 10 s" in command.log
