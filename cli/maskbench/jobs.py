@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from maskbench.local_workers import LocalWorkers
 from maskbench.terminal import say
 from maskbench.wiring import open_service, stop_requests
-from maskbench_core.boards import BoardError, ProbeChoice
+from maskbench_core.boards import ProbeChoice
 from maskbench_core.config import Config
 from maskbench_core.sweep import expand
 from maskbench_worker.pool.executor import ENGINE, Executor
@@ -30,8 +30,6 @@ class JobReport:
     #: In the order of the sweep. After an interruption, the unfinished runs are `cancelled`.
     results: list["StoredResult"]
     interrupted: bool
-    #: Why the boards could not finish it.
-    board_error: BoardError | None = None
 
 
 def run_job(
@@ -88,25 +86,29 @@ def _run_here(
                 job_id, _ = submission.submit(service, request)
                 try:
                     workers.take(job_id)
-                    _follow(service, job_id, show, lambda: should_stop() or workers.error is not None)
+                    _follow(service, job_id, workers, show, should_stop)
                 finally:
                     submission.cancel(service, job_id)
-            if (error := workers.error) is not None and not isinstance(error, BoardError):
+            if error := workers.error:
                 raise error
             batches = results.result_batches(service, ResultFilter(job=[job_id]))
             stored = [result for batch in batches for result in batch]
-    is_unfinished = any(result.status == "cancelled" for result in stored)
-    return JobReport(job_id, stored, is_unfinished and not error, error if is_unfinished else None)
+    return JobReport(job_id, stored, any(result.status == "cancelled" for result in stored))
 
 
 def _follow(
-    service: "Service", job_id: int, show: Callable[["Job"], None], should_stop: Callable[[], bool]
+    service: "Service",
+    job_id: int,
+    workers: LocalWorkers,
+    show: Callable[["Job"], None],
+    should_stop: Callable[[], bool],
 ) -> None:
     from maskbench_backend.services.jobs import get_job
     from maskbench_backend.services.leases import RunQueue
 
     expired_at = time.monotonic()
-    while not should_stop():
+    while not (should_stop() or workers.error):
+        workers.give_up_on_lost_boards()
         show(job := get_job(service, job_id))
         if job.has_ended:
             return

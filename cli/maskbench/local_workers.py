@@ -66,7 +66,7 @@ class LocalWorkers(ExitStack):
         self._boards = [
             BoardPool(self._source, executor, each, attended=True, warn=on_note) for each in probes
         ]
-        self._on_note = on_note
+        self._service, self._on_note = service, on_note
         self._needed: list[str] = []
         self._has_started = False
         self.id = self._emulator.id
@@ -80,8 +80,8 @@ class LocalWorkers(ExitStack):
         if profiles and not self._boards:
             attached_probe(may_flash_it=False)
         statuses = [pool.look(profiles) for pool in self._boards if profiles]
-        if error := self._unserved(["ready"]):
-            raise error
+        for reason in self._unserved(["ready"]).values():
+            raise BoardError(reason)
         for status in statuses:
             self._on_note(status.reason or f"flashing {status.chip} through {status.probe}")
 
@@ -97,14 +97,22 @@ class LocalWorkers(ExitStack):
 
     @property
     def error(self) -> Exception | None:
-        """What keeps the job from ending. Another process may borrow a board between two runs."""
-        failed = (pool.error for pool in (self._emulator, *self._boards) if pool.error)
-        return next(failed, None) or self._unserved(["ready", "busy"])
+        return next((pool.error for pool in (self._emulator, *self._boards) if pool.error), None)
 
-    def _unserved(self, usable: Sequence[str]) -> BoardError | None:
+    def give_up_on_lost_boards(self) -> None:
+        """Nobody waits for a board to be mended. Another process may borrow one between two runs, though."""
+        from maskbench_backend.services.submission import give_up_board
+
+        for profile, reason in self._unserved(["ready", "busy"]).items():
+            if self.job_id is not None:
+                give_up_board(self._service, self.job_id, profile, reason)
+
+    def _unserved(self, usable: Sequence[str]) -> dict[str, str]:
+        """The reason, by profile."""
         statuses = [pool.status for pool in self._boards]
-        for name in self._needed:
-            if not any(name in each.profiles and each.condition in usable for each in statuses):
-                reasons = [each.reason for each in statuses if each.reason]
-                return BoardError("\n".join(reasons) or f"no probe leads to a board with the profile {name}")
-        return None
+        reasons = "; ".join(each.reason for each in statuses if each.reason)
+        return {
+            name: reasons or f"no probe leads to a board with the profile {name}"
+            for name in self._needed
+            if not any(name in each.profiles and each.condition in usable for each in statuses)
+        }

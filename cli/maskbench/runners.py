@@ -67,6 +67,7 @@ def measuring(
                 if error := local.error:
                     raise error
                 _stop_if(should_stop)
+                local.give_up_on_lost_boards()
                 if local.job_id != job.id:
                     local.take(job.id)
                     say(f"measuring {job.name}")

@@ -24,9 +24,12 @@ function mb_fault
     pop {r3-r11, pc}
 end_function mb_fault
 
+/* Alone in its line of flash, so that with empty caches it waits once, as any function does. */
 function mb_empty_operation
+    .balign 16
     movs r0, #0
     bx lr
+    .balign 16
 end_function mb_empty_operation
 
 /* In assembly because GCC may move a call out from between two reads of the counter.
@@ -40,9 +43,10 @@ function mb_timed_call
     ldr r0, [r0, #MB_MAILBOX_OPERATION]
     ldr r1, =MB_DWT_CYCCNT_ADDRESS
     ldr r1, [r1]
+    .balign 8 /* the next four share a line of flash, so the way back to the counter is cached */
     str r1, [sp]
     blx r0
-    ldr r1, =MB_DWT_CYCCNT_ADDRESS
+    ldr.n r1, =MB_DWT_CYCCNT_ADDRESS
     ldr r1, [r1]
     ldr r2, [sp]
     subs r1, r1, r2

@@ -37,7 +37,9 @@ class Row:
         return f"{self.point.variant} ({self.at['bindings']})" if self.at["bindings"] else self.point.variant
 
     def describe(self, dimensions: Iterable[str]) -> str:
-        return " · ".join(_phrase(each, self.at[each]) for each in dimensions if self.at.get(each))
+        is_virtual = self.point.target == "board" and self.point.provenance != "measured"
+        at = self.at | {"target": "virtual board"} if is_virtual else self.at
+        return " · ".join(_phrase(each, at[each]) for each in dimensions if at.get(each))
 
     def position(self, along: str) -> float | None:
         value = self.at.get(along, "")

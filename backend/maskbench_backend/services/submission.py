@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from maskbench_backend.errors import ConflictError
 from maskbench_backend.models import Preview, Waiting
@@ -20,7 +20,7 @@ from maskbench_backend.store.tables import artifacts, inputs, jobs, queue, resul
 from maskbench_core.config import Config
 from maskbench_core.errors import BadInputError
 from maskbench_core.protocol import Route
-from maskbench_core.results import Result
+from maskbench_core.results import Result, Status
 from maskbench_core.specs import RunSpec
 from maskbench_core.sweep import Sweep
 
@@ -161,18 +161,30 @@ def _enqueue(
 
 def cancel(service: Service, job_id: int) -> None:
     """Ends every unfinished run. Its worker stops it on the next heartbeat."""
+    _end_unfinished(service, job_id, "cancelled", "the job was cancelled")
+
+
+def give_up_board(service: Service, job_id: int, profile: str, reason: str) -> None:
+    """Ends the runs that wait for a board with this profile."""
+    route = queue.c.route
+    of_the_board = route.startswith("board.") & route.endswith(f".{profile}", autoescape=True)
+    _end_unfinished(service, job_id, "lost", reason, of_the_board, queue.c.lease_token.is_(None))
+
+
+def _end_unfinished(
+    service: Service, job_id: int, status: Status, error: str, *conditions: ColumnElement[bool]
+) -> None:
+    chosen = (queue.c.job_id == job_id, *conditions)
     with service.database.write() as connection:
         lock_job(connection, job_id)
-        unfinished = (
-            select(queue, runs.c.spec).join(runs, runs.c.id == queue.c.run_id).where(queue.c.job_id == job_id)
-        )
+        unfinished = select(queue, runs.c.spec).join(runs, runs.c.id == queue.c.run_id).where(*chosen)
         endings = []
         for row in connection.execute(unfinished.with_for_update(of=queue)).all():
             spec = RunSpec.model_validate_json(row.spec)
-            result = Result.of(spec, "cancelled", error="the job was cancelled")
+            result = Result.of(spec, status, error=error)
             endings.append(Ending(row.run_id, spec, result, "", row.attempts, row.worker, row.started_at))
         if endings:
-            connection.execute(queue.delete().where(queue.c.job_id == job_id))
+            connection.execute(queue.delete().where(*chosen))
             record(connection, job_id, endings)
 
 

@@ -54,6 +54,8 @@ def _local_boards(probes: list[str] | None, check: bool) -> list["BoardStatus"]:
 
 
 def _show(found: Sequence["BoardStatus"], server: str | None) -> None:
+    from maskbench_core.profiles import profile_names
+
     def state(board: "BoardStatus") -> str:
         if not getattr(board, "alive", True):
             return "offline"
@@ -67,8 +69,9 @@ def _show(found: Sequence["BoardStatus"], server: str | None) -> None:
         if board.reason:
             print_line(board.reason, "yellow")
         elif board.profiles:
+            profile = board.profiles[0] if board.profiles[0] in profile_names() else "FILE"
             where = ["--server", server] if server else ["--probe", board.probe]
-            command = ["maskbench", "run", "a2b", "--target", "board", "--profile", board.profiles[0], *where]
+            command = ["maskbench", "run", "a2b", "--target", "board", "--profile", profile, *where]
             print_line(f"To run on it, overwriting its flash: {shlex.join(command)}", "dim")
 
 

@@ -170,11 +170,12 @@ def finish(report: "JobReport") -> None:
     if report.interrupted:
         say("interrupted: the finished results are stored")
         raise typer.Exit(EXIT_INTERRUPTED)
-    if report.board_error:
-        say(f"error: {report.board_error}")
+    lost = dict.fromkeys(result.error for result in report.results if result.was_lost_by_a_board)
+    for reason in lost:
+        say(f"error: {reason}")
     if any(result.is_finding and not result.was_lost_by_a_board for result in report.results):
         raise typer.Exit(EXIT_FINDING)
-    if report.board_error or any(result.was_lost_by_a_board for result in report.results):
+    if lost:
         raise typer.Exit(EXIT_CANNOT_RUN)
 
 

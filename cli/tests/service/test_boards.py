@@ -10,10 +10,16 @@ from core.tests.repositories import CONFIG, Repo
 from maskbench.client import Client
 from maskbench.local_workers import attached_probe
 from maskbench_core.boards import BoardError
-from maskbench_worker.board.probes import attached_probes
+from maskbench_worker.board import health
+from maskbench_worker.board.probes import attached_probes, find_probe, physical_id
 
 F407 = "virtual:stm32f407"
 GADGET = ("a2b", "--variant", "tuned", "--target", "board", "--profile", "stm32f407", "--repeats", 2)
+
+
+@pytest.fixture(autouse=True)
+def _the_commands_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("MASKBENCH_HOME", str(tmp_path / "home"))
 
 
 def config(profile="stm32f407", **bench):
@@ -82,19 +88,27 @@ def test_two_probes_share_a_sweep_and_one_that_keeps_failing_is_quarantined(mask
     assert (refused.returncode, "quarantined after 3 failures" in refused.stderr) == (3, True)
 
 
-def test_a_board_that_passes_the_check_leaves_quarantine(maskbench, tmp_path):
-    wrong_clock = maskbench(
-        "run", "and", "--target", "board", "--profile", "stm32f415", "--probe", F407, "--json"
-    )
-    assert (wrong_clock.returncode, "external clock did not start" in wrong_clock.stderr) == (3, True)
-    assert {each["status"] for each in json.loads(wrong_clock.stdout)} == {"cancelled"}
-    assert maskbench("boards", "--probe", F407).returncode == 3
+def test_a_wrong_profile_loses_the_boards_runs_alone_and_quarantines_nothing(maskbench):
+    wrong = ("--target", "board,emulator", "--profile", "stm32f415", "--probe", F407)
+    done = maskbench("run", "and", "--variant", "isw", "--shares", "2,3", *wrong, "--json")
+    assert (done.returncode, done.stderr.count("external clock did not start")) == (3, 1)
+    results = json.loads(done.stdout)
+    assert [each["status"] for each in results] == ["lost", "ok"] * 2
+    assert "is its profile stm32f407" in results[0]["error"]
+    assert health.health_of(F407).failures == 0
+
+
+def test_a_board_that_passes_the_check_leaves_quarantine(maskbench):
+    for _ in range(health.QUARANTINE_AFTER):
+        health.record_failure(F407, "it was unplugged")
+    assert "quarantined" in maskbench("boards", "--probe", F407).stdout
     assert maskbench("boards", "--check", "--probe", F407).returncode == 0
-    assert "ready" in maskbench("boards", "--probe", F407).stdout
+    assert health.health_of(F407).failures == 0
 
 
 def test_a_gadget_and_a_kem_through_pyocd_server(lab, maskbench, full_sweep):
     _, probe = start_probe_server(lab)
+    assert physical_id(find_probe(probe)) == physical_id(find_probe(probe.replace("127.0.0.1", "localhost")))
     assert "say which with" in maskbench("boards", "--probe", probe).stdout
     families = "a2b,lightsaber" if full_sweep else "a2b"
     done = maskbench("run", families, *GADGET[1:], "--shares", 2, "--probe", probe, "--json")

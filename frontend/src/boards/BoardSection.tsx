@@ -9,6 +9,8 @@ interface Row {
   name: string;
   board: number | null | undefined;
   modelled: number;
+  /** Stack and randomness differ by how they are found and by the masks, which is no error. */
+  isTime: boolean;
 }
 
 const SIDE_BY_SIDE = ["cycles", "random_bytes", "stack_bytes", "instructions", "rng_wait_cycles"] as const;
@@ -21,11 +23,13 @@ function rowsOf(result: Result, modelled: NonNullable<Result["modelled"]>): Row[
       name: METRICS[metric],
       board: result[metric],
       modelled: modelled[metric],
+      isTime: metric === "cycles",
     })),
     ...parts.map(({ name, cycles }) => ({
       name: `Cycles of ${words(name)}`,
       board: onBoard(name),
       modelled: cycles,
+      isTime: true,
     })),
   ];
 }
@@ -42,7 +46,7 @@ export function BoardSection({ result }: { result: Result }) {
       id: "error",
       header: "Error of the model",
       numeric: true,
-      cell: (row) => signedPercent(row.board ? row.modelled / row.board - 1 : null),
+      cell: (row) => signedPercent(row.isTime && row.board ? row.modelled / row.board - 1 : null),
     },
   ];
   return (

@@ -107,8 +107,9 @@ function phrase(dimension: string, value: string): string {
 }
 
 export function describe(row: Row, dimensions: string[]): string {
+  const isVirtual = row.point.target === "board" && row.point.provenance !== "measured";
   return dimensions
-    .map((dimension) => phrase(dimension, valueIn(row, dimension)))
+    .map((each) => (each === "target" && isVirtual ? "virtual board" : phrase(each, valueIn(row, each))))
     .filter(Boolean)
     .join(" · ");
 }

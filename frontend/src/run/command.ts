@@ -34,7 +34,8 @@ export const OWN_CONFIG = "run.toml";
 
 /** The user's own code has no options on the command line, so it needs the config saved as `OWN_CONFIG`. */
 export function commandOf(spec: RunSpec, result: Result | null): string {
-  if (spec.own_code ?? spec.firmware) return `maskbench run ${OWN_CONFIG}`;
+  const probe = spec.target === "board" ? ["--probe", result?.board?.probe ?? "ID"] : [];
+  if (spec.own_code ?? spec.firmware) return ["maskbench", "run", OWN_CONFIG, ...probe].map(quoted).join(" ");
   const option = (name: string, value: string | number | null | undefined) =>
     value == null ? [] : String(value).startsWith("-") ? [`${name}=${value}`] : [name, String(value)];
   const environment = [
@@ -62,7 +63,7 @@ export function commandOf(spec: RunSpec, result: Result | null): string {
         ...spec.flags.flatMap((flag) => option("--flags", flag)),
         ...option("--target", spec.target === "emulator" ? null : spec.target),
         ...option("--repeats", spec.repeats),
-        ...option("--probe", result?.board?.virtual ? result.board.probe : null),
+        ...probe,
         ...(inHardware(spec) && !spec.synthesis ? ["--no-synthesis"] : []),
         ...(spec.leakage ? optionsOf(spec.leakage) : option("--vectors", spec.vectors)),
       ];

@@ -1,6 +1,7 @@
 """What tells the chips apart over a debug port (RM0090, RM0432)."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from maskbench_core.profiles import Profile
 
@@ -8,6 +9,8 @@ CPUID = 0xE000_ED00
 #: Implementer and part number.
 CPUID_MASK, CORTEX_M4 = 0xFF00_FFF0, 0x4100_C240
 DBGMCU_IDCODE, DEVICE_ID_MASK = 0xE004_2000, 0xFFF
+#: The id of a Cortex-M3, which revision A of the F407 gives by mistake.
+_STM32F2 = 0x411
 #: The option byte RDP of a chip without read protection.
 UNPROTECTED = 0xAA
 #: pyOCD has no target for the STM32F407 and F415, so we add one.
@@ -41,6 +44,13 @@ class Identity:
     has_fpu: bool
     #: 0 where there is no such register.
     device_id: int
+
+    @classmethod
+    def of(cls, cpuid: int, has_fpu: bool, idcode: int) -> Self:
+        device_id = idcode & DEVICE_ID_MASK
+        if device_id == _STM32F2 and cpuid & CPUID_MASK == CORTEX_M4:
+            device_id = FAMILIES["stm32f407"].device_id
+        return cls(cpuid, has_fpu, device_id)
 
     @property
     def platform(self) -> str | None:

@@ -1,8 +1,9 @@
 """Says why a chip stopped, or did not."""
 
 from maskbench_core.boards import BoardError
-from maskbench_core.profiles import Profile
+from maskbench_core.profiles import Profile, load_profile, profile_names
 from maskbench_worker.board import mailbox
+from maskbench_worker.board.chips import wiring_of
 from maskbench_worker.board.mailbox import Mailbox
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image import Image
@@ -60,14 +61,19 @@ def _stopped_clock(number: int, profile: Profile) -> str:
         + ", which on a CW308 the capture board must supply"
         * profile.hse_bypass
     )
-    return _CLOCKS.get(number, external)
+    others = [
+        other.name
+        for other in map(load_profile, profile_names())
+        if other.platform == profile.platform and wiring_of(other) != wiring_of(profile)
+    ]
+    return _CLOCKS.get(number, external + f". Or is its profile {' or '.join(others)}?" * bool(others))
 
 
 def unexpected_stop(instruction: bytes, pc: int, box: Mailbox, image: Image, profile: Profile) -> Exception:
     """Of a core that has halted somewhere else than where it waits for the host."""
     function = image.locate(pc).function or ""
     if instruction == mailbox.STOPPED_CLOCK and box.stopped_clock:
-        return BoardError(_stopped_clock(box.stopped_clock, profile))
+        return BoardError(_stopped_clock(box.stopped_clock, profile), "failing")
     if instruction == mailbox.SURVEY_FULL and function.startswith("mb_survey"):
         return SurveyFullError("the chip has too little free RAM")
     if instruction == mailbox.FAULT and function.startswith("mb_handle_fault"):

@@ -72,7 +72,9 @@ class Firmware:
     def __init__(self, link: Link, image: Image, profile: Profile) -> None:
         self.link, self.image, self.profile = link, image, profile
         self.origin, self.contents = flash_contents(image)
-        self.overhead = 0
+        self.overhead = self._cold_overhead = 0
+        self._acr = PLATFORMS[profile.platform].flash_acr
+        self._has_flash_caches = bool(profile.flash_wait_states and self._acr)
         #: Whether an error of the chip's RNG can be what holds a call up.
         self.uses_rng = profile.platform != GENERIC_PLATFORM
         self._flashed = b""
@@ -115,6 +117,13 @@ class Firmware:
             ) from None
         if not mailbox.EMPTY_OPERATION_CYCLES < self.overhead <= _MAX_OVERHEAD_CYCLES:
             raise BoardError(f"the cycle counter does not work: it gave {self.overhead:,} for an empty call")
+        self._cold_overhead = self.overhead
+        if self._has_flash_caches:
+            empty = self.call(self.address("mb_empty_operation"), HOUSEKEEPING, cold=True)
+            # The empty function's own wait for its line of flash is not the harness's.
+            self._cold_overhead += (
+                empty.cycles - mailbox.EMPTY_OPERATION_CYCLES - self.profile.flash_wait_states
+            )
 
     def set_argument(self, address: int) -> None:
         self.link.write_word(self.address("mb_mailbox") + mailbox.ARGUMENT_OFFSET, address)
@@ -123,8 +132,11 @@ class Firmware:
         """One of the harness's own operations."""
         return self.call(self.address(symbol), HOUSEKEEPING)
 
-    def call(self, entry: int, allowance: Allowance) -> Returned:
+    def call(self, entry: int, allowance: Allowance, *, cold: bool = False) -> Returned:
+        """If `cold`, it starts with empty flash caches, as in the emulator."""
         link = self.link
+        if cold and self._has_flash_caches:
+            self._empty_flash_caches()
         link.write_word(self.address("mb_mailbox") + mailbox.OPERATION_OFFSET, entry | THUMB)
         # A core that is resumed at a BKPT stops there again.
         link.set_registers({"pc": self._ready_at + len(mailbox.READY)})
@@ -142,21 +154,21 @@ class Firmware:
         counted = watch.unwrap(box.cycles)
         if counted is None or counted < self.overhead - 1 or counted > allowance.limit + COUNTER_START // 2:
             raise ImplausibleCountError(f"the counter gave {box.cycles:,}; does the code write to DWT?")
-        cycles = counted - self.overhead + mailbox.EMPTY_OPERATION_CYCLES
+        cycles = counted - (self._cold_overhead if cold else self.overhead) + mailbox.EMPTY_OPERATION_CYCLES
+        if cycles < 1:
+            raise ImplausibleCountError(f"{counted:,}, less than an empty call takes")
         if cycles > allowance.limit:
             raise RunFailedError("timeout", f"took {cycles:,} cycles, {_past(allowance)}")
         if not link.facts.virtual:
             watch.check_clock()
         return Returned(box.returned, cycles, box.kept)
 
-    def empty_flash_caches(self) -> None:
-        """As the emulator has them at the start of a call."""
-        if self.profile.flash_wait_states and (acr := PLATFORMS[self.profile.platform].flash_acr):
-            setting = self.link.read_word(acr)
-            for value in (setting & ~_ACR_CACHES, setting & ~_ACR_CACHES | _ACR_CACHE_RESETS):
-                self.link.write_word(acr, value)
-            for value in (setting & ~_ACR_CACHES, setting):
-                self.link.write_word(acr, value)
+    def _empty_flash_caches(self) -> None:
+        """They can be reset only while they are off."""
+        setting = self.link.read_word(self._acr)
+        off = setting & ~_ACR_CACHES
+        for value in (off, off | _ACR_CACHE_RESETS, off, setting):
+            self.link.write_word(self._acr, value)
 
     def _wait(self, watch: Stopwatch, allowance: Allowance) -> None:
         while True:

@@ -32,7 +32,7 @@ def _of_one_board(choice: ProbeChoice, sighting: Sighting, fitting: list[Profile
 def inspect(
     choice: ProbeChoice, candidates: Sequence[Profile], *, heeds_quarantine: bool = True
 ) -> BoardStatus:
-    """`candidates` are the profiles that there is work for. Neither halts the chip nor writes to it."""
+    """`candidates` are the profiles that there is work for. Writes nothing to the chip."""
     expected, health = _expected(choice), health_of(choice.probe)
     allowed = [
         each for each in candidates if not choice.profile or wiring_of(each) == wiring_of(choice.profile)
@@ -60,7 +60,9 @@ def inspect(
         reason=reason and reason[:2000],
         description=sighting and sighting.facts.description,
         chip=sighting and sighting.facts.chip,
-        profiles=[each.name for each in profiles],
+        profiles=sorted(
+            (each.name for each in profiles), key=lambda name: name != (expected and expected.name)
+        ),
         virtual=sighting.facts.virtual if sighting else choice.probe.lower().startswith(VIRTUAL_PREFIX),
         failures=health.failures,
     )

@@ -3,6 +3,7 @@
 import errno
 import logging
 import struct
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -13,19 +14,18 @@ from pyocd.core.target import Target
 from pyocd.flash.loader import MemoryLoader
 
 from maskbench_core.boards import BoardError, Condition
+from maskbench_core.errors import MaskbenchError
 from maskbench_core.profiles import BoardAccess, Profile, load_profile, profile_names
 from maskbench_core.results import BoardFacts
 from maskbench_core.text import printable
 from maskbench_worker.board import chips
-from maskbench_worker.board.chips import FAMILIES, Identity
+from maskbench_worker.board.chips import FAMILIES, Family, Identity
 from maskbench_worker.board.lease import leased
 from maskbench_worker.board.probes import Probe, find_probe, is_virtual, physical_id, safe_session
 from maskbench_worker.board.pyocd_targets import find_target, how_to_get_target
 from maskbench_worker.board.virtual.options import LOADER_REGISTER, SEED_REGISTER
 from maskbench_worker.failure import RunFailedError
 
-#: USB drivers raise OSError, and the client of a probe server ValueError for a garbled answer.
-_LINK_ERRORS = (exceptions.Error, OSError, ValueError)
 _ANY_CORE = "cortex_m"
 _SERIAL_WORDS = 3
 
@@ -36,6 +36,12 @@ logging.getLogger("pyocd").propagate = False
 
 def _reason(error: Exception) -> str:
     return printable(str(error) or type(error).__name__)[:300]
+
+
+def _is_pyocds(error: Exception) -> bool:
+    """Besides its own errors, it lets those of USB and sockets through, and asserts on garbled answers."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return not isinstance(error, MaskbenchError) and any(name.startswith("pyocd.") for name in modules)
 
 
 def _cannot_connect(probe_id: str, error: Exception) -> BoardError:
@@ -50,29 +56,54 @@ def _cannot_connect(probe_id: str, error: Exception) -> BoardError:
         condition, advice = "busy", "It is busy: close the debugger that is using it"
     elif errno.EACCES in numbers:
         condition, advice = "not_set_up", "Install pyOCD's udev rules, and plug the probe in again"
+    elif "firmware" in str(error).lower():
+        condition, advice = "not_set_up", "Update the probe's own firmware with its vendor's tool"
     return BoardError(f"cannot reach the chip behind {probe_id}: {_reason(error)}. {advice}", condition)
 
 
 @contextmanager
 def _connected(probe: Probe, target: str, access: BoardAccess, mode: str) -> Iterator[Any]:
-    with safe_session(probe, target_override=target, frequency=access.swd_hz, connect_mode=mode) as session:
-        try:
+    is_open = False
+    try:
+        with safe_session(
+            probe, target_override=target, frequency=access.swd_hz, connect_mode=mode
+        ) as session:
             try:
                 session.open()
-            except _LINK_ERRORS as error:
-                raise _cannot_connect(probe.unique_id, error) from None
-            yield session
-        except _LINK_ERRORS as error:
-            kind = "was unplugged" if isinstance(error, exceptions.ProbeDisconnected) else "lost its link"
-            raise BoardError(f"the probe {probe.unique_id} {kind}: {_reason(error)}") from None
-        finally:
-            with suppress(*_LINK_ERRORS):
-                session.close()
+                is_open = True
+                yield session
+            finally:
+                with suppress(Exception):
+                    session.close()
+    except Exception as error:
+        if not _is_pyocds(error):
+            raise
+        if not is_open:
+            raise _cannot_connect(probe.unique_id, error) from None
+        kind = "was unplugged" if isinstance(error, exceptions.ProbeDisconnected) else "lost its link"
+        raise BoardError(f"the probe {probe.unique_id} {kind}: {_reason(error)}") from None
+
+
+def _locked(probe_id: str) -> BoardError:
+    return BoardError(
+        f"the chip behind {probe_id} is locked (read protection is on). Unlocking erases all of it, "
+        "so maskbench never does; use STM32CubeProgrammer if that is what you want",
+        "locked",
+    )
+
+
+def _seems_locked(target: Any, family: Family) -> bool:
+    """While its core sleeps, an STM32's bus may answer with zeros or stale data."""
+    options = target.read32(family.options_address)
+    between, again = (
+        target.read32(address) for address in (family.options_address - 4, family.options_address)
+    )
+    return bool(options == again != between and options >> family.rdp_shift & 0xFF != chips.UNPROTECTED)
 
 
 @dataclass(frozen=True)
 class Sighting:
-    """A chip, as seen without halting it or writing to its memory."""
+    """A chip, as seen without writing to it. It is halted only if it is reached under reset."""
 
     identity: Identity
     facts: BoardFacts
@@ -90,11 +121,7 @@ class Sighting:
                 "wrong_chip",
             )
         if self.is_locked:
-            raise BoardError(
-                f"the chip behind {probe} is locked (read protection is on). Unlocking erases all of it, "
-                "so maskbench never does; use STM32CubeProgrammer if that is what you want",
-                "locked",
-            )
+            raise _locked(probe)
         if not find_target(profile) and not (self.facts.virtual and not profile.board.pyocd_target):
             raise BoardError(how_to_get_target(profile), "not_set_up")
 
@@ -106,42 +133,51 @@ def _word_or_zero(target: Any, address: int) -> int:
         return 0
 
 
-def _sight(probe: Probe, access: BoardAccess, platform: str | None) -> Sighting:
+def _family_of(identity: Identity, profile: Profile | None) -> Family | None:
+    """The chip's own, or that of a relative whose profile it fits."""
+    relative = profile.platform if profile and identity.fits(profile) else ""
+    return FAMILIES.get(identity.platform or relative)
+
+
+def _sight(probe: Probe, profile: Profile | None) -> Sighting:
     """As a bare core, so that no chip's own set-up runs on another chip."""
+    access = profile.board if profile else BoardAccess()
     with _connected(
         probe, _ANY_CORE, access, "attach" if access.connect == "halt" else access.connect
     ) as session:
         target = session.target
-        device_id = _word_or_zero(target, chips.DBGMCU_IDCODE) & chips.DEVICE_ID_MASK
-        identity = Identity(target.read32(chips.CPUID), target.selected_core.has_fpu, device_id)
-        is_locked, serial = False, None
-        if family := FAMILIES.get(
-            identity.platform or (platform if device_id == access.device_id else "") or ""
-        ):
-            is_locked = target.read32(family.options_address) >> family.rdp_shift & 0xFF != chips.UNPROTECTED
-            if identity.platform and not is_locked:
-                words = target.read_memory_block32(family.serial_address, _SERIAL_WORDS)
-                serial = "".join(f"{word:08x}" for word in words)
+        idcode = _word_or_zero(target, chips.DBGMCU_IDCODE)
+        identity = Identity.of(target.read32(chips.CPUID), target.selected_core.has_fpu, idcode)
+        family = _family_of(identity, profile)
+        description = printable(probe.description)[:200]
         facts = BoardFacts(
-            probe=probe.unique_id,
-            description=printable(probe.description)[:200],
-            chip=identity.name,
-            serial=serial,
-            virtual=is_virtual(probe),
+            probe=probe.unique_id, description=description, chip=identity.name, virtual=is_virtual(probe)
         )
-        return Sighting(identity, facts, is_locked)
+        return Sighting(identity, facts, family is not None and _seems_locked(target, family))
 
 
 @contextmanager
 def _holding(probe_id: str, profile: Profile | None) -> Iterator[tuple[Probe, Sighting]]:
     probe = find_probe(probe_id)
     with leased(physical_id(probe)):
-        yield probe, _sight(probe, *((profile.board, profile.platform) if profile else (BoardAccess(), None)))
+        yield probe, _sight(probe, profile)
 
 
 def look(probe_id: str, profile: Profile | None = None) -> Sighting:
     with _holding(probe_id, profile) as (_, sighting):
         return sighting
+
+
+def _halted_facts(target: Any, sighting: Sighting, profile: Profile) -> BoardFacts:
+    """Only now that the core cannot sleep is the protection certain, and the serial number."""
+    if (family := _family_of(sighting.identity, profile)) is None:
+        return sighting.facts
+    if target.read32(family.options_address) >> family.rdp_shift & 0xFF != chips.UNPROTECTED:
+        raise _locked(sighting.facts.probe)
+    if not sighting.identity.platform:
+        return sighting.facts
+    words = target.read_memory_block32(family.serial_address, _SERIAL_WORDS)
+    return sighting.facts.model_copy(update={"serial": "".join(f"{word:08x}" for word in words)})
 
 
 @contextmanager
@@ -154,7 +190,10 @@ def open_link(probe_id: str, profile: Profile) -> Iterator["Link"]:
         session = stack.enter_context(
             _connected(probe, target or _ANY_CORE, profile.board, profile.board.connect)
         )
-        yield Link(session, sighting.facts, has_flash_algorithm=target is not None)
+        # An earlier debugger may have left the core to halt on the faults that count random words.
+        session.target.set_vector_catch(Target.VectorCatch.NONE)
+        facts = _halted_facts(session.target, sighting, profile)
+        yield Link(session, facts, has_flash_algorithm=target is not None)
 
 
 class Link:

@@ -34,6 +34,7 @@ _PLAUSIBLE_FACTOR = 4
 _LEAST_SECONDS = 2
 #: Between the timed call and the sum of its components.
 _NOTABLE_GAP, _UNUSABLE_GAP = 0.01, 0.05
+_NOTABLE_STACK_BYTES = 32
 _VIRTUAL = "a virtual probe leads to the emulator, so these numbers are modelled, not measured"
 
 Fields = dict[str, Any]
@@ -84,6 +85,11 @@ class BoardRun:
                 self_test(firmware)
                 raise
         if forecast.modelled:
+            if (unseen := forecast.modelled.stack_bytes - timed.stack_bytes) > _NOTABLE_STACK_BYTES:
+                self._note(
+                    f"the stack pointer goes {unseen:,} bytes below the deepest word written; "
+                    f"allow for the emulator's {forecast.modelled.stack_bytes:,} bytes of stack"
+                )
             ratio = forecast.modelled.cycles / timed.cycles
             return metrics | {"modelled": forecast.modelled, "model_error": round(ratio - 1, 6)}
         self._note(f"no modelled numbers, because in the emulator it fails: {forecast.failure}")

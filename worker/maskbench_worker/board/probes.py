@@ -20,7 +20,7 @@ from maskbench_worker.board.virtual.plugin import VirtualProbe
 REMOTE_PREFIX = "remote:"
 NO_PROBE = (
     "no debug probe is attached. On Linux, pyOCD's udev rules must be installed for it to be seen; "
-    "to try the path without a board, add --probe virtual:stm32f407 --profile stm32f407"
+    "to try the path without a board, use --probe virtual:stm32l4r5"
 )
 _CONNECT_SECONDS = 3
 _ANSWER_SECONDS = 10
@@ -53,6 +53,10 @@ class _BoundedSocket(ClientSocket):  # type: ignore[misc]
         self.close()
         raise exceptions.ProbeDisconnected(f"the probe server did not answer for {_ANSWER_SECONDS} s")
 
+    @property
+    def peer(self) -> str:
+        return "{}:{}".format(*self._socket.getpeername())
+
     def write(self, data: bytes) -> None:
         if self._socket is None:
             raise exceptions.ProbeDisconnected("the connection to the probe server is closed")
@@ -74,6 +78,7 @@ class _RemoteProbe(TCPClientProbe):  # type: ignore[misc]
     def id_at_server(self) -> str:
         self.open()
         try:
+            self.peer = self._socket.peer
             return str(self._read_property("unique_id"))
         finally:
             self.close()
@@ -94,6 +99,8 @@ def attached_probes(unique_id: str | None = None) -> list[Probe]:
     with safe_session(None):
         try:
             return list(DebugProbeAggregator.get_all_connected_probes(unique_id))
+        except (exceptions.ProbeError, OSError) as error:
+            raise BoardError(f"cannot list the probes: {error}", "not_set_up") from None
         except exceptions.Error as error:
             raise BadInputError(str(error), key="--probe") from None
 
@@ -127,7 +134,7 @@ def physical_id(probe: Probe) -> str:
     except (OSError, ValueError, exceptions.Error) as error:
         raise BoardError(f"no probe answers at {probe.unique_id}: {error}", "missing") from None
     # Each process has virtual chips of its own.
-    return str(probe.unique_id) if found.startswith(VIRTUAL_PREFIX) else found
+    return f"{found} at {probe.peer}" if found.startswith(VIRTUAL_PREFIX) else found
 
 
 def is_virtual(probe: Probe) -> bool:

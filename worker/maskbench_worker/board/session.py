@@ -40,8 +40,7 @@ class BoardSession:
         room = firmware.run("mb_board_paint_stack").value if profiled else 0
         self._link.set_registers(_FPU_CANARIES)
         self._link.seed_virtual_rng(seed)
-        firmware.empty_flash_caches()
-        returned = firmware.call(self._entry(operation_symbol), self._allowance(operation_symbol))
+        returned = firmware.call(self._entry(operation_symbol), self._allowance(operation_symbol), cold=True)
         self._check_registers(operation_symbol, returned.kept)
         unused = firmware.run("mb_board_unused_stack").value if profiled else 0
         if profiled and not unused:

@@ -20,6 +20,8 @@ _log = logging.getLogger(__name__)
 _LOOK_LIMIT_SECONDS = 60
 #: Between looks at a board that is idle, and at one that is not ready.
 _IDLE_SECONDS, _WAITING_SECONDS = 10, 2
+#: What a look at the board does not show, and so counts towards its quarantine.
+_FAILURES = (None, "failing")
 
 
 class _BoardSlot(Slot):
@@ -71,15 +73,21 @@ class _BoardSlot(Slot):
             super()._report(claim, answer, child)
             return
         failure = str(answer.refusal)
+        if answer.condition == "failing" and self._attended:
+            # The profile that the user typed is as likely to be wrong as the board.
+            self.status = self.status.model_copy(update={"condition": "failing", "reason": failure})
+            self.looked_at = time.monotonic()
+            self._insist(self._source.release, claim.lease, None)
+            return
         self._warn(f"run {claim.lease.run_id} got no result: {failure}")
-        if answer.condition is None:
+        if answer.condition in _FAILURES:
             health.record_failure(self.choice.probe, failure)
         self.look()
         self._insist(self._source.release, claim.lease, failure if self._uses_an_attempt(answer) else None)
 
     def _uses_an_attempt(self, answer: Answer) -> bool:
         """A run must be left for another board, yet one that upsets every board must end."""
-        if answer.condition is None:
+        if answer.condition in _FAILURES:
             return self.status.condition != "quarantined"
         return answer.condition != "busy" and self.status.condition == "ready"
 

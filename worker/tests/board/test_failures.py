@@ -5,16 +5,19 @@ from itertools import pairwise
 from random import Random
 
 import pytest
+from pyocd.core import exceptions
 
 from maskbench_core.boards import BoardError
 from maskbench_core.catalogue import load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.paths import firmware_dir
 from maskbench_worker.board import link, measure
+from maskbench_worker.board.chips import Identity
 from maskbench_worker.board.lease import leased
 from maskbench_worker.board.self_test import judge_loop, judge_words
 from maskbench_worker.board.stopwatch import COUNTER_START, Stopwatch
 from maskbench_worker.board.virtual.options import LOADER_REGISTER
+from maskbench_worker.board.virtual.plugin import VirtualProbe
 
 F407 = "virtual:stm32f407"
 
@@ -26,7 +29,7 @@ F407 = "virtual:stm32f407"
         ("virtual:stm32l4r5", "wrong_chip", "leads to STM32L4R/L4S.*use --profile stm32l4r5"),
         (f"{F407}+locked", "locked", "read protection is on"),
         (f"{F407}+write-protected", None, "flashing failed.*write-protected"),
-        (f"{F407}+no-clock", None, "external clock did not start.*crystal of 8 MHz"),
+        (f"{F407}+no-clock", "failing", "external clock did not start.*crystal of 8 MHz"),
         (f"{F407}+stuck-counter", None, "cycle counter does not work: it gave 0"),
         (f"{F407}+stuck-rng", None, "self-test failed: the RNG repeats itself"),
         (f"{F407}+rng-error", None, "RNG reports a seed error"),
@@ -41,7 +44,7 @@ def test_a_boards_fault_gives_no_result(on_board, probe, condition, cause):
 
 
 def test_a_crystal_does_not_serve_a_profile_that_expects_a_signal(on_board):
-    with pytest.raises(BoardError, match=r"clock signal of 7\.3728 MHz"):
+    with pytest.raises(BoardError, match=r"clock signal of 7\.3728 MHz.*is its profile stm32f407"):
         on_board(profile="stm32f415")
 
 
@@ -49,6 +52,33 @@ def test_a_busy_probe_is_left_alone(on_board):
     with leased(F407), pytest.raises(BoardError, match="is busy") as caught:
         on_board()
     assert caught.value.condition == "busy"
+
+
+def test_a_sleeping_chip_is_not_taken_for_a_locked_one(on_board):
+    assert int(on_board(f"{F407}+asleep").board.serial, 16)
+    with pytest.raises(BoardError, match="read protection is on"):
+        on_board(f"{F407}+asleep+locked")
+
+
+def test_revision_a_of_the_f407_is_told_from_the_f2_whose_id_it_has():
+    assert Identity.of(0x410FC241, True, 0x2000_6411).platform == "stm32f407"
+    assert "not a Cortex-M4" in Identity.of(0x412FC230, False, 0x2000_6411).name
+
+
+def test_a_probe_that_pyocd_refuses_at_once_says_why(on_board, monkeypatch):
+    def outdated(probe):
+        raise exceptions.ProbeError("STLink 06 is using an unsupported, older firmware version")
+
+    monkeypatch.setattr(VirtualProbe, "create_associated_board", outdated)
+    with pytest.raises(BoardError, match="Update the probe's own firmware") as caught:
+        on_board()
+    assert caught.value.condition == "not_set_up"
+
+
+def test_a_bug_of_ours_is_not_blamed_on_the_link(on_board, monkeypatch):
+    monkeypatch.setattr(measure, "self_test", lambda firmware: int("x"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        on_board()
 
 
 def test_a_seed_error_at_the_start_is_recovered_from(on_board):

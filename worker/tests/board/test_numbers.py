@@ -132,9 +132,18 @@ def test_the_users_function_is_counted_however_it_draws(both):
     assert (board.random_bytes, board.stack_bytes) == (4 * 52, emulated.stack_bytes)
 
 
-def test_an_empty_function_takes_its_own_three_cycles(on_board):
-    result = on_board(body="return 0;")
-    assert (result.cycles, result.board.overhead_cycles > 3) == (3, True)
+@pytest.mark.parametrize("profile", profile_names())
+def test_the_shortest_calls_pay_nothing_of_the_harnesss(both, profile):
+    board, emulated = both(body="return 0;", profile=profile)
+    assert board.cycles == emulated.cycles == 3 + board.flash_wait_states
+    board, emulated = both(family="and", variants="tuned", params={"batch": 1}, profile=profile)
+    assert board.cycles == pytest.approx(emulated.cycles, rel=0.01)
+
+
+def test_a_frame_that_paint_cannot_see_is_noted(on_board):
+    result = on_board(body="volatile char frame[4000]; frame[3999] = 0; return 0;")
+    assert result.stack_bytes < 100 < 4000 <= result.modelled.stack_bytes
+    assert f"allow for the emulator's {result.modelled.stack_bytes:,} bytes" in result.notes[-1]
 
 
 def test_a_call_longer_than_the_counter_wraps(both, tmp_path, monkeypatch):

@@ -69,6 +69,15 @@ def test_a_look_leaves_the_core_as_it_was():
         assert not session.target.is_halted()
 
 
+def test_an_earlier_debuggers_catch_of_hard_faults_is_cleared():
+    probe, demcr, catch = "virtual:stm32f407@debugged", 0xE000_EDFC, 1 << 10
+    with open_link(probe, load_profile("stm32f407")) as link:
+        link.write_word(demcr, catch)
+        assert link.read_word(demcr) & catch
+    with open_link(probe, load_profile("stm32f407")) as link:
+        assert not link.read_word(demcr) & catch
+
+
 def test_a_chip_can_be_reached_under_reset(on_board):
     profile = 'name = "p"\nextends = "stm32f407"\nboard = { connect = "under-reset", swd_hz = 4_000_000 }'
     assert on_board(profile="p.toml", files={"p.toml": profile}).status == "ok"

@@ -17,6 +17,7 @@ _S_REGRDY, _S_HALT, _S_LOCKUP, _S_RESET = 1 << 16, 1 << 17, 1 << 19, 1 << 25
 _WRITES_REGISTER, _CATCH_RESET = 1 << 16, 1
 _DFSR_HALTED, _DFSR_BKPT, _DFSR_CAUGHT = 1, 2, 8
 _ROM_TABLE, _SCS, _DWT = 0xE00F_F000, 0xE000_E000, 0xE000_1000
+_CORE_PERIPHERALS = 0xE000_0000
 _ARM, _ST = 0x43B, 0x020
 _FEATURES = {
     0xE000_ED6C: 0x0111_1131,  # ID_ISAR3: DSP
@@ -39,7 +40,7 @@ class DebugUnit:
     def __init__(self, options: Options) -> None:
         self._faults = options.faults
         self._core = Core(options)
-        self.is_plugged_in = True
+        self.is_plugged_in, self._is_asleep = True, "asleep" in options.faults
         self._is_halted = self._was_reset = self._is_loading = self._is_measuring = False
         device_id = device_id_of(options.profile) or 0
         self._constants = {
@@ -64,6 +65,8 @@ class DebugUnit:
 
     def read(self, address: int, size: int) -> bytes:
         self._check_access(address)
+        if self._is_asleep and address < _CORE_PERIPHERALS:
+            return bytes(size)
         try:
             if self._core.has_memory_at(address):
                 return self._core.read_memory(address, size)
@@ -134,6 +137,7 @@ class DebugUnit:
         if self._is_halted and not halts:
             self._core.wake()
         self._is_halted = halts
+        self._is_asleep &= not halts
 
     def _poll(self) -> int:
         if not self._is_halted:

@@ -15,6 +15,7 @@ SEED_REGISTER = 0xE005_0000
 LOADER_REGISTER = SEED_REGISTER + 8
 FAULTS = {
     "locked": "read protection is on",
+    "asleep": "its firmware sleeps, so that its bus gives zeros until the core is halted",
     "write-protected": "the flash refuses to be erased",
     "no-clock": "the external clock is missing",
     "stuck-counter": "CYCCNT never runs",
