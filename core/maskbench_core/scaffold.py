@@ -73,7 +73,18 @@ variant_folders = ["."]
 $variants
 shares = "2-4"
 """)
-_KEPT_KEYS = {"shares", "requires", "form", "libraries", "defines", "calls", "bindings", "components"}
+#: `hardened` is among them because it turns the washing of registers on.
+_KEPT_KEYS = {
+    "hardened",
+    "shares",
+    "requires",
+    "form",
+    "libraries",
+    "defines",
+    "calls",
+    "bindings",
+    "components",
+}
 
 
 def _checked_name(typed: str) -> str:

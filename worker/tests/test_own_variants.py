@@ -34,7 +34,7 @@ def run_own(run_bench):
 
 def test_every_scaffold_passes_and_costs_what_its_model_does(run_own, full_sweep):
     catalogue = load_catalogue()
-    for name in catalogue.families if full_sweep else ["b2a-modp"]:
+    for name in catalogue.families if full_sweep else ["b2a-modp", "uniform"]:
         files = own(name, None)
         model = files["my folder/variant.toml"].split()[4].rstrip(",")
         copy, original = run_own(files, family=name, variants=["mine", model])
