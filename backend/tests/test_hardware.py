@@ -68,6 +68,13 @@ def test_no_line_mixes_hardware_with_firmware_or_splits_over_synthesis(store):
     assert lines(store)[0] == {("", "bc22-bitsliced"): ["2,001", "3,001"]}
 
 
+def test_fresh_masks_are_named_only_beside_zero_masks(store):
+    assert "rng" not in lines(store, metric="latency")[1].provenance
+    submit(store, runs(rng="zero"))
+    drain(store, by=DESIGNER)
+    assert [title for title, _ in lines(store, metric="latency")[0]] == ["rng free", "rng zero"]
+
+
 def test_hardware_alone_plots_its_latency_and_its_trade_off(store):
     assert lines(store, target=["rtl"])[0] == lines(store, metric="latency")[0]
     _, table = lines(store, view="tradeoff", metric="luts", shares=[3])

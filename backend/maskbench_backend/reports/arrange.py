@@ -135,6 +135,7 @@ def to_rows(points: Sequence[Point], catalogue: Catalogue) -> list[Row]:
     versions = grouped({(point.profile, point.profile_hash) for point in points}, lambda pair: pair[0])
     params = sorted({name for point in points for name in point.params})
     circuits = in_hardware(catalogue)
+    has_zero_masks = any(point.rng == "zero" for point in points)
 
     def dimensions(point: Point) -> dict[str, str]:
         is_ambiguous, is_hardware = len(versions[point.profile]) > 1, point.target == "rtl"
@@ -156,7 +157,7 @@ def to_rows(points: Sequence[Point], catalogue: Catalogue) -> list[Row]:
             "workload": str(point.workload),
             "seed": str(point.seed),
         }
-        meaningless = {"profile": "", "seed": "", "rng": "zero" if point.rng == "zero" else ""}
+        meaningless = {"profile": "", "seed": "", "rng": point.rng if has_zero_masks else ""}
         return at | meaningless if is_hardware else at
 
     return [Row(point, dimensions(point)) for point in points]
