@@ -225,7 +225,11 @@ class Worker(Record):
 
 
 class Board(BoardStatus):
+    #: Its worker's, so new for each start of that.
+    id: str
     worker: str
+    #: Whether a self-test was asked for that `last_check` does not answer yet.
+    checking: bool
     #: False once its worker has fallen silent. The rest is then as it last reported.
     alive: bool
     #: The ids of the runs that it holds.

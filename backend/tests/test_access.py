@@ -10,7 +10,7 @@ from maskbench_backend.store import tables
 from maskbench_core.errors import BadInputError
 
 GRANTS = {"read": {"read"}, "submit": {"read", "submit"}, "worker": {"worker"}, "admin": set(tokens.SCOPES)}
-SUBMITS = re.compile(r"/jobs|/calibrations|.*/(cancel|retry|sync|accept|reopen)")
+SUBMITS = re.compile(r"/jobs|/calibrations|.*/(cancel|retry|sync|accept|reopen|check)")
 
 
 def needed_scope(method, path):

@@ -30,6 +30,7 @@ from maskbench_backend.models import (
 from maskbench_backend.reports.model import ReportQuery
 from maskbench_core.calibration import Calibration
 from maskbench_core.config import Config, parse_config
+from maskbench_core.errors import CannotRunError
 from maskbench_core.leakage import TTrace
 from maskbench_core.profiling import Listing, RunProfile
 from maskbench_worker.remote.connection import ApiConnection, ServerAwayError
@@ -157,6 +158,20 @@ class Client:
 
     def boards(self) -> list[Board]:
         return TypeAdapter(list[Board]).validate_json(self._get("boards"))
+
+    def check_board(self, board_id: str) -> Board:
+        """Overwrites its flash with the self-test, and waits. The answer is in `last_check`."""
+        board = Board.model_validate_json(
+            self._connection.request("POST", f"boards/{quote(board_id, safe='')}/check")
+        )
+        before, probe = board.last_check, board.probe
+        while board.last_check == before:
+            time.sleep(_POLL_SECONDS)
+            latest = next((each for each in self.boards() if each.id == board_id and each.alive), None)
+            if latest is None or (latest.last_check == before and not latest.checking):
+                raise CannotRunError(f"the worker of {probe} went offline before its self-test ended")
+            board = latest
+        return board
 
     def calibration(self, job_id: int) -> Calibration:
         return Calibration.model_validate_json(self._get(f"calibrations/{job_id}"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from maskbench_core.attachments import is_path
 from maskbench_core.errors import BadInputError, CannotRunError
@@ -29,6 +29,16 @@ Condition = Literal[
 Text = Annotated[str, Field(max_length=2000)]
 
 
+class BoardCheck(Record):
+    """A self-test that was asked of a service's board."""
+
+    #: Counts from 1 since its worker started.
+    number: Annotated[int, Field(ge=1, lt=1 << 30)]
+    #: Null if the board passed.
+    failure: Text | None = None
+    finished_at: AwareDatetime
+
+
 class BoardStatus(Record):
     """A probe and the chip behind it, as last seen."""
 
@@ -43,6 +53,7 @@ class BoardStatus(Record):
     virtual: bool = False
     #: Runs in a row that ended through the board's fault.
     failures: int = 0
+    last_check: BoardCheck | None = None
 
 
 class BoardError(CannotRunError):

@@ -130,6 +130,8 @@ class Welcome(Record):
     #: Of the code and firmware that new jobs get.
     fingerprint: str
     has_broker: bool
+    #: The number of the latest self-test that was asked of the worker's board.
+    check_wanted: int = 0
 
 
 class ClaimRequest(Record):
@@ -160,8 +162,8 @@ class Standing(Record):
 class RunSource(Protocol):
     """The queue as a worker sees it."""
 
-    def announce(self, worker: Presence) -> None:
-        """Says that the worker is alive. Repeated every few seconds."""
+    def announce(self, worker: Presence) -> int:
+        """Says that the worker is alive, every few seconds. Returns `Welcome.check_wanted`."""
 
     def leave(self, worker_id: str) -> None: ...
 

@@ -52,6 +52,15 @@ def test_from_a_board_to_its_result_beside_the_models(lab, visit):
     assert "measured" not in page.get_by_role("main").inner_text().lower().replace("not measured", "")
 
 
+def test_the_self_test_says_which_board_passes(lab, visit):
+    page = visit(lab, "/boards")
+    for state, outcome in (("ready", "passed"), ("locked", "read protection is on")):
+        board = row(page, "Boards", state)
+        board.get_by_role("button", name="Self-test").click()
+        expect(board.get_by_role("status")).to_contain_text(outcome, timeout=60_000)
+    assert pages.serious_violations(page) == []
+
+
 def test_a_calibration_finds_the_rules_in_which_a_chip_differs(lab, visit):
     page = visit(lab, "/boards")
     page.get_by_role("button", name="Calibrate").click()

@@ -61,8 +61,8 @@ class RunQueue:
         self._private = private
         self.job_id: int | None = None
 
-    def announce(self, worker: Presence) -> None:
-        workers.announce(self._service, worker, local=self._local, private=self._private)
+    def announce(self, worker: Presence) -> int:
+        return workers.announce(self._service, worker, local=self._local, private=self._private)
 
     def leave(self, worker_id: str) -> None:
         workers.leave(self._service, worker_id)

@@ -30,13 +30,16 @@ def _is_alive() -> ColumnElement[bool]:
     return workers.c.last_seen > Now() - SILENCE_SECONDS
 
 
-def announce(service: Service, worker: Presence, *, local: bool, private: bool) -> None:
+def announce(service: Service, worker: Presence, *, local: bool, private: bool) -> int:
+    """Returns the number of the latest self-test that was asked of its board."""
     values = {"presence": worker.model_dump_json(), "local": local, "private": private, "last_seen": Now()}
     with service.database.write() as connection:
-        if connection.execute(workers.update().where(workers.c.id == worker.id).values(values)).rowcount:
-            return
+        update = workers.update().where(workers.c.id == worker.id).values(values)
+        if known := connection.execute(update.returning(workers.c.check_wanted)).first():
+            return known.check_wanted or 0
         connection.execute(insert_new(connection, workers).values(id=worker.id, **values))
     service.queue_changed()
+    return 0
 
 
 def leave(service: Service, worker_id: str) -> None:

@@ -22,7 +22,7 @@ from maskbench_core.hardware import HARDWARE_METRICS
 from maskbench_core.tracking.budgets import METRICS
 
 #: The newest migration. A test keeps the two in step.
-REVISION = "0005"
+REVISION = "0006"
 
 _FIRMWARE_METRICS = (
     "cycles",
@@ -204,6 +204,8 @@ workers = Table(
     # Works only on the runs that are reserved for it.
     _required("private", Boolean),
     _required("last_seen", Double),
+    # The number of the latest self-test that was asked of its board.
+    Column("check_wanted", Integer),
 )
 
 tokens = Table(

@@ -9,48 +9,64 @@ import typer
 from maskbench.commands.jobs import print_records, print_rows
 from maskbench.commands.run import AsJson, Server
 from maskbench.terminal import EXIT_CANNOT_RUN, print_line, say
-from maskbench_core.errors import BadInputError
+from maskbench_core.errors import BadInputError, CannotRunError
 
 if TYPE_CHECKING:
+    from maskbench_backend.models import Board
     from maskbench_core.boards import BoardStatus, ProbeChoice
 
 _NONE_AT_SERVER = "no worker has a board; start one with `maskbench worker --server URL --probe ID`"
 
 
-def _checked(choice: "ProbeChoice") -> "BoardStatus":
-    from maskbench_core.boards import BoardError, known_profiles
-    from maskbench_worker.board.check import check_board
-    from maskbench_worker.board.inspection import inspect
-
-    candidates = known_profiles(choice)
-    status = inspect(choice, candidates, heeds_quarantine=False)
-    if status.condition != "ready":
-        return status
-    profile = choice.profile or next(each for each in candidates if each.name == status.profiles[0])
-    try:
-        check_board(choice.probe, profile)
-    except BoardError as error:
-        return status.model_copy(update={"condition": error.condition or "failing", "reason": str(error)})
-    say(f"{choice.probe} passed the self-test as {profile.name}")
-    return status.model_copy(update={"failures": 0})
-
-
-def _local_boards(probes: list[str] | None, check: bool) -> list["BoardStatus"]:
-    from maskbench_core.boards import ProbeChoice, known_profiles, probe_choices
+def _local_boards(choices: list["ProbeChoice"], *, only_those: bool, check: bool) -> list["BoardStatus"]:
+    from maskbench_core.boards import ProbeChoice, known_profiles
+    from maskbench_worker.board.check import checked
     from maskbench_worker.board.inspection import inspect
     from maskbench_worker.board.probes import attached_probes
 
-    choices = probe_choices(probes)
-    if check:
-        if not choices:
-            raise BadInputError(
-                "it overwrites the board's flash, so name the board with --probe", key="--check"
-            )
-        return [_checked(choice) for choice in choices]
     named = {choice.probe.lower() for choice in choices}
-    others = [] if probes else [each.unique_id for each in attached_probes()]
-    choices += [ProbeChoice(each) for each in others if each.lower() not in named]
-    return [inspect(choice, known_profiles(choice)) for choice in choices]
+    others = [] if only_those or check else [each.unique_id for each in attached_probes()]
+    choices = choices + [ProbeChoice(each) for each in others if each.lower() not in named]
+    return [(checked if check else inspect)(choice, known_profiles(choice)) for choice in choices]
+
+
+def _named_among(found: list["Board"], choice: "ProbeChoice") -> "Board":
+    if choice.profile:
+        raise BadInputError(
+            f"the worker knows its board's profile, so give {choice.probe} alone", key="--probe"
+        )
+    same = [each for each in found if choice.probe.lower() in (each.probe.lower(), each.id)]
+    if not same:
+        known = ", ".join(sorted({each.probe for each in found})) or "none"
+        raise CannotRunError(f"no worker of that server has the probe {choice.probe}; they have {known}")
+    if len(alive := [each for each in same if each.alive]) > 1:
+        options = " or ".join(f"{each.id} ({each.worker})" for each in alive)
+        raise BadInputError(f"several workers have {choice.probe}; give {options}", key="--probe")
+    return (alive or same)[0]
+
+
+def _as_checked(board: "Board") -> "Board":
+    """A failure that a look at the board does not show must not read as ready."""
+    if not (failure := board.last_check and board.last_check.failure):
+        return board
+    condition = "failing" if board.condition == "ready" else board.condition
+    return board.model_copy(update={"condition": condition, "reason": failure})
+
+
+def _served_boards(server: str, choices: list["ProbeChoice"], *, check: bool) -> list["Board"]:
+    from maskbench.client import Client
+
+    with Client(server) as client:
+        found = client.boards()
+        found = [_named_among(found, choice) for choice in choices] or found
+        if not check:
+            return found
+        if offline := [each.probe for each in found if not each.alive]:
+            raise CannotRunError(f"the worker of {offline[0]} is offline")
+        for each in found:
+            if each.running:
+                say(f"{each.probe} finishes run {each.running[0]} first")
+        return [_as_checked(client.check_board(each.id)) for each in found]
 
 
 def _show(found: Sequence["BoardStatus"], server: str | None) -> None:
@@ -89,20 +105,22 @@ def boards(
     server: Server = None,
 ) -> None:
     """List the attached probes and their chips, or a server's. Exits 3 if none is ready."""
+    from maskbench_core.boards import probe_choices
+
+    # The environment names this machine's probes, not a server's.
+    choices = probe_choices(probes) if probes or server is None else []
+    if check and not choices:
+        raise BadInputError("it overwrites the board's flash, so name the board with --probe", key="--check")
     found: Sequence[BoardStatus]
     if server is None:
         from maskbench_worker.board.probes import NO_PROBE
 
-        found, if_none = _local_boards(probes, check), NO_PROBE
-    elif probes or check:
-        raise BadInputError(
-            "--probe and --check are for the machine that the board is attached to", key="--server"
-        )
+        found, if_none = _local_boards(choices, only_those=bool(probes), check=check), NO_PROBE
     else:
-        from maskbench.client import Client
-
-        with Client(server) as client:
-            found, if_none = client.boards(), _NONE_AT_SERVER
+        found, if_none = _served_boards(server, choices, check=check), _NONE_AT_SERVER
+    for board in found:
+        if check and board.condition == "ready":
+            say(f"{board.probe} passed the self-test as {board.profiles[0]}")
     if as_json:
         print_records(found)
     elif found:

@@ -106,6 +106,31 @@ def test_a_board_that_passes_the_check_leaves_quarantine(maskbench):
     assert health.health_of(F407).failures == 0
 
 
+def test_a_services_board_leaves_quarantine_only_by_passing_its_check(lab, maskbench):
+    broken = f"{F407}+stuck-rng"
+    for probe in (F407, broken) * health.QUARANTINE_AFTER:
+        health.record_failure(probe, "it was unplugged")
+    url = lab.start("serve", "--port", 0, "--workers", 0).url
+    lab.start("worker", "--server", url, "--slots", 0, "--probe", f"{F407},{broken}")
+
+    def check(*options):
+        return maskbench("boards", "--check", "--server", url, *options)
+
+    with Client(url) as client:
+        eventually(lambda: list(states(client).values()) == ["quarantined"] * 2)
+        job = client.submit(config(shares=2))
+        failed = check("--probe", broken, "--json")
+        assert (failed.returncode, "RNG" in json.loads(failed.stdout)[0]["reason"]) == (3, True)
+        assert client.job(job.id).counts.finished == 0
+
+        assert check("--probe", F407).returncode == 0
+        assert states(client) == {F407: "ready", broken: "quarantined"}
+        assert client.wait(job.id).status == "done"
+    assert [check().returncode, check("--probe", f"{F407}=stm32f407").returncode] == [2, 2]
+    unknown = check("--probe", "0671")
+    assert (unknown.returncode, f"they have {F407}, {broken}" in unknown.stderr) == (3, True)
+
+
 def test_a_gadget_and_a_kem_through_pyocd_server(lab, maskbench, full_sweep):
     _, probe = start_probe_server(lab)
     assert physical_id(find_probe(probe)) == physical_id(find_probe(probe.replace("127.0.0.1", "localhost")))

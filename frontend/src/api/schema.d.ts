@@ -879,6 +879,28 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/boards/{id}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Board
+         * @description Has its worker flash and run the self-test, after its current run. Passing ends a quarantine.
+         *
+         *     The answer is in the board's `last_check` once `checking` is false again.
+         */
+        post: operations["check_board"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/webhook": {
         parameters: {
             query?: never;
@@ -1492,8 +1514,13 @@ export interface components {
              * @default 0
              */
             failures: number;
+            last_check: components["schemas"]["BoardCheck-Output"] | null;
+            /** Id */
+            id: string;
             /** Worker */
             worker: string;
+            /** Checking */
+            checking: boolean;
             /** Alive */
             alive: boolean;
             /** Running */
@@ -1524,6 +1551,36 @@ export interface components {
              * @enum {string}
              */
             connect?: "halt" | "under-reset";
+        };
+        /**
+         * BoardCheck
+         * @description A self-test that was asked of a service's board.
+         */
+        "BoardCheck-Input": {
+            /** Number */
+            number: number;
+            /** Failure */
+            failure?: string | null;
+            /**
+             * Finished At
+             * Format: date-time
+             */
+            finished_at: string;
+        };
+        /**
+         * BoardCheck
+         * @description A self-test that was asked of a service's board.
+         */
+        "BoardCheck-Output": {
+            /** Number */
+            number: number;
+            /** Failure */
+            failure: string | null;
+            /**
+             * Finished At
+             * Format: date-time
+             */
+            finished_at: string;
         };
         /**
          * BoardFacts
@@ -1594,6 +1651,7 @@ export interface components {
              * @default 0
              */
             failures?: number;
+            last_check?: components["schemas"]["BoardCheck-Input"] | null;
         };
         /**
          * BoardStatus
@@ -1628,6 +1686,7 @@ export interface components {
              * @default 0
              */
             failures: number;
+            last_check: components["schemas"]["BoardCheck-Output"] | null;
         };
         /**
          * Budget
@@ -4530,6 +4589,11 @@ export interface components {
             fingerprint: string;
             /** Has Broker */
             has_broker: boolean;
+            /**
+             * Check Wanted
+             * @default 0
+             */
+            check_wanted: number;
         };
         /** Worker */
         Worker: {
@@ -8372,6 +8436,82 @@ export interface operations {
             };
             /** @description There is no such thing */
             404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check_board: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Board"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };

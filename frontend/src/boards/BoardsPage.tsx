@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, useNavigate } from "react-router";
 import { body, client } from "../api/client";
 import { useMaySubmit } from "../api/queries";
@@ -11,7 +11,19 @@ import { Empty, Failure, Loaded } from "../ui/states";
 import { StateLight, Tag } from "../ui/Tags";
 import { ModelErrors } from "./ModelErrors";
 
-function State({ board: { alive, condition, running, virtual, failures, reason } }: { board: Board }) {
+function LastCheck({ board: { checking, last_check } }: { board: Board }) {
+  const outcome =
+    last_check &&
+    `Checked ${dateTime(last_check.finished_at)}: ${last_check.failure ?? "the self-test passed"}`;
+  return (
+    <span className="reason" role="status">
+      {checking ? "Self-test under way…" : outcome && `${outcome.replace(/\.$/, "")}.`}
+    </span>
+  );
+}
+
+function State({ board }: { board: Board }) {
+  const { alive, condition, running, virtual, failures, reason } = board;
   const [run] = running;
   const tone = !alive ? "bad" : run || condition === "busy" ? "busy" : condition === "ready" ? "good" : "bad";
   return (
@@ -23,6 +35,7 @@ function State({ board: { alive, condition, running, virtual, failures, reason }
         {failures > 0 && <Tag tone="warn">{`${plural(failures, "failure")} in a row`}</Tag>}
       </span>
       {reason && <span className="reason">{sentence(reason)}.</span>}
+      <LastCheck board={board} />
     </>
   );
 }
@@ -30,29 +43,46 @@ function State({ board: { alive, condition, running, virtual, failures, reason }
 function Boards({ boards }: { boards: Board[] }) {
   const navigate = useNavigate();
   const maySubmit = useMaySubmit();
+  const queries = useQueryClient();
   const calibrate = useMutation({
     mutationFn: (profile: string) => body(client.POST("/api/v1/calibrations", { body: { profile } })),
     onSuccess: (job) => navigate(`/boards/calibrations/${job.id}`),
   });
-  const actions = ({ alive, condition, profiles: [profile], probe }: Board) =>
-    alive &&
-    condition === "ready" &&
-    profile && (
+  const check = useMutation({
+    mutationFn: (id: string) => body(client.POST("/api/v1/boards/{id}/check", { params: { path: { id } } })),
+    onSettled: () => queries.invalidateQueries({ queryKey: ["boards"] }),
+  });
+  const actions = ({ id, alive, checking, condition, profiles: [profile], probe }: Board) =>
+    alive && (
       <span className="actions">
-        <Link
-          className="button small"
-          to={submitLink({ bench: [{ family: "a2b", target: "board", profile }] })}
-        >
-          New job
-        </Link>
+        {condition === "ready" && profile && (
+          <>
+            <Link
+              className="button small"
+              to={submitLink({ bench: [{ family: "a2b", target: "board", profile }] })}
+            >
+              New job
+            </Link>
+            <button
+              type="button"
+              className="button small"
+              aria-label={`Calibrate ${probe}`}
+              disabled={!maySubmit || calibrate.isPending}
+              onClick={() => calibrate.mutate(profile)}
+            >
+              Calibrate
+            </button>
+          </>
+        )}
         <button
           type="button"
           className="button small"
-          aria-label={`Calibrate ${probe}`}
-          disabled={!maySubmit || calibrate.isPending}
-          onClick={() => calibrate.mutate(profile)}
+          aria-label={`Self-test ${probe}`}
+          title="Overwrites the board's flash. A board that passes leaves quarantine"
+          disabled={!maySubmit || checking || check.isPending}
+          onClick={() => check.mutate(id)}
         >
-          Calibrate
+          Self-test
         </button>
       </span>
     );
@@ -80,6 +110,7 @@ function Boards({ boards }: { boards: Board[] }) {
     <>
       <DataTable label="Boards" rows={boards} columns={columns} />
       <Failure error={calibrate.error} title="The calibration could not be started" />
+      <Failure error={check.error} title="The self-test could not be started" />
     </>
   );
 }

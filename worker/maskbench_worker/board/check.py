@@ -1,12 +1,15 @@
 """Tests a board on its own: flashes the smallest image there is, and runs its self-test."""
 
+from collections.abc import Sequence
+
 import tomli_w
 
-from maskbench_core.boards import BoardError
+from maskbench_core.boards import BoardError, BoardStatus, ProbeChoice
 from maskbench_core.config import parse_config
 from maskbench_core.profiles import GENERIC_PLATFORM, Profile
 from maskbench_core.sweep import expand
 from maskbench_worker.board import health
+from maskbench_worker.board.inspection import inspect
 from maskbench_worker.execute import execute
 
 _SOURCE = b"int nothing(void) { return 0; }\n"
@@ -28,3 +31,16 @@ def check_board(probe: str, profile: Profile) -> None:
     if result.status != "ok":
         raise BoardError(f"the self-test ended as {result.status}: {result.error}")
     health.record_success(probe)
+
+
+def checked(choice: ProbeChoice, candidates: Sequence[Profile]) -> BoardStatus:
+    """The board is `ready` only if it passed."""
+    status = inspect(choice, candidates, heeds_quarantine=False)
+    if status.condition != "ready":
+        return status
+    profile = choice.profile or next(each for each in candidates if each.name == status.profiles[0])
+    try:
+        check_board(choice.probe, profile)
+    except BoardError as error:
+        return status.model_copy(update={"condition": error.condition or "failing", "reason": str(error)})
+    return status.model_copy(update={"failures": 0})

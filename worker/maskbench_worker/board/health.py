@@ -22,7 +22,7 @@ class Health(Record):
         return (
             f"the board behind {probe} is quarantined after {self.failures} failures in a row. "
             f"The last: {self.last_failure.rstrip('.?')}. "
-            f"Once it is mended, `maskbench boards --check --probe {probe}` tests it and lets it work again"
+            f"Once it is mended, a self-test lets it work again: `maskbench boards --check --probe {probe}`"
         )
 
 

@@ -30,7 +30,7 @@ def judge_words(words: Sequence[int]) -> str | None:
     ones, bits = sum(word.bit_count() for word in words), 32 * len(words)
     # One pair in four million tests is equal by chance.
     if len(set(words)) < len(words) - 1:
-        return f"the RNG repeats itself: {len(words)} words had only {len(set(words))} values"
+        return f"the RNG repeats itself: {len(words)} words, {len(set(words))} distinct"
     if stuck := reduce(and_, words) | ~reduce(or_, words) & _WORD:
         return f"the RNG's bits {stuck:#010x} never change"
     if abs(ones - bits // 2) > _MAX_BIAS_BITS:

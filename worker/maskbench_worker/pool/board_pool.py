@@ -5,8 +5,9 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 
-from maskbench_core.boards import BoardStatus, ProbeChoice, known_profiles
+from maskbench_core.boards import BoardCheck, BoardStatus, ProbeChoice, known_profiles
 from maskbench_core.errors import BadInputError
 from maskbench_core.profiles import Profile
 from maskbench_core.protocol import Claim, Presence, RunSource
@@ -43,14 +44,23 @@ class _BoardSlot(Slot):
         )
         self.looked_at = 0.0
 
-    def look(self) -> None:
+    def _inspect(self, *, is_check: bool = False) -> BoardStatus:
         child = self._ready_child()
-        child.begin(Inspection(self.choice, self.candidates))
+        child.begin(Inspection(self.choice, self.candidates, is_check))
         answer = child.wait(_LOOK_LIMIT_SECONDS) or Answer(crash=child.kill() and "the probe does not answer")
-        if answer.is_bad_input:
+        if answer.is_bad_input and not is_check:
             raise BadInputError(str(answer.refusal))
         reason = str(answer.refusal or answer.crash).partition("\n")[0][:2000]
-        status = answer.board or BoardStatus(probe=self.choice.probe, condition="unreachable", reason=reason)
+        return answer.board or BoardStatus(probe=self.choice.probe, condition="unreachable", reason=reason)
+
+    def check(self) -> str | None:
+        """Why the board fails its self-test, or None."""
+        reason = self._inspect(is_check=True).reason
+        self.look()
+        return reason and reason[:2000]
+
+    def look(self) -> None:
+        status = self._inspect()
         if status.condition == "ready":
             # Its queues are those of these profiles, so from now on another chip is a wrong one.
             self.candidates = [each for each in self.candidates if each.name in status.profiles]
@@ -108,6 +118,8 @@ class BoardPool(Pool):
         self._slot = _BoardSlot(source, executor, self._stopping, choice, warn, attended=attended)
         self._warn = warn
         self._looking = threading.Lock()
+        self._check_wanted = 0
+        self._last_check: BoardCheck | None = None
 
     @property
     def status(self) -> BoardStatus:
@@ -122,7 +134,9 @@ class BoardPool(Pool):
         return self.status
 
     def presence(self) -> Presence:
-        worker, status = super().presence(), self.status
+        # Read in this order, so that no check is shown beside the state from before it.
+        last_check = self._last_check
+        worker, status = super().presence(), self.status.model_copy(update={"last_check": last_check})
         boards = status.profiles if status.condition == "ready" else []
         offer = worker.offer.model_copy(update={"targets": ["board"], "boards": boards})
         return worker.model_copy(update={"offer": offer, "board": status})
@@ -130,7 +144,21 @@ class BoardPool(Pool):
     def _new_slot(self) -> Slot:
         return self._slot
 
+    def _announce(self) -> None:
+        self._check_wanted = self._source.announce(self.presence())
+
+    def _check_if_wanted(self) -> None:
+        if (number := self._check_wanted) <= (self._last_check.number if self._last_check else 0):
+            return
+        with self._looking:
+            failure = self._slot.check()
+        self._last_check = BoardCheck(number=number, failure=failure, finished_at=datetime.now(UTC))
+        _log.info("checked %s: %s", self.status.probe, failure or "the self-test passed")
+        self._announce()
+
     def _can_work(self) -> bool:
+        with self._outlasting_errors():
+            self._check_if_wanted()
         before = self.status
         # A command that somebody waits for finds out from its runs.
         pause = _WAITING_SECONDS if before.condition != "ready" else None if self._attended else _IDLE_SECONDS
@@ -138,7 +166,7 @@ class BoardPool(Pool):
             with self._outlasting_errors():
                 if self.look().condition != before.condition:
                     self._warn(self.status.reason or f"{before.probe} is ready")
-                    self._source.announce(self.presence())
+                    self._announce()
         return self.status.condition == "ready"
 
 

@@ -1,21 +1,21 @@
 """What the pool's processes load: `execute`, and what this machine offers."""
 
-from maskbench_core.boards import BoardStatus, ProbeChoice
-from maskbench_core.profiles import Profile
+from maskbench_core.boards import BoardStatus
 from maskbench_core.protocol import Offer
 from maskbench_worker import rtl
 from maskbench_worker.build.sandbox import sandbox_available
 from maskbench_worker.build.toolchain import available_toolchains
 from maskbench_worker.execute import execute
+from maskbench_worker.pool.messages import Inspection
 from maskbench_worker.rtl.yosys import synthesiser
 
 __all__ = ["execute", "inspect", "offer"]
 
 
-def inspect(choice: ProbeChoice, candidates: list[Profile]) -> BoardStatus:
-    from maskbench_worker.board import inspection  # pyOCD is slow to import
+def inspect(task: Inspection) -> BoardStatus:
+    from maskbench_worker.board import check, inspection  # pyOCD is slow to import
 
-    return inspection.inspect(choice, candidates)
+    return (check.checked if task.is_check else inspection.inspect)(task.choice, task.candidates)
 
 
 def offer(fingerprint: str) -> Offer:

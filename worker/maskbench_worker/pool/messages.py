@@ -22,6 +22,8 @@ class Inspection:
 
     choice: ProbeChoice
     candidates: list[Profile]
+    #: Whether to flash and run the self-test too.
+    is_check: bool = False
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def kill_tree(pid: int) -> None:
 def _answer(engine: ModuleType, task: Task | Inspection) -> Answer:
     try:
         if isinstance(task, Inspection):
-            return Answer(board=engine.inspect(task.choice, task.candidates))
+            return Answer(board=engine.inspect(task))
         on_board = {"probe": task.probe} if task.probe else {}
         outcome = engine.execute(task.spec, task.blobs, require_sandbox=task.require_sandbox, **on_board)
     except BoardError as error:

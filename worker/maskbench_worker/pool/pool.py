@@ -94,8 +94,11 @@ class Pool:
     def _stay_present(self) -> None:
         while not self._stopping.is_set():
             with self._outlasting_errors():
-                self._source.announce(self.presence())
+                self._announce()
             self._stopping.wait(_ANNOUNCE_SECONDS)
+
+    def _announce(self) -> None:
+        self._source.announce(self.presence())
 
     def _work(self, wakeup: threading.Event) -> None:
         slot = self._new_slot()

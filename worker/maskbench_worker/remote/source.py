@@ -23,11 +23,12 @@ class HttpRunSource:
         #: What the server said last.
         self.welcome: Welcome | None = None
 
-    def announce(self, worker: Presence) -> None:
+    def announce(self, worker: Presence) -> int:
         answer = self._connection.request("POST", "worker/presence", worker, timeout=_BRIEF_SECONDS)
-        self.welcome = Welcome.model_validate_json(answer)
+        self.welcome = welcome = Welcome.model_validate_json(answer)
         if self._health_file:
             self._health_file.touch()
+        return welcome.check_wanted
 
     def leave(self, worker_id: str) -> None:
         self._connection.request("DELETE", f"worker/presence/{worker_id}", timeout=_BRIEF_SECONDS)

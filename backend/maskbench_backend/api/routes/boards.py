@@ -8,7 +8,7 @@ from maskbench_backend.models import Board, Job
 from maskbench_backend.services import boards, jobs, submission
 from maskbench_core.calibration import Calibration, CalibrationRequest, calibration_config
 from maskbench_core.profiles import load_profile
-from maskbench_core.protocol import API_PREFIX
+from maskbench_core.protocol import API_PREFIX, RandomId
 from maskbench_core.sweep import expand
 
 reading = scoped_router("read", "boards")
@@ -19,6 +19,15 @@ submitting = scoped_router("submit", "boards")
 def list_boards(service: TheService) -> list[Board]:
     """The probes that workers were told to use."""
     return boards.list_boards(service)
+
+
+@submitting.post("/boards/{id}/check", status_code=202, responses=problems(404, 409))
+def check_board(service: TheService, id: RandomId) -> Board:
+    """Has its worker flash and run the self-test, after its current run. Passing ends a quarantine.
+
+    The answer is in the board's `last_check` once `checking` is false again.
+    """
+    return boards.request_check(service, id)
 
 
 @submitting.post("/calibrations", status_code=201, responses=problems(400, 413))

@@ -35,8 +35,11 @@ def list_workers(service: TheService) -> list[Worker]:
 
 @working.post("/worker/presence", responses=_BODY)
 def announce_worker(service: TheService, worker: Presence) -> Welcome:
-    RunQueue(service).announce(worker)
-    return Welcome(fingerprint=service.fingerprint(), has_broker=service.settings.broker_url is not None)
+    return Welcome(
+        check_wanted=RunQueue(service).announce(worker),
+        fingerprint=service.fingerprint(),
+        has_broker=service.settings.broker_url is not None,
+    )
 
 
 @working.delete("/worker/presence/{id}", status_code=204, responses=problems(404))
