@@ -80,8 +80,8 @@ class LocalWorkers(ExitStack):
         if profiles and not self._boards:
             attached_probe(may_flash_it=False)
         statuses = [pool.look(profiles) for pool in self._boards if profiles]
-        for reason in self._unserved(["ready"]).values():
-            raise BoardError(reason)
+        if reasons := list(self._unserved(["ready"]).values()):
+            raise BoardError(reasons[0])
         for status in statuses:
             self._on_note(status.reason or f"flashing {status.chip} through {status.probe}")
 

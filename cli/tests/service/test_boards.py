@@ -46,6 +46,9 @@ def test_no_probe_exits_3(maskbench):
     for done in (maskbench("boards", "--json"), maskbench("run", *GADGET)):
         assert (done.returncode, "no debug probe is attached" in done.stderr) == (3, True)
         assert done.stdout.strip() in ("", "[]")
+    advice = done.stderr.partition(" as in ")[2].split()
+    followed = maskbench("run", "a2b", "--variant", "tuned", "--shares", "2", "--target", "board", *advice)
+    assert followed.returncode == 0, followed.stderr
 
 
 def test_boards_lists_each_with_its_state(maskbench):

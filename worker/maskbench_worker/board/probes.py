@@ -20,7 +20,8 @@ from maskbench_worker.board.virtual.plugin import VirtualProbe
 REMOTE_PREFIX = "remote:"
 NO_PROBE = (
     "no debug probe is attached. On Linux, pyOCD's udev rules must be installed for it to be seen; "
-    "to try the path without a board, use --probe virtual:stm32l4r5"
+    "to try the path without a board, use the virtual probe of your profile, "
+    "as in --profile stm32f407 --probe virtual:stm32f407"
 )
 _CONNECT_SECONDS = 3
 _ANSWER_SECONDS = 10
