@@ -17,7 +17,7 @@ DASHBOARD_SOURCES := $(shell find frontend -name node_modules -prune -o -name di
 setup: setup-python $(DASHBOARD)
 
 setup-python: $(PYTHON_READY)
-	$(BIN)/python -P worker/maskbench_worker/emulator/native_build.py
+	$(BIN)/python -P worker/maskbench_worker/native/build.py
 
 serve: setup
 	$(BIN)/maskbench serve --host $(HOST) --port $(PORT)

@@ -115,7 +115,7 @@ def run_bench(require_program):
 @pytest.fixture(scope="session")
 def link_elf(tmp_path_factory):
     """Builds a bare image from one C or assembly source, as a toolchain other than ours might."""
-    from maskbench_worker.emulator.native_build import package_dir
+    from maskbench_worker.native.build import package_dir
 
     zig = str(package_dir("ziglang") / "zig")
     target = ["--target=thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-ffreestanding"]

@@ -11,7 +11,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 RESOURCES = "maskbench_core/resources"
-EMULATOR = "maskbench_worker/emulator"
+NATIVE = "maskbench_worker/native"
 _NOT_SHIPPED = shutil.ignore_patterns("tests", "e2e", "__pycache__", "node_modules", "dist")
 
 
@@ -24,12 +24,12 @@ class BundleHook(BuildHookInterface[Any]):
         for folder in ("firmware", "bench_configs", "frontend"):
             shutil.copytree(root / folder, scratch / folder, ignore=_NOT_SHIPPED)
         _build_dashboard(scratch / "frontend")
-        native = runpy.run_path(str(root / "worker" / EMULATOR / "native_build.py"))
+        native = runpy.run_path(str(root / "worker" / NATIVE / "build.py"))
         for folder in ("firmware", "bench_configs", "frontend/dist", "frontend/src/figures/palette.json"):
             build_data["force_include"][str(scratch / folder)] = f"{RESOURCES}/{folder}"
         for library in (native["EMULATOR"], *native["TRACERS"]):
             built = native["build_native"](scratch, library)
-            build_data["force_include"][str(built)] = f"maskbench_worker/{library.folder.name}/{built.name}"
+            build_data["force_include"][str(built)] = f"{NATIVE}/{built.name}"
         # The library needs no particular Python, only this platform.
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data |= {"pure_python": False, "tag": f"py3-none-{platform}"}

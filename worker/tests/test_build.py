@@ -13,7 +13,7 @@ from maskbench_core.catalogue import load_catalogue
 from maskbench_core.paths import firmware_dir
 from maskbench_worker.build import limits, sandbox, tools
 from maskbench_worker.build.toolchain import available_toolchains
-from maskbench_worker.emulator import native_build
+from maskbench_worker.native import build as native_build
 from worker.tests.editing import edited
 
 AND = {"family": "and", "variants": "isw", "shares": 2, "params": {"batch": 1}}
@@ -170,10 +170,10 @@ def test_a_long_lived_process_sees_edits_that_keep_a_files_size_and_time(firmwar
 
 
 def test_a_native_library_is_named_after_the_sources_that_were_compiled(tmp_path, monkeypatch):
-    (tmp_path / "native").mkdir()
-    source = tmp_path / "native/a.c"
+    (tmp_path / "part").mkdir()
+    source = tmp_path / "part/a.c"
     source.write_text("int a = 1;")
-    library = native_build.Library(tmp_path, "a")
+    library = native_build.Library("a", ("part",), folder=tmp_path)
 
     def copy_during_an_edit(command, **_):
         with edited(source, "1", "2"):

@@ -1,4 +1,4 @@
-"""Loads the native core. The types here mirror native/api.h."""
+"""Loads the native core. The types here mirror native/emulator/api.h."""
 
 import ctypes
 import hashlib
@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from maskbench_core.errors import CannotRunError
-from maskbench_worker.emulator import native_build
 from maskbench_worker.failure import MachineError
+from maskbench_worker.native import build as native_build
 
 HOST_RETURN = 0xFFFF_FF00
 TRNG_TICKS_PER_CYCLE = 10_000

@@ -1,4 +1,4 @@
-"""Loads the native tracer. The types here mirror native/api.h."""
+"""Loads the native tracer. The types here mirror native/tracer/api.h."""
 
 import ctypes
 from ctypes import POINTER, Structure, c_bool, c_int32, c_uint32, c_uint64, c_void_p
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from maskbench_worker.emulator import native_build
 from maskbench_worker.emulator.abi import fields, find_or_build
 from maskbench_worker.failure import MachineError
+from maskbench_worker.native import build as native_build
 
 LANES, HALF = 64, 32
 REGISTERS = 48

@@ -13,9 +13,10 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.paths import cache_limit_bytes
 from maskbench_core.sweep import expand
 from maskbench_worker import cache
-from maskbench_worker.emulator import abi, native_build
+from maskbench_worker.emulator import abi
 from maskbench_worker.execute import execute
 from maskbench_worker.failure import MachineError
+from maskbench_worker.native import build as native_build
 from maskbench_worker.pool.installation import Installation
 
 DAMAGE = {
@@ -86,8 +87,7 @@ def test_the_copy_of_the_firmware_heals():
 
 
 def test_a_native_library_heals(tmp_path, monkeypatch):
-    (tmp_path / "native").mkdir()
-    library = native_build.Library(tmp_path, "a")
+    library = native_build.Library("a", (), folder=tmp_path)
     path = cache.Entry("native", native_build.library_name(library)).path
     whole, builds = b"the library's code", []
 

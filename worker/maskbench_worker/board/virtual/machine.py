@@ -1,4 +1,4 @@
-"""The emulator with what native/debugger.c adds, and with peripherals that are as strict as silicon's."""
+"""The emulator with what its debugger.c adds, and with peripherals that are as strict as silicon's."""
 
 import ctypes
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "insn.h"
+#include "../thumb/insn.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>

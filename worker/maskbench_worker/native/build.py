@@ -11,23 +11,28 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-_PACKAGE = Path(__file__).resolve().parent.parent
+_PACKAGE = Path(__file__).resolve().parent
 _FLAGS = ("-std=gnu11", "-O2", "-DNDEBUG", "-fno-strict-aliasing", "-fvisibility=hidden", "-fPIC", "-g0")
 _LINK_FLAGS = ("-shared", "-s")
 
 
 class Library(NamedTuple):
-    #: The package that it ships in. Its sources are in the folder `native` there.
-    folder: Path
     stem: str
+    #: The folders, inside `folder`, that hold its sources.
+    parts: tuple[str, ...]
     processor: str = "baseline"
+    #: Where it ships.
+    folder: Path = _PACKAGE
+
+    def sources(self, pattern: str) -> list[Path]:
+        return sorted(path for part in self.parts for path in (self.folder / part).glob(pattern))
 
 
-EMULATOR = Library(_PACKAGE / "emulator", "maskbench")
+EMULATOR = Library("maskbench", ("emulator",))
 #: The leakage tracer, the quickest build first.
 TRACERS = [
-    *([Library(_PACKAGE / "leakage", "avx2", "x86_64_v3")] if platform.machine() == "x86_64" else []),
-    Library(_PACKAGE / "leakage", "portable"),
+    *([Library("avx2", ("thumb", "tracer"), "x86_64_v3")] if platform.machine() == "x86_64" else []),
+    Library("portable", ("thumb", "tracer")),
 ]
 
 
@@ -50,7 +55,7 @@ def _flags(library: Library) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def library_name(library: Library = EMULATOR) -> str:
     """Holds a hash of the sources, so a stale library is never loaded."""
     digest = hashlib.sha256(repr((*_flags(library), sys.platform, platform.machine())).encode())
-    for source in sorted(library.folder.glob("native/*.[ch]")):
+    for source in library.sources("*.[ch]"):
         digest.update(b"\0".join((source.name.encode(), source.read_bytes(), b"")))
     return f"lib{library.stem}-{digest.hexdigest()[:16]}.{'dylib' if sys.platform == 'darwin' else 'so'}"
 
@@ -61,21 +66,22 @@ def build_native(out_dir: Path, library: Library = EMULATOR) -> Path:
     with tempfile.TemporaryDirectory(dir=out_dir, prefix=".building-") as scratch:
         # Both the name and the code come from a copy, which nobody edits in between.
         copy = library._replace(folder=Path(scratch).resolve())
-        shutil.copytree(library.folder / "native", copy.folder / "native")
+        for part in library.parts:
+            shutil.copytree(library.folder / part, copy.folder / part)
         built = copy.folder / library_name(copy)
         command = [
             str(package_dir("ziglang") / "zig"),
             "cc",
             *(flag for flags in _flags(library) for flag in flags),
             f"-I{package_dir('unicorn') / 'include'}",
-            *map(str, sorted(copy.folder.glob("native/*.c"))),
+            *map(str, copy.sources("*.c")),
             f"-o{built}",
         ]
         caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(built.parent))
         done = subprocess.run(command, env=os.environ | caches, capture_output=True, text=True, check=False)
         if done.returncode:
             raise NativeBuildError(
-                f"the native code of {library.folder.name} did not compile:\n{done.stderr[-4000:]}"
+                f"the native code of the {library.parts[-1]} did not compile:\n{done.stderr[-4000:]}"
             )
         return built.replace(out_dir / built.name)
 
