@@ -2,7 +2,7 @@
 #ifndef LEAK_INSN_H
 #define LEAK_INSN_H
 
-#include "api.h"
+#include "../tracer/api.h"
 
 /* As a source it reads 0 and drives no port; as a destination it is not written. */
 enum { NONE = REGISTERS };
