@@ -1,8 +1,7 @@
 import { body, client } from "../api/client";
-import type { components, operations } from "../api/schema";
+import type { operations } from "../api/schema";
 import type { FigureSpec } from "../figures/model";
 
-export type PanelData = Omit<components["schemas"]["FigurePanel"], "title">;
 export type BundleQuery = NonNullable<operations["get_bundle"]["parameters"]["query"]>;
 export type LibraryQuery = operations["get_library"]["parameters"]["query"];
 

@@ -1,8 +1,7 @@
 import * as Plot from "@observablehq/plot";
-import type { PanelData } from "../exports/files";
 import type { Point } from "../api/types";
 import { groupBy, unique } from "../lib/collections";
-import type { FigurePanel } from "./model";
+import type { FigurePanel, PanelData } from "./model";
 import { colourOf, type Ink, markerOf } from "./palette";
 
 export interface Mark {

@@ -1,7 +1,9 @@
 import type { PlotOptions } from "@observablehq/plot";
-import type { PanelData } from "../exports/files";
+import type { components } from "../api/schema";
 import type { Point } from "../api/types";
 import type { Ink } from "./palette";
+
+export type PanelData = Omit<components["schemas"]["FigurePanel"], "title">;
 
 export interface LegendEntry {
   label: string;
