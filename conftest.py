@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from maskbench_core.tracking.git_process import NOT_INHERITED
+from maskbench_backend.repositories.git_process import NOT_INHERITED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -93,8 +93,8 @@ def maskbench(tmp_path):
 @pytest.fixture(scope="session")
 def run_bench(require_program):
     """Runs one `[[bench]]` in this process, and gives its results."""
-    from maskbench_core.config import parse_config
-    from maskbench_core.sweep import expand
+    from maskbench_core.sweeps.config import parse_config
+    from maskbench_core.sweeps.expansion import expand
     from maskbench_worker.execute import execute
 
     def run(files=None, catalogue=None, exhaustive=False, **bench):

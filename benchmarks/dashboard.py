@@ -15,9 +15,9 @@ from maskbench.wiring import open_service
 from maskbench_backend.services import jobs, runs, submission
 from maskbench_backend.services.recording import Ending, record
 from maskbench_backend.store.tables import queue
-from maskbench_core.config import parse_config
-from maskbench_core.results import Result
-from maskbench_core.sweep import expand
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 RESULTS = 10_000
 CHANGES = 20

@@ -9,15 +9,15 @@ import psutil
 from unicorn import UC_ARCH_ARM, UC_MODE_THUMB, Uc, arm_const
 
 from benchmarks.report import figure
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
-from maskbench_core.profiles import PAGE_BYTES, load_profile
-from maskbench_core.sweep import expand
-from maskbench_core.workload import Trial
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.chips.profiles import PAGE_BYTES, load_profile
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.workloads.workload import Trial
 from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.emulator.session import EmulatorSession
-from maskbench_worker.image import Image
+from maskbench_worker.image.elf import Image
 from maskbench_worker.subject import subject_of
 
 _PROFILE = "stm32l4r5"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.report import figure
-from maskbench_core.config import parse_config
-from maskbench_core.leakage import LeakageReport
-from maskbench_core.leakage_cost import estimate_seconds
-from maskbench_core.sweep import expand
+from maskbench_core.analyses.leakage.cost import estimate_seconds
+from maskbench_core.analyses.leakage.report import LeakageReport
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 #: Instructions a second; docs/leakage.md says how it was measured.

@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.report import figure, timed_sweep
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 LARGEST = ("b2a-modp", "--variant", "bc22-bitsliced", "--shares", "11", "--set", "modulus=65521")

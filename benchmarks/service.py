@@ -11,8 +11,8 @@ from benchmarks.report import figure
 from cli.tests.service.processes import Lab
 from cli.tests.service.workloads import counting
 from maskbench.client import Client
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 SHORT = counting(200)

@@ -15,11 +15,11 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.leases import RunQueue
 from maskbench_backend.settings import Settings
 from maskbench_backend.store.database import Database
-from maskbench_core.config import parse_config
-from maskbench_core.profiling import Listing, RunProfile
-from maskbench_core.protocol import Offer, Presence
-from maskbench_core.specs import RunSpec
-from maskbench_core.sweep import Sweep
+from maskbench_core.analyses.profiling import Listing, RunProfile
+from maskbench_core.records.messages import Offer, Presence
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import Sweep
 
 CLAIMS = 100
 CONFIG = parse_config({"bench": {"family": "a2b"}})

@@ -21,8 +21,8 @@ from maskbench_backend.services.recording import Ending, record
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import Database, Now
 from maskbench_backend.store.tables import jobs, results, runs
-from maskbench_core.results import Result
-from maskbench_core.specs import RunSpec
+from maskbench_core.records.results import Result
+from maskbench_core.records.specs import RunSpec
 
 JOBS = 100
 AXES: dict[str, list[Any]] = {

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.report import figure, timed_sweep
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
 
 #: The variants that cannot serve their family's default parameters.
 OFF_DEFAULTS = """

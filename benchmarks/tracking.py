@@ -16,9 +16,9 @@ from typing import Any
 import httpx
 
 from benchmarks.report import figure
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.scaffold import new_variant
-from maskbench_core.tracking.git_process import run_git
+from maskbench_backend.repositories.git_process import run_git
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.catalogue.scaffold import new_variant
 
 _COMMAND = (sys.executable, "-m", "maskbench")
 

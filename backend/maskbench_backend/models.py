@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from maskbench_core.boards import BoardStatus
-from maskbench_core.leakage_badges import Badge
+from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.chips.boards import BoardStatus
 from maskbench_core.model import Record
-from maskbench_core.protocol import Offer
-from maskbench_core.results import Provenance, Result, Status
-from maskbench_core.specs import RunAxes, RunSpec
+from maskbench_core.records.messages import Offer
+from maskbench_core.records.results import Provenance, Result, Status
+from maskbench_core.records.specs import RunAxes, RunSpec
 
 JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 RunState = Literal["queued", "running", "finished"]

@@ -4,14 +4,20 @@ import json
 import zlib
 from collections import Counter, defaultdict
 
+from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.support import drain, outcome
-from core.tests.repositories import CONFIG, Repo
 from maskbench_backend.services import runs
 from maskbench_backend.tracking import findings, projects, watcher
 from maskbench_backend.tracking.models import NewProject
 from maskbench_backend.tracking.runner import QueueRunner
-from maskbench_core.profiling import Call, FunctionCost, InstructionCosts, RunProfile
-from maskbench_core.tracking.attribution import FunctionSize, FunctionSizes
+from maskbench_core.analyses.profiling import (
+    Call,
+    FunctionCost,
+    FunctionSize,
+    FunctionSizes,
+    InstructionCosts,
+    RunProfile,
+)
 
 START = {name: {"cycles": 100_000, "words": 500, "code": 9000, "frame": 64} for name in "fghk"}
 

@@ -13,11 +13,11 @@ from maskbench_backend.api.app import create_app
 from maskbench_backend.api.server import http_server, listen
 from maskbench_backend.services import submission
 from maskbench_backend.services.leases import RunQueue
-from maskbench_core.config import parse_config
-from maskbench_core.protocol import Offer, Presence
-from maskbench_core.results import Outcome, Result
-from maskbench_core.specs import RunSpec
-from maskbench_core.sweep import Sweep
+from maskbench_core.records.messages import Offer, Presence
+from maskbench_core.records.results import Outcome, Result
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import Sweep
 
 FINGERPRINT = "today"
 SOURCE = b"int f(void) { return 0; }\n"

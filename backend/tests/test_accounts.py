@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
+from backend.tests.git.hosts import OTHER_UID
 from backend.tests.support import OWN_CODE, serving, spec, submit
-from core.tests.hosts import OTHER_UID
 from maskbench_backend.api import peers
 from maskbench_backend.services import tokens
 

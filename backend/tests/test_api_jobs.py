@@ -8,8 +8,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from backend.tests.support import OWN_CODE, drain, outcome, serving, spec, specs, submit, worker
 from maskbench_backend.api.gate import MAX_UPLOAD_BYTES
 from maskbench_backend.services.leases import RunQueue
-from maskbench_core.limits import MAX_CONFIG_BYTES
-from maskbench_core.paths import bench_configs_dir
+from maskbench_core.reading.limits import MAX_CONFIG_BYTES
+from maskbench_core.resources import bench_configs_dir
 
 TOML = {"Content-Type": "application/toml"}
 JSON = {"Content-Type": "application/json"}

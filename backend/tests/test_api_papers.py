@@ -1,9 +1,9 @@
 import pytest
 
 from backend.tests.support import drain, outcome, spec, submit, worker
-from maskbench_core.config import parse_config
-from maskbench_core.results import Component
-from maskbench_core.sweep import expand
+from maskbench_core.analyses.profiling import Component
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 KECCAK = Component(name="keccak", cycles=70, random_bytes=8)
 HASH = Component(name="hash_g", cycles=70, random_bytes=8, parts=[KECCAK])

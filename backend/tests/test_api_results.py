@@ -7,8 +7,8 @@ import pytest
 from backend.tests.support import drain, outcome, spec, specs, submit, worker
 from maskbench_backend.models import Plot, ResultFilter
 from maskbench_backend.services.results import SORTS
-from maskbench_core.results import Component
-from maskbench_core.specs import RunAxes
+from maskbench_core.analyses.profiling import Component
+from maskbench_core.records.specs import RunAxes
 
 
 @pytest.fixture

@@ -5,18 +5,18 @@ from random import Random
 
 import pytest
 
+from backend.tests.git.repositories import CONFIG
 from backend.tests.planted import START, Planted, measure
 from backend.tests.support import outcome
-from core.tests.repositories import CONFIG
+from maskbench_backend.repositories.git import Repository
+from maskbench_backend.repositories.remotes import Location
+from maskbench_backend.repositories.snapshots import ConfigPlace
+from maskbench_backend.repositories.trees import Source
 from maskbench_backend.services import runs, transfer
 from maskbench_backend.store import tables
 from maskbench_backend.tracking import findings, histories, projects, recording
+from maskbench_backend.tracking.measurer import Measurer
 from maskbench_core.errors import CannotRunError
-from maskbench_core.tracking.git import Repository
-from maskbench_core.tracking.measurer import Measurer
-from maskbench_core.tracking.remotes import Location
-from maskbench_core.tracking.snapshots import ConfigPlace
-from maskbench_core.tracking.trees import Source
 
 UNMASK = {"cycles": -90, "words": -2, "code": -12, "frame": -8}
 

@@ -7,7 +7,7 @@ import pytest
 from backend.tests.support import worker
 from maskbench_backend.services.leases import RunQueue
 from maskbench_backend.store import tables
-from maskbench_core.boards import BoardCheck, BoardStatus
+from maskbench_core.chips.boards import BoardCheck, BoardStatus
 
 
 def after_checks(presence, count):

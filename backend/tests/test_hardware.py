@@ -7,11 +7,11 @@ from maskbench_backend.models import ResultFilter
 from maskbench_backend.reports.model import ReportQuery
 from maskbench_backend.services import jobs, reports, results
 from maskbench_backend.services.leases import RunQueue
-from maskbench_core.config import parse_config
+from maskbench_core.analyses.leakage.probing import Flaw, ProbingReport
+from maskbench_core.analyses.leakage.report import LeakageReport
 from maskbench_core.errors import BadInputError
-from maskbench_core.hardware_probing import Flaw, ProbingReport
-from maskbench_core.leakage import LeakageReport
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 BENCH = {"family": "a2b-modp", "variants": "bc22-bitsliced", "shares": "2-3", "target": "rtl"}
 DESIGNER = worker(targets=["emulator", "rtl"], synthesiser="Yosys 1")

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from core.tests.hosts import OTHER_UID
+from backend.tests.git.hosts import OTHER_UID
 from maskbench_backend.services import tokens, transfer
 from maskbench_backend.store.database import Database
 from maskbench_core.errors import CannotRunError
-from maskbench_core.paths import CACHE_PARTS, cache_dir, resource_root
+from maskbench_core.resources import resource_root
+from maskbench_host.folders import CACHE_PARTS, cache_dir
 
 
 @pytest.fixture
@@ -136,7 +137,7 @@ def test_what_cannot_be_closed_is_refused_unless_it_is_read_only(home, monkeypat
 
 
 def test_every_part_of_the_cache_is_listed():
-    layers = ("core", "worker", "backend", "cli")
+    layers = ("core", "host", "worker", "backend", "cli")
     sources = [path for layer in layers for path in resource_root().glob(f"{layer}/maskbench*/**/*.py")]
     used = {name for path in sources for name in re.findall(r'cache_dir\(\) / "([^"]+)"', path.read_text())}
     assert "repositories" in used

@@ -12,8 +12,8 @@ from maskbench_backend.models import ResultFilter
 from maskbench_backend.services import jobs, pruning, results, runs, submission, transfer
 from maskbench_backend.services.leases import RunQueue
 from maskbench_backend.store import tables
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 ELF = outcome(spec()).artifacts["firmware.elf"]
 

@@ -11,9 +11,9 @@ from maskbench_backend.models import ResultFilter
 from maskbench_backend.services import health, jobs, results, runs, submission, workers
 from maskbench_backend.services.leases import RunQueue
 from maskbench_backend.store import tables
-from maskbench_core.hardware import HOW_TO_INSTALL
-from maskbench_core.protocol import UnconfinedError
-from maskbench_core.specs import OwnCode
+from maskbench_core.catalogue.circuits import HOW_TO_INSTALL
+from maskbench_core.records.messages import UnconfinedError
+from maskbench_core.records.specs import OwnCode
 
 OWN = OwnCode(function="f", sources=["f.c"])
 

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, text
 
+from backend.tests.git.hosts import Host, clones_in
+from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.servers import eventually
 from backend.tests.support import drain, spec, submit
 from cli.tests.service.processes import Lab, is_gone
-from core.tests.hosts import Host, clones_in
-from core.tests.repositories import CONFIG, Repo
 from maskbench_backend.services import jobs, submission
 from maskbench_backend.store import tables
 from maskbench_backend.tracking import projects, registrations, watcher

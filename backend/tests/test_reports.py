@@ -12,9 +12,9 @@ from backend.tests.support import drain, outcome, serving, spec, submit
 from maskbench_backend.reports.drawing import compose
 from maskbench_backend.reports.model import ReportQuery
 from maskbench_backend.services import reports
-from maskbench_core.config import parse_config
-from maskbench_core.results import Component
-from maskbench_core.sweep import expand
+from maskbench_core.analyses.profiling import Component
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 HOSTILE = [
     r"$x^2$ & 50% #1 a_b {c} ~ \input{/etc/hostname} \\",

@@ -14,9 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.servers import eventually
 from backend.tests.support import drain, outcome, serving, variation, worker
-from core.tests.repositories import CONFIG, Repo
 from maskbench_backend.services import runs, tokens, transfer
 from maskbench_backend.tracking import findings, histories, projects, watcher
 from maskbench_backend.tracking.models import NewProject, ProjectChange

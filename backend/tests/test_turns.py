@@ -8,8 +8,8 @@ from backend.tests.support import FINGERPRINT, OWN_CODE, drain, outcome, specs, 
 from maskbench_backend.services.leases import RunQueue
 from maskbench_backend.store import tables
 from maskbench_backend.tracking.runner import QueueRunner
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import Sweep
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import Sweep
 
 
 def finish(service, claim, seconds=0):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from maskbench_core.catalogue import Catalogue, load_catalogue
-from maskbench_core.manifests import Family, Variant
-from maskbench_core.values import compact
+from maskbench_core.catalogue.loading import Catalogue, load_catalogue
+from maskbench_core.catalogue.manifests import Family, Variant
+from maskbench_core.reading.values import compact
 
 _INTRODUCTION = """\
 # Catalogue

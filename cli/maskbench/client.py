@@ -28,12 +28,12 @@ from maskbench_backend.models import (
     Worker,
 )
 from maskbench_backend.reports.model import ReportQuery
-from maskbench_core.calibration import Calibration
-from maskbench_core.config import Config, parse_config
+from maskbench_core.analyses.leakage.report import TTrace
+from maskbench_core.analyses.profiling import Listing, RunProfile
 from maskbench_core.errors import CannotRunError
-from maskbench_core.leakage import TTrace
-from maskbench_core.profiling import Listing, RunProfile
-from maskbench_worker.remote.connection import ApiConnection, ServerAwayError
+from maskbench_core.sweeps.calibration import Calibration
+from maskbench_core.sweeps.config import Config, parse_config
+from maskbench_worker.serving.remote.connection import ApiConnection, ServerAwayError
 
 _POLL_SECONDS = 0.2
 

@@ -18,11 +18,11 @@ from maskbench_backend.services import (
     workers,
 )
 from maskbench_backend.services.context import Service
-from maskbench_core.bundles import write_bundle
-from maskbench_core.calibration import Calibration
-from maskbench_core.config import Config
-from maskbench_core.profiling import Listing
-from maskbench_core.sweep import expand
+from maskbench_core.analyses.profiling import Listing
+from maskbench_core.sweeps.bundles import write_bundle
+from maskbench_core.sweeps.calibration import Calibration
+from maskbench_core.sweeps.config import Config
+from maskbench_core.sweeps.expansion import expand
 
 
 class LocalClient:

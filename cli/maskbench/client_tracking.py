@@ -22,7 +22,7 @@ from maskbench_backend.tracking.models import (
     ProjectChange,
     Reopening,
 )
-from maskbench_worker.remote.connection import ApiConnection
+from maskbench_worker.serving.remote.connection import ApiConnection
 
 
 class RemoteTracking:

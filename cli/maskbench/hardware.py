@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from maskbench.commands.jobs import connected
 from maskbench.terminal import Column, print_line, print_table, say
+from maskbench_core.analyses.leakage.probing import ProbingReport
+from maskbench_core.analyses.leakage.report import LeakageReport
+from maskbench_core.catalogue.circuits import TEST_BENCH_ARTIFACT, VERILOG_ARTIFACT
 from maskbench_core.errors import BadInputError
-from maskbench_core.hardware import TEST_BENCH_ARTIFACT, VERILOG_ARTIFACT
-from maskbench_core.hardware_probing import ProbingReport
-from maskbench_core.leakage import LeakageReport
-from maskbench_core.sweep import Sweep
+from maskbench_core.sweeps.expansion import Sweep
 
 if TYPE_CHECKING:
     from maskbench_backend.models import StoredResult

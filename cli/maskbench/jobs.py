@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from maskbench.local_workers import LocalWorkers
 from maskbench.terminal import say
 from maskbench.wiring import open_service, stop_requests
-from maskbench_core.boards import ProbeChoice
-from maskbench_core.config import Config
+from maskbench_core.chips.boards import ProbeChoice
 from maskbench_core.errors import CannotRunError
-from maskbench_core.sweep import expand
-from maskbench_worker.pool.executor import ENGINE, Executor
-from maskbench_worker.pool.pool import usable_cores
+from maskbench_core.sweeps.config import Config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_host.cores import usable_cores
+from maskbench_worker.serving.pool.executor import ENGINE, Executor
 
 if TYPE_CHECKING:
     from maskbench_backend.models import Job, StoredResult

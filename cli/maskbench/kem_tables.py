@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from maskbench.terminal import Column, print_line, print_table
-from maskbench_core.kem_rows import published_components
-from maskbench_core.published import published_for
-from maskbench_core.results import Result
+from maskbench_core.papers.kem_rows import published_components
+from maskbench_core.papers.published import published_for
+from maskbench_core.records.results import Result
 
 _UNMASKED = {
     "unmasked_cycles": "decapsulation",

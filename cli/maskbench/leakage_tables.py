@@ -6,8 +6,8 @@ from itertools import groupby
 from maskbench import hardware
 from maskbench.tables import by_family, coverage_notes, describe, failure_note
 from maskbench.terminal import Column, print_line, print_table
-from maskbench_core.leakage import MOMENTS, Leak, LeakageReport, Place, TimingDependence
-from maskbench_core.results import Result
+from maskbench_core.analyses.leakage.report import MOMENTS, Leak, LeakageReport, Place, TimingDependence
+from maskbench_core.records.results import Result
 
 _EXTENTS = {True: "partial", False: "whole", None: "-"}
 _DEPENDENCES = {

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from maskbench_core.boards import BoardError, ProbeChoice, probe_choices
+from maskbench_core.chips.boards import BoardError, ProbeChoice, probe_choices
+from maskbench_core.chips.profiles import Profile, load_profile, parse_profile
 from maskbench_core.errors import BadInputError
-from maskbench_core.profiles import Profile, load_profile, parse_profile
-from maskbench_core.sweep import Sweep
-from maskbench_worker.pool.board_pool import BoardPool
-from maskbench_worker.pool.executor import Executor
-from maskbench_worker.pool.pool import Pool
+from maskbench_core.sweeps.expansion import Sweep
+from maskbench_worker.serving.pool.board_pool import BoardPool
+from maskbench_worker.serving.pool.executor import Executor
+from maskbench_worker.serving.pool.pool import Pool
 
 if TYPE_CHECKING:
     from maskbench_backend.services.context import Service
@@ -36,7 +36,7 @@ def own_probes(typed: list[str] | None, server: str | None) -> list[ProbeChoice]
 
 def attached_probe(may_flash_it: bool) -> ProbeChoice:
     """Where none was named: the only one, if the user has asked for a board in so many words."""
-    from maskbench_worker.board.probes import NO_PROBE, attached_probes
+    from maskbench_worker.targets.board.probes import NO_PROBE, attached_probes
 
     ids = [probe.unique_id for probe in attached_probes()]
     if not ids:

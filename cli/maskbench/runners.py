@@ -11,18 +11,18 @@ import typer
 from maskbench.local_workers import LocalWorkers, own_probes
 from maskbench.terminal import EXIT_INTERRUPTED, say
 from maskbench.wiring import open_service, stop_requests
-from maskbench_core.config import Config
 from maskbench_core.errors import BadInputError
-from maskbench_core.results import Result
-from maskbench_core.sweep import Sweep
-from maskbench_worker.pool.executor import Executor
-from maskbench_worker.pool.pool import usable_cores
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.config import Config
+from maskbench_core.sweeps.expansion import Sweep
+from maskbench_host.cores import usable_cores
+from maskbench_worker.serving.pool.executor import Executor
 
 if TYPE_CHECKING:
     from maskbench.client import Client
     from maskbench_backend.models import Job
     from maskbench_backend.services.context import Service
-    from maskbench_core.tracking.measurer import Runner
+    from maskbench_backend.tracking.measurer import Runner
 
 
 @dataclass(frozen=True)

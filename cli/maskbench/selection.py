@@ -6,14 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from maskbench_core import values
-from maskbench_core.attachments import attach_files, is_path
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import KEYS_OF_KIND, Bench, Config, parse_config, read_config
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
-from maskbench_core.limits import MAX_CONFIG_BYTES
-from maskbench_core.paths import bench_configs_dir
-from maskbench_core.text import read_file
+from maskbench_core.reading import values
+from maskbench_core.reading.attachments import is_path
+from maskbench_core.reading.limits import MAX_CONFIG_BYTES
+from maskbench_core.reading.text import read_file
+from maskbench_core.resources import bench_configs_dir
+from maskbench_core.sweeps.attaching import attach_files
+from maskbench_core.sweeps.config import KEYS_OF_KIND, Bench, Config, parse_config, read_config
 
 _OPTION_OF_KEY = {
     "variants": "--variant",

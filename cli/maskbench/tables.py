@@ -6,11 +6,12 @@ from typing import TypeVar
 
 from maskbench import kem_tables
 from maskbench.terminal import Column, print_line, print_table
-from maskbench_core.hardware import NO_HARDWARE_FORM
-from maskbench_core.leakage_badges import Badge
-from maskbench_core.published import published_for
-from maskbench_core.results import Component, Result
-from maskbench_core.specs import RunAxes, RunSpec
+from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.analyses.profiling import Component
+from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
+from maskbench_core.papers.published import published_for
+from maskbench_core.records.results import Result
+from maskbench_core.records.specs import RunAxes, RunSpec
 
 Run = TypeVar("Run", bound=RunAxes)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from maskbench_core.text import printable as one_line
+from maskbench_core.reading.text import printable as one_line
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, Column, print_line, print_table, printable
-from maskbench_core.tracking.comparison import CommitComparison, CommitSummary
-from maskbench_core.tracking.measurements import Environment, shown
-from maskbench_core.tracking.raised import Raised
-from maskbench_core.tracking.verdicts import FINDING_KINDS, VERDICTS, CaseComparison, Verdict
+from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary
+from maskbench_core.verdicts.measurements import Environment, shown
+from maskbench_core.verdicts.raised import Raised
+from maskbench_core.verdicts.rules import FINDING_KINDS, VERDICTS, CaseComparison, Verdict
 
 _FUNCTIONS_PER_METRIC = 5
 #: GitHub refuses a comment of more than 65,536 characters.

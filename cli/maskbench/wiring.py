@@ -11,15 +11,15 @@ from maskbench_core.errors import CannotRunError
 
 if TYPE_CHECKING:
     from maskbench_backend.services.context import Service
-    from maskbench_core.library import LibraryOptions
-    from maskbench_core.profiling import Listing, RunProfile
-    from maskbench_core.specs import RunSpec
+    from maskbench_core.analyses.profiling import Listing, RunProfile
+    from maskbench_core.records.specs import RunSpec
+    from maskbench_core.sweeps.library import LibraryOptions
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def _annotate(elf: bytes, profile: "RunProfile") -> "Listing":
-    from maskbench_worker.listing import annotate
+    from maskbench_worker.image.listing import annotate
 
     return annotate(elf, profile)
 
@@ -38,7 +38,7 @@ def open_service(**settings: Any) -> Iterator["Service"]:
     from maskbench_backend.services.context import Service
     from maskbench_backend.settings import Settings
     from maskbench_backend.store.database import Database
-    from maskbench_worker.pool.fingerprint import fingerprint
+    from maskbench_worker.fingerprint import fingerprint
 
     chosen = Settings.from_environment(**settings)
     database = Database.open(chosen.database_url)

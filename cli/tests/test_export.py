@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from maskbench.jobs import run_job
 from maskbench.main import app
-from maskbench_core.config import parse_config
 from maskbench_core.errors import BadInputError
+from maskbench_core.sweeps.config import parse_config
 
 CONFIG = """
 [[bench]]

@@ -10,14 +10,14 @@ from random import Random
 
 import pytest
 
+from backend.tests.git.repositories import CONFIG, Repo, gadget
 from cli.tests.test_tracking import Direct, cli, measurer, repo  # noqa: F401
-from core.tests.repositories import CONFIG, Repo, gadget
 from maskbench.verdict_report import as_markdown
+from maskbench_backend.tracking.bisection import bisect
+from maskbench_backend.tracking.walk import walk
 from maskbench_core.errors import BadInputError
-from maskbench_core.paths import resource_root
-from maskbench_core.tracking.bisection import bisect
-from maskbench_core.tracking.history import walk
-from maskbench_core.tracking.ledger import Ledger
+from maskbench_core.resources import resource_root
+from maskbench_core.verdicts.ledger import Ledger
 
 BENCH = '[[bench]]\nfunction = "bench"\nsources = ["gadget.c"]\nshares = 2\ntoolchain = "clang"\n'
 BOTH = 'secrets = [{ symbol = "x" }, { symbol = "y" }]\n'

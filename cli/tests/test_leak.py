@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from backend.tests.git.repositories import Repo
 from cli.tests.test_tracking import cli  # noqa: F401
-from core.tests.repositories import Repo
 
 CONFIG = """[[bench]]
 function = "bench"

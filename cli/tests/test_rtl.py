@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from core.tests.repositories import Repo
+from backend.tests.git.repositories import Repo
 
 SMALL = ("a2b", "--target", "rtl", "--shares", "2", "--set", "bits=3")
 CONFIG = """[[bench]]

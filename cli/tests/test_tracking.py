@@ -5,17 +5,17 @@ import sys
 
 import pytest
 
-from core.tests.repositories import BROKEN_LINE, CONFIG, Repo, gadget
+from backend.tests.git.repositories import BROKEN_LINE, CONFIG, Repo, gadget
 from maskbench.main import main
 from maskbench.verdict_report import as_markdown, exit_status
-from maskbench_core.tracking.bisection import bisect
-from maskbench_core.tracking.comparison import WORKING_TREE
-from maskbench_core.tracking.git import Repository
-from maskbench_core.tracking.history import walk
-from maskbench_core.tracking.measurer import Measurer
-from maskbench_core.tracking.remotes import Location
-from maskbench_core.tracking.snapshots import ConfigPlace
-from maskbench_core.tracking.trees import Source
+from maskbench_backend.repositories.git import Repository
+from maskbench_backend.repositories.remotes import Location
+from maskbench_backend.repositories.snapshots import ConfigPlace
+from maskbench_backend.repositories.trees import Source
+from maskbench_backend.tracking.bisection import bisect
+from maskbench_backend.tracking.measurer import Measurer
+from maskbench_backend.tracking.walk import walk
+from maskbench_core.verdicts.comparison import WORKING_TREE
 from maskbench_worker.execute import execute
 
 

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from maskbench_core.bindings import resolve
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.bindings import resolve
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
-from maskbench_core.paths import firmware_dir
+from maskbench_core.resources import firmware_dir
 
 PARAMS = {"bits": 16, "batch": 32}
 

@@ -1,14 +1,14 @@
 import pytest
 
-from maskbench_core.boards import probe_choices
-from maskbench_core.calibration import calibration_config, calibration_of, rules
-from maskbench_core.config import parse_config
+from maskbench_core.chips.boards import probe_choices
+from maskbench_core.chips.profiles import load_profile, parse_profile
 from maskbench_core.errors import BadInputError
-from maskbench_core.profiles import load_profile, parse_profile
-from maskbench_core.results import Modelled, Result
-from maskbench_core.sweep import expand
-from maskbench_core.tracking.measurements import measured_runs
-from maskbench_core.tracking.verdicts import compare_runs
+from maskbench_core.records.results import Modelled, Result
+from maskbench_core.sweeps.calibration import calibration_config, calibration_of, rules
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.verdicts.measurements import measured_runs
+from maskbench_core.verdicts.rules import compare_runs
 
 
 def modelled(cycles=1000, random_bytes=0):

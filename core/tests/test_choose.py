@@ -2,15 +2,15 @@
 
 import pytest
 
-from maskbench_core.bindings import resolve
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.bindings import resolve
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.choosing.evidence import Finished
 from maskbench_core.choosing.model import Question
 from maskbench_core.choosing.search import choose
 from maskbench_core.errors import BadInputError
-from maskbench_core.results import Result
-from maskbench_core.sweep import expand
-from maskbench_core.text import validate
+from maskbench_core.reading.text import validate
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.expansion import expand
 
 CATALOGUE = load_catalogue()
 SCHEME = "ml-kem-768"

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from maskbench_core import values
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.choosing.model import amount
-from maskbench_core.config import read_config
 from maskbench_core.errors import BadInputError
-from maskbench_core.limits import MAX_PARAMETER
+from maskbench_core.reading import values
+from maskbench_core.reading.limits import MAX_PARAMETER
+from maskbench_core.sweeps.config import read_config
 
 #: A config's line, and where its value ends up.
 PLACES = {

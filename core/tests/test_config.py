@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maskbench_core.config import Bench, load_config, parse_config, read_config
 from maskbench_core.errors import BadInputError
-from maskbench_core.limits import MAX_CONFIG_BYTES
-from maskbench_core.paths import bench_configs_dir
-from maskbench_core.sweep import expand
+from maskbench_core.reading.limits import MAX_CONFIG_BYTES
+from maskbench_core.resources import bench_configs_dir
+from maskbench_core.sweeps.attaching import load_config
+from maskbench_core.sweeps.config import Bench, parse_config, read_config
+from maskbench_core.sweeps.expansion import expand
 
 CLEAN = """name = "A2B à 16 bits"
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from maskbench_core.benches import bench_of
-from maskbench_core.config import parse_config, read_config
-from maskbench_core.leakage import AskedTest
-from maskbench_core.specs import Secret
-from maskbench_core.sweep import expand
-from maskbench_core.tracking import leakage_tests
-from maskbench_core.tracking.budget_checks import idle_budget
-from maskbench_core.tracking.leakage_tests import weakenings
+from maskbench_core.analyses.leakage.report import AskedTest
+from maskbench_core.records.specs import Secret
+from maskbench_core.sweeps.benches import bench_of
+from maskbench_core.sweeps.config import parse_config, read_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.verdicts import leakage_tests
+from maskbench_core.verdicts.budget_checks import idle_budget
+from maskbench_core.verdicts.leakage_tests import weakenings
 
 USUAL = {"fixed": "both", "test_order": 2, "window": 20}
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from maskbench_core.bundles import bench_of
-from maskbench_core.config import parse_config
 from maskbench_core.errors import BadInputError
-from maskbench_core.library import only_run
-from maskbench_core.published import published_for
-from maskbench_core.results import Result
-from maskbench_core.sweep import expand
+from maskbench_core.papers.published import published_for
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.bundles import bench_of
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.sweeps.library import only_run
 
 ONE = {"family": "a2b", "variants": "lzp24-carry-save", "shares": 3, "target": "rtl"}
 OWN = 'family = "a2b"\nnotion = "PINI"\n[hardware]\ncircuit = "tree"\ncalls = { add = "lzp24-ripple" }\n'

@@ -2,11 +2,11 @@
 
 import pytest
 
-from maskbench_core.hardware_probing import ProbingReport
-from maskbench_core.leakage import LEAKAGE_VERSION, MODELS, LeakageReport, LeakageTest
-from maskbench_core.leakage_badges import Badge
-from maskbench_core.leakage_coverage import coverage_of
-from maskbench_core.results import Result
+from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.analyses.leakage.coverage import coverage_of
+from maskbench_core.analyses.leakage.probing import ProbingReport
+from maskbench_core.analyses.leakage.report import LEAKAGE_VERSION, MODELS, LeakageReport, LeakageTest
+from maskbench_core.records.results import Result
 
 QUIET = {
     "instructions": 100,

@@ -2,9 +2,10 @@
 
 import pytest
 
-from maskbench_core.config import load_config, parse_config
 from maskbench_core.errors import BadInputError
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.attaching import load_config
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 VARIANT = 'family = "and"\n'
 

@@ -1,7 +1,7 @@
 import pytest
 
+from maskbench_core.chips.profiles import load_profile, parse_profile, profile_names, profile_source
 from maskbench_core.errors import BadInputError
-from maskbench_core.profiles import load_profile, parse_profile, profile_names, profile_source
 
 L4R5 = profile_source("stm32l4r5").decode()
 

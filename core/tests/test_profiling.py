@@ -1,4 +1,4 @@
-from maskbench_core.profiling import Call, InstructionCosts, RunProfile, components, function_costs
+from maskbench_core.analyses.profiling import Call, InstructionCosts, RunProfile, components, function_costs
 
 
 def call(name, own, *children, words=0):

@@ -1,10 +1,10 @@
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
-from maskbench_core.published import mapping, published_for, published_rows
-from maskbench_core.results import Result
-from maskbench_core.sweep import expand
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.papers.published import mapping, published_for, published_rows
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 ONE_HOT = {
     "family": "a2b",

@@ -6,13 +6,13 @@ from random import Random
 
 import pytest
 
-from maskbench_core import vectors_seed
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
-from maskbench_core.sweep import expand
-from maskbench_core.vectors import KeyCheck, KnownAnswer, read_vectors
-from maskbench_core.workload import load_workload
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.workloads.kem import vectors_seed
+from maskbench_core.workloads.kem.vectors import KeyCheck, KnownAnswer, read_vectors
+from maskbench_core.workloads.workload import load_workload
 
 FAMILIES = load_catalogue().families
 SEED = bytes(range(48))

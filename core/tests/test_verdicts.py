@@ -2,13 +2,13 @@ from random import Random
 
 import pytest
 
-from maskbench_core.config import read_config
 from maskbench_core.errors import BadInputError, CannotRunError
-from maskbench_core.results import Result
-from maskbench_core.specs import OwnCode, RunSpec
-from maskbench_core.tracking.measurements import measured_runs
-from maskbench_core.tracking.rank_test import p_value
-from maskbench_core.tracking.verdicts import compare_runs, gravest
+from maskbench_core.records.results import Result
+from maskbench_core.records.specs import OwnCode, RunSpec
+from maskbench_core.sweeps.config import read_config
+from maskbench_core.verdicts.measurements import measured_runs
+from maskbench_core.verdicts.rank_test import p_value
+from maskbench_core.verdicts.rules import compare_runs, gravest
 
 USUAL = {"cycles": 1000, "random_bytes": 100, "stack_bytes": 200, "code_bytes": 400, "static_ram_bytes": 8}
 

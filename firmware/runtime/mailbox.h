@@ -5,7 +5,7 @@
  * BKPT. The firmware calls the operation, fills in the other fields and stops at BKPT 0 again.
  * A fault stops at BKPT 1, and a clock that does not start at BKPT 2.
  *
- * maskbench_worker/board/mailbox.py mirrors the layout. */
+ * maskbench_worker/targets/board/mailbox.py mirrors the layout. */
 #ifndef MB_MAILBOX_H
 #define MB_MAILBOX_H
 

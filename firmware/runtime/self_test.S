@@ -1,5 +1,5 @@
 /* What a board must get right before any of its numbers counts. The host judges the results:
- * see maskbench_worker/board/self_test.py. */
+ * see maskbench_worker/targets/board/self_test.py. */
 #include "mailbox.h"
 #include "maskbench.inc"
 

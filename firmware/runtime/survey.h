@@ -1,7 +1,7 @@
 /* What the emulator sees by watching, a board must find out by running: stack depth, random words and
  * the time in each component. It does so in calls of their own, never in a timed one.
  *
- * maskbench_worker/board/survey.py mirrors the layouts. */
+ * maskbench_worker/targets/board/survey.py mirrors the layouts. */
 #ifndef MB_SURVEY_H
 #define MB_SURVEY_H
 

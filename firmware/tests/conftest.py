@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.paths import firmware_dir
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.resources import firmware_dir
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 from random import Random
 
-from maskbench_core.bindings import resolve
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.bindings import resolve
+from maskbench_core.catalogue.loading import load_catalogue
 
 
 def draw_value(parameter, random):

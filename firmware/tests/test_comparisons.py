@@ -4,10 +4,10 @@ from math import ceil, log2
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import load_config
-from maskbench_core.paths import firmware_dir
-from maskbench_core.sweep import expand
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.resources import firmware_dir
+from maskbench_core.sweeps.attaching import load_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 COMPARE = load_catalogue().families["compare"]

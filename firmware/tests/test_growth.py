@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
 
 FAMILIES = load_catalogue().families
 TOOLCHAINS = ("gcc", "clang")

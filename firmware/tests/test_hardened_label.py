@@ -2,10 +2,10 @@
 
 import pytest
 
-from maskbench_core import hardening
-from maskbench_core.config import parse_config
-from maskbench_core.flags import OPTIMISATION_LEVELS
-from maskbench_core.sweep import expand
+from maskbench_core.reading.flags import OPTIMISATION_LEVELS
+from maskbench_core.records import hardening
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.build.toolchain import select_toolchain
 
 BENCH = {"family": "and", "variants": "tuned", "shares": 2, "toolchain": "clang", "params": {"batch": 1}}

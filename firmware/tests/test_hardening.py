@@ -10,9 +10,9 @@ from random import Random
 import pytest
 
 from firmware.tests.parameters import draw_params
-from maskbench_core.bindings import resolve
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.hardening import TESTED_COMPILERS, TESTED_LEVELS
+from maskbench_core.catalogue.bindings import resolve
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.records.hardening import TESTED_COMPILERS, TESTED_LEVELS
 
 CATALOGUE = load_catalogue()
 FAMILIES = CATALOGUE.families

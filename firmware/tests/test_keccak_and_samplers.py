@@ -2,7 +2,7 @@
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
 
 SCHEMES = load_catalogue().families["binomial"].params["scheme"].choices
 #: The Keccak rows of BC22 Table 2 in cycles, which cover eight permutations.

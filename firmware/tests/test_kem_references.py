@@ -6,10 +6,10 @@ from random import Random
 import pytest
 from kyber_py import kyber, ml_kem
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.paths import firmware_dir
-from maskbench_core.vectors import read_vectors, sizes_of
-from maskbench_core.workload import load_workload
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.resources import firmware_dir
+from maskbench_core.workloads.kem.vectors import read_vectors, sizes_of
+from maskbench_core.workloads.workload import load_workload
 
 KEMS = {name: family for name, family in load_catalogue().families.items() if family.kind == "kem"}
 VECTORS = Path(__file__).parents[3] / "shared" / "vectors"

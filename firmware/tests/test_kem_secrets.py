@@ -15,17 +15,17 @@ import pytest
 from unicorn import UC_ARCH_ARM, UC_HOOK_MEM_READ, UC_HOOK_MEM_WRITE, UC_MEM_WRITE, UC_MODE_THUMB, Uc
 from unicorn import arm_const as arm
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
-from maskbench_core.profiles import load_profile
-from maskbench_core.sweep import expand
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.chips.profiles import load_profile
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.emulator.session import EmulatorSession
-from maskbench_worker.image import Image
-from maskbench_worker.listing import annotate
+from maskbench_worker.image.elf import Image
+from maskbench_worker.image.listing import annotate
 from maskbench_worker.subject import cycle_limit, subject_of
-from maskbench_worker.trials import TrialRunner
+from maskbench_worker.targets.trials import TrialRunner
 
 CATALOGUE = load_catalogue()
 IT_BITS = 0x0600FC00

@@ -9,12 +9,13 @@ from random import Random
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import load_config, parse_config
-from maskbench_core.kem_rows import paper_rows, published_components
-from maskbench_core.published import published_for
-from maskbench_core.sweep import expand
-from maskbench_core.workload import load_workload
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.papers.kem_rows import paper_rows, published_components
+from maskbench_core.papers.published import published_for
+from maskbench_core.sweeps.attaching import load_config
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.workloads.workload import load_workload
 from maskbench_worker.execute import execute
 
 CHECKOUT = Path(__file__).parents[2]

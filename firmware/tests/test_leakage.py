@@ -2,9 +2,9 @@
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import load_config
-from maskbench_core.paths import bench_configs_dir
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.resources import bench_configs_dir
+from maskbench_core.sweeps.attaching import load_config
 
 FAMILIES = load_catalogue().families
 #: One family for each way of dealing secrets.

@@ -6,10 +6,10 @@ from math import ceil, comb, log2
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 CATALOGUE = load_catalogue()
 ODD_FAMILIES = ("add-modp", "a2b-modp", "b2a-modp", "compress", "decompress")

@@ -12,7 +12,7 @@ from random import Random
 
 import pytest
 
-from maskbench_core.paths import firmware_dir
+from maskbench_core.resources import firmware_dir
 
 MODULI = [3, 17, 3329, 32769, 55201, 65535]
 RUNTIME = """

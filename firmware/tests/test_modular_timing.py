@@ -6,17 +6,17 @@ from random import Random
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
-from maskbench_core.profiles import load_profile
-from maskbench_core.sweep import expand
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.chips.profiles import load_profile
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.emulator.session import EmulatorSession
-from maskbench_worker.image import Image
-from maskbench_worker.listing import annotate
+from maskbench_worker.image.elf import Image
+from maskbench_worker.image.listing import annotate
 from maskbench_worker.subject import cycle_limit, subject_of
-from maskbench_worker.trials import TrialRunner
+from maskbench_worker.targets.trials import TrialRunner
 
 CATALOGUE = load_catalogue()
 FAMILIES = ("add-modp", "a2b-modp", "b2a", "b2a-modp", "compress", "decompress")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
 
 CATALOGUE = load_catalogue()
 #: The fewest bytes that a draw takes if it shares them with no other.

@@ -4,7 +4,7 @@ from math import ceil, comb, log2
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
 
 BITS = (8, 16, 32)
 #: DAn22 Table 3, in bytes: for each width, at three and at four shares.

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from maskbench_core.paths import firmware_dir
-from maskbench_worker.board.chips import DBGMCU_IDCODE, FAMILIES
+from maskbench_core.resources import firmware_dir
+from maskbench_worker.targets.board.chips import DBGMCU_IDCODE, FAMILIES
 
 #: It has none of the L4R5's own.
 SVD = {"stm32f407": "STM32F41x.svd", "stm32l4r5": "STM32L4x2.svd"}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from maskbench_core.config import load_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.attaching import load_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 ROOT = Path(__file__).parents[2]

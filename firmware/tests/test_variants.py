@@ -10,11 +10,11 @@ from random import Random
 import pytest
 
 from firmware.tests.parameters import draw_params
-from maskbench_core import formulas
-from maskbench_core.bindings import resolve
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.catalogue import formulas
+from maskbench_core.catalogue.bindings import resolve
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 CATALOGUE = load_catalogue()

@@ -3,9 +3,9 @@
 import pytest
 
 from maskbench.commands.export_library import write_folder
-from maskbench_core.config import parse_config
-from maskbench_core.library import LibraryOptions
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.sweeps.library import LibraryOptions
 from maskbench_worker.emulator import session
 from maskbench_worker.library.check import check_library
 from maskbench_worker.library.package import export_library

@@ -3,10 +3,10 @@ import re
 import httpx
 from playwright.sync_api import expect
 
-from core.tests.repositories import CONFIG, Repo, gadget
+from backend.tests.git.repositories import CONFIG, Repo, gadget
 from frontend.e2e import pages
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.scaffold import new_variant
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.catalogue.scaffold import new_variant
 
 
 def check(page):

@@ -20,7 +20,7 @@ from typing import Literal, get_args
 
 from filelock import FileLock, Timeout
 
-from maskbench_core.paths import cache_dir, cache_limit_bytes
+from maskbench_host.folders import cache_dir, cache_limit_bytes
 
 #: The cache's folders. That of the cloned repositories is not ours.
 Kind = Literal["builds", "images", "rtl", "native", "firmware"]

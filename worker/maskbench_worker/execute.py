@@ -6,32 +6,32 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from maskbench_core.boards import BoardError
-from maskbench_core.catalogue import Catalogue, load_catalogue
+from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, components, modular_draws
+from maskbench_core.catalogue.loading import Catalogue, load_catalogue
+from maskbench_core.chips.boards import BoardError
+from maskbench_core.chips.profiles import Profile, load_profile, parse_profile
 from maskbench_core.errors import BadInputError
-from maskbench_core.hardening import why_not_hardened, why_refuted
-from maskbench_core.profiles import Profile, load_profile, parse_profile
-from maskbench_core.profiling import PROFILE_ARTIFACT, components, modular_draws
-from maskbench_core.protocol import UnconfinedError
-from maskbench_core.results import Outcome, Result, Status
-from maskbench_core.specs import RunSpec
-from maskbench_worker import rtl
-from maskbench_worker.baseline import baseline_metrics
+from maskbench_core.records.hardening import why_not_hardened, why_refuted
+from maskbench_core.records.messages import UnconfinedError
+from maskbench_core.records.results import Outcome, Result, Status
+from maskbench_core.records.specs import RunSpec
 from maskbench_worker.build import sandbox
 from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.build.tools import BuildFailedError
+from maskbench_worker.calls import WORD_BYTES
 from maskbench_worker.emulator import MODEL_VERSION
 from maskbench_worker.emulator.conditions import image_conditions, profile_conditions
 from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.failure import MachineError, RunFailedError, without_verdict
-from maskbench_worker.footprint import measure_footprint
-from maskbench_worker.image import Image
-from maskbench_worker.image_memo import run_once
-from maskbench_worker.prebuilt import run_prebuilt
+from maskbench_worker.image.elf import Image
+from maskbench_worker.image.footprint import measure_footprint
 from maskbench_worker.subject import Subject, cycle_limit, subject_of
-from maskbench_worker.target import WORD_BYTES
-from maskbench_worker.trials import TrialRunner, median_random_bytes
+from maskbench_worker.targets import rtl
+from maskbench_worker.targets.baseline import baseline_metrics
+from maskbench_worker.targets.emulator.prebuilt import run_prebuilt
+from maskbench_worker.targets.memo import run_once
+from maskbench_worker.targets.trials import TrialRunner, median_random_bytes
 
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 
@@ -57,7 +57,7 @@ def execute(
     try:
         if spec.target == "rtl":
             rtl.require_extra()
-            from maskbench_worker.rtl.run import run_design
+            from maskbench_worker.targets.rtl.run import run_design
 
             return run_design(spec, blobs, catalogue or load_catalogue(), exhaustive)
         if spec.brings_code and require_sandbox and not sandbox.mechanism():
@@ -81,7 +81,7 @@ def execute(
             again = partial(execute, blobs=blobs, catalogue=catalogue, probe=probe, is_baseline=True)
             metrics |= baseline_metrics(spec, metrics, lambda one: again(one).result)
         if spec.leakage:
-            from maskbench_worker.leakage.assess import assess  # NumPy is slow to import
+            from maskbench_worker.analyses.leakage.assess import assess  # NumPy is slow to import
 
             try:
                 metrics |= assess(spec, spec.leakage, subject, image, profile, run.artifacts)
@@ -195,7 +195,7 @@ class _Run:
     ) -> dict[str, Any]:
         if probe is None:
             raise BoardError("this worker was told of no probe that it may use; see --probe", "missing")
-        from maskbench_worker.board.measure import BoardRun  # pyOCD is slow to import
+        from maskbench_worker.targets.board.measure import BoardRun  # pyOCD is slow to import
 
         sizes = _sizes(subject, image, profile)
         run = BoardRun(self.spec, subject, image, profile, self.facts)

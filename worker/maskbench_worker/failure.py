@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from maskbench_core.errors import BadInputError, MaskbenchError
-from maskbench_core.results import Outcome, Status
-from maskbench_core.specs import RunSpec
+from maskbench_core.records.results import Outcome, Status
+from maskbench_core.records.specs import RunSpec
 
 #: With less free space than this, a disk counts as full.
 WORKING_ROOM_BYTES = 16 << 20

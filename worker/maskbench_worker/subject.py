@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from maskbench_core.catalogue import Catalogue
-from maskbench_core.limits import MAX_CYCLES
-from maskbench_core.own_catalogue import NOWHERE, own_catalogue
-from maskbench_core.profiles import Profile
-from maskbench_core.sharings import pack_words
-from maskbench_core.specs import NAMED_RNGS, OwnCode, RunSpec
-from maskbench_core.vectors import read_vectors
-from maskbench_core.workload import Trial, Workload, load_workload
+from maskbench_core.catalogue.loading import Catalogue
+from maskbench_core.catalogue.own import NOWHERE, own_catalogue
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.reading.limits import MAX_CYCLES
+from maskbench_core.reading.values import NAMED_RNGS
+from maskbench_core.records.specs import OwnCode, RunSpec
+from maskbench_core.workloads.kem.vectors import read_vectors
+from maskbench_core.workloads.sharings import pack_words, sharing_of
+from maskbench_core.workloads.workload import Trial, Workload, load_workload
 from maskbench_worker.build.plan import Plan, plan_own_code, plan_variant
 
 #: With the scaling below, several times what the slowest variant takes.
@@ -48,7 +49,7 @@ class OwnWorkload:
     def measured(self, random: Random) -> Trial:
         inputs = {}
         for secret in self.code.secrets:
-            sharing = secret.sharing()
+            sharing = sharing_of(secret)
             words = [
                 sharing.mask(random.randrange(sharing.modulus), self.shares, random)
                 for _ in range(secret.words)

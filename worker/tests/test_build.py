@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from maskbench_core import paths
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.paths import firmware_dir
+from maskbench_core import resources
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.resources import firmware_dir
 from maskbench_worker.build import limits, sandbox, tools
 from maskbench_worker.build.toolchain import available_toolchains
 from maskbench_worker.native import build as native_build
@@ -154,7 +154,7 @@ def test_an_edit_that_is_undone_within_one_compiler_call_reaches_no_object(
 
 
 def test_a_long_lived_process_sees_edits_that_keep_a_files_size_and_time(firmware, run_bench, monkeypatch):
-    monkeypatch.setattr(paths, "_firmware_in_use", firmware)
+    monkeypatch.setattr(resources, "_firmware_in_use", firmware)
 
     def result():
         return run_bench(**AND)[0]

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 SOURCE = """#include <maskbench.h>

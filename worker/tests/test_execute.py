@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.paths import firmware_dir
-from maskbench_core.results import Metrics
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.records.results import Metrics
+from maskbench_core.resources import firmware_dir
 
 both_toolchains = pytest.mark.parametrize("toolchain", ["gcc", "clang"])
 

@@ -11,11 +11,11 @@ from elftools.elf.elffile import ELFFile
 from kyber_py.ml_kem import ML_KEM_512
 
 from maskbench.commands.export_library import write_folder
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
-from maskbench_core.library import LibraryOptions
-from maskbench_core.scaffold import new_variant
-from maskbench_core.sweep import expand
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.catalogue.scaffold import new_variant
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.sweeps.library import LibraryOptions
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.library.check import check_library

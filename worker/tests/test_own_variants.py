@@ -4,16 +4,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from maskbench_core import formulas, scaffold
-from maskbench_core.attachments import code_below
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
+from maskbench_core.catalogue import formulas, scaffold
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
-from maskbench_core.paths import firmware_dir
-from maskbench_core.protocol import Route
-from maskbench_core.sweep import expand
+from maskbench_core.reading.attachments import code_below
+from maskbench_core.records.messages import Route
+from maskbench_core.resources import firmware_dir
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker import execute
-from maskbench_worker.image_memo import NOT_RUN_AGAIN
+from maskbench_worker.targets.memo import NOT_RUN_AGAIN
 
 
 def own(family="and", start="pini1", name="mine"):
@@ -166,7 +166,7 @@ def test_a_tracked_image_is_run_once(monkeypatch, tmp_path):
     monkeypatch.setattr(execute, "EmulatorSession", lambda *given: sessions.append(1) or real(*given))
     # The checkout may be edited meanwhile, and another test may have run this image.
     loaded = SimpleNamespace(fingerprint=str(tmp_path), is_intact=lambda: True)
-    monkeypatch.setattr("maskbench_worker.pool.installation.current", lambda: loaded)
+    monkeypatch.setattr("maskbench_worker.installation.current", lambda: loaded)
 
     def run(source, **bench):
         planned = sweep({"f.c": source}, True, function="f", sources="f.c", toolchain="clang", **bench)

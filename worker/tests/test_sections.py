@@ -2,12 +2,12 @@
 
 import pytest
 
-from maskbench_core import scaffold
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.catalogue import scaffold
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
-from maskbench_worker.image import Image
+from maskbench_worker.image.elf import Image
 
 F407 = "virtual:stm32f407"
 FLASH, SRAM1, SRAM2, CCM = 0x0800_0000, 0x2000_0000, 0x2001_C000, 0x1000_0000

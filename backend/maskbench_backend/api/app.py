@@ -26,9 +26,9 @@ from maskbench_backend.api.routes import (
 )
 from maskbench_backend.models import Problem
 from maskbench_backend.services.context import Service
-from maskbench_core.config import Config
-from maskbench_core.paths import dashboard_dir
-from maskbench_core.protocol import API_PREFIX
+from maskbench_core.records.messages import API_PREFIX
+from maskbench_core.resources import dashboard_dir
+from maskbench_core.sweeps.config import Config
 
 _ROUTERS = (
     jobs.submitting,

@@ -12,10 +12,10 @@ from maskbench_backend.api.gate import too_large
 from maskbench_backend.api.problems import Refusal, problems
 from maskbench_backend.models import MAX_PAGE_SIZE, Scope, Session
 from maskbench_backend.services.context import Service
-from maskbench_core.config import Config, parse_config, read_config
 from maskbench_core.errors import BadInputError
-from maskbench_core.limits import MAX_CONFIG_BYTES
-from maskbench_core.text import decode_text
+from maskbench_core.reading.limits import MAX_CONFIG_BYTES
+from maskbench_core.reading.text import decode_text
+from maskbench_core.sweeps.config import Config, parse_config, read_config
 
 # Only describes the scheme in the OpenAPI document; the gate has read the token by now.
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token")

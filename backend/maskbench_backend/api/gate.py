@@ -13,8 +13,8 @@ from maskbench_backend.api.problems import UNAVAILABLE, Refusal, problem_respons
 from maskbench_backend.models import Session
 from maskbench_backend.services import tokens
 from maskbench_backend.services.context import Service
-from maskbench_core.limits import MAX_CONFIG_BYTES, MAX_TOTAL_FILE_BYTES
-from maskbench_core.protocol import API_PREFIX, is_loopback
+from maskbench_core.reading.limits import MAX_CONFIG_BYTES, MAX_TOTAL_FILE_BYTES
+from maskbench_core.records.messages import API_PREFIX, is_loopback
 
 SESSION_COOKIE = "maskbench_session"
 #: A config with its files in base64.

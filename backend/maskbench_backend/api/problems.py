@@ -14,7 +14,7 @@ from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.models import Problem
 from maskbench_backend.services.recording import storable
 from maskbench_core.errors import BadInputError, CannotRunError
-from maskbench_core.protocol import UnconfinedError
+from maskbench_core.records.messages import UnconfinedError
 
 _log = logging.getLogger(__name__)
 _MEANINGS = {

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from maskbench_backend.models import Point
-from maskbench_core.bindings import applies, resolve, with_defaults
-from maskbench_core.catalogue import Catalogue
+from maskbench_core.catalogue.bindings import applies, resolve, with_defaults
+from maskbench_core.catalogue.circuits import AREA_METRICS, HARDWARE_METRICS, in_hardware
+from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.hardware import AREA_METRICS, HARDWARE_METRICS, in_hardware
-from maskbench_core.specs import ELF_FAMILY, FUNCTION_FAMILY
+from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

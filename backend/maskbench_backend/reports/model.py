@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from maskbench_backend.models import ResultFilter, Text
-from maskbench_core.hardware import HardwareMetric
+from maskbench_core.catalogue.circuits import HardwareMetric
 
 FigureFormat = Literal["svg", "pdf", "png"]
 TableFormat = Literal["markdown", "latex"]

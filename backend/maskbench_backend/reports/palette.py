@@ -7,8 +7,8 @@ from functools import cache, reduce
 from itertools import count
 from typing import Any
 
-from maskbench_core.catalogue import Catalogue
-from maskbench_core.paths import resource_root
+from maskbench_core.catalogue.loading import Catalogue
+from maskbench_core.resources import resource_root
 
 PUBLISHED_DASH = "1 4"
 SlotOf = Callable[[str], int]

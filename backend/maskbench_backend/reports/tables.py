@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from maskbench_backend.reports.model import Table, TableFormat, TableRow
-from maskbench_core.text import printable
+from maskbench_core.reading.text import printable
 
 _MISSING = "\u2013"
 _LATEX = {

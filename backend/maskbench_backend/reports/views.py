@@ -23,9 +23,9 @@ from maskbench_backend.reports.model import (
     TableRow,
 )
 from maskbench_backend.reports.palette import PUBLISHED_DASH, SlotOf, dash_of, slot_count
+from maskbench_core.catalogue.circuits import AREA_METRICS, AREA_NOTE, HARDWARE_METRICS
 from maskbench_core.errors import BadInputError
-from maskbench_core.hardware import AREA_METRICS, AREA_NOTE, HARDWARE_METRICS
-from maskbench_core.published import PublishedFigure
+from maskbench_core.papers.published import PublishedFigure
 
 _PROVENANCE = {"modelled": "Modelled in the emulator", "measured": "Measured on a board"}
 _OF_HARDWARE = "Modelled from the netlist"

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, select
 
 from maskbench_backend.models import MAX_PAGE_SIZE, StoredResult
 from maskbench_backend.store.tables import TESTED, results, runs
-from maskbench_core.leakage_badges import Badge
-from maskbench_core.specs import FUNCTION_FAMILY, RunSpec
+from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.records.specs import FUNCTION_FAMILY, RunSpec
 
 Item = TypeVar("Item")
 

@@ -7,9 +7,9 @@ from maskbench_backend.models import MAX_PAGE_SIZE, Board, Job, ResultFilter
 from maskbench_backend.services import jobs, results, workers
 from maskbench_backend.services.context import Service
 from maskbench_backend.store import tables
-from maskbench_core.boards import BoardStatus
-from maskbench_core.calibration import NAME_PREFIX, Calibration, calibration_of
+from maskbench_core.chips.boards import BoardStatus
 from maskbench_core.errors import BadInputError
+from maskbench_core.sweeps.calibration import NAME_PREFIX, Calibration, calibration_of
 
 _LISTED_CALIBRATIONS = 20
 

@@ -10,11 +10,11 @@ from maskbench_backend.services import results, runs
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.reports import no_results
 from maskbench_backend.store import tables
-from maskbench_core.bundles import VERSION, Bundle, part_of
 from maskbench_core.errors import BadInputError
-from maskbench_core.limits import MAX_RUNS
-from maskbench_core.results import Result
-from maskbench_core.specs import RunSpec
+from maskbench_core.reading.limits import MAX_RUNS
+from maskbench_core.records.results import Result
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.bundles import VERSION, Bundle, part_of
 
 
 def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:

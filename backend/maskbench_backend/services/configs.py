@@ -2,9 +2,10 @@
 
 import tomli_w
 
-from maskbench_core.config import Config, load_config
 from maskbench_core.model import Record
-from maskbench_core.paths import bench_configs_dir
+from maskbench_core.resources import bench_configs_dir
+from maskbench_core.sweeps.attaching import load_config
+from maskbench_core.sweeps.config import Config
 
 
 class ReadyConfig(Record):

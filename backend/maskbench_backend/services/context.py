@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from maskbench_backend.settings import Settings
 from maskbench_backend.store.database import Database
-from maskbench_core.library import LibraryOptions
-from maskbench_core.profiling import Listing, RunProfile
-from maskbench_core.specs import RunSpec
+from maskbench_core.analyses.profiling import Listing, RunProfile
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.library import LibraryOptions
 
 
 @dataclass

@@ -16,8 +16,8 @@ from sqlalchemy import Connection, select
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.workers import live_workers
 from maskbench_backend.store.tables import queue
-from maskbench_core.broker import Broker
-from maskbench_core.protocol import PING_TASK, RUN_TASK, Presence, broker_queue, ping_queue
+from maskbench_core.records.messages import PING_TASK, RUN_TASK, Presence, broker_queue, ping_queue
+from maskbench_host.broker import Broker
 
 _log = logging.getLogger(__name__)
 _MESSAGES_PER_SLOT = 2

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterable, Iterator
 
 from maskbench_backend.models import StoredResult
-from maskbench_core.hardware import HARDWARE_METRICS
-from maskbench_core.specs import RunAxes
+from maskbench_core.catalogue.circuits import HARDWARE_METRICS
+from maskbench_core.records.specs import RunAxes
 
 _LEADING = ("run_id", "job_id", *RunAxes.model_fields, "status", "provenance")
 _FIELDS = dict.fromkeys((*_LEADING, *StoredResult.model_fields))

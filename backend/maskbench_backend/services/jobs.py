@@ -16,7 +16,7 @@ from maskbench_backend.services.recording import FINDINGS
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import AnyRow, moment
 from maskbench_backend.store.tables import jobs, queue, results
-from maskbench_core.config import Config, parse_config
+from maskbench_core.sweeps.config import Config, parse_config
 
 
 def job_row(connection: Connection, job_id: int) -> AnyRow:

@@ -17,9 +17,9 @@ from maskbench_backend.services.runs import get_input
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import AnyRow, Now
 from maskbench_backend.store.tables import artifacts, jobs, queue, runs
-from maskbench_core.protocol import Claim, Lease, Offer, Presence, Route
-from maskbench_core.results import Outcome, Result
-from maskbench_core.specs import RunSpec, ToolchainName
+from maskbench_core.records.messages import Claim, Lease, Offer, Presence, Route
+from maskbench_core.records.results import Outcome, Result
+from maskbench_core.records.specs import RunSpec, ToolchainName
 
 _NO_LEASE = dict.fromkeys(("lease_token", "lease_expires_at", "worker_id", "worker", "started_at"))
 #: A result must have these as its spec does, or it is another run's.

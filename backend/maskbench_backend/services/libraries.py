@@ -5,10 +5,10 @@ import zipfile
 from collections.abc import Mapping
 
 from maskbench_backend.services.context import Service
-from maskbench_core.config import Config
 from maskbench_core.errors import CannotRunError
-from maskbench_core.library import LibraryOptions, folder_name, only_run
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import Config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.sweeps.library import LibraryOptions, folder_name, only_run
 
 
 def zipped(folder: str, files: Mapping[str, bytes]) -> bytes:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.runs import get_artifact
-from maskbench_core.profiling import PROFILE_ARTIFACT, Listing, RunProfile
+from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, Listing, RunProfile
 
 
 def get_listing(service: Service, run_id: int) -> Listing:

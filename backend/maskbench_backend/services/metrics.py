@@ -13,7 +13,7 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.workers import count_stalled, live_workers, why_waiting
 from maskbench_backend.store.database import Now
 from maskbench_backend.store.tables import jobs, queue, results
-from maskbench_core.results import Status
+from maskbench_core.records.results import Status
 
 
 def _by_status(name: str, meaning: str, statuses: Iterable[str], counts: Iterable[Any]) -> Metric:

@@ -9,13 +9,11 @@ from typing import Any
 from maskbench_backend.models import ResultFilter
 from maskbench_backend.services import results, runs
 from maskbench_backend.services.context import Service
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.config import DEFAULT_PROFILE, Config, parse_config
-from maskbench_core.flags import DEFAULT_OPTIMISATION
-from maskbench_core.hardware import AREA_METRICS
-from maskbench_core.kem_rows import ROWS, paper_rows
+from maskbench_core.catalogue.circuits import AREA_METRICS
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.model import Record
-from maskbench_core.published import (
+from maskbench_core.papers.kem_rows import ROWS, paper_rows
+from maskbench_core.papers.published import (
     Match,
     PublishedFigure,
     PublishedRow,
@@ -23,8 +21,10 @@ from maskbench_core.published import (
     published_for,
     published_rows,
 )
-from maskbench_core.results import Provenance, Result
-from maskbench_core.specs import Params
+from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
+from maskbench_core.reading.values import Params
+from maskbench_core.records.results import Provenance, Result
+from maskbench_core.sweeps.config import DEFAULT_PROFILE, Config, parse_config
 
 _MOST_RESULTS = 50_000
 

@@ -11,7 +11,7 @@ from maskbench_backend.reports.tables import write_table
 from maskbench_backend.reports.views import Report, Views
 from maskbench_backend.services import papers, results
 from maskbench_backend.services.context import Service
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
 
 MOST_RESULTS = 2000

@@ -17,8 +17,8 @@ from maskbench_backend.store import blobs, tables
 from maskbench_backend.store.database import AnyRow, moment
 from maskbench_backend.store.tables import artifacts, inputs, queue, results, runs
 from maskbench_core.errors import unknown
-from maskbench_core.results import Status
-from maskbench_core.specs import RunSpec
+from maskbench_core.records.results import Status
+from maskbench_core.records.specs import RunSpec
 
 _RUNS = (
     select(

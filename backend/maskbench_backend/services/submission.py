@@ -17,11 +17,11 @@ from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, rec
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import Now, insert_new
 from maskbench_backend.store.tables import artifacts, inputs, jobs, queue, results, runs
-from maskbench_core.config import Config
-from maskbench_core.protocol import Route, UnconfinedError
-from maskbench_core.results import Result, Status
-from maskbench_core.specs import RunSpec
-from maskbench_core.sweep import Sweep
+from maskbench_core.records.messages import Route, UnconfinedError
+from maskbench_core.records.results import Result, Status
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.config import Config
+from maskbench_core.sweeps.expansion import Sweep
 
 
 @dataclass(frozen=True)

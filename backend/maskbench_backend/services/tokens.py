@@ -14,8 +14,8 @@ from maskbench_backend.models import Scope, Token
 from maskbench_backend.store.database import AnyRow, Database, Now, insert_new, moment
 from maskbench_backend.store.tables import tokens
 from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.limits import MAX_NAME_LENGTH
-from maskbench_core.privacy import make_private
+from maskbench_core.reading.limits import MAX_NAME_LENGTH
+from maskbench_host.privacy import make_private
 
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 _ALSO_GRANTS: dict[str, tuple[Scope, ...]] = {"admin": SCOPES, "submit": ("read",)}

@@ -10,8 +10,8 @@ from maskbench_backend.models import Worker
 from maskbench_backend.services.context import Service
 from maskbench_backend.store.database import AnyRow, Now, insert_new, moment
 from maskbench_backend.store.tables import queue, workers
-from maskbench_core.hardware import HOW_TO_INSTALL
-from maskbench_core.protocol import ANY_TOOLCHAIN, Presence, Route
+from maskbench_core.catalogue.circuits import HOW_TO_INSTALL
+from maskbench_core.records.messages import ANY_TOOLCHAIN, Presence, Route
 
 #: Workers announce themselves several times within this.
 SILENCE_SECONDS = 15

@@ -29,8 +29,8 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from maskbench_backend.store.tables import REVISION
 from maskbench_core.errors import BadInputError, CannotRunError
-from maskbench_core.paths import DATABASE_NAME, DATABASE_SUFFIXES, home_dir
-from maskbench_core.privacy import make_private
+from maskbench_host.folders import DATABASE_NAME, DATABASE_SUFFIXES, home_dir
+from maskbench_host.privacy import make_private
 
 AnyRow = Row[*tuple[Any, ...]]
 #: Opens a transaction, and is told whether that may write. It raises to refuse the transaction.

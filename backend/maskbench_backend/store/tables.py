@@ -18,8 +18,8 @@ from sqlalchemy import (
     text,
 )
 
-from maskbench_core.hardware import HARDWARE_METRICS
-from maskbench_core.tracking.budgets import METRICS
+from maskbench_core.catalogue.circuits import HARDWARE_METRICS
+from maskbench_core.sweeps.budgets import METRICS
 
 #: The newest migration. A test keeps the two in step.
 REVISION = "0009"

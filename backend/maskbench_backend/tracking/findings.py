@@ -17,10 +17,10 @@ from maskbench_backend.store.tables import commits, findings, projects
 from maskbench_backend.tracking.models import Decision, Finding, FindingPage, FindingState
 from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STATE
+from maskbench_backend.tracking.walk import CommitReport
 from maskbench_core.errors import BadInputError
-from maskbench_core.tracking.comparison import CommitSummary
-from maskbench_core.tracking.history import CommitReport
-from maskbench_core.tracking.raised import Raised
+from maskbench_core.verdicts.comparison import CommitSummary
+from maskbench_core.verdicts.raised import Raised
 
 _DECISIONS = TypeAdapter(list[Decision])
 WHOLE: Select[Any] = select(

@@ -22,16 +22,16 @@ from maskbench_backend.tracking.models import CommitPage, History, Series, Track
 from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.states import STANDING
 from maskbench_backend.tracking.stored_runs import job_runs, read_artifact
+from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile
 from maskbench_core.errors import BadInputError
-from maskbench_core.profiling import PROFILE_ARTIFACT, RunProfile
-from maskbench_core.tracking.attribution import CallDifference, call_difference, costs_by_function
-from maskbench_core.tracking.budgets import Budget, Metric
-from maskbench_core.tracking.comparison import CommitComparison, CommitSummary, comparison_of
-from maskbench_core.tracking.git import Commit
-from maskbench_core.tracking.measurements import Case, Environment, Measured, Side
-from maskbench_core.tracking.pairing import needs_more_runs, pair
-from maskbench_core.tracking.raised import Raised
-from maskbench_core.tracking.verdicts import compare_runs
+from maskbench_core.sweeps.budgets import Budget, Metric
+from maskbench_core.verdicts.attribution import CallDifference, call_difference, costs_by_function
+from maskbench_core.verdicts.commits import Commit
+from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary, comparison_of
+from maskbench_core.verdicts.measurements import Case, Environment, Measured, Side
+from maskbench_core.verdicts.pairing import needs_more_runs, pair
+from maskbench_core.verdicts.raised import Raised
+from maskbench_core.verdicts.rules import compare_runs
 
 _BUDGETS = TypeAdapter(list[Budget])
 

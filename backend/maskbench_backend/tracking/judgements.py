@@ -11,9 +11,9 @@ from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import insert_new
 from maskbench_backend.store.tables import documents, jobs, runs
 from maskbench_core.model import Record
-from maskbench_core.tracking.comparison import CommitComparison
-from maskbench_core.tracking.readings import Observation, Reading
-from maskbench_core.tracking.verdicts import CaseComparison
+from maskbench_core.verdicts.comparison import CommitComparison
+from maskbench_core.verdicts.readings import Observation, Reading
+from maskbench_core.verdicts.rules import CaseComparison
 
 _READINGS = TypeAdapter(list[Reading | None])
 _RUN_FIELDS = ("base_run_id", "head_run_id")

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from maskbench_core.attachments import DEFAULT_CONFIG
-from maskbench_core.config import Line
 from maskbench_core.model import Record
-from maskbench_core.results import Status
-from maskbench_core.tracking.budgets import Metric
-from maskbench_core.tracking.comparison import CommitSummary
-from maskbench_core.tracking.measurements import Case, Environment
-from maskbench_core.tracking.raised import Raised
-from maskbench_core.tracking.verdicts import Verdict
+from maskbench_core.reading.attachments import DEFAULT_CONFIG
+from maskbench_core.records.results import Status
+from maskbench_core.sweeps.budgets import Metric
+from maskbench_core.sweeps.config import Line
+from maskbench_core.verdicts.comparison import CommitSummary
+from maskbench_core.verdicts.measurements import Case, Environment
+from maskbench_core.verdicts.raised import Raised
+from maskbench_core.verdicts.rules import Verdict
 
 FindingState = Literal["open", "accepted", "fixed", "superseded"]
 

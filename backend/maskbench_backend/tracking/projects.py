@@ -9,6 +9,10 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from maskbench_backend.errors import ConflictError, NotFoundError
+from maskbench_backend.repositories.git import Repository, check_ref
+from maskbench_backend.repositories.remotes import Location, parse_location
+from maskbench_backend.repositories.snapshots import ConfigPlace, Snapshots
+from maskbench_backend.repositories.trees import Source
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import AnyRow, Now, insert_new, moment
@@ -24,13 +28,9 @@ from maskbench_backend.store.tables import (
 from maskbench_backend.tracking.models import NewProject, Project, ProjectChange
 from maskbench_backend.tracking.registrations import tidy
 from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STATE
-from maskbench_core.attachments import normalise, stays_inside
 from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.tracking.git import Repository, check_ref
-from maskbench_core.tracking.measurements import short_hash
-from maskbench_core.tracking.remotes import Location, parse_location
-from maskbench_core.tracking.snapshots import ConfigPlace, Snapshots
-from maskbench_core.tracking.trees import Source
+from maskbench_core.reading.attachments import normalise, stays_inside
+from maskbench_core.verdicts.measurements import short_hash
 
 MIN_SECRET_LENGTH = 16
 _MIN_POLL_SECONDS = 5

@@ -10,13 +10,13 @@ from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import insert_new
 from maskbench_backend.store.tables import commits, findings, jobs, points, series
 from maskbench_backend.tracking.judgements import Writer
+from maskbench_backend.tracking.measurer import Measurer
 from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STANDING, ledger_before, settle
 from maskbench_backend.tracking.stored_runs import complete_readings
-from maskbench_core.tracking.budgets import METRICS
-from maskbench_core.tracking.history import CommitReport, Step, walk
-from maskbench_core.tracking.measurements import Measured, Side, short_hash, slot_of
-from maskbench_core.tracking.measurer import Measurer
-from maskbench_core.tracking.raised import Raised
+from maskbench_backend.tracking.walk import CommitReport, Step, walk
+from maskbench_core.sweeps.budgets import METRICS
+from maskbench_core.verdicts.measurements import Measured, Side, short_hash, slot_of
+from maskbench_core.verdicts.raised import Raised
 
 _SETTLE_EVERY = 500
 

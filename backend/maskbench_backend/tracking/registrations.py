@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
+from maskbench_backend.repositories.clones import drop_clones
 from maskbench_backend.services import submission
 from maskbench_backend.services.context import Service
 from maskbench_backend.store.tables import jobs, projects
 from maskbench_core.errors import CannotRunError
-from maskbench_core.tracking.clones import drop_clones
 
 _log = logging.getLogger(__name__)
 

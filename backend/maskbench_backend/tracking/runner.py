@@ -8,9 +8,9 @@ from maskbench_backend.models import Job, ResultFilter
 from maskbench_backend.services import jobs, results, submission
 from maskbench_backend.services.context import Service
 from maskbench_backend.tracking.stored_runs import read_artifact
-from maskbench_core.config import Config
-from maskbench_core.results import Result
-from maskbench_core.sweep import Sweep
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.config import Config
+from maskbench_core.sweeps.expansion import Sweep
 
 _FIRST_PAUSE_SECONDS = 0.02
 _LONGEST_PAUSE_SECONDS = 0.25

@@ -6,9 +6,9 @@ from sqlalchemy import Connection, case, or_, select
 
 from maskbench_backend.store.tables import commits, findings
 from maskbench_backend.tracking.judgements import Reader
-from maskbench_core.tracking.git import Commit
-from maskbench_core.tracking.ledger import Ledger
-from maskbench_core.tracking.raised import Raised
+from maskbench_core.verdicts.commits import Commit
+from maskbench_core.verdicts.ledger import Ledger
+from maskbench_core.verdicts.raised import Raised
 
 FINDINGS_WITH_COMMITS = findings.join(
     commits, (commits.c.project_id == findings.c.project_id) & (commits.c.sha == findings.c.sha)

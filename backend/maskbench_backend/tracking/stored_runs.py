@@ -10,11 +10,11 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.results import stored_result
 from maskbench_backend.store.tables import commits, jobs, results, runs
 from maskbench_backend.tracking.judgements import Writer
-from maskbench_core.specs import RunSpec
-from maskbench_core.tracking.attribution import costs_by_function
-from maskbench_core.tracking.measurements import Measured, as_measured
-from maskbench_core.tracking.pairing import pair
-from maskbench_core.tracking.readings import Observer
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.verdicts.attribution import costs_by_function
+from maskbench_core.verdicts.measurements import Measured, as_measured
+from maskbench_core.verdicts.pairing import pair
+from maskbench_core.verdicts.readings import Observer
 
 
 def read_artifact(service: Service, run_id: int, name: str) -> bytes | None:

@@ -14,11 +14,18 @@ from sqlalchemy import case, func, or_, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from maskbench_backend.models import Job
+from maskbench_backend.repositories.clones import Owner
+from maskbench_backend.repositories.git import Repository
+from maskbench_backend.repositories.git_process import GitError, OnWait
+from maskbench_backend.repositories.remotes import Location, default_branch, open_location, parse_location
+from maskbench_backend.repositories.snapshots import ConfigPlace
+from maskbench_backend.repositories.trees import Source
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import AnyRow, Now
 from maskbench_backend.store.tables import projects
 from maskbench_backend.tracking.backlog import judge_backlog
+from maskbench_backend.tracking.measurer import Measurer, Runner, check_commit
 from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.registrations import (
     REGISTRATION,
@@ -28,15 +35,8 @@ from maskbench_backend.tracking.registrations import (
     while_registered,
 )
 from maskbench_backend.tracking.runner import QueueRunner
+from maskbench_backend.tracking.walk import CommitReport
 from maskbench_core.errors import BadInputError, MaskbenchError
-from maskbench_core.tracking.clones import Owner
-from maskbench_core.tracking.git import Repository
-from maskbench_core.tracking.git_process import GitError, OnWait
-from maskbench_core.tracking.history import CommitReport
-from maskbench_core.tracking.measurer import Measurer, Runner, check_commit
-from maskbench_core.tracking.remotes import Location, default_branch, open_location, parse_location
-from maskbench_core.tracking.snapshots import ConfigPlace
-from maskbench_core.tracking.trees import Source
 
 _log = logging.getLogger(__name__)
 _TICK_SECONDS = 1

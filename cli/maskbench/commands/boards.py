@@ -13,16 +13,16 @@ from maskbench_core.errors import BadInputError, CannotRunError
 
 if TYPE_CHECKING:
     from maskbench_backend.models import Board
-    from maskbench_core.boards import BoardStatus, ProbeChoice
+    from maskbench_core.chips.boards import BoardStatus, ProbeChoice
 
 _NONE_AT_SERVER = "no worker has a board; start one with `maskbench worker --server URL --probe ID`"
 
 
 def _local_boards(choices: list["ProbeChoice"], *, only_those: bool, check: bool) -> list["BoardStatus"]:
-    from maskbench_core.boards import ProbeChoice, known_profiles
-    from maskbench_worker.board.check import checked
-    from maskbench_worker.board.inspection import inspect
-    from maskbench_worker.board.probes import attached_probes
+    from maskbench_core.chips.boards import ProbeChoice, known_profiles
+    from maskbench_worker.serving.board_check import checked
+    from maskbench_worker.targets.board.inspection import inspect
+    from maskbench_worker.targets.board.probes import attached_probes
 
     named = {choice.probe.lower() for choice in choices}
     others = [] if only_those or check else [each.unique_id for each in attached_probes()]
@@ -70,7 +70,7 @@ def _served_boards(server: str, choices: list["ProbeChoice"], *, check: bool) ->
 
 
 def _show(found: Sequence["BoardStatus"], server: str | None) -> None:
-    from maskbench_core.profiles import profile_names
+    from maskbench_core.chips.profiles import profile_names
 
     def state(board: "BoardStatus") -> str:
         if not getattr(board, "alive", True):
@@ -105,7 +105,7 @@ def boards(
     server: Server = None,
 ) -> None:
     """List the attached probes and their chips, or a server's. Exits 3 if none is ready."""
-    from maskbench_core.boards import probe_choices
+    from maskbench_core.chips.boards import probe_choices
 
     # The environment names this machine's probes, not a server's.
     choices = probe_choices(probes) if probes or server is None else []
@@ -113,7 +113,7 @@ def boards(
         raise BadInputError("it overwrites the board's flash, so name the board with --probe", key="--check")
     found: Sequence[BoardStatus]
     if server is None:
-        from maskbench_worker.board.probes import NO_PROBE
+        from maskbench_worker.targets.board.probes import NO_PROBE
 
         found, if_none = _local_boards(choices, only_those=bool(probes), check=check), NO_PROBE
     else:

@@ -10,7 +10,7 @@ from maskbench.commands.run import AsJson, Probes, Server, finish, run_sweep
 from maskbench.terminal import Column, print_json, print_line, print_table
 
 if TYPE_CHECKING:
-    from maskbench_core.calibration import Calibration
+    from maskbench_core.sweeps.calibration import Calibration
 
 
 def _show(calibration: "Calibration") -> None:
@@ -57,11 +57,11 @@ def calibrate(
     server: Server = None,
 ) -> None:
     """Time each rule of the cycle model, and some gadgets, on a board. Overwrites its flash."""
-    from maskbench_core.attachments import is_path
-    from maskbench_core.boards import read_profile
-    from maskbench_core.calibration import calibration_config
-    from maskbench_core.config import DEFAULT_PROFILE
-    from maskbench_core.sweep import expand
+    from maskbench_core.chips.boards import read_profile
+    from maskbench_core.reading.attachments import is_path
+    from maskbench_core.sweeps.calibration import calibration_config
+    from maskbench_core.sweeps.config import DEFAULT_PROFILE
+    from maskbench_core.sweeps.expansion import expand
 
     report = None
     if job is None:

@@ -8,7 +8,7 @@ from maskbench.commands.run import AsJson
 from maskbench.terminal import Column, print_json, print_line, print_table
 
 if TYPE_CHECKING:
-    from maskbench_core.manifests import Family, Variant
+    from maskbench_core.catalogue.manifests import Family, Variant
 
 
 def list_catalogue(
@@ -16,7 +16,7 @@ def list_catalogue(
     as_json: AsJson = False,
 ) -> None:
     """List the families, or the variants of one."""
-    from maskbench_core.catalogue import load_catalogue
+    from maskbench_core.catalogue.loading import load_catalogue
 
     catalogue = load_catalogue()
     chosen = family and catalogue.family(family.strip().lower().replace("_", "-"))
@@ -34,7 +34,7 @@ def _marked(variant: "Variant") -> str:
 
 
 def _print_families(families: list["Family"]) -> None:
-    from maskbench_core.paths import bench_configs_dir
+    from maskbench_core.resources import bench_configs_dir
 
     print_table(
         [
@@ -51,7 +51,7 @@ def _print_families(families: list["Family"]) -> None:
 
 
 def _print_family(family: "Family") -> None:
-    from maskbench_core.values import compact
+    from maskbench_core.reading.values import compact
 
     print_line(f"{family.name}: {family.title}", "bold")
     print_line(family.description)

@@ -97,7 +97,7 @@ def _search(
 ) -> tuple["Choice", list[int]]:
     from maskbench_core.choosing.evidence import Finished
     from maskbench_core.choosing.search import choose
-    from maskbench_core.sweep import expand
+    from maskbench_core.sweeps.expansion import expand
 
     finished: list[Finished] = []
     jobs, asked = [], None
@@ -143,10 +143,10 @@ def choose(
     server: Server = None,
 ) -> None:
     """Find the highest order and the bindings that fit your budgets. Exit status 1 if none does."""
-    from maskbench_core.attachments import is_path
     from maskbench_core.choosing.model import Question
-    from maskbench_core.limits import MAX_CONFIG_BYTES
-    from maskbench_core.text import read_file, validate
+    from maskbench_core.reading.attachments import is_path
+    from maskbench_core.reading.limits import MAX_CONFIG_BYTES
+    from maskbench_core.reading.text import read_file, validate
 
     asked = {key: value for key, value in context.params.items() if key in Question.model_fields}
     files = {}

@@ -10,9 +10,10 @@ from maskbench.terminal import print_json
 from maskbench_core.errors import BadInputError
 
 if TYPE_CHECKING:
-    from maskbench_core.tracking.git import Commit, Repository
-    from maskbench_core.tracking.snapshots import ConfigPlace
-    from maskbench_core.tracking.trees import Source
+    from maskbench_backend.repositories.git import Repository
+    from maskbench_backend.repositories.snapshots import ConfigPlace
+    from maskbench_backend.repositories.trees import Source
+    from maskbench_core.verdicts.commits import Commit
 
 _WORKING_TREE = (".", "worktree")
 
@@ -29,10 +30,10 @@ Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Runs at once
 
 
 def open_repository(folder: Path, config: Path | None) -> tuple["Source", "ConfigPlace"]:
-    from maskbench_core.tracking.git import Repository
-    from maskbench_core.tracking.remotes import Location
-    from maskbench_core.tracking.snapshots import config_place
-    from maskbench_core.tracking.trees import Source
+    from maskbench_backend.repositories.git import Repository
+    from maskbench_backend.repositories.remotes import Location
+    from maskbench_backend.repositories.snapshots import config_place
+    from maskbench_backend.repositories.trees import Source
 
     folder = folder.expanduser().absolute()
     repository = Repository.around(folder)
@@ -40,7 +41,7 @@ def open_repository(folder: Path, config: Path | None) -> tuple["Source", "Confi
 
 
 def _ends(repository: "Repository", base: str | None, head: str | None) -> tuple["Commit", "Commit"]:
-    from maskbench_core.tracking.comparison import WORKING_TREE
+    from maskbench_core.verdicts.comparison import WORKING_TREE
 
     wants_merge_base = base is None
     if base and head is None and ".." in base:
@@ -80,7 +81,7 @@ def compare(
     """Measure two commits, and say what changed and in which function. The checkout is left alone."""
     from maskbench import verdict_report
     from maskbench.runners import measuring
-    from maskbench_core.tracking.measurer import Measurer, check_commit
+    from maskbench_backend.tracking.measurer import Measurer, check_commit
 
     if as_json and markdown:
         raise BadInputError("give --json or --markdown, not both")

@@ -34,14 +34,15 @@ def elf(
 ) -> None:
     """Run a prebuilt image, unmodified: one function of it, or all of it from reset."""
     from maskbench import selection
-    from maskbench_core.attachments import attach_files, is_path
-    from maskbench_core.config import parse_config
     from maskbench_core.errors import BadInputError
-    from maskbench_core.limits import MAX_FILE_BYTES
-    from maskbench_core.sweep import expand
-    from maskbench_core.text import read_file
-    from maskbench_worker.image import Image
-    from maskbench_worker.prebuilt_entry import check_entry
+    from maskbench_core.reading.attachments import is_path
+    from maskbench_core.reading.limits import MAX_FILE_BYTES
+    from maskbench_core.reading.text import read_file
+    from maskbench_core.sweeps.attaching import attach_files
+    from maskbench_core.sweeps.config import parse_config
+    from maskbench_core.sweeps.expansion import expand
+    from maskbench_worker.image.elf import Image
+    from maskbench_worker.targets.emulator.prebuilt_entry import check_entry
 
     image = Image.load(read_file(file, MAX_FILE_BYTES), str(file))
     check_entry(image, call.strip() if call else None, str(file))

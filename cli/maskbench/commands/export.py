@@ -78,9 +78,9 @@ def _blaming_options() -> Iterator[None]:
 def _query(kind: type[Query], given: Mapping[str, Any], **more: Any) -> Query:
     """`given` holds a command's options, of which those named after a field of the query are taken."""
     from maskbench.selection import assignments
-    from maskbench_core import values
-    from maskbench_core.flags import optimisation_level
-    from maskbench_core.text import validate
+    from maskbench_core.reading import values
+    from maskbench_core.reading.flags import optimisation_level
+    from maskbench_core.reading.text import validate
 
     def pairs(option: str, typed: list[str]) -> list[str]:
         table = assignments(option, typed)

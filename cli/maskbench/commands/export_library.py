@@ -58,9 +58,9 @@ def library(
 ) -> None:
     """Write a variant, order and bindings as a standalone C library."""
     from maskbench import selection
-    from maskbench_core.library import LibraryOptions, folder_name, only_run
-    from maskbench_core.sweep import expand
-    from maskbench_core.text import validate
+    from maskbench_core.reading.text import validate
+    from maskbench_core.sweeps.expansion import expand
+    from maskbench_core.sweeps.library import LibraryOptions, folder_name, only_run
     from maskbench_worker.failure import RunFailedError
     from maskbench_worker.library.check import check_library
     from maskbench_worker.library.package import export_library

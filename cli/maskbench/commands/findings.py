@@ -50,7 +50,7 @@ def list_findings(
     """List findings, the newest commit first."""
     from maskbench.client_tracking import tracking
     from maskbench_backend.tracking.models import FindingState
-    from maskbench_core import values
+    from maskbench_core.reading import values
 
     try:
         chosen: list[Any] = values.choices(state, "state", (*get_args(FindingState), "all"))
@@ -74,7 +74,7 @@ def accept(
     """Accept findings, so that `track` no longer fails on them."""
     from maskbench.client_tracking import tracking
     from maskbench_backend.tracking.models import Acceptance
-    from maskbench_core.text import validate
+    from maskbench_core.reading.text import validate
 
     validate(Acceptance, {"reason": reason}, None)
     with tracking(server) as client:
@@ -91,7 +91,7 @@ def reopen(
     """Take an acceptance back. It stays among the finding's decisions."""
     from maskbench.client_tracking import tracking
     from maskbench_backend.tracking.models import Reopening
-    from maskbench_core.text import validate
+    from maskbench_core.reading.text import validate
 
     validate(Reopening, {"reason": reason}, None)
     with tracking(server) as client:

@@ -83,7 +83,7 @@ def submit(
     as_json: AsJson = False,
 ) -> None:
     """Queue a config without waiting for it."""
-    from maskbench_core.config import load_config
+    from maskbench_core.sweeps.attaching import load_config
 
     loaded = load_config(config)
     with connected(server) as client:

@@ -14,8 +14,8 @@ from maskbench.terminal import print_json, say
 
 if TYPE_CHECKING:
     from maskbench.jobs import JobReport
-    from maskbench_core.config import Config
-    from maskbench_core.sweep import Sweep
+    from maskbench_core.sweeps.config import Config
+    from maskbench_core.sweeps.expansion import Sweep
 
 _OF_THE_JOB = ("server", "workers", "priority", "force")
 _NOT_FROM_RUN = ("components", "vectors", "verilog")
@@ -112,10 +112,10 @@ def leak(
 def _select(what: str, axes: dict[str, Any], test: dict[str, Any]) -> tuple["Config", "Sweep"]:
     """Every bench gets a leakage test: its own or the default one, with the options in its place."""
     from maskbench import selection
+    from maskbench_core.analyses.leakage.options import LeakageConfig
     from maskbench_core.errors import BadInputError
-    from maskbench_core.leakage_config import LeakageConfig
-    from maskbench_core.sweep import expand
-    from maskbench_core.text import validate
+    from maskbench_core.reading.text import validate
+    from maskbench_core.sweeps.expansion import expand
 
     try:
         typed = validate(
@@ -142,11 +142,11 @@ def _with_tests(config: "Config", tests: list[Any]) -> "Config":
 
 def _estimate(config: "Config", sweep: "Sweep", job: dict[str, Any]) -> None:
     """Measures a large sweep without tracing, and says what its tests will cost, or refuses them."""
-    from maskbench_core.catalogue import load_catalogue
+    from maskbench_core.analyses.leakage.cost import estimate_seconds, settle, why_refused
+    from maskbench_core.catalogue.loading import load_catalogue
     from maskbench_core.errors import BadInputError
-    from maskbench_core.leakage_cost import estimate_seconds, settle, why_refused
-    from maskbench_core.specs import RunAxes
-    from maskbench_core.sweep import expand
+    from maskbench_core.records.specs import RunAxes
+    from maskbench_core.sweeps.expansion import expand
 
     kems = {name for name, family in load_catalogue().families.items() if family.kind == "kem"}
     tested = [(spec, spec.leakage) for spec in sweep.runs if spec.leakage and not spec.unsupported]
@@ -178,7 +178,7 @@ def _estimate(config: "Config", sweep: "Sweep", job: dict[str, Any]) -> None:
 
 
 def _save_traces(report: "JobReport", folder: Path, server: str | None) -> None:
-    from maskbench_core.leakage import TRACES_ARTIFACT
+    from maskbench_core.analyses.leakage.report import TRACES_ARTIFACT
 
     with connected(server) as client:
         for result in report.results:

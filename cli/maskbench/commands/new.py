@@ -21,9 +21,10 @@ def new(
     name: Annotated[str | None, typer.Option(help="Default: the folder's name.")] = None,
 ) -> None:
     """Start your own function or variant, with a config that runs and passes."""
-    from maskbench_core import scaffold, values
-    from maskbench_core.attachments import DEFAULT_CONFIG
-    from maskbench_core.catalogue import load_catalogue
+    from maskbench_core.catalogue import scaffold
+    from maskbench_core.catalogue.loading import load_catalogue
+    from maskbench_core.reading import values
+    from maskbench_core.reading.attachments import DEFAULT_CONFIG
 
     if start and not family:
         raise BadInputError("goes with --family", key="--from")

@@ -11,7 +11,7 @@ from maskbench.terminal import Column, print_json, print_line, print_table
 from maskbench_core.errors import BadInputError, unknown
 
 if TYPE_CHECKING:
-    from maskbench_core.profiling import Call, FunctionCost, Listing, RunProfile
+    from maskbench_core.analyses.profiling import Call, FunctionCost, Listing, RunProfile
 
 
 class View(StrEnum):
@@ -30,7 +30,7 @@ def profile(
     server: Server = None,
 ) -> None:
     """Show the call tree, functions, source lines or instructions of a run. `jobs show` lists runs."""
-    from maskbench_core.profiling import PROFILE_ARTIFACT, RunProfile, source_name
+    from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile, source_name
 
     with connected(server) as client:
         whole = RunProfile.model_validate_json(client.artifact(run, PROFILE_ARTIFACT))

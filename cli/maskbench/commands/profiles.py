@@ -15,7 +15,7 @@ def profiles(
     as_json: AsJson = False,
 ) -> None:
     """List the chips that can be modelled, or print one as a file for --profile."""
-    from maskbench_core.profiles import load_profile, profile_names, profile_source
+    from maskbench_core.chips.profiles import load_profile, profile_names, profile_source
 
     if name and as_json:
         print_json(load_profile(name).model_dump(mode="json"))

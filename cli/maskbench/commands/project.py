@@ -80,7 +80,7 @@ def add(
     """Register a repository. MASKBENCH_GIT_TOKEN and MASKBENCH_WEBHOOK_SECRET are stored with it."""
     from maskbench.client_tracking import tracking
     from maskbench_backend.tracking.models import NewProject
-    from maskbench_core.text import validate
+    from maskbench_core.reading.text import validate
 
     if ":" not in url and (server is None or Path(url).exists()):
         url = str(Path(url).expanduser().absolute())
@@ -102,7 +102,7 @@ def change(
     """Change a project. A secret's variable replaces the secret, or removes it if it is empty."""
     from maskbench.client_tracking import tracking
     from maskbench_backend.tracking.models import ProjectChange
-    from maskbench_core.text import validate
+    from maskbench_core.reading.text import validate
 
     fields = _given(name=name, poll_seconds=poll, submodule_sources=submodule_sources)
     with tracking(server) as client:

@@ -10,14 +10,14 @@ from maskbench.terminal import EXIT_FINDING, EXIT_INTERRUPTED, print_json, print
 from maskbench_core.errors import BadInputError, CannotRunError
 
 if TYPE_CHECKING:
-    from maskbench_core.bundles import Part, Replayed
-    from maskbench_core.sweep import Sweep
+    from maskbench_core.sweeps.bundles import Part, Replayed
+    from maskbench_core.sweeps.expansion import Sweep
 
 _DIFFERENCES_SHOWN = 6
 
 
 def _sweep_of(part: "Part", made_by: str) -> "Sweep":
-    from maskbench_core.sweep import expand
+    from maskbench_core.sweeps.expansion import expand
 
     try:
         sweep = expand(part.config)
@@ -58,8 +58,8 @@ def replay(
     server: Server = None,
 ) -> None:
     """Build and run a bundle again, and say whether every number matches."""
-    from maskbench_core.bundles import MAX_BUNDLE_BYTES, compare, read_bundle
-    from maskbench_core.text import read_file
+    from maskbench_core.reading.text import read_file
+    from maskbench_core.sweeps.bundles import MAX_BUNDLE_BYTES, compare, read_bundle
 
     bundle = read_bundle(read_file(file, MAX_BUNDLE_BYTES), str(file))
     sweeps = [_sweep_of(part, bundle.maskbench_version) for part in bundle.parts]

@@ -11,9 +11,9 @@ from maskbench_core.errors import BadInputError
 
 if TYPE_CHECKING:
     from maskbench.jobs import JobReport
-    from maskbench_core.config import Config
-    from maskbench_core.results import Result
-    from maskbench_core.sweep import Sweep
+    from maskbench_core.records.results import Result
+    from maskbench_core.sweeps.config import Config
+    from maskbench_core.sweeps.expansion import Sweep
 
 
 def _axis(name: str, metavar: str, meaning: str) -> Any:
@@ -77,7 +77,7 @@ def run(
 ) -> None:
     """Build, run and check a sweep. Options replace the keys of a config."""
     from maskbench import hardware, selection, tables
-    from maskbench_core.sweep import expand
+    from maskbench_core.sweeps.expansion import expand
 
     options = {
         "variants": variants,
@@ -120,8 +120,8 @@ def run(
 
 
 def _with_published(result: "Result") -> dict[str, Any]:
-    from maskbench_core.kem_rows import published_components
-    from maskbench_core.published import published_for
+    from maskbench_core.papers.kem_rows import published_components
+    from maskbench_core.papers.published import published_for
 
     figures = [figure.model_dump(mode="json") for figure in published_for(result)]
     rows = [row.model_dump(mode="json") for row in published_components(result)]
@@ -140,8 +140,8 @@ def run_sweep(
     """A config may be somebody else's, so only the command line can ask for whichever board is attached."""
     from maskbench.jobs import run_job
     from maskbench.local_workers import attached_probe, board_profiles, own_probes
-    from maskbench_worker import rtl
     from maskbench_worker.build.toolchain import select_toolchain
+    from maskbench_worker.targets import rtl
 
     choices = own_probes(probes, server)
     if not board_profiles(sweep):
@@ -181,7 +181,7 @@ def finish(report: "JobReport") -> None:
 
 def show_plan(sweep: "Sweep", as_json: bool) -> None:
     from maskbench import tables
-    from maskbench_core.specs import RunAxes
+    from maskbench_core.records.specs import RunAxes
 
     if as_json:
         print_json(

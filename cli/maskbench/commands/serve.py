@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 def _show_way_in(database: "Database", url: str) -> None:
     from maskbench_backend.services.tokens import keep_own_token
-    from maskbench_core.paths import OWN_TOKEN_NAME, home_dir
+    from maskbench_host.folders import OWN_TOKEN_NAME, home_dir
 
     secret = keep_own_token(database, file := home_dir() / OWN_TOKEN_NAME)
     typer.echo("This system does not tell which account a connection is from, so yours needs a token too.")
@@ -60,11 +60,12 @@ def serve(
     from maskbench_backend.services.leases import RunQueue
     from maskbench_backend.services.tokens import adopt_worker_token, list_tokens
     from maskbench_backend.tracking.watcher import Watcher
-    from maskbench_core.boards import probe_choices
-    from maskbench_core.protocol import is_loopback
-    from maskbench_worker.pool.board_pool import board_pools
-    from maskbench_worker.pool.executor import Executor
-    from maskbench_worker.pool.pool import Pool, usable_cores
+    from maskbench_core.chips.boards import probe_choices
+    from maskbench_core.records.messages import is_loopback
+    from maskbench_host.cores import usable_cores
+    from maskbench_worker.serving.pool.board_pool import board_pools
+    from maskbench_worker.serving.pool.executor import Executor
+    from maskbench_worker.serving.pool.pool import Pool
 
     choices = probe_choices(probes)
     log_to_standard_error()

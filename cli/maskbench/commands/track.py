@@ -16,10 +16,10 @@ from maskbench_core.errors import BadInputError
 
 if TYPE_CHECKING:
     from maskbench.runners import Session
+    from maskbench_backend.repositories.git import Repository
+    from maskbench_backend.tracking.measurer import Measurer
     from maskbench_backend.tracking.models import Finding
-    from maskbench_core.tracking.git import Repository
-    from maskbench_core.tracking.history import CommitReport
-    from maskbench_core.tracking.measurer import Measurer
+    from maskbench_backend.tracking.walk import CommitReport
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def track(
 ) -> None:
     """Judge each commit of a range against the one before it, along the first parents."""
     from maskbench.runners import measuring
-    from maskbench_core.tracking.measurer import Measurer, check_commit
+    from maskbench_backend.tracking.measurer import Measurer, check_commit
 
     source, place = open_repository(repo, config)
     repository = source.repository
@@ -80,7 +80,7 @@ def track(
 
 def _bisect(measurer: "Measurer", wanted: _Range, as_json: bool, allow_no_baseline: bool) -> int:
     from maskbench.verdict_report import commit_title, exit_status, print_comparison
-    from maskbench_core.tracking.bisection import bisect
+    from maskbench_backend.tracking.bisection import bisect
 
     good, *rest = measurer.repository.commits(
         wanted.history[max(wanted.span.start - 1, 0) : wanted.span.stop]
@@ -110,7 +110,7 @@ def _track(
     allow_no_baseline: bool,
 ) -> int:
     from maskbench_backend.tracking import findings, projects, recording, registrations
-    from maskbench_core.tracking.history import walk
+    from maskbench_backend.tracking.walk import walk
 
     span, repository = wanted.span, measurer.repository
     if (service := session.service) is None:

@@ -32,14 +32,14 @@ def worker(
 ) -> None:
     """Work for a server: through Celery where MASKBENCH_BROKER_URL is set, and else by polling."""
     from maskbench_backend.settings import Settings
-    from maskbench_core.boards import probe_choices
-    from maskbench_core.broker import Broker
-    from maskbench_core.limits import MAX_NAME_LENGTH
-    from maskbench_worker.pool.executor import Executor
-    from maskbench_worker.pool.pool import usable_cores
-    from maskbench_worker.remote.connection import ApiConnection
-    from maskbench_worker.remote.source import HttpRunSource
-    from maskbench_worker.remote.worker import work_for_server
+    from maskbench_core.chips.boards import probe_choices
+    from maskbench_core.reading.limits import MAX_NAME_LENGTH
+    from maskbench_host.broker import Broker
+    from maskbench_host.cores import usable_cores
+    from maskbench_worker.serving.pool.executor import Executor
+    from maskbench_worker.serving.remote.connection import ApiConnection
+    from maskbench_worker.serving.remote.source import HttpRunSource
+    from maskbench_worker.serving.remote.worker import work_for_server
 
     if name and (len(name) > MAX_NAME_LENGTH or not name.isprintable()):
         raise BadInputError(f"must be one line of at most {MAX_NAME_LENGTH} characters", key="--name")

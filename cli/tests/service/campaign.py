@@ -19,8 +19,8 @@ from cli.tests.service.processes import Lab, Process
 from cli.tests.service.workloads import counting, endless
 from maskbench.client import Client
 from maskbench.jobs import run_job
-from maskbench_core.config import parse_config
-from maskbench_core.results import Result
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.config import parse_config
 
 _STEPS = 300_000
 _STEADY_WORKERS = 2

@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
-from maskbench_worker.pool import engine
+from maskbench_worker.serving.pool import engine
 from worker.tests.editing import edited
 
 offer = engine.offer

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 from maskbench_core.errors import CannotRunError
-from maskbench_core.protocol import Offer
-from maskbench_core.results import Outcome, Result
+from maskbench_core.records.messages import Offer
+from maskbench_core.records.results import Outcome, Result
 
 _hoard = []
 

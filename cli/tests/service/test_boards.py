@@ -5,13 +5,13 @@ import signal
 
 import pytest
 
+from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.servers import eventually, free_port
-from core.tests.repositories import CONFIG, Repo
 from maskbench.client import Client
 from maskbench.local_workers import attached_probe
-from maskbench_core.boards import BoardError
-from maskbench_worker.board import health
-from maskbench_worker.board.probes import attached_probes, find_probe, physical_id
+from maskbench_core.chips.boards import BoardError
+from maskbench_worker.targets.board import health
+from maskbench_worker.targets.board.probes import attached_probes, find_probe, physical_id
 
 F407 = "virtual:stm32f407"
 GADGET = ("a2b", "--variant", "tuned", "--target", "board", "--profile", "stm32f407", "--repeats", 2)
@@ -196,7 +196,7 @@ def test_a_regression_shows_on_a_board_and_a_failing_link_is_none(maskbench, tmp
 
 def test_an_unnamed_board_is_flashed_only_if_it_is_alone_and_was_asked_for(monkeypatch):
     attached = attached_probes(F407)
-    monkeypatch.setattr("maskbench_worker.board.probes.attached_probes", lambda: attached)
+    monkeypatch.setattr("maskbench_worker.targets.board.probes.attached_probes", lambda: attached)
     assert attached_probe(may_flash_it=True).probe == F407
     with pytest.raises(BoardError, match=f"say which board with --probe {F407}$"):
         attached_probe(may_flash_it=False)

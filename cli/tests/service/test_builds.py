@@ -2,11 +2,11 @@
 
 import pytest
 
+from backend.tests.git.repositories import CONFIG, Repo, gadget
 from backend.tests.servers import eventually
 from cli.tests.service.workloads import counting
-from core.tests.repositories import CONFIG, Repo, gadget
 from maskbench.client import Client
-from maskbench_core.protocol import UnconfinedError
+from maskbench_core.records.messages import UnconfinedError
 
 SECRET = "a_private_word"
 

@@ -11,10 +11,10 @@ import subprocess
 import httpx
 import pytest
 
+from backend.tests.git.repositories import Repo
 from backend.tests.servers import eventually, free_port
 from cli.tests.service.processes import is_gone
 from cli.tests.service.workloads import SOURCE, counting
-from core.tests.repositories import Repo
 from maskbench.client import Client
 from maskbench_core.errors import BadInputError, CannotRunError
 

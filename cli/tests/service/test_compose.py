@@ -12,7 +12,7 @@ import yaml
 from backend.tests.servers import eventually, free_port
 from cli.tests.service.workloads import counting
 from maskbench.client import Client
-from maskbench_core.protocol import AccessDeniedError
+from maskbench_core.records.messages import AccessDeniedError
 
 SECRETS = {
     name: secrets.token_hex(24) for name in ("POSTGRES_PASSWORD", "REDIS_PASSWORD", "MASKBENCH_WORKER_TOKEN")

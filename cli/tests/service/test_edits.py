@@ -8,8 +8,8 @@ import pytest
 
 from cli.tests.service.processes import is_gone
 from maskbench.client import Client
-from maskbench_core.paths import resource_root
-from maskbench_worker.image_memo import NOT_RUN_AGAIN
+from maskbench_core.resources import resource_root
+from maskbench_worker.targets.memo import NOT_RUN_AGAIN
 from worker.tests.editing import edited
 
 AND = {"family": "and", "variants": "isw", "shares": 2, "params": {"batch": 32}, "toolchain": "clang"}
@@ -144,7 +144,7 @@ def test_a_celery_worker_starts_afresh_once_its_code_was_written_to(lab, checkou
             return numbers(run.result), run.result.fingerprint, run.attempts
 
         before, processes = measure(), worker.executors()
-        (checkout / "worker/maskbench_worker/trials.py").touch()
+        (checkout / "worker/maskbench_worker/targets/trials.py").touch()
 
         assert measure() == before
         assert processes
@@ -153,7 +153,7 @@ def test_a_celery_worker_starts_afresh_once_its_code_was_written_to(lab, checkou
 
 def test_a_module_that_was_imported_during_an_edit_gives_no_result(run):
     """The rtl target is imported by the first run that needs it."""
-    edit = ("worker/maskbench_worker/rtl/run.py", "\nclass _Run:", "\nrun_design = None\nclass _Run:")
+    edit = ("worker/maskbench_worker/targets/rtl/run.py", "\nclass _Run:", "\nrun_design = None\nclass _Run:")
     bench = {"family": "and", "variants": "pini1", "shares": [2, 3], "target": "rtl", "synthesis": False}
 
     assert [(result["status"], result["error"]) for result in run(bench, edit)] == [("ok", None)] * 2

@@ -9,8 +9,8 @@ from cli.tests.service.processes import is_gone
 from cli.tests.service.workloads import counting, endless_after
 from maskbench.client import Client
 from maskbench.jobs import run_job
-from maskbench_core.config import parse_config
-from maskbench_core.results import Result
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.config import parse_config
 
 STEPS = 1_000_000
 #: Short leases, and a cap that no innocent run reaches.

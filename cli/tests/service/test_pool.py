@@ -16,9 +16,9 @@ from cli.tests.service.processes import is_gone
 from maskbench.jobs import run_job
 from maskbench.wiring import open_service
 from maskbench_backend.services import jobs, runs, submission
-from maskbench_core.config import parse_config
 from maskbench_core.errors import CannotRunError
-from maskbench_worker.pool import fingerprint
+from maskbench_core.sweeps.config import parse_config
+from maskbench_worker import fingerprint
 
 ENGINE = "cli.tests.service.fake_engine"
 RUN_JOB = f"""

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maskbench_core.bindings import Node
+from maskbench_core.catalogue.bindings import Node
 from maskbench_core.choosing.model import Question, Resource
-from maskbench_core.config import Config, parse_config
-from maskbench_core.flags import DEFAULT_OPTIMISATION
-from maskbench_core.library import masked_key_bytes
-from maskbench_core.results import Result
-from maskbench_core.sweep import expand
+from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
+from maskbench_core.records.results import Result
+from maskbench_core.sweeps.config import Config, parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.sweeps.library import masked_key_bytes
 
 Key = tuple[object, ...]
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from maskbench_core import values
-from maskbench_core.config import DEFAULT_PROFILE, Config
-from maskbench_core.leakage_badges import Badge
+from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.model import Record
-from maskbench_core.results import Provenance, Status
-from maskbench_core.specs import ToolchainName
+from maskbench_core.reading import values
+from maskbench_core.records.results import Provenance, Status
+from maskbench_core.records.specs import ToolchainName
+from maskbench_core.sweeps.config import DEFAULT_PROFILE, Config
 
 Resource = Literal["cycles", "ram", "flash", "random_bytes"]
 RESOURCES: dict[Resource, str] = {

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import combinations, pairwise
 
-from maskbench_core.bindings import Node, resolve
-from maskbench_core.catalogue import Catalogue
+from maskbench_core.catalogue.bindings import Node, resolve
+from maskbench_core.catalogue.loading import Catalogue
+from maskbench_core.catalogue.manifests import Family
 from maskbench_core.choosing.model import Question, Resource
 from maskbench_core.errors import BadInputError
-from maskbench_core.manifests import Family
 
 Costs = Mapping[Resource, int]
 #: For one call of a KEM, each way to serve it with what that costs as a gadget.

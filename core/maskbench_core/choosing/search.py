@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import itemgetter
 
-from maskbench_core.bindings import Node
-from maskbench_core.catalogue import Catalogue, load_catalogue
+from maskbench_core.catalogue.bindings import Node
+from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.choosing.evidence import Evidence, Finished, NeedsRunsError, costs_of
 from maskbench_core.choosing.model import RESOURCES, Binding, Candidate, Choice, Question, Resource
 from maskbench_core.choosing.options import (
@@ -17,8 +17,8 @@ from maskbench_core.choosing.options import (
     trading_cycles_for_randomness,
 )
 from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.hardening import TESTED_BUILDS
-from maskbench_core.results import Result
+from maskbench_core.records.hardening import TESTED_BUILDS
+from maskbench_core.records.results import Result
 
 #: Roughly the power of the share count that each cost follows. It only steers which order is tried next.
 #: Flash is not among them: it can fall, where a variant changes its bindings.

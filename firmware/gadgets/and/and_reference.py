@@ -1,8 +1,8 @@
 from operator import and_
 
-from maskbench_core.elementwise import Elementwise
-from maskbench_core.sharings import Boolean
-from maskbench_core.workload import Case
+from maskbench_core.workloads.elementwise import Elementwise
+from maskbench_core.workloads.sharings import Boolean
+from maskbench_core.workloads.workload import Case
 
 
 def workload(case: Case) -> Elementwise:

@@ -1,6 +1,6 @@
-from maskbench_core.elementwise import Elementwise
-from maskbench_core.sharings import Arithmetic, Boolean
-from maskbench_core.workload import Case
+from maskbench_core.workloads.elementwise import Elementwise
+from maskbench_core.workloads.sharings import Arithmetic, Boolean
+from maskbench_core.workloads.workload import Case
 
 
 def workload(case: Case) -> Elementwise:

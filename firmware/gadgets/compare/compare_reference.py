@@ -8,10 +8,16 @@ from random import Random
 
 import numpy as np
 
-from maskbench_core import leakage_secrets as leakage
-from maskbench_core.formulas import ceil_div
-from maskbench_core.sharings import WORD_BITS, Arithmetic, Boolean, Shares, pack_masked, unpack_masked
-from maskbench_core.workload import Case, Reader, Trial, WrongOutputError
+from maskbench_core.catalogue.formulas import ceil_div
+from maskbench_core.workloads.sharings import (
+    WORD_BITS,
+    Arithmetic,
+    Boolean,
+    Shares,
+    pack_masked,
+    unpack_masked,
+)
+from maskbench_core.workloads.workload import Case, Reader, Trial, WrongOutputError
 
 DEGREE = 256
 #: The index in an interval of each end, and the step that leaves it there.
@@ -88,7 +94,7 @@ class CompareWorkload:
             yield from self._every_value(random)
             yield from self._every_bit(random)
 
-    def secrets(self, random: Random) -> leakage.Secrets:
+    def secrets(self, random: Random) -> dealing.Secrets:
         """No trace matches the ciphertext. The drawn secret does, but for one bit of the last coefficient."""
         intervals = self._typical_intervals(random)
         ciphertext = self._ciphertext(intervals)
@@ -97,19 +103,19 @@ class CompareWorkload:
             [random.choice(intervals[at]) % part.modulus for at in part.positions] for part in self.parts
         ]
 
-        def deal(values: Sequence[leakage.Values], generator: np.random.Generator) -> leakage.Deal:
+        def deal(values: Sequence[dealing.Values], generator: np.random.Generator) -> dealing.Deal:
             parts = zip(self.parts, values, strict=True)
             masked = [
-                leakage.mask(Arithmetic(part.modulus), each, self.shares, generator) for part, each in parts
+                dealing.mask(Arithmetic(part.modulus), each, self.shares, generator) for part, each in parts
             ]
-            return leakage.Deal({"mb_x": np.concatenate(masked, axis=1)}, check)
+            return dealing.Deal({"mb_x": np.concatenate(masked, axis=1)}, check)
 
-        def check(read: leakage.Reader) -> None:
-            leakage.expect("verdict", leakage.unmask(leakage.WORD, read("mb_z"), self.shares), 0)
+        def check(read: dealing.Reader) -> None:
+            dealing.expect("verdict", dealing.unmask(dealing.WORD, read("mb_z"), self.shares), 0)
 
         public = {"mb_ciphertext": struct.pack(f"<{len(ciphertext)}H", *ciphertext)}
         sizes = [(len(part.positions), part.modulus) for part in self.parts]
-        return leakage.Secrets(sizes, deal, public, drawn=near_miss)
+        return dealing.Secrets(sizes, deal, public, drawn=near_miss)
 
     def _at_and_past_the_end(self, intervals: Sequence[range], side: str, random: Random) -> Iterator[Trial]:
         end, step = ENDS[side]

@@ -1,8 +1,8 @@
 from heapq import nsmallest
 
-from maskbench_core.elementwise import Elementwise
-from maskbench_core.sharings import Arithmetic, Boolean
-from maskbench_core.workload import Case
+from maskbench_core.workloads.elementwise import Elementwise
+from maskbench_core.workloads.sharings import Arithmetic, Boolean
+from maskbench_core.workloads.workload import Case
 
 
 def workload(case: Case) -> Elementwise:

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from maskbench_core import leakage_secrets as leakage
-from maskbench_core.sharings import mask_bytes, pack_words, unmask_bytes
-from maskbench_core.workload import Case, Reader, Trial, WrongOutputError
+from maskbench_core.workloads.sharings import mask_bytes, pack_words, unmask_bytes
+from maskbench_core.workloads.workload import Case, Reader, Trial, WrongOutputError
 
 STATE_BYTES = 200
 #: In the order of the harness's table.
@@ -91,14 +90,14 @@ class KeccakWorkload:
                     output = 64 if function == "sha3-512" else size + 1
                     yield self._hash(function, _split(size, random), _split(output, random), random)
 
-    def secrets(self, random: Random) -> leakage.Secrets:
+    def secrets(self, random: Random) -> dealing.Secrets:
         operation, number, shares = str(self.case.params["operation"]), self.case.number, self.case.shares
         is_hash = operation != "permutation"
         size, (given, output) = (
             (number("input_bytes"), ("mb_x", "mb_z")) if is_hash else (STATE_BYTES, ["mb_state"] * 2)
         )
 
-        def expected(words: leakage.Values) -> Any:
+        def expected(words: dealing.Values) -> Any:
             data = words.astype("<u4").view(np.uint8)
             if is_hash:
                 return [
@@ -106,15 +105,15 @@ class KeccakWorkload:
                 ]
             return np.stack(_permute_lanes(list(data.view("<u8").T)), axis=1).view(np.uint8)
 
-        def deal(values: Sequence[leakage.Values], generator: np.random.Generator) -> leakage.Deal:
-            def check(read: leakage.Reader) -> None:
+        def deal(values: Sequence[dealing.Values], generator: np.random.Generator) -> dealing.Deal:
+            def check(read: dealing.Reader) -> None:
                 wanted = np.asarray(expected(values[0]))
-                actual = leakage.unmask(leakage.WORD, read(output), shares).astype("<u4").view(np.uint8)
-                leakage.expect("output byte", actual[:, : wanted.shape[1]], wanted)
+                actual = dealing.unmask(dealing.WORD, read(output), shares).astype("<u4").view(np.uint8)
+                dealing.expect("output byte", actual[:, : wanted.shape[1]], wanted)
 
-            return leakage.Deal({given: leakage.mask(leakage.WORD, values[0], shares, generator)}, check)
+            return dealing.Deal({given: dealing.mask(dealing.WORD, values[0], shares, generator)}, check)
 
-        return leakage.Secrets([((size + 3) // 4, leakage.WORD.modulus)], deal)
+        return dealing.Secrets([((size + 3) // 4, dealing.WORD.modulus)], deal)
 
     def _permutation(self, random: Random) -> Trial:
         state = random.randbytes(STATE_BYTES)

@@ -1,6 +1,6 @@
-from maskbench_core.elementwise import Elementwise
-from maskbench_core.sharings import Boolean
-from maskbench_core.workload import Case
+from maskbench_core.workloads.elementwise import Elementwise
+from maskbench_core.workloads.sharings import Boolean
+from maskbench_core.workloads.workload import Case
 
 
 def workload(case: Case) -> Elementwise:

@@ -1,5 +1,5 @@
-from maskbench_core.sampling import Sampling
-from maskbench_core.workload import Case
+from maskbench_core.workloads.sampling import Sampling
+from maskbench_core.workloads.workload import Case
 
 
 def workload(case: Case) -> Sampling:

@@ -3,8 +3,16 @@
 from dataclasses import dataclass
 from hashlib import sha3_256, sha3_512, shake_128, shake_256
 
-from maskbench_core.kem import DEGREE, KemWorkload, Polynomial, binomial, pack, unpack, unpack_vector
-from maskbench_core.workload import Case
+from maskbench_core.workloads.kem.workload import (
+    DEGREE,
+    KemWorkload,
+    Polynomial,
+    binomial,
+    pack,
+    unpack,
+    unpack_vector,
+)
+from maskbench_core.workloads.workload import Case
 
 Q = 3329
 ZETAS = [pow(17, int(f"{index:07b}"[::-1], 2), Q) for index in range(128)]

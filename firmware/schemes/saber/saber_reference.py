@@ -3,8 +3,16 @@
 from dataclasses import dataclass
 from hashlib import sha3_256, sha3_512, shake_128
 
-from maskbench_core.kem import DEGREE, KemWorkload, Polynomial, binomial, pack, unpack, unpack_vector
-from maskbench_core.workload import Case
+from maskbench_core.workloads.kem.workload import (
+    DEGREE,
+    KemWorkload,
+    Polynomial,
+    binomial,
+    pack,
+    unpack,
+    unpack_vector,
+)
+from maskbench_core.workloads.workload import Case
 
 P_BITS = 10
 #: Holds any sum of 1024 products of 16-bit numbers.

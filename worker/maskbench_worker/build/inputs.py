@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from maskbench_core.paths import Stamp, stamp
+from maskbench_core.resources import Stamp, stamp
 from maskbench_worker.build.plan import Unit
 
 _DIRECTIVE = re.compile(

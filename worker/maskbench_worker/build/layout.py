@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from maskbench_core.profiles import Bank, Profile
+from maskbench_core.chips.profiles import Bank, Profile
 from maskbench_worker.build import named_sections
 from maskbench_worker.build.named_sections import NamedSection
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from elftools.elf.constants import SH_FLAGS
 
-from maskbench_core.text import printable
+from maskbench_core.reading.text import printable
 from maskbench_worker.failure import RunFailedError
 
 _STANDARD = re.compile(

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from maskbench_core.bindings import Node
-from maskbench_core.own_catalogue import OwnCatalogue, OwnVariant
-from maskbench_core.profiles import Profile
-from maskbench_core.specs import OwnCode, RunSpec
+from maskbench_core.catalogue.bindings import Node
+from maskbench_core.catalogue.own import OwnCatalogue, OwnVariant
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.records.specs import OwnCode, RunSpec
 from maskbench_worker.build.layout import Layout
 
 Defines = Mapping[str, int | str]

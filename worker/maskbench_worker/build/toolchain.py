@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from maskbench_core.errors import CannotRunError
-from maskbench_core.specs import ToolchainName
+from maskbench_core.records.specs import ToolchainName
 from maskbench_worker.failure import MachineError
 
 GCC = "arm-none-eabi-gcc"

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from maskbench_core.profiling import Call, InstructionCosts, RunProfile, function_costs
-from maskbench_worker.image import Image
+from maskbench_core.analyses.profiling import Call, InstructionCosts, RunProfile, function_costs
+from maskbench_worker.image.elf import Image
 
 
 def attribute(image: Image, nodes: Sequence[Any], costs: Sequence[Any]) -> RunProfile:

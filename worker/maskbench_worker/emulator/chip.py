@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from maskbench_core.profiles import NOMINAL_RNG_HZ, Profile
+from maskbench_core.chips.profiles import NOMINAL_RNG_HZ, Profile
 from maskbench_worker.emulator.platforms import PLATFORMS, peripheral_at
 from maskbench_worker.emulator.signature import SIGNATURES
 from maskbench_worker.failure import RunFailedError

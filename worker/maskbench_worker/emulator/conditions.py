@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from maskbench_core.profiles import Profile
+from maskbench_core.chips.profiles import Profile
 from maskbench_worker.emulator.machine import Machine
-from maskbench_worker.footprint import data_banks
-from maskbench_worker.image import Image
+from maskbench_worker.image.elf import Image
+from maskbench_worker.image.footprint import data_banks
 
 _WAIT_STATES = "flash wait states and the ART cache are modelled, but were never compared with a board"
 _CODE_IN_RAM = "code ran from RAM, where fetches compete with data in ways that are not modelled"

@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-from maskbench_core.profiles import Bank, Profile
+from maskbench_core.chips.profiles import Bank, Profile
+from maskbench_worker.calls import Measurement
 from maskbench_worker.emulator import abi
 from maskbench_worker.emulator.attribution import attribute
 from maskbench_worker.emulator.chip import Chip, Clocks
@@ -14,8 +15,7 @@ from maskbench_worker.emulator.signature import SIGNATURES
 from maskbench_worker.emulator.stacks import check_inside_arrays, used_ranges
 from maskbench_worker.emulator.stops import failure_of
 from maskbench_worker.failure import MachineError, RunFailedError
-from maskbench_worker.image import Image
-from maskbench_worker.target import Measurement
+from maskbench_worker.image.elf import Image
 
 SP, LR = 13, 14
 THUMB = 1

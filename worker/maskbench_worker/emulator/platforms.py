@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from maskbench_core.profiles import GENERIC_PLATFORM, NOMINAL_RNG_HZ
+from maskbench_core.chips.profiles import GENERIC_PLATFORM, NOMINAL_RNG_HZ
 
 Registers = Mapping[int, int]
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Self
 
-from maskbench_core.profiles import MAX_BANK_BYTES, Bank, Profile
+from maskbench_core.chips.profiles import MAX_BANK_BYTES, Bank, Profile
+from maskbench_worker.calls import Measurement
 from maskbench_worker.emulator.abi import Reason
 from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.footprint import data_banks
-from maskbench_worker.image import Image, Symbol
-from maskbench_worker.target import Measurement
+from maskbench_worker.image.elf import Image, Symbol
+from maskbench_worker.image.footprint import data_banks
 
 __all__ = ["EmulatorSession", "StackOverflowError"]
 

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from maskbench_core.profiles import PAGE_BYTES, Bank, Profile
+from maskbench_core.chips.profiles import PAGE_BYTES, Bank, Profile
 
 _DBGMCU_IDCODE, _FIRST_REVISION = 0xE004_2000, 0x1000_0000
 _UNIQUE_ID = hashlib.sha256(b"virtual").digest()[:12]

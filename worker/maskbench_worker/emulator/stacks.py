@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.image import Image
+from maskbench_worker.image.elf import Image
 
 
 def used_ranges(stacks: Iterable[range]) -> tuple[range, ...]:

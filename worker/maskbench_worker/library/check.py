@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from maskbench_core.kem import KemWorkload
-from maskbench_core.library import LibraryOptions
-from maskbench_core.specs import RunSpec
-from maskbench_core.workload import Trial
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.library import LibraryOptions
+from maskbench_core.workloads.kem.workload import KemWorkload
+from maskbench_core.workloads.workload import Trial
 from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.plan import Unit
 from maskbench_worker.build.toolchain import Toolchain, select_toolchain
 from maskbench_worker.build.tools import Tools
 from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.execute import profile_of
-from maskbench_worker.image import Image
+from maskbench_worker.image.elf import Image
 from maskbench_worker.library import interface
 from maskbench_worker.library.package import (
     HOOK,
@@ -29,7 +29,7 @@ from maskbench_worker.library.package import (
     with_prefix,
 )
 from maskbench_worker.subject import Subject, cycle_limit
-from maskbench_worker.trials import TrialRunner
+from maskbench_worker.targets.trials import TrialRunner
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from string import Template
 
-from maskbench_core.bindings import Node
-from maskbench_core.hardening import TESTED_BUILDS, why_not_hardened
-from maskbench_core.library import LibraryOptions, masked_key_bytes
-from maskbench_core.paths import firmware_dir
-from maskbench_core.profiles import Profile
-from maskbench_core.specs import RunSpec, ToolchainName
+from maskbench_core.catalogue.bindings import Node
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.records.hardening import TESTED_BUILDS, why_not_hardened
+from maskbench_core.records.specs import RunSpec, ToolchainName
+from maskbench_core.resources import firmware_dir
+from maskbench_core.sweeps.library import LibraryOptions, masked_key_bytes
 from maskbench_worker.build.plan import Plan
+from maskbench_worker.fingerprint import fingerprint
 from maskbench_worker.library.sources import read
-from maskbench_worker.pool.fingerprint import fingerprint
 
 _COMPILERS = {"gcc": "arm-none-eabi-gcc", "clang": "clang --target=thumbv7em-none-eabihf"}
 _CORE = "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16"

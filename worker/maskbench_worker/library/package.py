@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from maskbench_core.bindings import Node
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.bindings import Node
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.catalogue.own import own_catalogue
 from maskbench_core.errors import BadInputError
-from maskbench_core.library import LibraryOptions
-from maskbench_core.own_catalogue import own_catalogue
-from maskbench_core.paths import firmware_dir
-from maskbench_core.specs import RunSpec
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.resources import firmware_dir
+from maskbench_core.sweeps.library import LibraryOptions
 from maskbench_worker.build.plan import Unit
 from maskbench_worker.execute import profile_of
 from maskbench_worker.library import interface

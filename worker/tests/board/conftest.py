@@ -1,7 +1,7 @@
 import pytest
 
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 F407 = "virtual:stm32f407"

@@ -7,17 +7,17 @@ from random import Random
 import pytest
 from pyocd.core import exceptions
 
-from maskbench_core.boards import BoardError
-from maskbench_core.catalogue import load_catalogue
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.chips.boards import BoardError
 from maskbench_core.errors import BadInputError
-from maskbench_core.paths import firmware_dir
-from maskbench_worker.board import link, measure
-from maskbench_worker.board.chips import Identity
-from maskbench_worker.board.lease import leased
-from maskbench_worker.board.self_test import judge_loop, judge_words
-from maskbench_worker.board.stopwatch import COUNTER_START, Stopwatch
-from maskbench_worker.board.virtual.options import LOADER_REGISTER
-from maskbench_worker.board.virtual.plugin import VirtualProbe
+from maskbench_core.resources import firmware_dir
+from maskbench_worker.targets.board import link, measure
+from maskbench_worker.targets.board.chips import Identity
+from maskbench_worker.targets.board.lease import leased
+from maskbench_worker.targets.board.self_test import judge_loop, judge_words
+from maskbench_worker.targets.board.stopwatch import COUNTER_START, Stopwatch
+from maskbench_worker.targets.board.virtual.options import LOADER_REGISTER
+from maskbench_worker.targets.board.virtual.plugin import VirtualProbe
 
 F407 = "virtual:stm32f407"
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.profiles import profile_names
-from maskbench_worker.board import link, survey
-from maskbench_worker.board.stopwatch import Stopwatch
-from maskbench_worker.board.survey import Survey
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.chips.profiles import profile_names
+from maskbench_worker.targets.board import link, survey
+from maskbench_worker.targets.board.stopwatch import Stopwatch
+from maskbench_worker.targets.board.survey import Survey
 
 SAME = ("image_hash", "random_bytes", "code_bytes", "static_ram_bytes")
 KEM_STEPS = ("unmasked_cycles", "keygen_cycles", "encaps_cycles", "key_check_cycles")

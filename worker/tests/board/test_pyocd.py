@@ -9,11 +9,11 @@ from capstone import CS_ARCH_ARM, CS_MODE_THUMB, Cs
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maskbench_core.boards import BoardError
-from maskbench_core.profiles import load_profile
-from maskbench_worker.board import hooks
-from maskbench_worker.board.link import look, open_link
-from maskbench_worker.board.probes import attached_probes, find_probe, safe_session
+from maskbench_core.chips.boards import BoardError
+from maskbench_core.chips.profiles import load_profile
+from maskbench_worker.targets.board import hooks
+from maskbench_worker.targets.board.link import look, open_link
+from maskbench_worker.targets.board.probes import attached_probes, find_probe, safe_session
 
 FLASH, LAST_SECTOR = 0x0800_0000, 0x080E_0000
 

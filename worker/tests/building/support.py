@@ -2,8 +2,8 @@
 
 import os
 
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 FUNCTION = "int f(void) { return 0; }\n"

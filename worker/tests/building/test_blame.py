@@ -17,7 +17,7 @@ from maskbench_core.errors import CannotRunError
 from maskbench_worker.build import limits, tools
 from maskbench_worker.build.toolchain import GCC, select_toolchain
 from maskbench_worker.failure import MachineError
-from maskbench_worker.rtl.yosys import Yosys
+from maskbench_worker.targets.rtl.yosys import Yosys
 from worker.tests.building.support import outcome_of, put_on_path
 
 ENDLESS = ".macro a n\n.if \\n\na \\n-1\na \\n-1\n.endif\n.endm\n.rept 5000\na 16\n.endr\n"
@@ -128,7 +128,7 @@ def test_a_file_of_ours_that_cannot_be_read_is_not_bad_input(monkeypatch):
         raise OSError(errno.EIO, os.strerror(errno.EIO))
 
     outcome_of({})
-    monkeypatch.setattr("maskbench_worker.image.ELFFile", failing)
+    monkeypatch.setattr("maskbench_worker.image.elf.ELFFile", failing)
 
     with pytest.raises(MachineError, match="Input/output error"):
         outcome_of({"a.c": "int g;"})

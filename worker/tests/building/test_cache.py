@@ -8,16 +8,16 @@ from itertools import cycle
 
 import pytest
 
-from maskbench_core.config import parse_config
 from maskbench_core.errors import BadInputError
-from maskbench_core.paths import cache_limit_bytes
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_host.folders import cache_limit_bytes
 from maskbench_worker import cache
 from maskbench_worker.emulator import abi
 from maskbench_worker.execute import execute
 from maskbench_worker.failure import MachineError
+from maskbench_worker.installation import Installation
 from maskbench_worker.native import build as native_build
-from maskbench_worker.pool.installation import Installation
 
 DAMAGE = {
     "deleted": lambda path: path.unlink(),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from maskbench_core.protocol import UnconfinedError
+from maskbench_core.records.messages import UnconfinedError
 from maskbench_worker.build import landlock, sandbox
 from maskbench_worker.build.limits import run_limited
 from maskbench_worker.build.toolchain import GCC, select_toolchain

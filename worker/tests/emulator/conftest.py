@@ -1,12 +1,12 @@
 import pytest
 
-from maskbench_core.config import parse_config
-from maskbench_core.profiles import load_profile
-from maskbench_core.sweep import expand
+from maskbench_core.chips.profiles import load_profile
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.emulator.abi import Reason
 from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.execute import execute
-from maskbench_worker.image import Image
+from maskbench_worker.image.elf import Image
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
+from maskbench_core.analyses.profiling import RunProfile
 from maskbench_core.errors import BadInputError
-from maskbench_core.profiling import RunProfile
-from maskbench_worker.image import Image
-from maskbench_worker.prebuilt_entry import check_entry
+from maskbench_worker.image.elf import Image
+from maskbench_worker.targets.emulator.prebuilt_entry import check_entry
 
 PRELUDE = """
 #define R(address) (*(volatile unsigned *)(address))

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from maskbench_core.errors import BadInputError
-from maskbench_worker.image import Image
-from maskbench_worker.prebuilt_entry import check_entry
+from maskbench_worker.image.elf import Image
+from maskbench_worker.targets.emulator.prebuilt_entry import check_entry
 
 START_UP = """
 int main(void);

@@ -2,10 +2,10 @@
 
 import pytest
 
-from maskbench_core.profiles import load_profile
-from maskbench_core.profiling import RunProfile
+from maskbench_core.analyses.profiling import RunProfile
+from maskbench_core.chips.profiles import load_profile
 from maskbench_worker.emulator.machine import Machine
-from maskbench_worker.listing import annotate
+from maskbench_worker.image.listing import annotate
 
 DRAW = "ldr r1, =0x50060800; 1: ldr r2, [r1, #4]; cmp r2, #1; bne 1b; ldr r2, [r1, #8]; bx lr"
 

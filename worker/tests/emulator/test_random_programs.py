@@ -7,7 +7,7 @@ from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, Cs
 from capstone.arm import ARM_OP_MEM, ARM_OP_REG
 from unicorn import UC_ARCH_ARM, UC_HOOK_CODE, UC_MODE_THUMB, Uc, arm_const
 
-from maskbench_core.profiles import load_profile
+from maskbench_core.chips.profiles import load_profile
 from maskbench_worker.emulator.machine import Machine
 
 PROFILE = load_profile("stm32l4r5").model_copy(

@@ -2,13 +2,13 @@
 
 import pytest
 
-from maskbench_core.config import parse_config
-from maskbench_core.profiles import load_profile, profile_names
-from maskbench_core.sweep import expand
+from maskbench_core.chips.profiles import load_profile, profile_names
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.emulator.session import EmulatorSession, StackOverflowError
 from maskbench_worker.execute import execute
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.image import Image
+from maskbench_worker.image.elf import Image
 
 SOURCE = """
 #include <maskbench.h>

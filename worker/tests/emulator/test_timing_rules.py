@@ -2,7 +2,7 @@
 
 import pytest
 
-from maskbench_core.profiles import load_profile, parse_profile
+from maskbench_core.chips.profiles import load_profile, parse_profile
 
 # r0 points into SRAM1, r1 into SRAM3, r2 at the RNG; r3 is 4, and Z is set.
 SET_UP = """

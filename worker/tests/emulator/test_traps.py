@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from maskbench_core.profiles import load_profile
+from maskbench_core.chips.profiles import load_profile
 from maskbench_worker.emulator.machine import Machine
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError

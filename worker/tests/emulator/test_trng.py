@@ -2,7 +2,7 @@
 
 import pytest
 
-from maskbench_core.profiles import load_profile
+from maskbench_core.chips.profiles import load_profile
 from maskbench_worker.emulator.machine import Machine
 from maskbench_worker.failure import RunFailedError
 

@@ -5,8 +5,8 @@ import io
 import numpy as np
 import pytest
 
-from maskbench_core.config import parse_config
-from maskbench_core.sweep import expand
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
 #: r0 points at the shares and r1 at the generator, r4 and r5 are public, and r2, r3, r6 and r7 are free.

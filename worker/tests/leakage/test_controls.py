@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from maskbench_core.leakage import MODELS
+from maskbench_core.analyses.leakage.report import MODELS
 
 #: Both shares, in r2 and r3, by loads that a public one separates.
 BOTH = "ldr r2, [r0]; ldr r4, [r0, #32]; ldr r3, [r0, #4];"

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from maskbench_core import leakage_cost
+from maskbench_core.analyses.leakage import cost
+from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.errors import BadInputError
-from maskbench_core.leakage_badges import Badge
 
 #: At three shares: two of them meet on the load bus, and the third follows `gap` instructions later.
 PAIR = "ldr r2, [r0]; ldr r3, [r0, #4]; ldr r4, [r0, #32]; .rept {gap}; nop; .endr; ldr r6, [r0, #8]"
@@ -81,7 +81,7 @@ def test_all_pairs_of_a_short_call_are_tested_from_three_shares(probe_assembly, 
 
 
 def test_second_order_yields_to_the_time_limit_unless_it_was_asked_for(probe_assembly, monkeypatch):
-    monkeypatch.setattr(leakage_cost, "_PAIR_NS", 1e9)
+    monkeypatch.setattr(cost, "_PAIR_NS", 1e9)
     probed = probe_assembly(PAIR.format(gap=0), {"shares": 3})
     assert (probed.verdict, probed.report.test.test_order, probed.result.partial) == ("none_found", 1, True)
     assert probed.result.covers.endswith("it left out pairs.")
@@ -152,7 +152,7 @@ def test_a_leak_under_a_plain_label_is_named_by_it(run_bench, toolchain):
 def test_the_most_traces_that_are_summed_in_whole_numbers_agree_with_floats(probe_assembly, monkeypatch):
     """Weights of 0 and 32 have the largest fourth powers."""
     extremes = "ldr r2, [r0]; asrs r2, r2, #31; mvns r3, r4"
-    traces = leakage_cost._MOST_TRACES_IN_WHOLE_NUMBERS
+    traces = cost._MOST_TRACES_IN_WHOLE_NUMBERS
     whole = probe_assembly(extremes, traces=traces, fixed="zero")
-    monkeypatch.setattr(leakage_cost, "_MOST_TRACES_IN_WHOLE_NUMBERS", 0)
+    monkeypatch.setattr(cost, "_MOST_TRACES_IN_WHOLE_NUMBERS", 0)
     assert whole.artifacts == probe_assembly(extremes, traces=traces, fixed="zero").artifacts

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maskbench_core import leakage_cost
-from maskbench_core.leakage import MODELS
-from maskbench_worker.leakage import abi, passes, statistics
+from maskbench_core.analyses.leakage import cost
+from maskbench_core.analyses.leakage.report import MODELS
+from maskbench_worker.analyses.leakage import abi, passes, statistics
 
 #: Shares, masks, a leak, a constant, and a lopsided product.
 MIXED = """
@@ -121,7 +121,7 @@ def test_the_classes_are_interleaved(paired):
 
 
 def test_many_small_passes_find_what_one_does(probe_assembly, paired, monkeypatch):
-    monkeypatch.setitem(leakage_cost._SAMPLES_PER_PASS, 6, 17)
+    monkeypatch.setitem(cost._SAMPLES_PER_PASS, 6, 17)
     monkeypatch.setattr(passes, "PAIRS_PER_PASS", 100)
     whole, in_parts = paired[0], probe_assembly(MIXED, traces=TRACES, test_order=3, window=4)
     assert in_parts.artifacts["t-trace.json"] == whole.artifacts["t-trace.json"]

@@ -3,7 +3,7 @@
 import pytest
 
 from maskbench_core.errors import BadInputError
-from maskbench_worker.leakage.tracer import Tracer
+from maskbench_worker.analyses.leakage.tracer import Tracer
 
 SECRET, SHARE = "mb_barrier(x[0][0] ^ x[1][0])", "x[0][0]"
 #: What each kind of instruction does with a value.

@@ -2,12 +2,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from maskbench_core.bindings import resolve, with_defaults
-from maskbench_core.catalogue import load_catalogue
-from maskbench_core.hardware import in_hardware
-from maskbench_core.workload import load_workload
-from maskbench_worker.rtl import checking
-from maskbench_worker.rtl.design import Design, build
+from maskbench_core.catalogue.bindings import resolve, with_defaults
+from maskbench_core.catalogue.circuits import in_hardware
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.workloads.workload import load_workload
+from maskbench_worker.targets.rtl import checking
+from maskbench_worker.targets.rtl.design import Design, build
 
 
 @dataclass

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maskbench_worker.rtl import moments, toggles
-from maskbench_worker.rtl.simulation import Simulator, from_planes
+from maskbench_worker.analyses.leakage.hardware import moments, toggles
+from maskbench_worker.targets.rtl.simulation import Simulator, from_planes
 
 
 @pytest.mark.parametrize("family", ["a2b", "b2a"])

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.rtl import checking, protection, synthesis, verilog, yosys
+from maskbench_worker.targets.rtl import checking, protection, synthesis, verilog, yosys
 
 CARRY_SAVE = "lzp24-carry-save"
 

@@ -6,10 +6,10 @@ from maskbench_backend.api.dependencies import Caller, RowId, TheService, scoped
 from maskbench_backend.api.problems import problems
 from maskbench_backend.models import Board, Job
 from maskbench_backend.services import boards, jobs, submission
-from maskbench_core.calibration import Calibration, CalibrationRequest, calibration_config
-from maskbench_core.profiles import load_profile
-from maskbench_core.protocol import API_PREFIX, RandomId
-from maskbench_core.sweep import expand
+from maskbench_core.chips.profiles import load_profile
+from maskbench_core.records.messages import API_PREFIX, RandomId
+from maskbench_core.sweeps.calibration import Calibration, CalibrationRequest, calibration_config
+from maskbench_core.sweeps.expansion import expand
 
 reading = scoped_router("read", "boards")
 submitting = scoped_router("submit", "boards")

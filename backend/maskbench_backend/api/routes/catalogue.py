@@ -7,11 +7,11 @@ from maskbench_backend.api.problems import problems
 from maskbench_backend.api.routes.runs import media
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.services import configs
-from maskbench_core.catalogue import Catalogue, load_catalogue
-from maskbench_core.config import Config
+from maskbench_core.catalogue.loading import Catalogue, load_catalogue
+from maskbench_core.chips.profiles import Profile, load_profile, profile_names, profile_source
 from maskbench_core.errors import unknown
 from maskbench_core.model import Record
-from maskbench_core.profiles import Profile, load_profile, profile_names, profile_source
+from maskbench_core.sweeps.config import Config
 
 reading = scoped_router("read", "catalogue")
 

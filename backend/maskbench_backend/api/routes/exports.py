@@ -20,10 +20,10 @@ from maskbench_backend.reports.model import (
 )
 from maskbench_backend.reports.tables import write_table
 from maskbench_backend.services import bundles, libraries, reports
-from maskbench_core.bundles import write_bundle
-from maskbench_core.config import parse_config
 from maskbench_core.errors import BadInputError
-from maskbench_core.library import LibraryOptions
+from maskbench_core.sweeps.bundles import write_bundle
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.library import LibraryOptions
 
 reading = scoped_router("read", "exports")
 _FILES = media("The file", *MEDIA_TYPES.values())

@@ -31,11 +31,11 @@ from maskbench_backend.models import (
     RunState,
 )
 from maskbench_backend.services import jobs, runs, submission, tokens
-from maskbench_core.config import Config
-from maskbench_core.limits import MAX_RUNS
-from maskbench_core.protocol import API_PREFIX
-from maskbench_core.results import Status
-from maskbench_core.sweep import expand
+from maskbench_core.reading.limits import MAX_RUNS
+from maskbench_core.records.messages import API_PREFIX
+from maskbench_core.records.results import Status
+from maskbench_core.sweeps.config import Config
+from maskbench_core.sweeps.expansion import expand
 
 _POLL_SECONDS = 0.2
 

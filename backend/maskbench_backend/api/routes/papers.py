@@ -8,7 +8,7 @@ from maskbench_backend.api.dependencies import RowId, TheService, scoped_router
 from maskbench_backend.api.problems import problems
 from maskbench_backend.models import ResultFilter
 from maskbench_backend.services import papers, runs
-from maskbench_core.published import PublishedFigure, published_for
+from maskbench_core.papers.published import PublishedFigure, published_for
 
 reading = scoped_router("read", "papers")
 

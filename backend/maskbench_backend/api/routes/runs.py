@@ -9,8 +9,8 @@ from maskbench_backend.api.dependencies import RowId, TheService, scoped_router
 from maskbench_backend.api.problems import problems
 from maskbench_backend.models import Run
 from maskbench_backend.services import listings, runs
-from maskbench_core.leakage import T_TRACE_ARTIFACT, TTrace
-from maskbench_core.profiling import PROFILE_ARTIFACT, Listing, RunProfile
+from maskbench_core.analyses.leakage.report import T_TRACE_ARTIFACT, TTrace
+from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, Listing, RunProfile
 
 reading = scoped_router("read", "runs")
 

@@ -10,7 +10,7 @@ from maskbench_backend.api.problems import Refusal, problems
 from maskbench_backend.api.routes.runs import media
 from maskbench_backend.models import Health, Pruned, Session, Token
 from maskbench_backend.services import health, metrics, pruning, tokens
-from maskbench_core.protocol import API_PREFIX
+from maskbench_core.records.messages import API_PREFIX
 
 _SESSION_SECONDS = 30 * 24 * 3600
 

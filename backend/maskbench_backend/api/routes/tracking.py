@@ -24,9 +24,9 @@ from maskbench_backend.tracking.models import (
     Series,
 )
 from maskbench_backend.tracking.webhooks import Delivery
-from maskbench_core.tracking.attribution import CallDifference
-from maskbench_core.tracking.budgets import Metric
-from maskbench_core.tracking.comparison import CommitComparison
+from maskbench_core.sweeps.budgets import Metric
+from maskbench_core.verdicts.attribution import CallDifference
+from maskbench_core.verdicts.comparison import CommitComparison
 
 public = APIRouter(tags=["tracking"])
 reading = scoped_router("read", "tracking")

@@ -10,7 +10,7 @@ from maskbench_backend.api.routes.runs import media
 from maskbench_backend.models import Worker
 from maskbench_backend.services import workers
 from maskbench_backend.services.leases import RunQueue
-from maskbench_core.protocol import (
+from maskbench_core.records.messages import (
     Claim,
     ClaimRequest,
     Lease,
@@ -21,7 +21,7 @@ from maskbench_core.protocol import (
     Standing,
     Welcome,
 )
-from maskbench_core.results import Outcome
+from maskbench_core.records.results import Outcome
 
 reading = scoped_router("read", "workers")
 working = scoped_router("worker", "workers")

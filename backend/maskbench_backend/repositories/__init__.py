@@ -1,0 +1,1 @@
+"""Git: reading commits, keeping clones, and turning a commit into a sweep."""

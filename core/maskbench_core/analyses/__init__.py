@@ -1,0 +1,1 @@
+"""Judgements of an image beside its cost, and where its cycles went."""

@@ -1,0 +1,1 @@
+"""The leakage test: its options, cost, report and badge."""

@@ -1,0 +1,1 @@
+"""Families and variants: their manifests, bindings, formulas and circuits, and users' own."""

@@ -1,0 +1,1 @@
+"""Chips as data, and the boards that carry them."""

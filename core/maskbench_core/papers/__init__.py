@@ -1,0 +1,1 @@
+"""The papers' tables, and which results answer to their rows."""

@@ -1,0 +1,181 @@
+"""The papers' tables, and which of their figures a result may be compared with."""
+
+import csv
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from maskbench_core.catalogue.bindings import resolve, with_defaults
+from maskbench_core.catalogue.circuits import in_hardware
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.errors import MaskbenchError
+from maskbench_core.model import Document, Record
+from maskbench_core.reading.values import Params
+from maskbench_core.records.results import Result
+
+DATA = Path(__file__).parent
+
+
+class PublishedRow(Record):
+    """One cell of a table. Columns that do not apply are empty."""
+
+    source: str
+    table: str
+    subject: str
+    variant: str
+    component: str
+    bits: str
+    shares: str
+    batch: str
+    metric: str
+    value: float
+    unit: str
+    platform: str
+    randomness_source: str
+    compiler: str
+    note: str
+
+
+class PublishedFigure(Record):
+    """A paper's figure for the same work as a result."""
+
+    provenance: Literal["published"] = "published"
+    #: The field of the result that it compares with.
+    metric: str
+    value: float
+    #: The result's value over the paper's.
+    ratio: float
+    source: str
+    table: str
+    citation: str
+    platform: str
+    randomness_source: str
+    compiler: str
+    note: str
+    #: How the paper's set-up departs from the result's.
+    differences: list[str]
+
+
+class _Platform(Document):
+    profiles: list[str]
+
+
+class _Randomness(Document):
+    rngs: list[str]
+    differs: str | None = None
+
+
+class Match(Document):
+    rows: dict[str, str | list[str]]
+    family: str
+    variants: dict[str, str]
+    #: Whether the rows are of hardware, which only the rtl target compares with.
+    hardware: bool = False
+    params: Params = {}
+    params_from_row: list[str] = []
+    bindings: dict[str, str] = {}
+    papers_bindings: dict[str, str] = {}
+    differs: str | None = None
+
+    def selects(self, row: PublishedRow) -> bool:
+        wanted = {key: [value] if isinstance(value, str) else value for key, value in self.rows.items()}
+        return row.variant in self.variants and all(getattr(row, key) in wanted[key] for key in wanted)
+
+
+class Mapping(Document):
+    platforms: dict[str, _Platform]
+    randomness: dict[str, _Randomness]
+    match: list[Match]
+
+
+@cache
+def published_rows() -> list[PublishedRow]:
+    with (DATA / "published.csv").open(encoding="utf-8", newline="") as file:
+        return [PublishedRow.model_validate(row) for row in csv.DictReader(file)]
+
+
+@cache
+def mapping() -> Mapping:
+    return Mapping.model_validate(tomllib.loads((DATA / "published.toml").read_text(encoding="utf-8")))
+
+
+@cache
+def _candidates() -> dict[tuple[str, str, str], list[tuple[Match, PublishedRow]]]:
+    """By family, variant and shares."""
+    index: dict[tuple[str, str, str], list[tuple[Match, PublishedRow]]] = {}
+    for match in mapping().match:
+        for row in filter(match.selects, published_rows()):
+            index.setdefault((match.family, match.variants[row.variant], row.shares), []).append((match, row))
+    return index
+
+
+def published_for(result: Result) -> list[PublishedFigure]:
+    """The figures for the same algorithm on the same work. For cycles, the source of randomness counts."""
+    if result.status != "ok":
+        return []
+    return [
+        _figure(result, match, row)
+        for match, row in _candidates().get((result.family, result.variant, str(result.shares)), [])
+        if _is_same_work(result, match, row)
+    ]
+
+
+def _is_same_work(result: Result, match: Match, row: PublishedRow) -> bool:
+    params = match.params | {name: int(getattr(row, name)) for name in match.params_from_row}
+    randomness = mapping().randomness.get(row.randomness_source)
+    return (
+        getattr(result, row.metric, None) is not None
+        and match.hardware == (result.target == "rtl")
+        and params.items() <= result.params.items()
+        and match.bindings.items() <= result.bindings.items()
+        and (row.metric != "cycles" or randomness is None or result.rng in randomness.rngs)
+    )
+
+
+@cache
+def _papers_bindings(
+    family: str,
+    variant: str,
+    shares: int,
+    params: tuple[tuple[str, int | str], ...],
+    hardware: bool,
+    **given: str,
+) -> dict[str, str] | None:
+    try:
+        catalogue = in_hardware(load_catalogue()) if hardware else load_catalogue()
+        completed = with_defaults(catalogue.family(family), dict(params))
+        return resolve(catalogue, family, variant, shares, completed, given).bindings()
+    except MaskbenchError:  # a stored result may outlive its variant
+        return None
+
+
+def _differences(result: Result, match: Match, row: PublishedRow) -> Iterator[str | None]:
+    yield match.differs
+    given = match.bindings | match.papers_bindings
+    expected = _papers_bindings(
+        result.family, result.variant, result.shares, tuple(result.params.items()), match.hardware, **given
+    )
+    if expected is not None and (rebound := result.bindings.items() - expected.items()):
+        yield f"the paper does not use {', '.join(f'{key}={name}' for key, name in sorted(rebound))}"
+    if row.metric == "cycles":
+        if result.profile not in mapping().platforms[row.platform].profiles:
+            yield f"another platform: the paper used {row.platform}, and this run {result.profile}"
+        if randomness := mapping().randomness.get(row.randomness_source):
+            yield randomness.differs
+
+
+@cache
+def _citation(source: str) -> str:
+    work = load_catalogue().bibliography[source]
+    return f"{work.authors}. {work.title}. {work.venue}"
+
+
+def _figure(result: Result, match: Match, row: PublishedRow) -> PublishedFigure:
+    return PublishedFigure(
+        **row.model_dump(include=set(PublishedFigure.model_fields)),
+        ratio=getattr(result, row.metric) / row.value,
+        citation=_citation(row.source),
+        differences=[text for text in _differences(result, match, row) if text],
+    )

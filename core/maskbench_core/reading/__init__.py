@@ -1,0 +1,1 @@
+"""Users' input: text, values, limits, flags and the names of their files."""

@@ -1,0 +1,107 @@
+"""What to run: one case in one environment."""
+
+import hashlib
+import json
+from typing import Literal
+
+from maskbench_core.analyses.leakage.report import AskedTest
+from maskbench_core.model import Record
+from maskbench_core.reading.values import Params
+
+ToolchainName = Literal["gcc", "clang"]
+TargetName = Literal["emulator", "board", "rtl"]
+#: The `family` of runs that are not in the catalogue.
+FUNCTION_FAMILY = "function"
+ELF_FAMILY = "elf"
+
+
+class Secret(Record):
+    """`uint32_t symbol[NSHARES][words]` in the user's code, filled with fresh shares."""
+
+    symbol: str
+    masking: Literal["boolean", "arithmetic"] = "boolean"
+    words: int = 1
+    modulus: int | None = None
+
+
+class OwnCode(Record):
+    """The user's own `int function(void)`. Paths are keys of `RunSpec.files`."""
+
+    function: str
+    sources: list[str]
+    includes: list[str] = []
+    defines: dict[str, str] = {}
+    secrets: list[Secret] = []
+
+
+class Prebuilt(Record):
+    """The user's own ELF: booted, or entered at `call`. `file` is a key of `RunSpec.files`."""
+
+    file: str
+    call: str | None = None
+
+
+class RunAxes(Record):
+    """The fields that a spec and its result share."""
+
+    family: str
+    variant: str
+    shares: int
+    #: Always `shares - 1`.
+    order: int
+    params: Params = {}
+    #: Resolved: `family` where every caller gets the same variant, else `caller.family`.
+    bindings: dict[str, str] = {}
+    #: Changes when the family's inputs or harness change what is measured.
+    workload: int = 1
+    profile: str
+    #: One of `NAMED_RNGS`, or cycles per word in decimal.
+    rng: str
+    target: TargetName = "emulator"
+    #: None leaves the choice to the worker; a result names the one used.
+    toolchain: ToolchainName | None = None
+    #: Compiler flags that the user may choose, such as `-O2`.
+    flags: list[str] = []
+    seed: int = 1
+    #: The notion that the variant claims with these bindings, or None if it has no claim.
+    claim: str | None = None
+    #: Why there is no claim.
+    claim_note: str | None = None
+    hardened: bool = False
+    #: The user's files or defines that tell this run from others of its job with the same names.
+    origin: str | None = None
+
+
+class RunSpec(RunAxes):
+    """Everything a worker needs for one run, besides the contents of `files`."""
+
+    #: Why this combination cannot run. Such a run is reported, not executed.
+    unsupported: str | None = None
+    max_cycles: int | None = None
+    #: On a board, how often the call is timed. None for the default.
+    repeats: int | None = None
+    #: The user's files, from name to SHA-256.
+    files: dict[str, str] = {}
+    #: Keys of `files`.
+    profile_file: str | None = None
+    vectors: str | None = None
+    own_code: OwnCode | None = None
+    prebuilt: Prebuilt | None = None
+    leakage: AskedTest | None = None
+    #: Folders among `files`: the user's variants that this run calls, and a tree in place of our firmware.
+    variant_folders: list[str] = []
+    firmware: str | None = None
+    #: Measures a commit: an image that has been run is not run again, and plots leave the result out.
+    tracked: bool = False
+    #: On the rtl target, whether Yosys gives the area too.
+    synthesis: bool = True
+
+    @property
+    def brings_code(self) -> bool:
+        """Whether the compiler reads files of the user's."""
+        return self.target != "rtl" and bool(self.own_code or self.variant_folders or self.firmware)
+
+    def digest(self) -> str:
+        """Equal for equal specs. Defaults are left out, so that a new field changes no digest."""
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,140 @@
+"""How much each metric of each case may change. docs/tracking.md describes the keys."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from fractions import Fraction
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+
+from pydantic import BeforeValidator, model_validator
+
+from maskbench_core.catalogue.circuits import HardwareMetric
+from maskbench_core.errors import unknown
+from maskbench_core.model import Document, key_error
+from maskbench_core.reading import values
+from maskbench_core.reading.limits import MAX_SHARES
+from maskbench_core.records.specs import RunAxes
+
+Metric = Literal[
+    "cycles", "random_bytes", "stack_bytes", "code_bytes", "static_ram_bytes", "instructions", HardwareMetric
+]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+#: Without a budget these may not rise, and the others are only reported.
+GATED_METRICS: tuple[Metric, ...] = (*METRICS[:4], "latency", "random_bits", "flip_flops", "luts")
+#: Without a budget these may not drop either.
+RANDOMNESS_METRICS: tuple[Metric, ...] = ("random_bytes", "random_bits")
+ANY = "any"
+_SHORT_NAMES = {
+    "randomness": "random_bytes",
+    "random": "random_bytes",
+    "stack": "stack_bytes",
+    "code": "code_bytes",
+    "ram": "static_ram_bytes",
+}
+
+
+def _metrics(value: Any) -> list[str]:
+    names = [_SHORT_NAMES.get(name, name.replace("-", "_")) for name in values.names(value)]
+    for name in names:
+        if name not in METRICS:
+            raise ValueError(unknown("metric", name, METRICS))
+    return names
+
+
+def _allowance(value: Any) -> str:
+    """A count, a percentage or `any`, in one spelling."""
+    text = re.sub(r"\s", "", str(value)).lower().removeprefix("+")
+    if text == ANY:
+        return ANY
+    if re.fullmatch(r"\d{1,6}([.,]\d{1,6})?%", text):
+        return values.decimal(text)
+    try:
+        return str(values.integer(text if isinstance(value, str) else value))
+    except ValueError:
+        raise ValueError(
+            f'{text[:40]!r} is not a count such as 1000, a share such as "2%", or "any"'
+        ) from None
+
+
+def _loosely(parse: Any) -> BeforeValidator:
+    return BeforeValidator(parse, json_schema_input_type=int | str | list[int | str])
+
+
+Allowance = Annotated[str, BeforeValidator(_allowance, json_schema_input_type=int | str)]
+Patterns = Annotated[list[str], _loosely(values.names)]
+ParameterName = Annotated[str, BeforeValidator(values.parameter_name)]
+
+
+class Budget(Document):
+    """Applies to the cases that match all of its filters."""
+
+    key_synonyms: ClassVar[dict[str, str]] = {
+        "metrics": "metric",
+        "variants": "variant",
+        "function": "variant",
+    }
+
+    metric: Annotated[list[Metric], _loosely(_metrics)] = list(GATED_METRICS)
+    family: Patterns | None = None
+    variant: Patterns | None = None
+    shares: Annotated[list[int], _loosely(lambda value: values.integers(value, 1, MAX_SHARES))] | None = None
+    profile: Patterns | None = None
+    params: dict[ParameterName, Annotated[list[int | str], _loosely(values.parameter_values)]] = {}
+
+    rise: Allowance | None = None
+    drop: Allowance | None = None
+    drift: Allowance | None = None
+    limit: Annotated[int, BeforeValidator(values.integer, json_schema_input_type=int | str)] | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if (self.rise, self.drop, self.drift, self.limit) == (None,) * 4:
+            raise key_error("rise", "give at least one of rise, drop, drift and limit")
+        if self.limit is not None and len(self.metric) != 1:
+            raise key_error("metric", "a limit is in the unit of one metric, so name that one")
+        return self
+
+    def covers(self, case: RunAxes) -> bool:
+        names = ((self.family, case.family), (self.variant, case.variant), (self.profile, case.profile))
+        return (
+            all(
+                patterns is None or any(fnmatchcase(values.name(name), pattern) for pattern in patterns)
+                for patterns, name in names
+            )
+            and (self.shares is None or case.shares in self.shares)
+            and all(case.params.get(name) in wanted for name, wanted in self.params.items())
+        )
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The budgets of one metric of one case, taken together."""
+
+    rise: str
+    drop: str
+    drift: str
+    limit: int | None = None
+
+
+def rule_for(budgets: Sequence[Budget], case: RunAxes, metric: Metric) -> Rule:
+    """A later budget wins, key by key. A limit or a drift alone lifts the default of no rise."""
+    given: dict[str, Any] = {}
+    for budget in budgets:
+        if metric in budget.metric and budget.covers(case):
+            given |= budget.model_dump(include={"rise", "drop", "drift", "limit"}, exclude_none=True)
+    is_strict = metric in GATED_METRICS and not given.keys() & {"limit", "drift"}
+    rise = given.get("rise", "0" if is_strict else ANY)
+    return replace(Rule(rise, drop="0" if metric in RANDOMNESS_METRICS else ANY, drift=rise), **given)
+
+
+def allowed(allowance: str, base: int) -> Fraction | float:
+    """In the metric's unit."""
+    if allowance == ANY:
+        return math.inf
+    return Fraction(allowance[:-1]) * base / 100 if allowance.endswith("%") else Fraction(allowance)
+
+
+def exceeds(change: int, allowance: str, base: int) -> bool:
+    return change > allowed(allowance, base)

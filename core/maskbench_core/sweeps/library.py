@@ -1,0 +1,58 @@
+"""What may be chosen when a case is exported as a C library."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from maskbench_core.catalogue.manifests import Family
+from maskbench_core.errors import BadInputError
+from maskbench_core.model import Record
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.workloads.kem.workload import DEGREE
+
+DEFAULT_PREFIX = "mb"
+
+
+def _prefix(text: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", text):
+        raise ValueError("must be up to 32 small letters, digits and underscores, starting with a letter")
+    return text.rstrip("_")
+
+
+class LibraryOptions(Record):
+    prefix: Annotated[
+        str,
+        AfterValidator(_prefix),
+        Field(description="Starts every symbol, so that two libraries can be linked"),
+    ] = DEFAULT_PREFIX
+    masks: Annotated[
+        Literal["hook", "trng"],
+        Field(description="`hook` calls a function of yours; `trng` polls the STM32's generator inline"),
+    ] = "hook"
+
+
+def masked_key_bytes(family: Family, shares: int) -> int:
+    """The size of a KEM's mb_kem_key: 16-bit shares of the secret vector, the public key, its hash and z."""
+    scope = family.scope(shares, {})
+    return 2 * DEGREE * int(scope["rank"]) * shares + int(scope["public_key_bytes"]) + 64
+
+
+def only_run(specs: Sequence[RunSpec]) -> RunSpec:
+    """A library is one case."""
+    if not (specs := [spec for spec in specs if spec.target != "rtl"]):
+        raise BadInputError(
+            "a library is firmware; `maskbench run --verilog` saves hardware", key="bench[1].target"
+        )
+    for axis in ("family", "variant", "shares", "params", "bindings", "flags", "toolchain", "profile"):
+        if len(seen := list(dict.fromkeys(str(getattr(spec, axis)) for spec in specs))) > 1:
+            key = "variants" if axis == "variant" else axis
+            raise BadInputError(
+                f"a library needs exactly one of: {', '.join(seen[:30])}", key=f"bench[1].{key}"
+            )
+    return specs[0]
+
+
+def folder_name(spec: RunSpec) -> str:
+    return f"{spec.family}-{spec.variant}-order{spec.order}"

@@ -1,1 +1,0 @@
-"""Comparing commits: git as data, budgets, verdicts and findings. It knows no database or worker."""

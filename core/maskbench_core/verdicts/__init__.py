@@ -1,0 +1,1 @@
+"""Comparing two measured commits, and the life of the findings that this raises."""

@@ -1,0 +1,1 @@
+"""What the host feeds to firmware, and how it checks the answers."""

@@ -1,0 +1,174 @@
+"""What a leakage test varies: secrets, dealt as fresh shares for many traces at once.
+
+Every array here has one row for each trace. A workload of another kind than those below offers
+`secrets(random) -> Secrets` itself.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from maskbench_core.analyses.leakage.report import FixedSecret
+from maskbench_core.catalogue.formulas import ceil_div
+from maskbench_core.records.specs import Secret
+from maskbench_core.workloads.elementwise import Elementwise
+from maskbench_core.workloads.kem.workload import DEGREE, KemWorkload
+from maskbench_core.workloads.sampling import BLOCK, Sampling
+from maskbench_core.workloads.sharings import WORD_BITS, Arithmetic, Boolean, Sharing, pack_words, sharing_of
+from maskbench_core.workloads.workload import Workload, WrongOutputError
+
+Values = NDArray[np.int64]
+#: Reads the bytes of a symbol.
+Reader = Callable[[str], NDArray[np.uint8]]
+WORD = Boolean(WORD_BITS)
+
+
+@dataclass(frozen=True)
+class Deal:
+    #: By symbol, in the firmware's layout and integer type.
+    shares: dict[str, NDArray[Any]]
+    #: Raises WrongOutputError.
+    check: Callable[[Reader], None] | None = None
+
+
+@dataclass(frozen=True)
+class Secrets:
+    #: The parts of the secret: how many values each has, and their modulus.
+    parts: Sequence[tuple[int, int]]
+    #: From the values of each part.
+    deal: Callable[[Sequence[Values], Generator], Deal]
+    #: The same in every trace, by symbol. Shares may replace the start of one.
+    public: dict[str, bytes] = field(default_factory=dict)
+    operation: str = "mb_op_run"
+    #: The values of each part that serve as the drawn secret, where a uniform one would show too little.
+    drawn: Sequence[Sequence[int]] | None = None
+
+    def draw(self, traces: int, generator: Generator) -> list[Values]:
+        return [generator.integers(modulus, size=(traces, count)) for count, modulus in self.parts]
+
+    def fixed_pair(self, fixed: FixedSecret, seed: int) -> tuple[list[Values], list[Values]]:
+        """One row each: the first class's secret, and that of a second class that is fixed too."""
+        generator = np.random.default_rng([seed, 0])
+
+        def other_than(known: list[Values]) -> list[Values]:
+            """Small secrets may well be drawn equal, and equal classes can show nothing."""
+            while True:
+                other = self.draw(1, generator)
+                if not all(map(np.array_equal, known, other)) or not any(part.size for part in other):
+                    return other
+
+        zero = [np.zeros((1, count), np.int64) for count, _ in self.parts]
+        drawn = [np.array([part]) for part in self.drawn] if self.drawn else other_than(zero)
+        first = zero if fixed == "zero" else drawn
+        return first, other_than(first)
+
+
+def mask(sharing: Sharing, values: Values, shares: int, generator: Generator) -> NDArray[np.uint32]:
+    """With one more axis, for the shares."""
+    masks = generator.integers(sharing.share_bound, size=(shares - 1, *values.shape))
+    # A sharing's arithmetic holds for arrays as it does for numbers.
+    completed: Any = sharing.complete(values, masks)  # type: ignore[arg-type]
+    return np.stack(completed, axis=-1, dtype=np.uint32, casting="unsafe")
+
+
+def unmask(sharing: Sharing, data: NDArray[np.uint8], shares: int) -> Values:
+    """Of words whose shares lie side by side."""
+    words = data.view("<u4").reshape(len(data), -1, shares).astype(np.int64)
+    return np.asarray(sharing.unmask(np.moveaxis(words, -1, 0)))  # type: ignore[arg-type]
+
+
+def expect(what: str, actual: NDArray[Any], expected: Any) -> None:
+    if (wrong := actual != expected).any():
+        at = tuple(np.argwhere(wrong)[0])
+        wanted = np.broadcast_to(expected, actual.shape)[at]
+        raise WrongOutputError(f"{what} {at[-1]} is {actual[at]:#x}, not {wanted:#x}")
+
+
+def _of_elementwise(workload: Elementwise) -> Secrets:
+    shares, inputs = workload.case.shares, workload.inputs
+    expected = np.frompyfunc(workload.expected, len(inputs), 1)
+
+    def deal(parts: Sequence[Values], generator: Generator) -> Deal:
+        def check(read: Reader) -> None:
+            output = unmask(workload.output, read(workload.output_symbol), shares)
+            expect("the unmasked value", output, expected(*parts).astype(np.int64))
+
+        dealt = zip(inputs.items(), parts, strict=True)
+        return Deal({name: mask(each, values, shares, generator) for (name, each), values in dealt}, check)
+
+    return Secrets([(workload.case.number("batch"), each.modulus) for each in inputs.values()], deal)
+
+
+def _of_sampling(workload: Sampling) -> Secrets:
+    case, width = workload.case, workload.width
+    batch, output = case.number("batch"), Arithmetic(case.number("modulus"))
+    coefficients = np.array([workload.expected(bits) % output.modulus for bits in range(1 << width)])
+
+    def deal(parts: Sequence[Values], generator: Generator) -> Deal:
+        def check(read: Reader) -> None:
+            bits = np.unpackbits(parts[0].astype("<u4").view(np.uint8), axis=1, bitorder="little")
+            fields = bits.reshape(len(bits), -1, width)[:, :batch] @ (1 << np.arange(width))
+            expect("coefficient", unmask(output, read("mb_z"), case.shares)[:, :batch], coefficients[fields])
+
+        return Deal({"mb_x": mask(WORD, parts[0], case.shares, generator)}, check)
+
+    return Secrets([(ceil_div(batch, BLOCK) * width, WORD.modulus)], deal)
+
+
+def _of_kem(workload: KemWorkload, random: Random) -> Secrets:
+    """The ciphertext is valid but for its last coefficient, so all traces give the same rejection key.
+
+    The drawn secret is the real key, under which the comparison matches up to its very last step.
+    """
+    exchange, shares, sharing = workload.exchange(random), workload.case.shares, Arithmetic(workload.modulus)
+    ciphertext = workload.altered(exchange.ciphertext, workload.coefficients + DEGREE - 1)
+    rejection_key = np.frombuffer(workload.scheme.decapsulate(exchange.secret_key, ciphertext), np.uint8)
+
+    def deal(parts: Sequence[Values], generator: Generator) -> Deal:
+        key = np.moveaxis(mask(sharing, parts[0], shares, generator), -1, 1).astype("<u2", order="C")
+
+        def check(read: Reader) -> None:
+            expect("of the rejection key, byte", read("mb_shared_key"), rejection_key)
+            refreshed = read("mb_key").view("<u2")[:, : key[0].size].reshape(key.shape)
+            expect("of the refreshed key, coefficient", refreshed.sum(axis=1) % sharing.modulus, parts[0])
+
+        return Deal({"mb_key": key}, check)
+
+    public = {
+        "mb_key": workload.masked_key(exchange.secret_key, random),
+        "mb_ciphertext": ciphertext,
+        "mb_size": pack_words([len(ciphertext)]),
+    }
+    real_key = [workload.secret_vector(exchange.secret_key)]
+    return Secrets([(workload.coefficients, workload.modulus)], deal, public, drawn=real_key)
+
+
+def of_own_code(function: str, declared: Sequence[Secret], shares: int) -> Secrets:
+    """The function judges its own output."""
+
+    def deal(parts: Sequence[Values], generator: Generator) -> Deal:
+        dealt = zip(declared, parts, strict=True)
+        return Deal(
+            {
+                secret.symbol: np.moveaxis(mask(sharing_of(secret), values, shares, generator), -1, 1)
+                for secret, values in dealt
+            }
+        )
+
+    return Secrets([(each.words, sharing_of(each).modulus) for each in declared], deal, operation=function)
+
+
+def of_workload(workload: Workload, random: Random) -> Secrets | None:
+    if own := getattr(workload, "secrets", None):
+        secrets: Secrets = own(random)
+        return secrets
+    if isinstance(workload, Elementwise):
+        return _of_elementwise(workload)
+    if isinstance(workload, Sampling):
+        return _of_sampling(workload)
+    return _of_kem(workload, random) if isinstance(workload, KemWorkload) else None

@@ -1,0 +1,1 @@
+"""The workload of every KEM, and its known answers."""

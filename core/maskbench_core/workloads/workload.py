@@ -1,0 +1,79 @@
+"""What a family's reference gives the worker: inputs for the firmware, and checks of its outputs."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from random import Random
+from types import ModuleType
+from typing import Protocol
+
+from maskbench_core.catalogue.manifests import Family
+from maskbench_core.reading.values import Params
+from maskbench_core.workloads.kem.vectors import KnownAnswer
+
+#: What every family's harness calls the operation whose cost is reported.
+MEASURED_OPERATION = "mb_op_run"
+
+#: Reads a symbol of the firmware.
+Reader = Callable[[str], bytes]
+
+
+class WrongOutputError(Exception):
+    """The firmware's output is not the reference's."""
+
+
+@dataclass(frozen=True)
+class Case:
+    shares: int
+    #: The parameters, and the family's constants.
+    params: Params
+    #: The user's, for a KEM.
+    known_answers: Sequence[KnownAnswer] = ()
+
+    def number(self, name: str) -> int:
+        return int(self.params[name])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One call of an `int operation(void)` of the harness, which returns `returns`."""
+
+    label: str
+    #: Bytes to write beforehand, by symbol.
+    inputs: dict[str, bytes] = field(default_factory=dict)
+    #: Raises WrongOutputError.
+    check: Callable[[Reader], None] | None = None
+    operation: str = MEASURED_OPERATION
+    returns: int = 0
+    #: For a check whose cycles are reported too: the field that takes their median.
+    metric: str | None = None
+
+
+class Workload(Protocol):
+    def measured(self, random: Random) -> Trial:
+        """The call whose cost is reported."""
+
+    def checks(self, random: Random, exhaustive: bool) -> Iterable[Trial]:
+        """Further calls that must be right. Tests ask for the `exhaustive` ones too."""
+
+
+def load_workload(
+    family: Family, shares: int, params: Params, known_answers: Sequence[KnownAnswer] = ()
+) -> Workload:
+    path = (family.folder / family.reference).resolve()
+    workload: Workload = _module(path, path.read_bytes()).workload(
+        Case(shares, family.constants_for(params) | params, known_answers)
+    )
+    return workload
+
+
+@cache
+def _module(path: Path, source: bytes) -> ModuleType:
+    """Not imported: Python takes its bytecode for current after an edit that keeps the size and second."""
+    name = f"maskbench_references.{path.stem}"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    exec(compile(source, path, "exec"), module.__dict__)
+    return module

@@ -1,0 +1,1 @@
+"""What judges a subject once a target has measured it."""

@@ -1,0 +1,171 @@
+"""From a built and checked image to its leakage verdict."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from maskbench_core.analyses.leakage.cost import estimate_seconds, settle, why_refused
+from maskbench_core.analyses.leakage.report import (
+    LEAKAGE_VERSION,
+    T_TRACE_ARTIFACT,
+    TRACES_ARTIFACT,
+    AskedTest,
+    FixedSecret,
+    LeakageReport,
+    LeakageTest,
+    TTrace,
+)
+from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.workloads import dealing
+from maskbench_host.cores import usable_cores
+from maskbench_worker.analyses.leakage import abi, reach, timing
+from maskbench_worker.analyses.leakage.agreement import Witness
+from maskbench_worker.analyses.leakage.campaign import Campaign
+from maskbench_worker.analyses.leakage.export import export_traces
+from maskbench_worker.analyses.leakage.places import Places
+from maskbench_worker.analyses.leakage.simulation import CannotAssessError, NewSiteError, Simulation
+from maskbench_worker.image.elf import Image
+from maskbench_worker.subject import Subject, cycle_limit
+
+#: Each thread has its own lanes of RAM, so this bounds the memory.
+_MOST_THREADS = 16
+
+
+def assess(
+    spec: RunSpec,
+    asked: AskedTest,
+    subject: Subject,
+    image: Image,
+    profile: Profile,
+    artifacts: dict[str, bytes],
+) -> dict[str, Any]:
+    """The leakage fields of the result. It adds to the run's `artifacts`."""
+    started = time.process_time()
+    try:
+        with simulation_of(spec, asked.at(1, 0), subject, image, profile) as simulation:
+            campaigns, exported = _completed(simulation, asked, spec.shares)
+    except CannotAssessError as error:
+        return {"error": str(error)}
+    profiled = RunProfile.model_validate_json(artifacts[PROFILE_ARTIFACT])
+    places, test = Places(image, profiled.instructions.addresses), simulation.test
+    traced, untraced = profiled.split_by(_address_of(image, test.within)) if test.within else ([], [])
+    leaks, threshold = campaigns[0].leaks, campaigns[0].threshold
+    for campaign in campaigns[1:]:
+        leaks.merge(campaign.leaks)
+    varying = timing.gravest(
+        dependence
+        for each in campaigns
+        for dependence in timing.dependences(each.timing, each.fresh_timing, threshold, test.traces, places)
+    )
+    on_secret = [each for each in varying if each.depends_on == "secret"]
+    reads = {name: np.any([each.reads[name] for each in campaigns], axis=0) for name in campaigns[0].reads}
+    if not (leaks or on_secret):
+        doubts = [timing.why_unaligned(each.timing, places) for each in campaigns]
+        if reason := next(filter(None, [reach.why_blind(spec, simulation, reads), *doubts]), None):
+            return {"error": reason}
+    curves = [each.curves.listed(each.fixed) for each in campaigns]
+    trace = TTrace.of(curves, campaigns[0].curves.stride, threshold)
+    artifacts[T_TRACE_ARTIFACT] = trace.model_dump_json().encode()
+    peaks = [each.curves.max_t_by_model() for each in campaigns]
+    if exported:
+        artifacts[TRACES_ARTIFACT] = exported
+    report = LeakageReport(
+        version=LEAKAGE_VERSION,
+        test=test,
+        instructions=simulation.shape.steps,
+        samples=simulation.shape.samples,
+        tests=campaigns[0].tests,
+        max_t_by_model={model: max(each[model] for each in peaks) for model in test.models},
+        leaks=leaks.listed(places),
+        leak_count=len(leaks),
+        leaking=leaks.leaking(places) + sorted({f"{each.function or '?'}/{each.kind}" for each in on_secret}),
+        leaking_in_pairs=sorted({*leaks.leaking(places)} - {*leaks.leaking(places, alone=True)}),
+        traced_functions=traced,
+        untraced_functions=untraced,
+        unconfirmed=leaks.unconfirmed,
+        timing=varying,
+        read_in_part=reach.read_in_part(spec, reads),
+        processor_seconds=round(time.process_time() - started, 2),
+    )
+    return {
+        "verdict": "leak" if leaks or on_secret else "none_found",
+        "max_t": max([campaigns[0].curves.max_t, *(abs(each.t) for each in on_secret)]),
+        "threshold": threshold,
+        "traces": test.traces,
+        "leakage": report,
+    }
+
+
+@contextmanager
+def simulation_of(
+    spec: RunSpec, test: LeakageTest, subject: Subject, image: Image, profile: Profile
+) -> Iterator[Simulation]:
+    """One that the emulator has vouched for."""
+    if spec.own_code:
+        secrets = dealing.of_own_code(spec.own_code.function, spec.own_code.secrets, spec.shares)
+    elif found := dealing.of_workload(subject.workload, Random(f"leakage {spec.seed}")):
+        secrets = found
+    else:
+        raise CannotAssessError(f"the reference of {spec.family} does not say what its secrets are")
+    entry = image.symbols[secrets.operation].address
+    with Witness(image, profile, entry, cycle_limit(spec)) as witness:
+        start = witness.boot(secrets.public)
+        traced_entry = _address_of(image, test.within) if test.within else entry
+        call = abi.Call(tuple(start.registers), entry, traced_entry, spec.rng == "zero", cycle_limit(spec))
+        threads = min(usable_cores(), _MOST_THREADS)
+        with Simulation(image, start, call, secrets, test, seed=spec.seed, threads=threads) as simulation:
+            witness.vouch_for(simulation)
+            witness.close()
+            yield simulation
+
+
+def _address_of(image: Image, name: str) -> int:
+    """A gadget's interface is found under its bound name too: `mb_and` for `mb_and__isw`."""
+    functions = {symbol.name: symbol.address for symbol in image.all_symbols if symbol.is_code}
+    bound = [each for each in functions if each.startswith((f"{name}__", f"{name}."))]
+    if name not in functions and len(bound) != 1:
+        message = (
+            f"{unknown('function', name, bound or functions)}; one that is inlined cannot be traced apart"
+        )
+        raise BadInputError(message, key="leakage.within")
+    return functions[name if name in functions else bound[0]]
+
+
+def _completed(simulation: Simulation, asked: AskedTest, shares: int) -> tuple[list[Campaign], bytes | None]:
+    """The one with the largest t first. Starts again if a rare branch, as on a rejected mask, shows late."""
+    while True:
+        simulation.learn_shape()
+        simulation.test = _affordable(asked, shares, simulation.shape)
+        try:
+            campaigns = [_campaign(simulation, fixed) for fixed in asked.fixed_secrets]
+            campaigns.sort(key=lambda each: -each.curves.max_t)
+            simulation.fixed = campaigns[0].fixed
+            return campaigns, export_traces(simulation) if asked.export else None
+        except NewSiteError:
+            continue
+
+
+def _affordable(asked: AskedTest, shares: int, shape: abi.Outcome) -> LeakageTest:
+    if not shape.samples:
+        cause = "has no sample under these models" if shape.steps else "is never called"
+        raise CannotAssessError(f"there is nothing to test: {asked.within or 'the operation'} {cause}")
+    seconds = partial(estimate_seconds, executed=shape.executed, traced=shape.steps, samples=shape.samples)
+    test = settle(asked, shares, shape.steps, seconds)
+    if reason := why_refused(test, seconds(test), shape.samples):
+        raise BadInputError(reason, key="leakage")
+    return test
+
+
+def _campaign(simulation: Simulation, fixed: FixedSecret) -> Campaign:
+    simulation.turn_to(fixed)
+    campaign = Campaign(simulation)
+    campaign.run()
+    return campaign

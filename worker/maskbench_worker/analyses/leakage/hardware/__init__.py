@@ -1,0 +1,1 @@
+"""The leakage test of a circuit."""

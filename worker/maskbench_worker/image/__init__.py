@@ -1,0 +1,1 @@
+"""Reading an ELF: symbols, source lines, sizes and disassembly."""

@@ -1,0 +1,1 @@
+"""What measures a subject: the emulator, a board or a netlist."""

@@ -1,0 +1,223 @@
+"""One run on a board: flash, self-test, time, check and survey, beside the emulator's numbers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from statistics import median_low
+from typing import Any
+
+from maskbench_core.analyses.profiling import Component, components
+from maskbench_core.chips.boards import DEFAULT_REPEATS
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.records.results import Modelled
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.workloads.workload import MEASURED_OPERATION
+from maskbench_worker.calls import WORD_BYTES, Measurement
+from maskbench_worker.emulator import MODEL_VERSION
+from maskbench_worker.emulator.session import EmulatorSession, StackOverflowError
+from maskbench_worker.failure import RunFailedError
+from maskbench_worker.image.elf import Image
+from maskbench_worker.subject import Subject, cycle_limit
+from maskbench_worker.targets.board.diagnosis import SurveyFullError
+from maskbench_worker.targets.board.firmware import Allowance, ChipResetError, Firmware, ImplausibleCountError
+from maskbench_worker.targets.board.link import open_link
+from maskbench_worker.targets.board.pyocd_targets import how_to_get_target
+from maskbench_worker.targets.board.self_test import self_test
+from maskbench_worker.targets.board.session import BoardSession
+from maskbench_worker.targets.board.survey import Survey
+from maskbench_worker.targets.trials import SEEDS, TrialRunner, median_random_bytes
+
+#: The model has never been out by more than a fifth. Beyond this factor, something else is going on.
+_PLAUSIBLE_FACTOR = 4
+#: What a board gets in any case, also for a call that never ends in the emulator.
+_LEAST_SECONDS = 2
+#: Between the timed call and the sum of its components.
+_NOTABLE_GAP, _UNUSABLE_GAP = 0.01, 0.05
+_NOTABLE_STACK_BYTES = 32
+_VIRTUAL = "a virtual probe leads to the emulator, so these numbers are modelled, not measured"
+
+Fields = dict[str, Any]
+
+
+@dataclass
+class _Forecast:
+    """What the emulator makes of the run."""
+
+    failure: RunFailedError | None = None
+    modelled: Modelled | None = None
+    #: The seed with the median cycles, which the board repeats.
+    seed: int = 0
+    #: The most cycles of any call, by operation.
+    longest: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+
+
+class _RecordingSession(EmulatorSession):
+    longest: dict[str, int]
+
+    def call(self, operation_symbol: str, **options: Any) -> Measurement:
+        measurement = super().call(operation_symbol, **options)
+        self.longest[operation_symbol] = max(self.longest[operation_symbol], measurement.cycles)
+        return measurement
+
+
+@dataclass
+class BoardRun:
+    spec: RunSpec
+    subject: Subject
+    image: Image
+    profile: Profile
+    #: Of the result, whatever its status. Filled in as they become known.
+    facts: Fields
+
+    def measure(self, probe: str, *, exhaustive: bool = False, surveyed: bool = True) -> Fields:
+        """The metrics. Raises BoardError if the board is at fault, and RunFailedError if the code is."""
+        self._forecast = forecast = self._make_forecast(exhaustive)
+        with self._flashed(probe) as firmware:
+            try:
+                timed, metrics = self._time(firmware, exhaustive)
+                metrics |= self._survey(firmware, timed) if surveyed else {}
+            except ChipResetError as error:
+                raise forecast.failure or error from None
+            except RunFailedError:
+                # Only a board that still works may blame the code.
+                firmware.check_flash()
+                self_test(firmware)
+                raise
+        if forecast.modelled:
+            if (unseen := forecast.modelled.stack_bytes - timed.stack_bytes) > _NOTABLE_STACK_BYTES:
+                self._note(
+                    f"the stack pointer goes {unseen:,} bytes below the deepest word written; "
+                    f"allow for the emulator's {forecast.modelled.stack_bytes:,} bytes of stack"
+                )
+            ratio = forecast.modelled.cycles / timed.cycles
+            return metrics | {"modelled": forecast.modelled, "model_error": round(ratio - 1, 6)}
+        self._note(f"no modelled numbers, because in the emulator it fails: {forecast.failure}")
+        return metrics
+
+    def _note(self, note: str) -> None:
+        self.facts["notes"] = [*self.facts.get("notes", []), note]
+
+    def _make_forecast(self, exhaustive: bool) -> _Forecast:
+        """Raises what is wrong on any chip, since a board might not show it."""
+        spec, subject, forecast = self.spec, self.subject, _Forecast()
+
+        def open_session() -> EmulatorSession:
+            session = _RecordingSession(self.image, self.profile, spec.rng, cycle_limit(spec))
+            session.longest = forecast.longest
+            return session
+
+        try:
+            with TrialRunner(spec, subject, self.image, open_session) as runner:
+                calls = [runner.measure_seed(seed) for seed in range(SEEDS)]
+                runner.check(exhaustive)
+        except RunFailedError as failure:
+            # A board has peripherals that the emulator lacks, so it gets its turn at a fault or a hang.
+            if failure.status in ("fault", "timeout") and not isinstance(failure, StackOverflowError):
+                return _Forecast(failure)
+            message = f"{failure.message} (in the emulator, so it was not flashed)"
+            raise RunFailedError(failure.status, message) from None
+        forecast.seed = sorted(range(SEEDS), key=lambda seed: calls[seed].cycles)[SEEDS // 2]
+        median = calls[forecast.seed]
+        forecast.modelled = Modelled(
+            model_version=MODEL_VERSION,
+            cycles=median.cycles,
+            instructions=median.instructions,
+            rng_wait_cycles=median.rng_wait_cycles,
+            random_bytes=median.random_words * WORD_BYTES,
+            median_random_bytes=median_random_bytes(calls, median),
+            stack_bytes=max(call.stack_bytes for call in calls),
+            components=components(median.profile, subject.components)
+            if median.profile and subject.components
+            else None,
+        )
+        return forecast
+
+    @contextmanager
+    def _flashed(self, probe: str) -> Iterator[Firmware]:
+        with open_link(probe, self.profile) as link:
+            self.facts["board"] = link.facts
+            if link.facts.virtual:
+                self._note(_VIRTUAL)
+            else:
+                self.facts |= {
+                    "provenance": "measured",
+                    "model_version": None,
+                    "validated": None,
+                    "notes": [],
+                }
+            if not link.has_flash_algorithm:
+                self._note(
+                    f"its flash was loaded directly; for a real board, {how_to_get_target(self.profile)}"
+                )
+            firmware = Firmware(link, self.image, self.profile)
+            firmware.flash()
+            self_test(firmware)
+            firmware.uses_rng &= self.spec.rng != "prng"
+            self.facts["board"] = link.facts.model_copy(update={"overhead_cycles": firmware.overhead})
+            yield firmware
+
+    def _allowance(self, operation: str) -> Allowance:
+        forecast, least = self._forecast, _LEAST_SECONDS * self.profile.clock_hz
+        expected = forecast.longest.get(operation, 0)
+        never_ends = forecast.failure is not None and forecast.failure.status == "timeout"
+        if self.spec.max_cycles or not (expected or never_ends):
+            return Allowance(cycle_limit(self.spec), 2 * expected or least)
+        origin = "from the emulator's count" if expected else "it never ends in the emulator either"
+        return Allowance(max(_PLAUSIBLE_FACTOR * expected, least), 2 * expected, f"{origin}; see max_cycles")
+
+    def _runner(self, open_session: Callable[[], BoardSession]) -> TrialRunner:
+        return TrialRunner(self.spec, self.subject, self.image, open_session)
+
+    def _time(self, firmware: Firmware, exhaustive: bool) -> tuple[Measurement, Fields]:
+        chosen, modelled = self._forecast.seed, self._forecast.modelled
+        with self._runner(lambda: BoardSession(firmware, self._allowance)) as runner:
+            calls = [runner.measure_seed(seed) for seed in range(SEEDS)]
+            samples = [calls[chosen].cycles]
+            while len(samples) < (self.spec.repeats or DEFAULT_REPEATS):
+                samples.append(runner.measure_seed(chosen, profiled=False).cycles)
+            steps = runner.check(exhaustive)
+        if modelled and min(samples) < (modelled.cycles - modelled.rng_wait_cycles) // _PLAUSIBLE_FACTOR:
+            raise ImplausibleCountError(f"{min(samples):,}, where the emulator counts {modelled.cycles:,}")
+        spread = [*samples, *(call.cycles for call in calls)]
+        timed = replace(
+            calls[chosen], cycles=median_low(samples), stack_bytes=max(c.stack_bytes for c in calls)
+        )
+        return timed, {
+            "cycles": timed.cycles,
+            "cycles_min": min(spread),
+            "cycles_max": max(spread),
+            "cycle_samples": samples,
+            "stack_bytes": timed.stack_bytes,
+            **steps,
+        }
+
+    def _survey(self, firmware: Firmware, timed: Measurement) -> Fields:
+        def repeat(open_session: Callable[[], BoardSession]) -> Measurement:
+            with self._runner(open_session) as runner:
+                return runner.measure_seed(self._forecast.seed, profiled=False)
+
+        survey = Survey(firmware, repeat, timed)
+        if self.subject.components and (parts := self._components(survey, timed)):
+            return {"components": parts, "random_bytes": sum(part.random_bytes for part in parts)}
+        try:
+            return {"random_bytes": survey.random_words() * WORD_BYTES}
+        except RunFailedError as error:
+            raise RunFailedError(error.status, f"while its random words were counted: {error}") from None
+
+    def _components(self, survey: Survey, timed: Measurement) -> list[Component] | None:
+        """They need a patched image, so what fails here is no verdict on the real one."""
+        try:
+            parts, surveyed = survey.components(self.subject.components, MEASURED_OPERATION)
+        except (RunFailedError, SurveyFullError) as error:
+            self._note(f"no components, because their survey failed: {error}")
+            return None
+        gap = surveyed / timed.cycles - 1
+        if abs(gap) > _UNUSABLE_GAP:
+            self._note(f"no components, because timing them changed the call's cycles by {gap:+.0%}")
+            return None
+        if abs(gap) > _NOTABLE_GAP:
+            self._note(
+                f"timing the components changed the call's cycles by {gap:+.1%}, so they are that inexact"
+            )
+        return parts

@@ -1,0 +1,195 @@
+"""Runs a user's own ELF, unmodified: one function of it, or all of it from reset."""
+
+import ctypes
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from maskbench_core.analyses.profiling import PROFILE_ARTIFACT
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.errors import BadInputError
+from maskbench_core.records.results import Outcome, Result, Status
+from maskbench_core.records.specs import RunSpec
+from maskbench_worker.calls import Measurement
+from maskbench_worker.emulator import MODEL_VERSION, semihosting
+from maskbench_worker.emulator.abi import Reason, Stop
+from maskbench_worker.emulator.conditions import observed_conditions
+from maskbench_worker.emulator.machine import THUMB, Machine
+from maskbench_worker.failure import RunFailedError
+from maskbench_worker.image.elf import Image, Segment
+from maskbench_worker.targets.emulator.prebuilt_ending import why_it_gave_up
+from maskbench_worker.targets.emulator.prebuilt_entry import check_entry, initial_stack
+
+DEFAULT_MAX_CYCLES = 2_000_000_000
+_WORD_BYTES = 4
+_LISTED_STACKS = 8
+_RETURN_FROM_RESET = 0xFFFF_FFFE
+#: Sections that only keep room free, which the stack of a called function may use.
+_RESERVATION = re.compile("stack|heap", re.IGNORECASE)
+
+
+def run_prebuilt(spec: RunSpec, elf: bytes, profile: Profile) -> Outcome:
+    """A failure is a result too, and keeps what the firmware had printed."""
+    assert spec.prebuilt
+    facts: dict[str, Any] = {"model_version": MODEL_VERSION, "profile_hash": profile.digest()}
+    artifacts = {"firmware.elf": elf}
+
+    def outcome(status: Status, **fields: Any) -> Outcome:
+        result = Result.of(spec, status, **facts | fields)
+        verdict = f"{status}: {result.error}" if result.error else status
+        lines = [(result.output or "").rstrip("\n"), *result.notes, verdict]
+        return Outcome(result=result, log="".join(f"{line}\n" for line in lines if line), artifacts=artifacts)
+
+    if spec.rng == "prng":
+        return outcome("unsupported", error="prng is built into firmware, so a prebuilt image cannot use it")
+    try:
+        image = Image.load(elf, spec.prebuilt.file)
+        facts["image_hash"] = image.digest
+        entry = check_entry(image, spec.prebuilt.call, spec.prebuilt.file)
+        with Machine(image, profile, spec.rng, strict_rng=False) as machine:
+            run = _PrebuiltRun(machine, spec.seed, spec.max_cycles or DEFAULT_MAX_CYCLES)
+            try:
+                measurement = run.call(entry) if spec.prebuilt.call else run.boot(entry)
+            finally:
+                facts |= run.facts()
+    except BadInputError as error:
+        return outcome("build_failed", error=str(error))
+    except RunFailedError as failure:
+        return outcome(failure.status, error=failure.message)
+    if measurement.profile:
+        artifacts[PROFILE_ARTIFACT] = measurement.profile.model_dump_json().encode()
+    return outcome("ok", **_metrics(measurement, image, profile))
+
+
+def _in_ram(image: Image, profile: Profile) -> list[Segment]:
+    in_ram = (segment for segment in image.segments if profile.bank_at(segment.address) in profile.ram)
+    return [segment for segment in in_ram if not _RESERVATION.search(segment.name)]
+
+
+def _metrics(measurement: Measurement, image: Image, profile: Profile) -> dict[str, Any]:
+    # Code that keeps data in sp has no depth.
+    has_depth = measurement.stack_bytes <= sum(bank.size for bank in profile.ram)
+    return {
+        "cycles": measurement.cycles,
+        "instructions": measurement.instructions,
+        "rng_wait_cycles": measurement.rng_wait_cycles,
+        "random_bytes": measurement.random_words * _WORD_BYTES,
+        "stack_bytes": measurement.stack_bytes if has_depth else None,
+        "code_bytes": sum(len(segment.data) for segment in image.segments),
+        "static_ram_bytes": sum(segment.size for segment in _in_ram(image, profile)),
+    }
+
+
+class _PrebuiltRun:
+    def __init__(self, machine: Machine, seed: int, max_cycles: int) -> None:
+        self._machine, self._image, self._profile = machine, machine.image, machine.profile
+        self._seed, self._max_cycles = seed, max_cycles
+        self._semihost = semihosting.Semihost(machine)
+        self._stack_top = self._profile.stack_bank.end
+        self._returned: int | None = None
+        self._notes: list[str] = []
+
+    def facts(self) -> dict[str, Any]:
+        """What is known of the run, however it ended."""
+        machine, profile = self._machine, self._profile
+        banks = (profile.bank_at(segment.address) for segment in _in_ram(self._image, profile))
+        data_banks = list(dict.fromkeys(bank.name for bank in banks if bank))
+        stack_bank = profile.bank_at(self._stack_top - _WORD_BYTES) or profile.stack_bank
+        facts = observed_conditions(machine)
+        if early := machine.early_rng_reads:
+            facts["notes"].append(f"reads of the RNG that came too early and got zero: {early:,}")
+        output = self._output().replace("\0", "\\x00")
+        return facts | {
+            "data_bank": ",".join(data_banks) or None,
+            "stack_bank": stack_bank.name,
+            "notes": [*self._notes, *facts["notes"]],
+            "returned": self._returned,
+            "output": re.sub(r"\r+\n|\n\r", "\n", output),
+        }
+
+    def _output(self) -> str:
+        return self._machine.chip.output.decode(errors="replace")
+
+    def call(self, entry: int) -> Measurement:
+        machine, stack = self._machine, self._profile.stack_bank
+        in_ram = _in_ram(self._image, self._profile)
+        for segment in in_ram:
+            machine.write(segment.address, segment.data)
+        ends = [segment.address + segment.size for segment in in_ram if segment.address < stack.end]
+        limit = max([stack.origin, *ends])
+        if limit >= stack.end:
+            raise RunFailedError(
+                "does_not_fit",
+                f"its data reaches {limit:#010x} and leaves no room for a stack in {stack.name}; "
+                "use a profile that places the stack in another bank",
+            )
+        machine.prepare_direct_call(stack.end)
+        machine.set_stack_limit(limit)
+        machine.await_call(entry, seed=self._seed, max_cycles=self._max_cycles, profiled=True)
+        stop = self._run(entry | THUMB)
+        has_returned = machine.has_measured
+        if not has_returned:
+            self._check_not_given_up(stop, None)
+        if self._semihost.exit_status is not None:
+            raise RunFailedError("fault", f"exited instead of returning, in {self._image.locate(stop.pc)}")
+        if not has_returned:
+            raise machine.failure(stop)
+        measurement = self._ended(stop, [Reason.RETURNED])
+        self._returned = measurement.returned
+        return measurement
+
+    def boot(self, table: int) -> Measurement:
+        machine = self._machine
+        self._stack_top = initial_stack(self._image, table, self._profile)
+        machine.chip.follow_firmware()
+        reset = machine.reset(table)
+        machine.measure_all(reset & ~THUMB, seed=self._seed, max_cycles=self._max_cycles, profiled=True)
+        stop = self._run(reset)
+        self._check_not_given_up(stop, table)
+        endings = {Reason.IDLE: "in an idle loop", Reason.BREAKPOINT: "at a breakpoint"}
+        if stop.address == _RETURN_FROM_RESET:
+            endings[Reason.RETURNED] = "by returning from the reset handler"
+        if self._semihost.exit_status is not None:
+            self._returned = self._semihost.exit_status
+            endings[Reason.BREAKPOINT] = f"by exiting with status {self._returned}"
+        elif stop.reason == Reason.IDLE and self._image.name_at(stop.pc) == "_exit":
+            self._returned = ctypes.c_int32(machine.registers[0]).value
+        measurement = self._ended(stop, list(endings))
+        self._notes.insert(0, f"ended {endings[Reason(stop.reason)]}, in {self._image.locate(stop.pc)}")
+        if not self._image.all_symbols:
+            self._notes.append("the image is stripped, so an abort that prints nothing would look the same")
+        return measurement
+
+    def _check_not_given_up(self, stop: Stop, table: int | None) -> None:
+        calls = self._machine.open_calls()
+        if why := why_it_gave_up(self._image, calls, stop.pc, table, self._output()):
+            raise RunFailedError("fault", f"{why}; it ended in {self._image.locate(stop.pc)}")
+
+    def _ended(self, stop: Stop, clean_ends: Sequence[Reason]) -> Measurement:
+        if stop.reason not in clean_ends or stop.in_handler:
+            raise self._machine.failure(stop)
+        measurement = self._machine.measurement()
+        if any(stack.stop != self._stack_top for stack in measurement.stacks):
+            stacks = sorted(measurement.stacks, key=len, reverse=True)
+            depths = ", ".join(
+                f"{len(stack):,} bytes below {stack.stop:#010x}" for stack in stacks[:_LISTED_STACKS]
+            )
+            rest = f", and {len(stacks) - _LISTED_STACKS:,} more" * (len(stacks) > _LISTED_STACKS)
+            self._notes.append(f"the stack pointer was switched, and each stack is counted: {depths}{rest}")
+            self._stack_top = stacks[0].stop
+        return measurement
+
+    def _run(self, pc: int) -> Stop:
+        machine, instruction = self._machine, semihosting.INSTRUCTION
+        while True:
+            stop = machine.run(pc)
+            if stop.reason != Reason.BREAKPOINT or machine.read(stop.pc, len(instruction)) != instruction:
+                return stop
+            try:
+                self._semihost.serve()
+            except RunFailedError as failure:
+                where = self._image.locate(stop.pc)
+                raise RunFailedError(failure.status, f"{failure.message}, in {where}") from None
+            if self._semihost.exit_status is not None:
+                return stop
+            pc = (stop.pc + len(instruction)) | THUMB
