@@ -9,6 +9,7 @@ from random import Random
 import numpy as np
 
 from maskbench_core.catalogue.formulas import ceil_div
+from maskbench_core.workloads import dealing
 from maskbench_core.workloads.sharings import (
     WORD_BITS,
     Arithmetic,

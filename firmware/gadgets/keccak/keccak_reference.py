@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from maskbench_core.workloads import dealing
 from maskbench_core.workloads.sharings import mask_bytes, pack_words, unmask_bytes
 from maskbench_core.workloads.workload import Case, Reader, Trial, WrongOutputError
 
