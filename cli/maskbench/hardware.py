@@ -1,4 +1,4 @@
-"""What the commands do for the rtl target alone: save its Verilog, and show its leaks."""
+"""Saves the Verilog of runs on the rtl target."""
 
 import re
 from collections.abc import Sequence
@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maskbench.commands.jobs import connected
-from maskbench.terminal import Column, print_line, print_table, say
-from maskbench_core.analyses.leakage.probing import ProbingReport
-from maskbench_core.analyses.leakage.report import LeakageReport
+from maskbench.terminal import say
 from maskbench_core.catalogue.circuits import TEST_BENCH_ARTIFACT, VERILOG_ARTIFACT
 from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.expansion import Sweep
@@ -40,33 +38,3 @@ def save_designs(results: Sequence["StoredResult"], folder: Path, server: str | 
             for artifact in (VERILOG_ARTIFACT, TEST_BENCH_ARTIFACT):
                 (own / artifact).write_bytes(client.artifact(result.run_id, artifact))
             say(f"wrote {own / VERILOG_ARTIFACT} and {TEST_BENCH_ARTIFACT}")
-
-
-def probing_summary(probing: ProbingReport | None) -> str:
-    if probing is None or probing.skipped:
-        return "too large" if probing else "-"
-    return f"{probing.flaw_count or 'none'} of {probing.probes:,} leak"
-
-
-def print_leaks(report: LeakageReport, most: int) -> None:
-    if leaks := report.leaks[:most]:
-        print_table(
-            [
-                Column("clock", [str(leak.step) for leak in leaks], numeric=True),
-                Column(
-                    "with",
-                    [str(leak.paired_with.address) if leak.paired_with else "" for leak in leaks],
-                    True,
-                ),
-                Column("order", [str(leak.order) for leak in leaks], numeric=True),
-                Column("t", [f"{leak.t:.1f}" for leak in leaks], numeric=True),
-                Column("toggles of", [leak.part for leak in leaks]),
-                Column("in", [leak.function or "" for leak in leaks]),
-            ]
-        )
-    flaws = report.probing.flaws[:most] if report.probing else []
-    for flaw in flaws:
-        print_line(f"a probe on the wire into {flaw.wire} sees {', '.join(flaw.sees)}")
-    found = report.leak_count + (report.probing.flaw_count if report.probing else 0)
-    if left_out := found - len(leaks) - len(flaws):
-        print_line(f"{left_out:,} more; --show lists them", "dim")

@@ -12,7 +12,7 @@ import pytest
 
 from backend.tests.git.repositories import CONFIG, Repo, gadget
 from cli.tests.test_tracking import Direct, cli, measurer, repo  # noqa: F401
-from maskbench.verdict_report import as_markdown
+from maskbench.views.verdict_report import as_markdown
 from maskbench_backend.tracking.bisection import bisect
 from maskbench_backend.tracking.walk import walk
 from maskbench_core.errors import BadInputError

@@ -7,7 +7,7 @@ import pytest
 
 from backend.tests.git.repositories import BROKEN_LINE, CONFIG, Repo, gadget
 from maskbench.main import main
-from maskbench.verdict_report import as_markdown, exit_status
+from maskbench.views.verdict_report import as_markdown, exit_status
 from maskbench_backend.repositories.git import Repository
 from maskbench_backend.repositories.remotes import Location
 from maskbench_backend.repositories.snapshots import ConfigPlace

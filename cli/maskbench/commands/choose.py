@@ -37,7 +37,7 @@ def _verdict(candidate: "Candidate", choice: "Choice") -> str:
 
 
 def _print_choice(question: "Question", choice: "Choice") -> None:
-    from maskbench import tables
+    from maskbench.views import tables
 
     front = [each for each in choice.candidates if each.pareto or each == choice.pick]
     if front:

@@ -79,8 +79,8 @@ def compare(
     probes: Probes = None,
 ) -> None:
     """Measure two commits, and say what changed and in which function. The checkout is left alone."""
-    from maskbench import verdict_report
     from maskbench.runners import measuring
+    from maskbench.views import verdict_report
     from maskbench_backend.tracking.measurer import Measurer, check_commit
 
     if as_json and markdown:

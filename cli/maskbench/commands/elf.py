@@ -65,7 +65,7 @@ def elf(
 
 
 def _show(result: "StoredResult", server: str | None) -> None:
-    from maskbench import tables
+    from maskbench.views import tables
 
     if result.output:
         print_line(result.output.rstrip("\n") + "\n")

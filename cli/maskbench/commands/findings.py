@@ -23,7 +23,7 @@ def _state(finding: "Finding") -> str:
 
 
 def _show(findings: list["Finding"], as_json: bool) -> None:
-    from maskbench.verdict_report import finding_text
+    from maskbench.views.verdict_report import finding_text
 
     if as_json:
         print_records(findings)
@@ -117,7 +117,7 @@ def show(
 ) -> None:
     """Show a finding in full, with every decision about it."""
     from maskbench.client_tracking import tracking
-    from maskbench.verdict_report import commit_title, finding_text
+    from maskbench.views.verdict_report import commit_title, finding_text
 
     with tracking(server) as client:
         found = client.finding(finding)

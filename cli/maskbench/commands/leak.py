@@ -85,7 +85,7 @@ def leak(
     **of_run: Any,
 ) -> None:
     """Test simulated traces of a sweep for leakage, and name the instructions that leak."""
-    from maskbench import leakage_tables
+    from maskbench.views import leakage_tables
 
     test = {"traces": traces, "test_order": test_order, "models": models, "window": window, "noise": noise}
     test |= {"classes": classes, "fixed": fixed, "within": within, "max_seconds": max_seconds}

@@ -76,7 +76,8 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="On a server, reuse no earlier result.")] = False,
 ) -> None:
     """Build, run and check a sweep. Options replace the keys of a config."""
-    from maskbench import hardware, selection, tables
+    from maskbench import hardware, selection
+    from maskbench.views import tables
     from maskbench_core.sweeps.expansion import expand
 
     options = {
@@ -180,7 +181,7 @@ def finish(report: "JobReport") -> None:
 
 
 def show_plan(sweep: "Sweep", as_json: bool) -> None:
-    from maskbench import tables
+    from maskbench.views import tables
     from maskbench_core.records.specs import RunAxes
 
     if as_json:

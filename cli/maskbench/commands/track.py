@@ -79,7 +79,7 @@ def track(
 
 
 def _bisect(measurer: "Measurer", wanted: _Range, as_json: bool, allow_no_baseline: bool) -> int:
-    from maskbench.verdict_report import commit_title, exit_status, print_comparison
+    from maskbench.views.verdict_report import commit_title, exit_status, print_comparison
     from maskbench_backend.tracking.bisection import bisect
 
     good, *rest = measurer.repository.commits(
@@ -135,7 +135,7 @@ def show_reports(
     session: "Session", reports: Iterable["CommitReport"], quietly: bool
 ) -> list["CommitReport"]:
     """Prints each commit that changed something as soon as it is judged."""
-    from maskbench.verdict_report import commit_title, finding_text, style_of, words
+    from maskbench.views.verdict_report import commit_title, finding_text, style_of, words
 
     shown = []
     for report in reports:
@@ -158,7 +158,7 @@ def finish_reports(
     allow_no_baseline: bool,
 ) -> int:
     """A finding that was accepted fails nothing. Nor do the commits that lead up to the first baseline."""
-    from maskbench.verdict_report import words
+    from maskbench.views.verdict_report import words
 
     if as_json:
         listed = [report.model_dump(mode="json") for report in reports]

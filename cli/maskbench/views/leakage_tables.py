@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from maskbench import hardware
-from maskbench.tables import by_family, coverage_notes, describe, failure_note
 from maskbench.terminal import Column, print_line, print_table
+from maskbench.views import hardware
+from maskbench.views.tables import by_family, coverage_notes, describe, failure_note
 from maskbench_core.analyses.leakage.report import MOMENTS, Leak, LeakageReport, Place, TimingDependence
 from maskbench_core.records.results import Result
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from maskbench import kem_tables
 from maskbench.terminal import Column, print_line, print_table
+from maskbench.views import kem_tables
 from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.analyses.profiling import Component
 from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
