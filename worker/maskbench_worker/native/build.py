@@ -28,7 +28,7 @@ class Library(NamedTuple):
         return sorted(path for part in self.parts for path in (self.folder / part).glob(pattern))
 
 
-EMULATOR = Library("maskbench", ("emulator",))
+EMULATOR = Library("maskbench", ("thumb", "emulator"))
 #: The leakage tracer, the quickest build first.
 TRACERS = [
     *([Library("avx2", ("thumb", "tracer"), "x86_64_v3")] if platform.machine() == "x86_64" else []),

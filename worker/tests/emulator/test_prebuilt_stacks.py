@@ -72,6 +72,7 @@ def test_each_stack_counts_what_it_held(boot, body, stack_bytes):
     [
         "ldr r0, =40000; sub sp, sp, r0",
         "ldr r0, =40000; mov r1, sp; subs r1, r1, r0; bic r1, r1, #7; mov sp, r1",
+        "ldr r0, =40000; mov r1, sp; subs r1, r1, r0; bfc r1, #0, #3; mov sp, r1",
         "ldr r0, =40000; mov r1, sp; subs r1, r1, r0; b 1f; 1: mov sp, r1",
         "mov r7, sp; b 1f; 1: b 2f; 2: b 3f; 3: ldr r0, =40000; subs r0, r7, r0; mov sp, r0",
     ],

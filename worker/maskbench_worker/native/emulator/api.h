@@ -86,8 +86,8 @@ typedef bool (*Peripheral)(uint32_t address, uint32_t bytes, bool writes, uint32
 
 /* These two return NULL, or what went wrong. */
 EXPORT const char *mb_load_engine(const char *library);
-EXPORT const char *mb_open(Machine **machine, const BankConfig *banks, uint32_t count,
-                           uint32_t peripheral_wait, Peripheral peripheral);
+EXPORT const char *mb_open(Machine **machine, const BankConfig *banks, uint32_t count, uint32_t peripheral_wait,
+                           Peripheral peripheral);
 EXPORT void mb_close(Machine *m);
 
 /* NULL unless the range lies in one bank. Code in flash must be in place before the first run. */
@@ -137,9 +137,9 @@ EXPORT uint64_t mb_stepped_instructions(Machine *m);
 
 typedef struct {
     uint32_t has_bus_clock, has_own_clock;
-    uint32_t has_seed_error;  /* for as long as this is set */
-    uint32_t had_seed_error;  /* once: the flag stays until the firmware clears it */
-    uint32_t is_guarded;      /* by the MPU */
+    uint32_t has_seed_error; /* for as long as this is set */
+    uint32_t had_seed_error; /* once: the flag stays until the firmware clears it */
+    uint32_t is_guarded;     /* by the MPU */
 } RngConditions;
 
 /* From now on a store to flash is put to the `Peripheral` first, and then made. */

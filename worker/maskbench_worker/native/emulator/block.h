@@ -56,13 +56,10 @@ void block_settle(Block *block);
 Path *path_find(Machine *m, Block *block);
 void path_settle(Block *block, Path *path);
 
-static inline bool path_applies(const Path *path, Pipeline entry)
-{
-    if (path->entry.bits != entry.bits)
-        return false;
+static inline bool path_applies(const Path *path, Pipeline entry) {
+    if (path->entry.bits != entry.bits) return false;
     for (const Guard *g = path->guards, *end = g + path->guard_count; g < end; g++)
-        if (*g->value - g->low > g->span || (*g->value & g->mask) != g->bits)
-            return false;
+        if (*g->value - g->low > g->span || (*g->value & g->mask) != g->bits) return false;
     return true;
 }
 

@@ -7,57 +7,48 @@
 enum { FIRST_CHECK_CYCLES = 1 << 17, PATIENCE_CYCLES = 1 << 22 };
 enum { BLOCKS_PER_CHECK = 1024, MAX_IDLE_INSTRUCTIONS = 8 };
 
+static bool moves_to_itself(const Insn *i) {
+    bool moves = (i->op == OP_ORR || i->op == OP_VMOV) && i->n == NONE && !i->shift;
+    return moves && i->m == i->d && i->flags == KEEPS_FLAGS && !i->jumps;
+}
+
 /* `while (1);`, with or without a WFI or a NOP in it. */
-bool is_idle_loop(const Machine *m, uint32_t start)
-{
+bool is_idle_loop(const Machine *m, uint32_t start) {
     uint32_t address = start;
     Insn insn;
     for (unsigned k = 0; k < MAX_IDLE_INSTRUCTIONS && fetch_insn(m, address, 0, &insn); k++) {
-        bool moves_to_itself = insn.op == OP_ADD && insn.rn == NO_REGISTER && insn.rm == insn.rd;
-        if (insn.kind == KIND_BRANCH && !is_conditional(&insn) && !insn.indirect && !insn.calls)
-            address = insn.imm;
-        else if (insn.op == OP_HINT || insn.op == OP_WFI || moves_to_itself)
-            address += insn.size;
-        else
-            return false;
-        if (address == start)
-            return !m->engine.cpu->it_state;
+        if (insn.op == OP_BRANCH && !is_conditional(&insn) && !insn.indirect) address = insn.imm;
+        else if (is_hint(&insn) || moves_to_itself(&insn)) address += insn.size;
+        else return false;
+        if (address == start) return !m->engine.cpu->it_state;
     }
     return false;
 }
 
-void loop_check_restart(Machine *m)
-{
+void loop_check_restart(Machine *m) {
     m->loop.interval = FIRST_CHECK_CYCLES;
     m->loop.blocks_left = 0;
     m->loop.due = m->totals.cycles + FIRST_CHECK_CYCLES;
     m->attention_at = 0;
 }
 
-static void copy_registers(const Machine *m, uint32_t *copy)
-{
+static void copy_registers(const Machine *m, uint32_t *copy) {
     memcpy(copy, m->engine.cpu->r, 16 * sizeof *copy);
     memcpy(copy + 16, m->engine.s, 32 * sizeof *copy);
     memcpy(copy + 48, &m->engine.cpu->c, 4 * sizeof *copy);
 }
 
 /* Whether RAM is as it was at the last call. */
-static bool ram_repeats(Machine *m)
-{
+static bool ram_repeats(Machine *m) {
     bool same = m->loop.ram_saved;
     size_t size = 0;
-    for (const Region *r = m->regions; r->kind <= REGION_FLASH; r++)
-        size += r->kind == REGION_RAM ? r->size : 0;
-    if (!m->loop.ram)
-        m->loop.ram = allocate(size, 1);
+    for (const Region *r = m->regions; r->kind <= REGION_FLASH; r++) size += r->kind == REGION_RAM ? r->size : 0;
+    if (!m->loop.ram) m->loop.ram = allocate(size, 1);
     uint8_t *copy = m->loop.ram;
     for (const Region *r = m->regions; r->kind <= REGION_FLASH; r++) {
-        if (r->kind != REGION_RAM)
-            continue;
-        if (m->loop.ram_saved)
-            same = same && !memcmp(copy, r->host, r->size);
-        else
-            memcpy(copy, r->host, r->size);
+        if (r->kind != REGION_RAM) continue;
+        if (m->loop.ram_saved) same = same && !memcmp(copy, r->host, r->size);
+        else memcpy(copy, r->host, r->size);
         copy += r->size;
     }
     m->loop.ram_saved = true;
@@ -65,8 +56,7 @@ static bool ram_repeats(Machine *m)
 }
 
 /* Checks come at doubling intervals and last a bounded number of blocks, so they cost nothing. */
-void loop_check(Machine *m, uint32_t pc)
-{
+void loop_check(Machine *m, uint32_t pc) {
     LoopCheck *loop = &m->loop;
     if (!loop->blocks_left) {
         loop->blocks_left = BLOCKS_PER_CHECK;

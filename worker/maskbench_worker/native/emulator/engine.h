@@ -31,8 +31,9 @@ typedef struct {
 
 #define UNICORN_FUNCTIONS(X) \
     X(open) \
-    X(close) X(ctl) X(strerror) X(emu_start) X(emu_stop) X(hook_add) X(hook_del) X(mem_map_ptr) X(mmio_map) \
-        X(reg_read) X(reg_write)
+    X(close) \
+    X(ctl) \
+    X(strerror) X(emu_start) X(emu_stop) X(hook_add) X(hook_del) X(mem_map_ptr) X(mmio_map) X(reg_read) X(reg_write)
 #define DECLARE_POINTER(name) __typeof__(uc_##name) *name;
 extern struct Unicorn {
     UNICORN_FUNCTIONS(DECLARE_POINTER)

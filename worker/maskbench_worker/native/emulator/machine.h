@@ -85,7 +85,7 @@ struct Machine {
     uint32_t step_hook_count, step_hook_limit;
     bool all_hooked;
     Block *previous_block; /* the one before a block that is stepped */
-    Block *unhooked; /* the block that asked to be stepped */
+    Block *unhooked;       /* the block that asked to be stepped */
     Arrival arrival;
 
     Trng trng;
@@ -133,11 +133,9 @@ void memory_close(Machine *m);
 /* STOP_NONE, or why silicon would refuse the access. `region` holds the first byte. */
 StopReason memory_check(const Machine *m, const Insn *insn, uint32_t address, const Region **region);
 
-static inline const Region *region_at(const Machine *m, uint32_t address)
-{
+static inline const Region *region_at(const Machine *m, uint32_t address) {
     for (const Region *r = m->regions, *end = r + m->region_count; r < end; r++)
-        if (address - r->origin < r->size)
-            return r;
+        if (address - r->origin < r->size) return r;
     return NULL;
 }
 
@@ -163,26 +161,15 @@ void stacks_switch(Machine *m);
 /* After each instruction that is stepped. */
 void stacks_check_step(Machine *m);
 bool may_switch_stacks(const Insn *insn);
-static inline bool is_off_known_stack(const Machine *m, uint32_t sp)
-{
-    return sp < m->lowest_sp || sp > m->stack_top;
-}
+static inline bool is_off_known_stack(const Machine *m, uint32_t sp) { return sp < m->lowest_sp || sp > m->stack_top; }
 /* A thread may start below the top of its stack, by popping registers that were put there for it. */
-static inline void note_stack_top(Machine *m)
-{
-    if (UNLIKELY(m->engine.cpu->r[SP] > m->stack_top))
-        m->stack_top = m->engine.cpu->r[SP];
+static inline void note_stack_top(Machine *m) {
+    if (UNLIKELY(m->engine.cpu->r[SP] > m->stack_top)) m->stack_top = m->engine.cpu->r[SP];
 }
 
 /* rng.c */
-static inline bool rng_enabled(const Machine *m)
-{
-    return m->rng_registers[0] & RNG_CR_RNGEN && !m->rng_is_stalled;
-}
-static inline bool rng_ready(const Machine *m, uint64_t now)
-{
-    return now >= m->trng.ready_at && rng_enabled(m);
-}
+static inline bool rng_enabled(const Machine *m) { return m->rng_registers[0] & RNG_CR_RNGEN && !m->rng_is_stalled; }
+static inline bool rng_ready(const Machine *m, uint64_t now) { return now >= m->trng.ready_at && rng_enabled(m); }
 void rng_read_status(Machine *m, uint64_t now, uint64_t instructions);
 void rng_read_data(Machine *m, uint64_t now);
 /* Serves the reads of a predicted block. False if it has to be stepped; nothing has changed then. */
@@ -198,10 +185,7 @@ uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number);
 uint32_t interrupt_leave(Machine *m, uint32_t exception_return);
 
 /* debugger.c */
-static inline bool rng_is_guarded(const Machine *m)
-{
-    return m->rng_conditions.is_guarded && !m->systick.in_handler;
-}
+static inline bool rng_is_guarded(const Machine *m) { return m->rng_conditions.is_guarded && !m->systick.in_handler; }
 uint32_t guard_fault_enter(Machine *m, uint32_t pc, uint32_t address);
 
 /* window.c */
@@ -217,9 +201,6 @@ void loop_check(Machine *m, uint32_t pc);
 /* block.c */
 void block_renote(Machine *m, uint32_t address);
 bool fetch_insn(const Machine *m, uint32_t address, uint8_t it_state, Insn *insn);
-static inline unsigned bucket_of(uint32_t address)
-{
-    return address >> 1 & (BUCKETS - 1);
-}
+static inline unsigned bucket_of(uint32_t address) { return address >> 1 & (BUCKETS - 1); }
 
 #endif

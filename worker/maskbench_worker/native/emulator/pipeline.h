@@ -2,7 +2,7 @@
 #ifndef MB_PIPELINE_H
 #define MB_PIPELINE_H
 
-#include "insn.h"
+#include "timing.h"
 
 typedef enum {
     AFTER_BRANCH,
@@ -20,7 +20,7 @@ typedef union {
         uint8_t after;
         uint8_t bank;    /* of the last instruction's access */
         uint8_t queued;  /* misaligned wide instructions until the fetch queue runs dry; 0 once it has */
-        uint8_t fp_busy; /* 1 + the FPU register whose result is a cycle late */
+        uint8_t fp_busy; /* the FPU register whose result is a cycle late, or 0 */
         uint16_t written;
         uint16_t wait_owed; /* by a buffered store, to an access that follows it at once */
     };
@@ -41,9 +41,6 @@ unsigned pipeline_step(Pipeline *pipeline, const Insn *insn, const Facts *facts)
 unsigned divide_cycles(uint32_t dividend, uint32_t divisor, bool is_signed);
 
 /* An ALU instruction takes its slot and holds up an address even if its condition fails. */
-static inline bool cost_needs_condition(const Insn *i)
-{
-    return is_conditional(i) && i->kind != KIND_ALU;
-}
+static inline bool cost_needs_condition(const Insn *i) { return is_conditional(i) && kind_of(i) != KIND_ALU; }
 
 #endif

@@ -5,8 +5,7 @@
 /* Two polls this close together are one wait. Further apart, the code did other work meanwhile. */
 enum { MAX_POLL_INSTRUCTIONS = 32 };
 
-void rng_read_status(Machine *m, uint64_t now, uint64_t instructions)
-{
+void rng_read_status(Machine *m, uint64_t now, uint64_t instructions) {
     bool ready = rng_ready(m, now);
     if (m->unready_at != NEVER && instructions - m->unready_instructions <= MAX_POLL_INSTRUCTIONS)
         m->totals.rng_wait_cycles += now - m->unready_at;
@@ -19,8 +18,7 @@ void rng_read_status(Machine *m, uint64_t now, uint64_t instructions)
 }
 
 /* Read too early, DR gives zero. */
-void rng_read_data(Machine *m, uint64_t now)
-{
+void rng_read_data(Machine *m, uint64_t now) {
     bool ready = rng_ready(m, now);
     m->rng_registers[2] = ready ? trng_take(&m->trng, now) : 0;
     m->totals.random_words += ready;
@@ -29,11 +27,9 @@ void rng_read_data(Machine *m, uint64_t now)
 }
 
 /* A loop that only polls, and has just come round, will go on doing the same until a word is ready. */
-static void skip_polls(Machine *m, Block *block, Path *path)
-{
+static void skip_polls(Machine *m, Block *block, Path *path) {
     uint64_t now = m->totals.cycles + path->status_at, round = path->cycles + path->taken_extra;
-    if (now >= m->trng.ready_at || m->trng.ready_at + round >= m->attention_at || !rng_enabled(m))
-        return;
+    if (now >= m->trng.ready_at || m->trng.ready_at + round >= m->attention_at || !rng_enabled(m)) return;
     uint64_t rounds = (m->trng.ready_at - now + round - 1) / round;
     path->runs += rounds;
     path->taken_runs += rounds;
@@ -42,24 +38,19 @@ static void skip_polls(Machine *m, Block *block, Path *path)
     m->unready_instructions += rounds * block->count;
 }
 
-bool rng_serve_path(Machine *m, Block *block, Path *path)
-{
-    if (UNLIKELY(rng_is_guarded(m)))
-        return false;
+bool rng_serve_path(Machine *m, Block *block, Path *path) {
+    if (UNLIKELY(rng_is_guarded(m))) return false;
     if (path->polls && m->block == block && m->unready_at != NEVER &&
         m->totals.instructions + path->status_index - m->unready_instructions == block->count) {
         skip_polls(m, block, path);
     }
 
     uint64_t start = m->totals.cycles;
-    if (path->data_at != NO_READ && !rng_ready(m, start + path->data_at))
-        return false;
-    if (path->data_at < path->status_at)
-        rng_read_data(m, start + path->data_at);
+    if (path->data_at != NO_READ && !rng_ready(m, start + path->data_at)) return false;
+    if (path->data_at < path->status_at) rng_read_data(m, start + path->data_at);
     if (path->status_at != NO_READ) {
         rng_read_status(m, start + path->status_at, m->totals.instructions + path->status_index);
-        if (path->data_at != NO_READ && path->data_at >= path->status_at)
-            rng_read_data(m, start + path->data_at);
+        if (path->data_at != NO_READ && path->data_at >= path->status_at) rng_read_data(m, start + path->data_at);
     }
     return true;
 }

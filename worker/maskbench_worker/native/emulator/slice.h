@@ -6,7 +6,7 @@
 #define MB_SLICE_H
 
 #include "engine.h"
-#include "insn.h"
+#include "timing.h"
 
 typedef enum {
     NODE_INPUT,
@@ -57,52 +57,32 @@ typedef struct {
 Slice slice_compile(const Insn *insns, unsigned count, const Engine *engine);
 void slice_free(Slice *slice);
 
-static inline uint32_t term_value(Term term)
-{
-    return *term.base + term.offset;
-}
+static inline uint32_t term_value(Term term) { return *term.base + term.offset; }
 
 /* Whether the branch that ends a block is better judged afterwards, by where it went. */
-static inline bool outcome_shows_later(const Insn *i)
-{
-    return i->kind == KIND_BRANCH && is_conditional(i) && (i->indirect || i->imm != i->address + i->size);
+static inline bool outcome_shows_later(const Insn *i) {
+    return is_branch(i) && is_conditional(i) && (i->indirect || i->imm != i->address + i->size);
 }
 
 unsigned divide_cycles(uint32_t dividend, uint32_t divisor, bool is_signed);
 
-static inline uint32_t node_apply(NodeOp op, uint32_t a, uint32_t b)
-{
+static inline uint32_t node_apply(NodeOp op, uint32_t a, uint32_t b) {
     switch (op) {
-    case NODE_ADD:
-        return a + b;
-    case NODE_SUB:
-        return a - b;
-    case NODE_MUL:
-        return a * b;
-    case NODE_AND:
-        return a & b;
-    case NODE_OR:
-        return a | b;
-    case NODE_XOR:
-        return a ^ b;
-    case NODE_LSL:
-        return (b & 255) < 32 ? a << (b & 31) : 0;
-    case NODE_LSR:
-        return (b & 255) < 32 ? a >> (b & 31) : 0;
-    case NODE_ASR:
-        return (int32_t)a >> ((b & 255) < 32 ? b & 31 : 31);
-    case NODE_ROR:
-        return a >> (b & 31) | a << (-b & 31);
-    case NODE_BELOW:
-        return a < b;
-    case NODE_UDIV:
-        return b ? a / b : 0;
-    case NODE_UDIV_CYCLES:
-        return divide_cycles(a, b, false);
-    case NODE_SDIV_CYCLES:
-        return divide_cycles(a, b, true);
-    default:
-        return a;
+    case NODE_ADD: return a + b;
+    case NODE_SUB: return a - b;
+    case NODE_MUL: return a * b;
+    case NODE_AND: return a & b;
+    case NODE_OR: return a | b;
+    case NODE_XOR: return a ^ b;
+    case NODE_LSL: return (b & 255) < 32 ? a << (b & 31) : 0;
+    case NODE_LSR: return (b & 255) < 32 ? a >> (b & 31) : 0;
+    case NODE_ASR: return (int32_t)a >> ((b & 255) < 32 ? b & 31 : 31);
+    case NODE_ROR: return rotate_right(a, b);
+    case NODE_BELOW: return a < b;
+    case NODE_UDIV: return b ? a / b : 0;
+    case NODE_UDIV_CYCLES: return divide_cycles(a, b, false);
+    case NODE_SDIV_CYCLES: return divide_cycles(a, b, true);
+    default: return a;
     }
 }
 

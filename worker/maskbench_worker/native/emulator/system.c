@@ -20,57 +20,35 @@
 enum { TRCENA = 1 << 24, CYCCNTENA = 1, DWT_FOUR_COMPARATORS = 4 << 28, CP10_ACCESS = 3 << 20 };
 enum { TICK_ENABLE = 1, TICK_INTERRUPT = 2, TICK_CORE_CLOCK = 4, TICK_COUNTED = 1 << 16 };
 enum { CONTROL_UNPRIVILEGED = 1, CONTROL_PROCESS_STACK = 2, CONTROL_USED_FPU = 4 };
-enum {
-    ENTRY_CYCLES = 12,
-    RETURN_CYCLES = 10,
-    FRAME_BYTES = 32,
-    FPU_FRAME_BYTES = 72,
-    XPSR_REALIGNED = 1 << 9
-};
+enum { ENTRY_CYCLES = 12, RETURN_CYCLES = 10, FRAME_BYTES = 32, FPU_FRAME_BYTES = 72, XPSR_REALIGNED = 1 << 9 };
 
-static bool counter_runs(const CycleCounter *c)
-{
-    return c->demcr & TRCENA && c->control & CYCCNTENA && !c->is_broken;
-}
+static bool counter_runs(const CycleCounter *c) { return c->demcr & TRCENA && c->control & CYCCNTENA && !c->is_broken; }
 
-static void counter_access(Machine *m, uint32_t address, bool writes, uint32_t *value)
-{
+static void counter_access(Machine *m, uint32_t address, bool writes, uint32_t *value) {
     CycleCounter *c = &m->counter;
     if (counter_runs(c)) {
         c->frozen_value = m->totals.cycles - c->zero_at;
         m->outside_changes++;
     }
     uint32_t *cell = address == DWT_CYCCNT ? &c->frozen_value : address == DWT_CTRL ? &c->control : &c->demcr;
-    if (writes)
-        *cell = *value;
-    else
-        *value = *cell | (address == DWT_CTRL ? DWT_FOUR_COMPARATORS : 0);
+    if (writes) *cell = *value;
+    else *value = *cell | (address == DWT_CTRL ? DWT_FOUR_COMPARATORS : 0);
     c->zero_at = m->totals.cycles - c->frozen_value;
 }
 
 /* ST clocks SysTick from the core, or from an eighth of it. */
-static uint64_t tick_cycles(const SysTick *t)
-{
-    return t->control & TICK_CORE_CLOCK ? 1 : 8;
-}
-static bool ticks(const SysTick *t)
-{
-    return t->control & TICK_ENABLE && t->zero_at != NEVER;
-}
+static uint64_t tick_cycles(const SysTick *t) { return t->control & TICK_CORE_CLOCK ? 1 : 8; }
+static bool ticks(const SysTick *t) { return t->control & TICK_ENABLE && t->zero_at != NEVER; }
 
-static void load_systick(Machine *m, uint32_t count)
-{
+static void load_systick(Machine *m, uint32_t count) {
     SysTick *t = &m->systick;
     t->frozen_value = count;
-    t->zero_at =
-        count || t->reload ? m->totals.cycles + (count ? count : t->reload + 1ull) * tick_cycles(t) : NEVER;
+    t->zero_at = count || t->reload ? m->totals.cycles + (count ? count : t->reload + 1ull) * tick_cycles(t) : NEVER;
 }
 
-void systick_update(Machine *m)
-{
+void systick_update(Machine *m) {
     SysTick *t = &m->systick;
-    if (!ticks(t) || m->totals.cycles < t->zero_at)
-        return;
+    if (!ticks(t) || m->totals.cycles < t->zero_at) return;
     uint64_t period = (t->reload + 1ull) * tick_cycles(t);
     t->counted = true;
     t->pending |= (t->control & TICK_INTERRUPT) != 0;
@@ -78,29 +56,24 @@ void systick_update(Machine *m)
     t->zero_at = t->reload ? t->zero_at + ((m->totals.cycles - t->zero_at) / period + 1) * period : NEVER;
 }
 
-uint64_t systick_due(const Machine *m)
-{
+uint64_t systick_due(const Machine *m) {
     const SysTick *t = &m->systick;
     return t->pending ? 0 : ticks(t) && t->control & TICK_INTERRUPT ? t->zero_at : NEVER;
 }
 
-bool interrupt_may_start(const Machine *m)
-{
+bool interrupt_may_start(const Machine *m) {
     return m->systick.pending && !m->systick.in_handler && !engine_read(&m->engine, UC_ARM_REG_PRIMASK) &&
            !engine_read(&m->engine, UC_ARM_REG_FAULTMASK);
 }
 
-static uint32_t systick_count(const Machine *m)
-{
+static uint32_t systick_count(const Machine *m) {
     const SysTick *t = &m->systick;
-    if (!ticks(t))
-        return t->frozen_value;
+    if (!ticks(t)) return t->frozen_value;
     uint64_t left = (t->zero_at - m->totals.cycles + tick_cycles(t) - 1) / tick_cycles(t);
     return left == t->reload + 1ull ? 0 : left;
 }
 
-static void systick_access(Machine *m, uint32_t address, bool writes, uint32_t *value)
-{
+static void systick_access(Machine *m, uint32_t address, bool writes, uint32_t *value) {
     SysTick *t = &m->systick;
     systick_update(m);
     uint32_t count = systick_count(m);
@@ -128,83 +101,63 @@ static void systick_access(Machine *m, uint32_t address, bool writes, uint32_t *
     }
 }
 
-static void set_cpacr(Machine *m, uint32_t value)
-{
+static void set_cpacr(Machine *m, uint32_t value) {
     m->cpacr = value;
     m->fpu_enabled = value & CP10_ACCESS;
 }
 
-bool system_access(Machine *m, uint32_t address, bool writes, uint32_t *value)
-{
+bool system_access(Machine *m, uint32_t address, bool writes, uint32_t *value) {
     switch (address) {
     case DWT_CTRL:
     case DWT_CYCCNT:
-    case DEMCR:
-        counter_access(m, address, writes, value);
-        return true;
+    case DEMCR: counter_access(m, address, writes, value); return true;
     case SYST_CSR:
     case SYST_RVR:
-    case SYST_CVR:
-        systick_access(m, address, writes, value);
-        return true;
+    case SYST_CVR: systick_access(m, address, writes, value); return true;
     case SCB_VTOR:
-        if (writes)
-            m->vector_table = *value & ~0x7Fu;
+        if (writes) m->vector_table = *value & ~0x7Fu;
         *value = m->vector_table;
         return true;
     case SCB_CFSR:
     case SCB_HFSR: {
         uint32_t *status = address == SCB_CFSR ? &m->fault.cfsr : &m->fault.hfsr;
-        if (writes)
-            *status &= ~*value;
+        if (writes) *status &= ~*value;
         *value = *status;
         return true;
     }
     case SCB_MMFAR:
-    case SCB_BFAR:
-        *value = m->fault.address;
-        return true;
+    case SCB_BFAR: *value = m->fault.address; return true;
     case SCB_CPACR:
-        if (writes)
-            set_cpacr(m, *value);
+        if (writes) set_cpacr(m, *value);
         *value = m->cpacr;
         return true;
-    default:
-        return false;
+    default: return false;
     }
 }
 
-void mb_enable_all(Machine *m)
-{
+void mb_enable_all(Machine *m) {
     set_cpacr(m, 0xF << 20);
     m->rng_registers[0] = RNG_CR_RNGEN;
     m->counter = (CycleCounter){.demcr = TRCENA, .control = CYCCNTENA, .zero_at = m->totals.cycles};
 }
 
-void mb_set_vector_table(Machine *m, uint32_t address)
-{
-    m->vector_table = address;
-}
+void mb_set_vector_table(Machine *m, uint32_t address) { m->vector_table = address; }
 
 /* Unicorn never leaves thread mode, so CONTROL gives a handler its privilege and the main stack.
  * Unprivileged, CONTROL can be written only while IPSR names an exception. */
-static void set_control(Machine *m, uint32_t control)
-{
+static void set_control(Machine *m, uint32_t control) {
     const Engine *engine = &m->engine;
     uint32_t before = engine_read(engine, UC_ARM_REG_CONTROL);
-    if (before == control)
-        return;
+    if (before == control) return;
     engine_write(engine, UC_ARM_REG_IPSR, TICK_VECTOR);
     engine_write(engine, UC_ARM_REG_CONTROL, before & ~CONTROL_UNPRIVILEGED);
     engine_write(engine, UC_ARM_REG_IPSR, 0);
     engine_write(engine, UC_ARM_REG_CONTROL, control);
-    if ((before ^ control) & CONTROL_PROCESS_STACK)
-        stacks_switch(m);
+    if ((before ^ control) & CONTROL_PROCESS_STACK) stacks_switch(m);
 }
 
 /* Returns the handler. The FPU's registers get room on the stack but are kept here, as if stacked lazily. */
-uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number)
-{
+uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number) {
     SysTick *t = &m->systick;
     uint32_t *r = m->engine.cpu->r, handler;
     uint32_t xpsr = engine_read(&m->engine, UC_ARM_REG_XPSR) | (r[SP] & 4 ? XPSR_REALIGNED : 0);
@@ -212,8 +165,7 @@ uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number)
     t->saved_control = engine_read(&m->engine, UC_ARM_REG_CONTROL);
     t->saves_fpu = t->saved_control & CONTROL_USED_FPU;
     uint32_t sp = (r[SP] & ~4u) - FRAME_BYTES - (t->saves_fpu ? FPU_FRAME_BYTES : 0);
-    uint8_t *stack = mb_memory(m, sp, sizeof frame),
-            *vector = mb_memory(m, m->vector_table + 4 * number, 4);
+    uint8_t *stack = mb_memory(m, sp, sizeof frame), *vector = mb_memory(m, m->vector_table + 4 * number, 4);
     if (!stack || sp < m->stack_limit) {
         request_stop(m, STOP_STACK_OVERFLOW, pc, sp);
         return pc;
@@ -229,8 +181,7 @@ uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number)
     t->saved_fpscr = engine_read(&m->engine, UC_ARM_REG_FPSCR);
     r[SP] = sp;
     r[LR] = EXCEPTION_RETURN | (t->saved_control & CONTROL_PROCESS_STACK ? RETURN_TO_PROCESS_STACK : 0) | 1;
-    if (sp < m->lowest_sp)
-        m->lowest_sp = sp;
+    if (sp < m->lowest_sp) m->lowest_sp = sp;
     set_control(m, t->saved_control & CONTROL_USED_FPU);
     t->in_handler = true;
     charge_last_instruction(m, ENTRY_CYCLES);
@@ -239,8 +190,7 @@ uint32_t interrupt_enter(Machine *m, uint32_t pc, uint32_t number)
 }
 
 /* Returns where the thread goes on. */
-uint32_t interrupt_leave(Machine *m, uint32_t exception_return)
-{
+uint32_t interrupt_leave(Machine *m, uint32_t exception_return) {
     SysTick *t = &m->systick;
     uint32_t stack_choice = exception_return & RETURN_TO_PROCESS_STACK ? CONTROL_PROCESS_STACK : 0;
     set_control(m, (t->saved_control & ~CONTROL_PROCESS_STACK) | stack_choice);

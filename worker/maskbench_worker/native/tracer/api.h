@@ -5,14 +5,11 @@
 #ifndef LEAK_API_H
 #define LEAK_API_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "../thumb/insn.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
 enum { LANES = 64, HALF = LANES / 2, MAX_BANKS = 16, MAX_SITES = 1024 };
-/* r0-r15, then s0-s31. */
-enum { SP = 13, LR = 14, PC = 15, S0 = 16, REGISTERS = 48 };
 /* Samples that are added to the sums under one lock, and partners that are multiplied in one go. */
 enum { CHUNK = 128, PAIR_BLOCK = 16, NOISE_WORDS = 1 << 18 };
 
@@ -103,7 +100,7 @@ EXPORT const Outcome *leak_run(Tracer *t, const Call *call, const uint64_t seeds
 
 /* Centres `traces` on `means`, float[2][stride]. Then adds the products of each sample i with those
  * after it, and their squares, to double[2 classes][2][pairs] from `starts[i]` to `starts[i + 1]`. */
-EXPORT void leak_add_products(const Recording *recording, const float *means, const uint64_t *starts,
-                              uint64_t samples, double *sums);
+EXPORT void leak_add_products(const Recording *recording, const float *means, const uint64_t *starts, uint64_t samples,
+                              double *sums);
 
 #endif

@@ -4,7 +4,9 @@
 INLINE int32_t low_half(uint32_t word) { return (int16_t)word; }
 INLINE int32_t high_half(uint32_t word) { return (int32_t)word >> 16; }
 INLINE uint32_t pack_halves(uint32_t low, uint32_t high) { return (low & 0xFFFF) | high << 16; }
-INLINE int64_t clamp(int64_t value, int64_t least, int64_t most) { return value < least ? least : value > most ? most : value; }
+INLINE int64_t clamp(int64_t value, int64_t least, int64_t most) {
+    return value < least ? least : value > most ? most : value;
+}
 INLINE uint32_t magnitude(uint32_t word) { return (int32_t)word < 0 ? -word : word; }
 INLINE uint32_t leading_zeros(uint32_t word) { return word ? __builtin_clz(word) : 32; }
 
@@ -32,7 +34,7 @@ INLINE const uint32_t *second_operand(Tracer *t, const Insn *in, uint32_t *out) 
 static void set_shifter_carry(Tracer *t, const Insn *in) {
     if (!in->shift && !in->imm_sets_carry) return;
     Lanes carry;
-    unsigned last_out = in->shift_type == LSL ? 32 - in->shift : in->shift_type == RRX ? 0 : in->shift - 1;
+    unsigned last_out = in->shift_type == LSL ? 32 - in->shift : in->shift - 1;
     if (in->imm_sets_carry) EACH_LANE carry[i] = in->imm >> 31;
     else EACH_LANE carry[i] = t->registers[in->m][i] >> last_out & 1;
     assign(t, t->carry, carry);
@@ -51,40 +53,38 @@ static void set_adder_flags(Tracer *t, Op op, const uint32_t *n, const uint32_t 
 }
 
 static void extend(const Insn *in, const uint32_t *n, const uint32_t *m, uint32_t *out) {
-    switch (in->form) {
-    case 0: EACH_LANE out[i] = n[i] + (int16_t)m[i]; break;
-    case 1: EACH_LANE out[i] = n[i] + (uint16_t)m[i]; break;
-    case 2: EACH_LANE out[i] = pack_halves(n[i] + (int8_t)m[i], (n[i] >> 16) + (int8_t)(m[i] >> 16)); break;
-    case 3: EACH_LANE out[i] = pack_halves(n[i] + (uint8_t)m[i], (n[i] >> 16) + (uint8_t)(m[i] >> 16)); break;
-    case 4: EACH_LANE out[i] = n[i] + (int8_t)m[i]; break;
-    default: EACH_LANE out[i] = n[i] + (uint8_t)m[i];
-    }
+    bool in_halves = in->op == OP_EXTEND16, is_signed = in->is_signed;
+    const unsigned width = in->width;
+    if (in_halves && is_signed)
+        EACH_LANE out[i] = pack_halves(n[i] + (int8_t)m[i], (n[i] >> 16) + (int8_t)(m[i] >> 16));
+    else if (in_halves) EACH_LANE out[i] = pack_halves(n[i] + (uint8_t)m[i], (n[i] >> 16) + (uint8_t)(m[i] >> 16));
+    else if (is_signed) EACH_LANE out[i] = n[i] + sign_extend(m[i], width);
+    else EACH_LANE out[i] = n[i] + (m[i] & low_mask(width));
 }
 
-/* `form` is 0 ADD8, 1 ADD16, 2 ASX, 4 SUB8, 5 SUB16 or 6 SAX; `imm` is 0 wrapping, 1 saturating or 2 halving. */
 static void parallel(Tracer *t, const Insn *in, const uint32_t *n, const uint32_t *m, uint32_t *out) {
     Lanes ge = {0};
-    bool exchanges = in->form & 2, is_signed = in->is_signed;
-    unsigned width = in->form & 3 ? 16 : 8, kind = in->imm;
+    bool exchanges = in->swaps_m, is_signed = in->is_signed;
+    unsigned width = in->width, overflow = in->overflow;
     int32_t ones = (1 << width) - 1, sign = is_signed << (width - 1), least = -sign, most = ones - sign;
     memset(out, 0, sizeof(Lanes));
     for (unsigned at = 0; at < 32; at += width) {
-        bool subtracts = (in->form >> 2) ^ (exchanges && !at);
+        bool subtracts = (in->op == OP_PARALLEL_SUB) ^ (exchanges && !at);
         unsigned from = exchanges ? 16 - at : at;
         int32_t ge_from = is_signed || subtracts ? 0 : ones + 1;
         EACH_LANE {
             int32_t x = ((n[i] >> at & ones) ^ sign) - sign, y = ((m[i] >> from & ones) ^ sign) - sign;
             int32_t sum = subtracts ? x - y : x + y, saturated = sum < least ? least : sum > most ? most : sum;
             ge[i] |= (uint32_t)(sum >= ge_from ? ones : 0) << at;
-            out[i] |= (uint32_t)((kind == 1 ? saturated : sum >> (kind >> 1)) & ones) << at;
+            out[i] |= (uint32_t)((overflow == SATURATES ? saturated : sum >> (overflow == HALVES)) & ones) << at;
         }
     }
-    if (!kind) assign(t, t->ge, ge), set_taint(t, GE_FLAGS, t->taints.of[in->n] | t->taints.of[in->m]);
+    if (overflow == WRAPS) assign(t, t->ge, ge), set_taint(t, GE_FLAGS, t->taints.of[in->n] | t->taints.of[in->m]);
 }
 
-INLINE uint32_t saturating_sum(unsigned form, int32_t n, int32_t m) {
-    int64_t term = form & 1 ? clamp(2 * (int64_t)n, INT32_MIN, INT32_MAX) : n;
-    return clamp(form & 2 ? m - term : m + term, INT32_MIN, INT32_MAX);
+INLINE uint32_t saturating_sum(Op op, int32_t n, int32_t m) {
+    int64_t term = op == OP_QDADD || op == OP_QDSUB ? clamp(2 * (int64_t)n, INT32_MIN, INT32_MAX) : n;
+    return clamp(op >= OP_QSUB ? m - term : m + term, INT32_MIN, INT32_MAX);
 }
 
 INLINE uint32_t absolute_differences(uint32_t x, uint32_t y) {
@@ -96,9 +96,10 @@ INLINE uint32_t absolute_differences(uint32_t x, uint32_t y) {
 /* The divider ends early, by how far the dividend's leading bit lies above the divisor's. */
 static void divide(Tracer *t, const Insn *in, const uint32_t *n, const uint32_t *m, uint32_t *out) {
     Lanes quotient_bits;
-    bool is_signed = in->op == OP_SDIV;
+    bool is_signed = in->is_signed;
     for (unsigned i = 0; i < LANES; i++) {
-        uint32_t x = is_signed ? magnitude(n[i]) : n[i], y = is_signed ? magnitude(m[i]) : m[i], quotient = y ? x / y : 0;
+        uint32_t x = is_signed ? magnitude(n[i]) : n[i], y = is_signed ? magnitude(m[i]) : m[i],
+                 quotient = y ? x / y : 0;
         out[i] = is_signed && (n[i] ^ m[i]) >> 31 ? -quotient : quotient;
         quotient_bits[i] = y ? clamp((int64_t)leading_zeros(y) - leading_zeros(x) + 1, 0, 32) : 0;
     }
@@ -107,12 +108,16 @@ static void divide(Tracer *t, const Insn *in, const uint32_t *n, const uint32_t 
 
 static void multiply(Tracer *t, const Insn *in, const uint32_t *n, const uint32_t *m, uint32_t *low, uint32_t *high) {
     const uint32_t *a = t->registers[in->a], *a2 = t->registers[in->a2];
-    unsigned n_half = in->form & 2 ? 16 : 0, m_half = in->form & 1 ? 16 : 0;
-    uint64_t rounding = in->form & 1 ? 1u << 31 : 0;
+    unsigned n_half = in->swaps_n ? 16 : 0, m_half = in->swaps_m ? 16 : 0;
+    uint64_t rounding = in->rounds ? 1u << 31 : 0;
 #define N_HALF(flip) low_half(n[i] >> (n_half ^ flip))
 #define M_HALF(flip) low_half(m[i] >> (m_half ^ flip))
 #define SIGNED_PRODUCT (uint64_t)((int64_t)(int32_t)n[i] * (int32_t)m[i])
-#define ACCUMULATE(product) EACH_LANE { uint64_t sum = ((uint64_t)a2[i] << 32 | a[i]) + (product); low[i] = sum, high[i] = sum >> 32; }
+#define ACCUMULATE(product) \
+    EACH_LANE { \
+        uint64_t sum = ((uint64_t)a2[i] << 32 | a[i]) + (product); \
+        low[i] = sum, high[i] = sum >> 32; \
+    }
     switch (in->op) {
     case OP_MLA: EACH_LANE low[i] = a[i] + n[i] * m[i]; break;
     case OP_MLS: EACH_LANE low[i] = a[i] - n[i] * m[i]; break;
@@ -135,18 +140,21 @@ static void multiply(Tracer *t, const Insn *in, const uint32_t *n, const uint32_
 static void shift_by_register(Tracer *t, const Insn *in, bool sets_flags, uint32_t *out) {
     const uint32_t *n = t->registers[in->n], *m = t->registers[in->m];
     Lanes carry;
-    if (!sets_flags && in->form == LSL) EACH_LANE out[i] = m[i] & 0xE0 ? 0 : n[i] << (m[i] & 31);
-    else if (!sets_flags && in->form == LSR) EACH_LANE out[i] = m[i] & 0xE0 ? 0 : n[i] >> (m[i] & 31);
-    else EACH_LANE {
-        uint64_t shifted = shift_with_carry(n[i], in->form, m[i] & 255, t->carry[i]);
-        out[i] = shifted, carry[i] = shifted >> 32;
+    if (!sets_flags && in->shift_type == LSL) EACH_LANE out[i] = m[i] & 0xE0 ? 0 : n[i] << (m[i] & 31);
+    else if (!sets_flags && in->shift_type == LSR) EACH_LANE out[i] = m[i] & 0xE0 ? 0 : n[i] >> (m[i] & 31);
+    else {
+        EACH_LANE {
+            uint64_t shifted = shift_with_carry(n[i], in->shift_type, m[i] & 255, t->carry[i]);
+            out[i] = shifted, carry[i] = shifted >> 32;
+        }
     }
     if (sets_flags) assign(t, t->carry, carry);
 }
 
 void compute(Tracer *t, const Insn *in, bool sets_flags) {
     Lanes shifted, out, high;
-    const uint32_t *n = t->registers[in->n], *m = second_operand(t, in, shifted), imm = in->imm, form = in->form;
+    const uint32_t *n = t->registers[in->n], *m = second_operand(t, in, shifted), imm = in->imm;
+    const uint32_t lowest = in->lowest, width = in->width;
     const uint8_t *taints = t->taints.of;
     uint8_t taint = taints[in->n] | taints[in->m] | taints[in->a] | taints[in->a2];
     if (in->op == OP_ADC || in->op == OP_SBC || in->shift_type == RRX) taint |= taints[FLAGS];
@@ -163,25 +171,33 @@ void compute(Tracer *t, const Insn *in, bool sets_flags) {
     case OP_SUB: EACH_LANE out[i] = n[i] - m[i]; break;
     case OP_SBC: EACH_LANE out[i] = n[i] + ~m[i] + t->carry[i]; break;
     case OP_RSB: EACH_LANE out[i] = m[i] - n[i]; break;
-    case OP_PKHBT: case OP_MOVT: EACH_LANE out[i] = (n[i] & 0xFFFF) | (m[i] & 0xFFFF0000); break;
+    case OP_PKHBT: EACH_LANE out[i] = (n[i] & 0xFFFF) | (m[i] & 0xFFFF0000); break;
     case OP_PKHTB: EACH_LANE out[i] = (m[i] & 0xFFFF) | (n[i] & 0xFFFF0000); break;
-    case OP_EXTEND: extend(in, n, m, out); break;
+    case OP_EXTEND ... OP_EXTEND16: extend(in, n, m, out); break;
     case OP_SATURATE: EACH_LANE out[i] = clamp((int32_t)m[i], least, imm); break;
-    case OP_SATURATE16: EACH_LANE out[i] = pack_halves(clamp(low_half(m[i]), least, imm), clamp(high_half(m[i]), least, imm)); break;
+    case OP_SATURATE16:
+        EACH_LANE out[i] = pack_halves(clamp(low_half(m[i]), least, imm), clamp(high_half(m[i]), least, imm));
+        break;
     case OP_SHIFT: shift_by_register(t, in, sets_flags, out); break;
-    case OP_UBFX: EACH_LANE out[i] = n[i] >> form & UINT32_MAX >> (32 - imm); break;
-    case OP_SBFX: EACH_LANE out[i] = sign_extend(n[i] >> form, imm); break;
-    case OP_BFI: EACH_LANE out[i] = (m[i] & ~imm) | (n[i] << form & imm); break;
+    case OP_EXTRACT:
+        if (in->is_signed) EACH_LANE out[i] = sign_extend(n[i] >> lowest, width);
+        else EACH_LANE out[i] = n[i] >> lowest & low_mask(width);
+        break;
+    case OP_INSERT: EACH_LANE out[i] = m[i] ^ ((m[i] ^ n[i] << lowest) & low_mask(width) << lowest); break;
     case OP_REV: EACH_LANE out[i] = __builtin_bswap32(m[i]); break;
     case OP_REV16: EACH_LANE out[i] = rotate_right(__builtin_bswap32(m[i]), 16); break;
     case OP_REVSH: EACH_LANE out[i] = high_half(__builtin_bswap32(m[i])); break;
     case OP_RBIT: EACH_LANE out[i] = __builtin_bitreverse32(m[i]); break;
     case OP_CLZ: EACH_LANE out[i] = leading_zeros(m[i]); break;
-    case OP_SEL: taint |= taints[GE_FLAGS]; EACH_LANE out[i] = (n[i] & t->ge[i]) | (m[i] & ~t->ge[i]); break;
-    case OP_PARALLEL: parallel(t, in, n, m, out); break;
-    case OP_QADD: EACH_LANE out[i] = saturating_sum(form, n[i], m[i]); break;
+    case OP_SEL:
+        taint |= taints[GE_FLAGS];
+        EACH_LANE out[i] = (n[i] & t->ge[i]) | (m[i] & ~t->ge[i]);
+        break;
+    case OP_PARALLEL_ADD ... OP_PARALLEL_SUB: parallel(t, in, n, m, out); break;
+    case OP_QADD ... OP_QDSUB: EACH_LANE out[i] = saturating_sum(in->op, n[i], m[i]); break;
     case OP_USADA8: EACH_LANE out[i] = t->registers[in->a][i] + absolute_differences(n[i], m[i]); break;
-    case OP_UDIV: case OP_SDIV: divide(t, in, n, m, out); break;
+    case OP_DIVIDE: divide(t, in, n, m, out); break;
+    case OP_VMOV: EACH_LANE out[i] = m[i]; break;
     case OP_MOVE_TWO: EACH_LANE out[i] = n[i], high[i] = m[i]; break;
     default: multiply(t, in, n, m, out, high);
     }

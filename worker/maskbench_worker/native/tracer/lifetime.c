@@ -8,7 +8,8 @@
 
 /* It must run where the rest of this build cannot. */
 __attribute__((target("no-avx,no-bmi,no-bmi2"))) bool leak_has_avx2(void) {
-    const unsigned features = bit_OSXSAVE | bit_FMA | bit_MOVBE, extended = bit_AVX2 | bit_BMI | bit_BMI2, saved_state = 6;
+    const unsigned features = bit_OSXSAVE | bit_FMA | bit_MOVBE, extended = bit_AVX2 | bit_BMI | bit_BMI2,
+                   saved_state = 6;
     unsigned a, b, c, d;
     if (!__get_cpuid(1, &a, &b, &c, &d) || (c & features) != features) return false;
     __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
@@ -33,7 +34,8 @@ Tracer *leak_open(const Bank *banks, uint32_t count) {
         memory->words = aligned_alloc(_Alignof(Lanes), words * sizeof(Lanes));
         memory->writers = calloc(words, sizeof *memory->writers), memory->taints = calloc(words, 1);
         memory->dealt_was_read = calloc(words, 1), memory->page_is_spread = calloc(pages_of(&memory->bank), 1);
-        complete &= memory->words && memory->writers && memory->taints && memory->dealt_was_read && memory->page_is_spread;
+        complete &=
+            memory->words && memory->writers && memory->taints && memory->dealt_was_read && memory->page_is_spread;
     }
     return complete ? t : (leak_close(t), NULL);
 }
@@ -45,6 +47,7 @@ void leak_reset(Tracer *t) {
 
 void leak_close(Tracer *t) {
     for (Memory *memory = t->memories; memory < t->memories + t->memory_count; memory++)
-        free(memory->words), free(memory->writers), free(memory->taints), free(memory->dealt_was_read), free(memory->page_is_spread);
+        free(memory->words), free(memory->writers), free(memory->taints), free(memory->dealt_was_read),
+            free(memory->page_is_spread);
     free(t->code), free(t);
 }

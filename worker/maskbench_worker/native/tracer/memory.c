@@ -16,7 +16,8 @@ INLINE uint32_t initial_word(const Memory *memory, uint32_t index) {
 }
 
 static void spread_page(Memory *memory, uint32_t page) {
-    for (uint32_t index = page * PAGE_WORDS; index < (page + 1) * PAGE_WORDS && index < memory->bank.size / 4; index++) {
+    for (uint32_t index = page * PAGE_WORDS; index < (page + 1) * PAGE_WORDS && index < memory->bank.size / 4;
+         index++) {
         uint32_t word = initial_word(memory, index);
         EACH_LANE memory->words[index][i] = word;
         memory->writers[index] = 0, memory->taints[index] = 0, memory->dealt_was_read[index] = false;
@@ -37,7 +38,7 @@ INLINE uint8_t read_taint(Memory *memory, uint32_t index) {
     return taint & ~AS_DEALT;
 }
 
-INLINE uint32_t ones(unsigned bytes) { return UINT32_MAX >> (32 - 8 * bytes); }
+INLINE uint32_t ones(unsigned bytes) { return low_mask(8 * bytes); }
 INLINE bool straddles(uint32_t address, unsigned bytes) { return address % 4 + bytes > 4; }
 
 /* Never 0, like the emulator's: firmware that rejects a zero would part the lanes once in 2^32 words. */
@@ -61,7 +62,8 @@ static uint32_t load_word(Tracer *t, unsigned lane, uint32_t address, uint8_t *t
 }
 
 /* Gives the datum that was replaced. */
-static uint32_t store_in_lane(Tracer *t, unsigned lane, uint32_t address, unsigned bytes, uint32_t datum, uint8_t taint) {
+static uint32_t store_in_lane(Tracer *t, unsigned lane, uint32_t address, unsigned bytes, uint32_t datum,
+                              uint8_t taint) {
     if (straddles(address, bytes)) {
         uint32_t old = store_in_lane(t, lane, address, 1, datum & 255, taint);
         return old | store_in_lane(t, lane, address + 1, bytes - 1, datum >> 8, taint) << 8;
@@ -76,9 +78,10 @@ static uint32_t store_in_lane(Tracer *t, unsigned lane, uint32_t address, unsign
 }
 
 /* `addresses` differ between lanes unless `together`. Gives the taint of what was read. */
-INLINE uint8_t load(Tracer *t, const Insn *in, const uint32_t *addresses, uint32_t offset, bool together, uint32_t *out) {
+INLINE uint8_t load(Tracer *t, const Insn *in, const uint32_t *addresses, uint32_t offset, bool together,
+                    uint32_t *out) {
     Lanes gathered;
-    const uint32_t *bus = gathered, bytes = in->bytes, address = addresses[0] + offset;
+    const uint32_t *bus = gathered, bytes = in->width / 8, address = addresses[0] + offset;
     uint8_t taint = 0;
     if (together && !straddles(address, bytes)) {
         Memory *memory = memory_at(t, address);
@@ -99,7 +102,8 @@ INLINE uint8_t load(Tracer *t, const Insn *in, const uint32_t *addresses, uint32
             gathered[lane] = out[lane] = 0;
             if (t->masked && !t->active[lane]) continue;
             gathered[lane] = load_word(t, lane, own, &taint), out[lane] = gathered[lane] >> at;
-            if (straddles(own, bytes)) gathered[lane] = out[lane] |= load_word(t, lane, (own | 3) + 1, &taint) << (32 - at);
+            if (straddles(own, bytes))
+                gathered[lane] = out[lane] |= load_word(t, lane, (own | 3) + 1, &taint) << (32 - at);
         }
     }
     if (in->is_signed) EACH_LANE out[i] = sign_extend(out[i], 8 * bytes);
@@ -108,7 +112,8 @@ INLINE uint8_t load(Tracer *t, const Insn *in, const uint32_t *addresses, uint32
     return taint;
 }
 
-INLINE void store(Tracer *t, unsigned bytes, unsigned source, const uint32_t *addresses, uint32_t offset, bool together) {
+INLINE void store(Tracer *t, unsigned bytes, unsigned source, const uint32_t *addresses, uint32_t offset,
+                  bool together) {
     Lanes datum, old;
     uint32_t address = addresses[0] + offset, at = 8 * (address % 4), earlier = 0;
     uint8_t taint = t->taints.of[source] | t->control_taint;
@@ -121,7 +126,9 @@ INLINE void store(Tracer *t, unsigned bytes, unsigned source, const uint32_t *ad
         memory->taints[index] = taint | (bytes < 4 ? memory->taints[index] : 0), memory->writers[index] = t->pc;
     } else {
         for (unsigned lane = 0; lane < LANES; lane++)
-            old[lane] = t->masked && !t->active[lane] ? 0 : store_in_lane(t, lane, addresses[lane] + offset, bytes, datum[lane], taint);
+            old[lane] = t->masked && !t->active[lane]
+                            ? 0
+                            : store_in_lane(t, lane, addresses[lane] + offset, bytes, datum[lane], taint);
     }
     sample(t, VALUE, source, 0, datum, t->registers[NONE]);
     drive(t, STORE_BUS, STORE_LATCH, datum);
@@ -135,7 +142,7 @@ void transfer(Tracer *t, const Insn *in) {
     EACH_LANE addresses[i] = base[i] + (index[i] << shift) + imm;
     if (in->writeback) EACH_LANE moved_base[i] = base[i] + in->writeback;
     bool together = !t->masked && is_uniform(addresses);
-    if (!together || in->site[SITE_ADDRESS]) observe(t, in, SITE_ADDRESS, addresses, address_taint);
+    if (!together || site_number(in, SITE_ADDRESS)) observe(t, in, SITE_ADDRESS, addresses, address_taint);
     read_on_port(t, PORT_A, in->n), read_on_port(t, PORT_B, in->m);
 
     if (in->op == OP_TABLE_BRANCH) {
@@ -145,7 +152,7 @@ void transfer(Tracer *t, const Insn *in) {
     }
     for (unsigned item = 0; item < in->count; item++) {
         unsigned number = in->list[item];
-        if (in->op == OP_STORE) store(t, in->bytes, number, addresses, 4 * item, together);
+        if (is_store(in)) store(t, in->width / 8, number, addresses, 4 * item, together);
         else write_register(t, number, data, load(t, in, addresses, 4 * item, together, data) | address_taint);
         /* Saving and restoring registers is no work on what they hold. */
         if (in->n != SP) note_work(t, t->taints.of[number]);
@@ -164,8 +171,10 @@ static uint8_t *lanes_at(Tracer *t, uint32_t address, uint32_t left, uint32_t *l
 }
 
 INLINE void copy_lanes(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride, uint32_t length) {
-    if (length == 4) for (unsigned i = 0; i < LANES; i++) memcpy(to + i * to_stride, from + i * from_stride, 4);
-    else for (unsigned i = 0; i < LANES; i++) memcpy(to + i * to_stride, from + i * from_stride, length);
+    if (length == 4)
+        for (unsigned i = 0; i < LANES; i++) memcpy(to + i * to_stride, from + i * from_stride, 4);
+    else
+        for (unsigned i = 0; i < LANES; i++) memcpy(to + i * to_stride, from + i * from_stride, length);
 }
 
 bool leak_write(Tracer *t, uint32_t address, uint32_t bytes, const uint8_t *data, uint32_t taint) {

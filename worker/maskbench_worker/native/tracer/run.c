@@ -10,17 +10,22 @@
 
 static const Bank *flash_of(const Tracer *t) { return &t->memories[t->memory_count - 1].bank; }
 
+/* There is no floating-point arithmetic, exclusive monitor, special register or event here. Nothing interrupts. */
+static bool can_trace(const Insn *in) {
+    if (in->op >= OP_BRANCH) return in->op != OP_LOAD_EXCLUSIVE && in->op != OP_STORE_EXCLUSIVE;
+    return in->op == OP_IT || in->op == OP_CPS || (is_hint(in) && in->op != OP_HINT && in->op != OP_WFI);
+}
+
 INLINE Insn *fetch(Tracer *t, uint32_t pc) {
     const Bank *flash = flash_of(t);
     uint32_t offset = pc - flash->origin;
     if (offset > flash->size - 4) return NULL;
-    Insn *in = &t->code[offset / 2];
+    Insn *in = &t->code[offset / 2].insn;
     if (!in->size) {
         uint16_t halves[2];
         memcpy(halves, flash->contents + offset, sizeof halves);
-        *in = (Insn){.size = halves[0] >= 0xE800 ? 4 : 2, .d = NONE, .d2 = NONE, .n = NONE, .m = NONE, .a = NONE, .a2 = NONE, .condition = ALWAYS};
-        if (in->size == 4) decode_wide(in, (uint32_t)halves[0] << 16 | halves[1], pc);
-        else decode_narrow(in, halves[0], pc);
+        *in = thumb_decode(pc, halves[0], halves[1]);
+        if (!can_trace(in)) in->op = OP_UNDEFINED;
     }
     return in;
 }
@@ -29,7 +34,9 @@ INLINE Insn *fetch(Tracer *t, uint32_t pc) {
 static void evaluate(const Tracer *t, unsigned condition, unsigned tested, uint32_t *holds) {
     const uint32_t *n = t->negative, *nonzero = t->nonzero, *c = t->carry, *v = t->overflow;
     uint32_t invert = condition & 1;
-#define WHERE(test) EACH_LANE holds[i] = -((uint32_t)(test) ^ invert); break
+#define WHERE(test) \
+    EACH_LANE holds[i] = -((uint32_t)(test) ^ invert); \
+    break
     switch (condition >> 1) {
     case 0: WHERE(!nonzero[i]);
     case 1: WHERE(c[i]);
@@ -54,11 +61,11 @@ INLINE bool agree(const Tracer *t, const uint32_t *values, uint32_t *common) {
 void observe(Tracer *t, const Insn *in, SiteKind kind, const uint32_t *values, uint8_t taint) {
     uint32_t common;
     if (!t->traced) return;
-    if (!in->site[kind]) {
+    if (!site_number(in, kind)) {
         if (!agree(t, values, &common)) stop(t, NEW_SITE, kind);
         return;
     }
-    Site *site = &t->sites[in->site[kind] - 1];
+    Site *site = &t->sites[site_number(in, kind) - 1];
     site->executions++, site->taint |= taint;
     for (unsigned i = 0; i < LANES; i++)
         if (!t->masked || t->active[i]) site->sum[i] += values[i], site->hash[i] = site->hash[i] * MIX_STEP + values[i];
@@ -87,7 +94,7 @@ INLINE void execute(Tracer *t, const Insn *in, bool in_it_block) {
     else if (in->op >= OP_TABLE_BRANCH) transfer(t, in);
     else if (in->op >= OP_BRANCH) branch(t, in);
     else if (in->op == OP_IT) t->it_state = in->imm;
-    else if (in->op == OP_UNKNOWN) stop(t, UNKNOWN_INSTRUCTION, 0);
+    else if (in->op == OP_UNDEFINED) stop(t, UNKNOWN_INSTRUCTION, 0);
 }
 
 /* It takes its samples whether or not its condition holds. */
@@ -97,7 +104,7 @@ static __attribute__((noinline)) void execute_conditionally(Tracer *t, const Ins
     uint32_t common;
     evaluate(t, t->it_state >> 4, NONE, holds);
     /* Skipping these saves cycles. Skipping any other does not. */
-    if (in->op == OP_LOAD || in->op == OP_STORE || in->op == OP_UDIV || in->op == OP_SDIV)
+    if ((accesses_memory(in) && in->op != OP_TABLE_BRANCH) || in->op == OP_DIVIDE)
         observe(t, in, SITE_CONDITION, holds, t->taints.of[FLAGS]);
     memcpy(outer, t->active, sizeof outer);
     if (!agree(t, holds, &common) || !common) {
@@ -110,7 +117,7 @@ static __attribute__((noinline)) void execute_conditionally(Tracer *t, const Ins
     if (t->jumped) t->taints.of[PC] |= t->taints.of[FLAGS];
     memcpy(t->active, outer, sizeof outer);
     t->masked = was_masked;
-    t->it_state = t->it_state & 7 ? (t->it_state & 0xE0) | (t->it_state << 1 & 0x1F) : 0;
+    t->it_state = advance_it_state(t->it_state);
 }
 
 /* Executes the instruction at `pc`, and gives the next address. */
@@ -124,7 +131,7 @@ INLINE uint32_t step(Tracer *t, uint32_t pc, const Insn **executed, uint64_t max
     else execute(t, in, false);
     if (!t->jumped) return pc + in->size;
     bool together = agree(t, t->targets, &next);
-    if (in->site[SITE_BRANCH]) observe(t, in, SITE_BRANCH, t->targets, t->taints.of[PC]);
+    if (site_number(in, SITE_BRANCH)) observe(t, in, SITE_BRANCH, t->targets, t->taints.of[PC]);
     else if (!together) stop(t, NEW_SITE, SITE_BRANCH);
     return together ? next : PARTED;
 }
@@ -139,7 +146,8 @@ static unsigned part_ways(const Tracer *t, uint64_t lanes, Way *ways) {
     unsigned count = 0;
     for (; lanes; lanes &= ~ways[count++].lanes) {
         ways[count] = (Way){0, t->targets[__builtin_ctzll(lanes)], t->taints};
-        for (unsigned i = 0; i < LANES; i++) ways[count].lanes |= (uint64_t)(t->targets[i] == ways[count].pc) << i & lanes;
+        for (unsigned i = 0; i < LANES; i++)
+            ways[count].lanes |= (uint64_t)(t->targets[i] == ways[count].pc) << i & lanes;
     }
     return count;
 }
@@ -155,11 +163,13 @@ static __attribute__((noinline)) void run_ways(Tracer *t, Site *site, uint32_t j
         t->taints = way.taints, t->masked = way.lanes != UINT64_MAX;
         EACH_LANE t->active[i] = -(uint32_t)(way.lanes >> i & 1);
         while (way.pc != join && way.pc != PARTED && !t->outcome.ending) {
-            if (way.pc == HOST_RETURN || (way.pc == call->traced_entry && !t->traced)) t->pc = site->address, stop(t, NO_JOIN, 0);
+            if (way.pc == HOST_RETURN || (way.pc == call->traced_entry && !t->traced))
+                t->pc = site->address, stop(t, NO_JOIN, 0);
             else way.pc = step(t, way.pc, &in, call->max_steps);
         }
         if (way.pc == PARTED) count += part_ways(t, way.lanes, ways + count);
-        else for (unsigned number = 0; number < TAINTS; number++) joined.of[number] |= t->taints.of[number];
+        else
+            for (unsigned number = 0; number < TAINTS; number++) joined.of[number] |= t->taints.of[number];
     }
     t->taints = joined, t->masked = false;
     t->sampling = sampling, t->open_site = NULL, t->control_taint = 0;
@@ -189,8 +199,8 @@ const Outcome *leak_run(Tracer *t, const Call *call, const uint64_t seeds[LANES]
         if (t->traced) t->outcome.steps++, t->outcome.path = (t->outcome.path + pc) * MIX_STEP;
         if (t->jumped) {
             if (in->op == OP_CALL && next != pc + in->size) returns[++depth % CALL_DEPTH] = pc + in->size;
-            if (in->site[SITE_BRANCH]) {
-                Site *site = &t->sites[in->site[SITE_BRANCH] - 1];
+            if (site_number(in, SITE_BRANCH)) {
+                Site *site = &t->sites[site_number(in, SITE_BRANCH) - 1];
                 next = site->join ? site->join : returns[depth % CALL_DEPTH];
                 run_ways(t, site, next, call);
             }
@@ -208,7 +218,7 @@ void leak_add_site(Tracer *t, uint32_t address, uint32_t kind, uint32_t join) {
     Insn *in = fetch(t, address);
     if (!in || t->site_count == MAX_SITES) return;
     t->sites[t->site_count] = (Site){.address = address, .kind = kind, .join = join};
-    in->site[kind] = ++t->site_count;
+    ((Fetched *)in)->site[kind] = ++t->site_count;
 }
 
 const Site *leak_sites(Tracer *t) { return t->sites; }
@@ -216,15 +226,14 @@ const Site *leak_sites(Tracer *t) { return t->sites; }
 uint32_t leak_successors(Tracer *t, uint32_t address, bool conditional, uint32_t next[2]) {
     const Insn *in = fetch(t, address);
     next[0] = 0;
-    if (!in || in->op == OP_UNKNOWN) return 1;
-    bool loads_pc = in->op == OP_LOAD && in->list[in->count - 1] == PC;
-    if (in->op != OP_BRANCH && in->op != OP_TABLE_BRANCH && in->d != PC && !loads_pc) return next[0] = address + in->size, 1;
-    if (in->op == OP_BRANCH && in->m == NONE) next[0] = in->imm;
+    if (!in || in->op == OP_UNDEFINED) return 1;
+    if (!in->jumps || in->op == OP_CALL) return next[0] = address + in->size, 1;
+    if (!in->indirect) next[0] = in->imm;
     next[1] = address + in->size;
-    return conditional || in->condition != ALWAYS ? 2 : 1;
+    return conditional || is_conditional(in) ? 2 : 1;
 }
 
 uint32_t leak_conditional_count(Tracer *t, uint32_t address) {
     const Insn *in = fetch(t, address);
-    return in && in->op == OP_IT ? 4 - __builtin_ctz(in->imm) : 0;
+    return in ? it_block_length(in) : 0;
 }

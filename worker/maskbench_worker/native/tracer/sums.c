@@ -17,10 +17,12 @@ static void unlock(uint8_t *flag) { __atomic_clear(flag, __ATOMIC_RELEASE); }
 /* In each half of the vector, the four sums of its 16 samples. */
 INLINE __m256i power_sums(const uint8_t *row, const uint8_t *used) {
     const __m256i ones = _mm256_set1_epi16(1);
-    __m256i x = _mm256_sub_epi8(_mm256_load_si256((const __m256i *)row), _mm256_set1_epi8(CENTRE)) & _mm256_loadu_si256((const __m256i *)used);
+    __m256i x = _mm256_sub_epi8(_mm256_load_si256((const __m256i *)row), _mm256_set1_epi8(CENTRE)) &
+                _mm256_loadu_si256((const __m256i *)used);
     __m256i even = _mm256_srai_epi16(_mm256_slli_epi16(x, 8), 8), odd = _mm256_srai_epi16(x, 8);
     __m256i even2 = _mm256_mullo_epi16(even, even), odd2 = _mm256_mullo_epi16(odd, odd);
-    __m256i first_two = _mm256_madd_epi16(_mm256_hadd_epi16(_mm256_add_epi16(even, odd), _mm256_add_epi16(even2, odd2)), ones);
+    __m256i first_two =
+        _mm256_madd_epi16(_mm256_hadd_epi16(_mm256_add_epi16(even, odd), _mm256_add_epi16(even2, odd2)), ones);
     __m256i third = _mm256_add_epi32(_mm256_madd_epi16(even2, even), _mm256_madd_epi16(odd2, odd));
     __m256i fourth = _mm256_add_epi32(_mm256_madd_epi16(even2, even2), _mm256_madd_epi16(odd2, odd2));
     return _mm256_hadd_epi32(first_two, _mm256_hadd_epi32(third, fourth));
@@ -63,7 +65,8 @@ INLINE void add_powers(double *sums, const float *samples, const uint8_t *used, 
             Doubles x = *(const Doubles *)&centred[i], power = x;
             for (unsigned k = 0; k < powers; k++) totals[k] += power, power *= x;
         }
-        for (unsigned k = 0; k < powers; k++) sums[half * powers + k] += totals[k][0] + totals[k][1] + totals[k][2] + totals[k][3];
+        for (unsigned k = 0; k < powers; k++)
+            sums[half * powers + k] += totals[k][0] + totals[k][1] + totals[k][2] + totals[k][3];
     }
 }
 
@@ -104,7 +107,8 @@ void flush_samples(Tracer *t) {
 typedef float Partners __attribute__((vector_size(4 * PAIR_BLOCK), aligned(4)));
 typedef double PartnerSums __attribute__((vector_size(8 * PAIR_BLOCK), aligned(8)));
 
-INLINE void add_partners(const float *own, const float *partners, uint64_t stride, uint32_t lanes, double *sums, double *squares) {
+INLINE void add_partners(const float *own, const float *partners, uint64_t stride, uint32_t lanes, double *sums,
+                         double *squares) {
     Partners sum = {0}, square = {0};
     for (uint32_t lane = 0; lane < lanes; lane++) {
         Partners product = *(const Partners *)(partners + lane * stride) * own[lane * stride];
@@ -124,8 +128,8 @@ void leak_add_products(const Recording *r, const float *means, const uint64_t *s
             for (uint64_t i = first; i < first + CHUNK && i < samples; i++) {
                 const float *own = r->traces + half * HALF * stride + i;
                 for (uint64_t pair = starts[i]; pair < starts[i + 1]; pair += PAIR_BLOCK)
-                    add_partners(own, own + 1 + (pair - starts[i]), stride, r->used[half], sums + 2 * half * pairs + pair,
-                                 sums + (2 * half + 1) * pairs + pair);
+                    add_partners(own, own + 1 + (pair - starts[i]), stride, r->used[half],
+                                 sums + 2 * half * pairs + pair, sums + (2 * half + 1) * pairs + pair);
             }
         unlock(&r->locks[first / CHUNK]);
     }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "../thumb/insn.h"
+#include "api.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -34,6 +34,12 @@ typedef struct {
     uint8_t of[TAINTS];
 } Taints;
 
+typedef struct {
+    Insn insn;
+    /* 0, or 1 more than the index of its site of each kind. */
+    uint16_t site[SITE_KINDS];
+} Fetched;
+
 struct Tracer {
     Lanes registers[NONE + 1], latches[LATCHES];
     /* N and V are bit 31, Z is set where `nonzero` is 0, C is 0 or 1, and GE is 255 in each byte. */
@@ -56,7 +62,7 @@ struct Tracer {
     Site *open_site;
     Memory memories[MAX_BANKS];
     uint32_t memory_count, site_count;
-    Insn *code;
+    Fetched *code;
     Site sites[MAX_SITES];
 };
 
@@ -65,6 +71,9 @@ void transfer(Tracer *t, const Insn *in);
 void flush_samples(Tracer *t);
 /* Notes `values`, on which the timing of this instruction depends, in the active lanes. */
 void observe(Tracer *t, const Insn *in, SiteKind kind, const uint32_t *values, uint8_t taint);
+
+/* Every instruction here is the start of a Fetched. */
+INLINE unsigned site_number(const Insn *in, SiteKind kind) { return ((const Fetched *)in)->site[kind]; }
 
 INLINE void stop(Tracer *t, Ending ending, uint32_t detail) {
     if (t->outcome.ending == RUNNING) t->outcome.ending = ending, t->outcome.pc = t->pc, t->outcome.detail = detail;
@@ -103,7 +112,8 @@ INLINE __m256i word_distances(const uint32_t *x, const uint32_t *y) {
 INLINE void distances(uint8_t *row, const uint32_t *x, const uint32_t *y) {
     for (unsigned i = 0; i < LANES; i += 32) {
         __m256i packed = _mm256_packus_epi16(word_distances(x + i, y + i), word_distances(x + i + 16, y + i + 16));
-        _mm256_store_si256((__m256i *)(row + i), _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+        _mm256_store_si256((__m256i *)(row + i),
+                           _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
     }
 }
 #else
@@ -136,13 +146,15 @@ INLINE void drive(Tracer *t, Model model, unsigned latch, const uint32_t *values
     t->latch_writers[latch] = t->pc;
 }
 
+/* An operand that is NONE drives no port. */
 INLINE void read_on_port(Tracer *t, unsigned port, unsigned number) {
     if (number != NONE) drive(t, OPERAND, port, t->registers[number]);
 }
 
 /* An instruction that some lanes skip leaves the old contents in those. */
 INLINE void set_taint(Tracer *t, unsigned number, uint8_t taint) {
-    t->taints.of[number] = taint | t->control_taint | (t->masked && t->it_state ? t->taints.of[number] | t->taints.of[FLAGS] : 0);
+    t->taints.of[number] =
+        taint | t->control_taint | (t->masked && t->it_state ? t->taints.of[number] | t->taints.of[FLAGS] : 0);
 }
 
 INLINE void write_register(Tracer *t, unsigned number, const uint32_t *values, uint8_t taint) {
