@@ -36,6 +36,7 @@ bench: setup
 lint: $(PYTHON_READY) $(NODE_READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	find * -name node_modules -prune -o -name '*.[ch]' -exec $(BIN)/clang-format --dry-run --Werror {} +
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	cd frontend && npm run lint && npm run typecheck
