@@ -94,6 +94,17 @@ class StoredResult(Result):
     badge: Badge | None = None
 
 
+class Labels(Record):
+    """What a run is called, in figures and tables alike."""
+
+    #: The variant, with its origin and the bindings that depart from its own.
+    subject: str
+    #: What must be said beside its numbers, each with its reason if there is one.
+    caveats: dict[str, str | None]
+    #: Its value in each dimension that it has one in. `bindings` has only those that depart.
+    at: dict[str, str]
+
+
 class ResultPage(Record):
     items: list[StoredResult]
     next: str | None
@@ -111,6 +122,7 @@ class Run(Record):
     state: RunState
     spec: RunSpec
     result: StoredResult | None
+    labels: Labels
     #: Why no live worker can serve it, while it is queued.
     waiting: str | None
     attempts: int
@@ -128,23 +140,33 @@ class Preview(Record):
     name: str
     count: int
     unsupported_count: int
+    unclaimed_count: int
     #: The first `limit` runs, supported or not.
     runs: list[RunSpec]
     #: The first `limit` unsupported ones.
     unsupported: list[RunSpec]
+    #: The first `limit` supported ones that have no security claim.
+    unclaimed: list[RunSpec]
     waiting: list[Waiting]
 
 
-class Point(RunAxes):
+class Setup(RunAxes):
+    """What the results of one case in one environment share. A run without a result has only the axes."""
+
+    provenance: Provenance | None = None
+    toolchain_version: str | None = None
+    model_version: str | None = None
+    profile_hash: str | None = None
+    validated: bool | None = None
+
+
+class Point(Setup):
     """An `ok` result, reduced to what a plot needs."""
 
     run_id: int
     job_id: int
     provenance: Provenance
-    toolchain_version: str | None
-    model_version: str | None
-    profile_hash: str | None
-    validated: bool | None
+    labels: Labels
     cycles: int | None
     instructions: int | None
     rng_wait_cycles: int | None
@@ -163,8 +185,24 @@ class Point(RunAxes):
     extra: dict[str, Any]
 
 
+class DimensionValue(Record):
+    #: As in `Labels.at`, or empty for the points that have none.
+    text: str
+    #: As a caption or a legend says it.
+    phrase: str
+    #: Its place along an axis.
+    position: float | None
+
+
+class Dimension(Record):
+    name: str
+    #: Those that the points have, in the order in which they show.
+    values: list[DimensionValue]
+
+
 class Plot(Record):
     points: list[Point]
+    dimensions: list[Dimension]
     #: Whether more than `limit` points matched.
     truncated: bool
 

@@ -123,7 +123,9 @@ def test_views(store, query, label, cells):
 def test_the_trng_view_says_where_a_variant_overtakes(store):
     figure = reports.report(store, ReportQuery(view="trng", shares=[2], param=["batch=1"])).figure()
     assert figure.panels[0].rings[0].x == pytest.approx(3000 / 9)
-    assert figure.notes == ["cgv14 overtakes tuned at about 330 cycles per word (interpolated)."]
+    assert figure.notes == [
+        "cgv14 overtakes tuned at about 330 cycles per word (interpolated between 100 and 500)."
+    ]
 
 
 def test_the_figure_draws_the_stored_numbers_in_the_dashboards_colours(store):

@@ -23,8 +23,8 @@ class Visit:
 
     def _on_console(self, message):
         is_refusal = message.text.startswith("Failed to load resource")
-        # The preview is how a half-typed form is checked, so its refusals are no fault.
-        tolerated = ["422"] if message.location["url"].endswith("/jobs/preview") else []
+        # These two are how a half-typed form is checked, so their refusals are no fault.
+        tolerated = ["422"] if message.location["url"].endswith(("/jobs/preview", "/configs/offers")) else []
         is_expected = is_refusal and any(each in message.text for each in tolerated + self._tolerated)
         if message.type == "error" and not is_expected:
             self.problems.append(message.text)

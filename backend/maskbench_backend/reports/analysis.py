@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from maskbench_backend.reports.arrange import SUBJECT, Row
+from maskbench_backend.reports.arrange import Row
+from maskbench_backend.reports.dimensions import SUBJECT
 from maskbench_backend.reports.model import FigurePoint, Metric
 from maskbench_core.errors import BadInputError, unknown
 
@@ -28,12 +29,12 @@ def _relative_to(references: Sequence[Row], ignored: Sequence[str], metric: Metr
 
 
 def ratio_to(baseline: str | None, rows: Sequence[Row], metric: Metric) -> Measure:
-    subjects = sorted({row.subject for row in rows})
+    subjects = sorted({row.point.labels.subject for row in rows})
     if baseline is None:
         raise BadInputError(f"a ratio needs one of: {', '.join(subjects[:30])}", key="baseline")
     if baseline not in subjects:
         raise BadInputError(unknown("baseline", baseline, subjects), key="baseline")
-    return _relative_to([row for row in rows if row.subject == baseline], SUBJECT, metric)
+    return _relative_to([row for row in rows if row.point.labels.subject == baseline], SUBJECT, metric)
 
 
 def overhead(rows: Sequence[Row], metric: Metric) -> Measure:
@@ -48,17 +49,18 @@ def overhead(rows: Sequence[Row], metric: Metric) -> Measure:
 
 
 def pareto_front(places: Sequence[FigurePoint]) -> list[FigurePoint]:
+    """The places that no other beats, from left to right. Equal places are on it together."""
     front: list[FigurePoint] = []
     for place in sorted(places, key=lambda each: (each.x, each.y)):
-        if not front or place.y < front[-1].y:
+        if not front or place.y < front[-1].y or place == front[-1]:
             front.append(place)
     return front
 
 
 def crossings(
     first: Sequence[FigurePoint], second: Sequence[FigurePoint]
-) -> Iterator[tuple[FigurePoint, bool]]:
-    """Where two lines change order, by interpolation, and whether the first is the lower one after it."""
+) -> Iterator[tuple[FigurePoint, str, bool]]:
+    """Where two lines change order, between which runs, and whether the first is the lower one after it."""
     rivals = {place.x: place.y for place in second}
     gaps = [(place, place.y - rivals[place.x]) for place in first if place.x in rivals]
     lead = 0.0
@@ -66,10 +68,8 @@ def crossings(
         if lead * gap < 0:
             left, left_gap = gaps[index - 1]
             part = left_gap / (left_gap - gap)
-            yield (
-                FigurePoint(x=left.x + part * (right.x - left.x), y=left.y + part * (right.y - left.y)),
-                gap < 0,
-            )
+            place = FigurePoint(x=left.x + part * (right.x - left.x), y=left.y + part * (right.y - left.y))
+            yield place, f"{left.x:.10g} and {right.x:.10g}", gap < 0
         lead = gap or lead
 
 

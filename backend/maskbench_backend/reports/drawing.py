@@ -195,7 +195,7 @@ def _legend(figure: Figure) -> dict[str, Line2D | Patch]:
     }
 
 
-def _notes(figure: Figure) -> list[str]:
+def notes_of(figure: Figure) -> list[str]:
     hidden = sum(
         len(each.marks) - len(_shown(panel, each.marks)) for panel in figure.panels for each in panel.series
     )
@@ -220,7 +220,7 @@ def compose(figure: Figure, caption: bool) -> Canvas:
     legend_height = math.ceil(len(labels) / legend_columns) * max(
         [0, *(_height(each, _TYPE) + 0.025 for each in labels)]
     )
-    footer = "\n".join(_wrapped(note, inner, _SMALL_TYPE) for note in _notes(figure)) * caption
+    footer = "\n".join(_wrapped(note, inner, _SMALL_TYPE) for note in notes_of(figure)) * caption
     panels_top = _MARGIN + _height(title, _TITLE_TYPE)
     legend_top = panels_top + math.ceil(count / columns) * row_height
     footer_top = legend_top + legend_height + 0.06
@@ -268,7 +268,7 @@ def compose(figure: Figure, caption: bool) -> Canvas:
 
 def write_figure(figure: Figure, format: FigureFormat, caption: bool = True) -> bytes:
     """The same figure gives the same bytes. Its metadata always has the provenance."""
-    described = one_line(" ".join(_notes(figure)))
+    described = one_line(" ".join(notes_of(figure)))
     metadata: dict[str, dict[str, str | None]] = {
         "svg": {"Description": described, "Creator": "maskbench", "Date": None},
         "pdf": {"Subject": described, "Creator": "maskbench", "CreationDate": None},

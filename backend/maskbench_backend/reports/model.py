@@ -45,8 +45,9 @@ MEDIA_TYPES = {
 SUFFIXES = {"svg": ".svg", "pdf": ".pdf", "png": ".png", "markdown": ".md", "latex": ".tex"}
 MOST_PANELS = 12
 MOST_SERIES = 80
+MOST_CHARACTERS = 4000
 
-Words = Annotated[str, Field(max_length=4000)]
+Words = Annotated[str, Field(max_length=MOST_CHARACTERS)]
 Coordinate = Annotated[
     float, Field(ge=0, le=1e18, allow_inf_nan=False), AfterValidator(lambda value: round(value, 12))
 ]

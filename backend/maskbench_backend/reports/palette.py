@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from functools import cache, reduce
 from itertools import count
 from typing import Any
@@ -11,7 +11,6 @@ from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.resources import resource_root
 
 PUBLISHED_DASH = "1 4"
-SlotOf = Callable[[str], int]
 
 
 @cache
@@ -47,8 +46,8 @@ def dash_of(index: int) -> str | None:
     return None if index == 0 else "5 4" if index == 1 else "11 4" + " 1 4" * (index - 2)
 
 
-def variant_slots(catalogue: Catalogue) -> SlotOf:
-    """As `variantSlots` in the dashboard: no two variants of a family share a slot, and `tuned` has 0."""
+def variant_slots(catalogue: Catalogue) -> dict[str, int]:
+    """No two variants of a family share a slot, and `tuned` has 0."""
     families = sorted(
         (list(family.variants) for family in catalogue.families.values()), key=len, reverse=True
     )
@@ -57,10 +56,20 @@ def variant_slots(catalogue: Catalogue) -> SlotOf:
         if name not in slots:
             taken = {slots.get(rival) for names in families if name in names for rival in names}
             slots[name] = next(slot for slot in count(1) if slot not in taken)
+    return slots
 
-    def hashed(name: str) -> int:
-        return 1 + reduce(lambda sum_, letter: (sum_ * 31 + ord(letter)) % 1_000_003, name, 0) % (
-            slot_count() - 1
-        )
 
-    return lambda name: slots[name] if name in slots else hashed(name)
+def _hashed(name: str) -> int:
+    return 1 + reduce(lambda sum_, letter: (sum_ * 31 + ord(letter)) % 1_000_003, name, 0) % (
+        slot_count() - 1
+    )
+
+
+def slots_in_figure(variants: Iterable[str], known: Mapping[str, int]) -> dict[str, int]:
+    """Variants of different families, or two of the user's functions, may meet with one slot."""
+    usual = {name: known.get(name, _hashed(name)) for name in sorted(set(variants))}
+    slots: dict[str, int] = {}
+    for name, slot in usual.items():
+        free = (each for each in count(1) if each not in (*usual.values(), *slots.values()))
+        slots[name] = next(free) if slot in slots.values() else slot
+    return slots

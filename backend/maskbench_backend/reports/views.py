@@ -1,14 +1,16 @@
 """The views of the compare page, each as a figure and the table of its numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from maskbench_backend.reports import analysis
-from maskbench_backend.reports.arrange import PARAM, Arrangement, Line, Row, arrange, dimension_named, grouped
+from maskbench_backend.reports import analysis, wording
+from maskbench_backend.reports.arrange import Arrangement, Line, Row, arrange, dimension_named, grouped
+from maskbench_backend.reports.dimensions import PARAM
 from maskbench_backend.reports.model import (
     METRICS,
+    MOST_CHARACTERS,
     MOST_PANELS,
     MOST_SERIES,
     Figure,
@@ -22,7 +24,8 @@ from maskbench_backend.reports.model import (
     TableGroup,
     TableRow,
 )
-from maskbench_backend.reports.palette import PUBLISHED_DASH, SlotOf, dash_of, slot_count
+from maskbench_backend.reports.palette import PUBLISHED_DASH, dash_of, slot_count, slots_in_figure
+from maskbench_backend.reports.wording import count, plural, ratio
 from maskbench_core.catalogue.circuits import AREA_METRICS, AREA_NOTE, HARDWARE_METRICS
 from maskbench_core.errors import BadInputError
 from maskbench_core.papers.published import PublishedFigure
@@ -30,21 +33,14 @@ from maskbench_core.papers.published import PublishedFigure
 _PROVENANCE = {"modelled": "Modelled in the emulator", "measured": "Measured on a board"}
 _OF_HARDWARE = "Modelled from the netlist"
 _SHARES = "Shares (order + 1)"
+_ALIKE = "for the same work and environment"
+_FRONT = (
+    "Rings mark the Pareto front: nothing else does the same work at less cost and with no more randomness, "
+    "or the reverse."
+)
+_STACKS = "Components are stacked from the bottom, in the order of the legend."
 _MOST_CROSSINGS = 8
 Published = Mapping[int, Sequence[PublishedFigure]]
-
-
-def _count(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-def _ratio(value: float) -> str:
-    digits = f"{value:#.3g}".rstrip(".") if 1e-4 <= value < 999.5 else _count(value)
-    return digits + "\u00d7"
-
-
-def _plural(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"
 
 
 @dataclass
@@ -69,14 +65,12 @@ class Report:
         )
         jobs = sorted({point.job_id for point in points})
         source = (
-            _plural(len(jobs), "job")
-            if jobs[8:]
-            else f"job{'s' * bool(jobs[1:])} {', '.join(map(str, jobs))}"
+            plural(len(jobs), "job") if jobs[8:] else f"job{'s' * bool(jobs[1:])} {', '.join(map(str, jobs))}"
         )
         return {
             "title": self.subject if families[3:] else f"{', '.join(families)}: {self.subject}",
             "provenance": f"{kinds} by maskbench: {self.arrangement.shared}. "
-            f"{_plural(len(points), 'run')} from {source}.",
+            f"{plural(len(points), 'run')} from {source}.",
         }
 
     def figure(self) -> Figure:
@@ -112,18 +106,38 @@ def _by_position(
     return [f"{x:.10g}" for x in positions], groups
 
 
+def _series(line: Line, slots: Mapping[str, int], marks: list[FigurePoint]) -> FigureSeries:
+    slot = slots[line.rows[0].point.variant]
+    return FigureSeries(label=line.label, slot=slot, dash=dash_of(line.pattern), marks=marks)
+
+
+def _overtakings(title: str, drawn: Sequence[tuple[Line, FigureSeries]]) -> Iterator[tuple[FigurePoint, str]]:
+    """Only lines that did the same work in the same environment can overtake one another."""
+    for (line, one), (rival, other) in combinations(drawn, 2):
+        if line.context == rival.context:
+            for place, between, wins in analysis.crossings(one.marks, other.marks):
+                winner, loser = (one, other) if wins else (other, one)
+                speed = f"about {float(wording.significant(place.x, 2)):,.10g} cycles per word"
+                note = f"{winner.label} overtakes {loser.label} at {speed} (interpolated between {between})."
+                yield place, f"{title}: {note}" if title else note
+
+
 @dataclass(frozen=True)
 class Views:
     query: ReportQuery
     rows: Sequence[Row]
-    slot_of: SlotOf
+    #: By variant of the catalogue.
+    slots: Mapping[str, int]
     #: By run.
     published: Published
 
     def report(self) -> Report:
         report = self._report()
+        report.notes += wording.leak_notes([row.point for row in report.arrangement.rows])
         if self.query.metric in AREA_METRICS:
             report.notes.append(f"The {AREA_NOTE}.")
+        for notes in (report.notes, report.figure_notes):
+            notes[:] = [note[:MOST_CHARACTERS] for note in notes]
         return report
 
     def _report(self) -> Report:
@@ -134,48 +148,35 @@ class Views:
             return self._components()
         if query.view == "ratio":
             measure = analysis.ratio_to(query.baseline, self.rows, query.metric)
-            return self._lines(
-                f"{name} / {query.baseline}", measure, "a baseline for the same work and environment"
-            )
+            return self._lines(f"{name} / {query.baseline}", measure, f"a non-zero baseline {_ALIKE}")
         if query.view == "overhead":
             measure = analysis.overhead(self.rows, query.metric)
-            return self._lines(f"{name} / unmasked", measure, "a run at one share in the same environment")
+            return self._lines(f"{name} / unmasked", measure, f"a non-zero run at one share {_ALIKE}")
         return self._lines(name, lambda row: getattr(row.point, query.metric), "this metric")
 
     def _panels_by(self) -> str:
         return dimension_named(self.query.panels, self.rows, "panels", "auto", "none")
 
-    def _series(self, line: Line, marks: list[FigurePoint]) -> FigureSeries:
-        slot = self.slot_of(line.rows[0].point.variant)
-        return FigureSeries(label=line.label, slot=slot, dash=dash_of(line.pattern), marks=marks)
+    def _slots(self, arrangement: Arrangement) -> dict[str, int]:
+        return slots_in_figure((row.point.variant for row in arrangement.rows), self.slots)
 
     def _figures(self, row: Row) -> list[PublishedFigure]:
         return [each for each in self.published.get(row.point.run_id, ()) if each.metric == self.query.metric]
 
-    def _published_series(self, line: Line, along: str) -> list[FigureSeries]:
+    def _published_series(self, line: Line, along: str, slot: int) -> list[FigureSeries]:
         found = [(row, figure) for row in line.rows for figure in self._figures(row)]
-        variant = line.rows[0].point.variant
         return [
             FigureSeries(
-                label=f"{variant} · published, {source}",
-                slot=self.slot_of(variant),
+                label=f"{line.name} · published, {source}",
+                slot=slot,
                 dash=PUBLISHED_DASH,
                 hollow=True,
-                marks=[FigurePoint(x=row.position(along) or 0, y=figure.value) for row, figure in pairs],
+                marks=[FigurePoint(x=row.at[along].position or 0, y=figure.value) for row, figure in pairs],
             )
             for source, pairs in grouped(
                 found, lambda pair: f"{pair[1].source} Table {pair[1].table}"
             ).items()
         ]
-
-    def _published_notes(self, rows: Sequence[Row]) -> list[str]:
-        figures = [figure for row in rows for figure in self._figures(row)]
-        platforms = "; ".join(dict.fromkeys(each.platform for each in figures))
-        differences = dict.fromkeys(
-            f" {text[0].upper()}{text[1:]}." for each in figures for text in each.differences
-        )
-        note = f"Published figures are the authors' code on their {platforms}.{''.join(differences)}"
-        return [note[:4000]] * bool(figures)
 
     def _lines(self, quantity: str, measure: analysis.Measure, needed: str) -> Report:
         query = self.query
@@ -183,7 +184,7 @@ class Views:
             query.x, self.rows, "x"
         )
         against = "TRNG speed" if along == "rng" else along.removeprefix(PARAM)
-        placed = [row for row in self.rows if row.position(along) is not None]
+        placed = [row for row in self.rows if row.at[along].position is not None]
         usable = [row for row in placed if measure(row) is not None]
         if not usable:
             lacking = needed if placed else f"a number as its {against}"
@@ -199,42 +200,37 @@ class Views:
         y = FigureAxis(
             label=quantity, log=query.yscale == "log" if query.yscale else query.view in ("scaling", "ratio")
         )
-        panels, crossed = [], []
+        panels, crossed, slots = [], [], self._slots(arrangement)
         for title, lines in arrangement.panels:
             own = []
             for line in lines:
-                marks = [FigurePoint(x=row.position(along) or 0, y=measure(row) or 0) for row in line.rows]
-                own.append((line, self._series(line, sorted(marks, key=lambda mark: mark.x))))
-            rings = []
-            for (line, one), (rival, other) in combinations(own if along == "rng" else [], 2):
-                for place, wins in (
-                    analysis.crossings(one.marks, other.marks) if line.context == rival.context else ()
-                ):
-                    winner, loser = (one, other) if wins else (other, one)
-                    rings.append(place)
-                    where = f"at about {float(f'{place.x:.2g}'):g} cycles per word (interpolated)"
-                    crossed.append(
-                        f"{title}{': ' * bool(title)}{winner.label} overtakes {loser.label} {where}."
-                    )
-            series = [each for line, ours in own for each in (ours, *self._published_series(line, along))]
+                marks = [FigurePoint(x=row.at[along].position or 0, y=measure(row) or 0) for row in line.rows]
+                own.append((line, _series(line, slots, sorted(marks, key=lambda mark: mark.x))))
+            overtakings = list(_overtakings(title, own)) if along == "rng" else []
+            crossed += [note for _, note in overtakings]
+            rings = [place for place, _ in overtakings]
+            series = [
+                each for line, ours in own for each in (ours, *self._published_series(line, along, ours.slot))
+            ]
             panels.append(
                 FigurePanel(title=title, x=x, y=y, series=series, rings=rings, rule=1 if is_ratio else None)
             )
-        omitted = {
-            f"a number as their {against}": len(self.rows) - len(placed),
-            needed: len(placed) - len(usable),
-        }
-        notes = [*crossed[:_MOST_CROSSINGS], *self._published_notes(arrangement.rows)]
-        notes += [
-            f"Left out: {_plural(amount, 'result')} without {what}."
-            for what, amount in omitted.items()
-            if amount
-        ]
+        notes = crossed[:_MOST_CROSSINGS]
+        if along == "rng" and not crossed:
+            notes.append(
+                "In these panels, no variant overtakes another at the speeds at which both were run."
+            )
+        notes += wording.published_notes([each for row in arrangement.rows for each in self._figures(row)])
+        unplaced = "whose rng has no fixed speed" if along == "rng" else f"without a number as {against}"
+        notes += wording.left_out(
+            {unplaced: len(self.rows) - len(placed), f"without {needed}": len(placed) - len(usable)}
+        )
+        of_figure = [f"Rings mark all {len(crossed)} crossings."] * (len(crossed) > _MOST_CROSSINGS)
+        of_figure += wording.coincidences(panels)
         subject = f"{quantity[0].lower()}{quantity[1:]} against {against}"
         corner = f"{quantity}, by {'cycles per word' if along == 'rng' else against}"
-        return Report(
-            subject, arrangement, panels, corner, *_by_position(panels, _ratio if is_ratio else _count), notes
-        )
+        columns, groups = _by_position(panels, ratio if is_ratio else count)
+        return Report(subject, arrangement, panels, corner, columns, groups, notes, of_figure)
 
     def _tradeoff(self) -> Report:
         is_hardware = self.query.metric in HARDWARE_METRICS
@@ -250,7 +246,7 @@ class Views:
         arrangement = _arranged(usable, None, self._panels_by())
         x = FigureAxis(label=METRICS[randomness], log=self.query.xscale != "linear")
         y = FigureAxis(label=METRICS[cost], log=self.query.yscale != "linear")
-        panels, groups = [], []
+        panels, groups, slots = [], [], self._slots(arrangement)
         for title, lines in arrangement.panels:
             points = [line.rows[0].point for line in lines]
             places = [FigurePoint(x=getattr(point, randomness), y=getattr(point, cost)) for point in points]
@@ -259,30 +255,22 @@ class Views:
             fronts = {
                 key: analysis.pareto_front([place for _, place in each]) for key, each in rivals.items()
             }
-            series = [self._series(line, [place]) for line, place in pairs]
+            series = [_series(line, slots, [place]) for line, place in pairs]
             panels.append(
                 FigurePanel(title=title, kind="points", x=x, y=y, series=series, fronts=list(fronts.values()))
             )
             rows = [
                 TableRow(
                     label=line.label,
-                    cells=[_count(at.y), _count(at.x), "yes" if at in fronts[line.context] else None],
+                    cells=[count(at.y), count(at.x), "yes" if at in fronts[line.context] else None],
                 )
                 for line, at in pairs
             ]
             groups.append(TableGroup(title=title, rows=rows))
         columns = [y.label, x.label, "On the front"]
-        note = "Rings mark the Pareto front of each work and environment."
-        return Report(
-            f"{y.label[0].lower()}{y.label[1:]} against randomness",
-            arrangement,
-            panels,
-            "Variant",
-            columns,
-            groups,
-            [],
-            [note],
-        )
+        subject = f"{y.label[0].lower()}{y.label[1:]} against randomness"
+        notes = wording.left_out({"without both metrics": len(self.rows) - len(usable)})
+        return Report(subject, arrangement, panels, "Variant", columns, groups, notes, [_FRONT])
 
     def _components(self) -> Report:
         metric = self.query.metric
@@ -315,7 +303,5 @@ class Views:
                     series.append(FigureSeries(label=label, slot=slot, marks=marks))
             panels.append(FigurePanel(title=title, kind="stacks", x=axes["x"], y=axes["y"], series=series))
         subject, corner = f"{METRICS[metric].lower()} by component", f"{METRICS[metric]}, by shares"
-        report = Report(subject, arrangement, panels, corner, *_by_position(panels, _count))
-        if left_out := len(self.rows) - len(usable):
-            report.notes.append(f"Left out: {_plural(left_out, 'result')} without components.")
-        return report
+        notes = wording.left_out({"without components": len(self.rows) - len(usable)})
+        return Report(subject, arrangement, panels, corner, *_by_position(panels, count), notes, [_STACKS])

@@ -12,18 +12,16 @@ from typing import Any, get_args
 from sqlalchemy import Connection, bindparam, exists, select
 
 from maskbench_backend.errors import NotFoundError
+from maskbench_backend.models import Setup
 from maskbench_backend.store.database import AnyRow, Now, insert_new
 from maskbench_backend.store.tables import METRIC_COLUMNS, jobs, queue, results, runs, setups
 from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.records.results import Result, Status
-from maskbench_core.records.specs import RunAxes, RunSpec
+from maskbench_core.records.specs import RunSpec
 
 MAX_LOG_CHARACTERS = 200_000
 FINDINGS = tuple(status for status in get_args(Status) if Result.model_construct(status=status).is_finding)  # type: ignore[call-arg]
-_SETUP_FIELDS = {
-    *RunAxes.model_fields,
-    *("provenance", "toolchain_version", "model_version", "profile_hash", "validated"),
-}
+_SETUP_FIELDS = set(Setup.model_fields)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from pydantic_core import from_json
 from sqlalchemy import Column, ColumnElement, Connection, Select, bindparam, func, or_, select, tuple_
@@ -163,9 +163,13 @@ def result_batches(
 
 
 def plot_data(
-    service: Service, wanted: ResultFilter, fields: Sequence[str], limit: int
-) -> dict[Literal["points", "truncated"], Any]:
-    """A `Plot` as plain data, since validating thousands of points takes longer than finding them.
+    service: Service,
+    wanted: ResultFilter,
+    fields: Sequence[str],
+    limit: int,
+    read_setup: Callable[[str], dict[str, Any]] = from_json,
+) -> dict[str, Any]:
+    """A plot's points as plain data, since validating thousands of points takes longer than finding them.
 
     It has every `ok` result of the named jobs, or else the newest of each case and environment.
     """
@@ -189,7 +193,7 @@ def plot_data(
     with service.database.read() as connection:
         rows = connection.execute(query.order_by(results.c.run_id.desc()).limit(limit + 1)).all()
         points: list[dict[str, Any]] = [
-            dict(zip(numbers, row[1:], strict=True), **from_json(row[0]), extra={}) for row in rows[:limit]
+            dict(zip(numbers, row[1:], strict=True), **read_setup(row[0]), extra={}) for row in rows[:limit]
         ]
         wearers = [
             Wearer(each["run_id"], each["family"], each.pop("image_hash"), each["rng"]) for each in points

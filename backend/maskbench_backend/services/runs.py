@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import PAGE_SIZE, Artifact, Run, RunPage, RunState
+from maskbench_backend.reports.labels import labeller
 from maskbench_backend.services import workers
 from maskbench_backend.services.badges import with_badges
 from maskbench_backend.services.context import Service
@@ -88,13 +89,16 @@ def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Run]:
     live = workers.live_workers(connection)
     needs = {(row.route, row.needed_fingerprint) for row in rows if row.route}
     reasons = {need: workers.why_waiting(live, *need) for need in needs}
+    specs = {row.run_id: RunSpec.model_validate_json(row.spec) for row in rows}
+    labels_of = labeller().of
     return [
         Run(
             id=row.run_id,
             job_id=row.job_id,
             state="finished" if row.result else "running" if row.lease_token else "queued",
-            spec=RunSpec.model_validate_json(row.spec),
+            spec=specs[row.run_id],
             result=finished.get(row.run_id),
+            labels=labels_of(finished.get(row.run_id) or specs[row.run_id]),
             waiting=None
             if row.lease_token or row.reserved_for
             else reasons.get((row.route, row.needed_fingerprint)),

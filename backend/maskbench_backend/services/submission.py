@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from maskbench_backend.errors import ConflictError
 from maskbench_backend.models import Preview, Waiting
+from maskbench_backend.reports.labels import lacks_claim
 from maskbench_backend.services import workers
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, record, storable
@@ -57,6 +58,7 @@ def preview(service: Service, sweep: Sweep, limit: int) -> Preview:
     _check_sandbox(service, live, sweep)
     fingerprint = service.fingerprint()
     unsupported = [spec for spec in sweep.runs if spec.unsupported]
+    unclaimed = [spec for spec in sweep.runs if not spec.unsupported and lacks_claim(spec)]
     reasons: Counter[str] = Counter()
     for key, count in Counter(
         _route_key(service, spec) for spec in sweep.runs if not spec.unsupported
@@ -67,8 +69,10 @@ def preview(service: Service, sweep: Sweep, limit: int) -> Preview:
         name=sweep.name,
         count=len(sweep.runs),
         unsupported_count=len(unsupported),
+        unclaimed_count=len(unclaimed),
         runs=sweep.runs[:limit],
         unsupported=unsupported[:limit],
+        unclaimed=unclaimed[:limit],
         waiting=[Waiting(runs=count, reason=reason) for reason, count in reasons.items()],
     )
 

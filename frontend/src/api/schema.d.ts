@@ -179,6 +179,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/reproduction": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Reproduction
+         * @description The command line that repeats the run, and the config that it needs, if any.
+         */
+        get: operations["get_reproduction"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/log": {
         parameters: {
             query?: never;
@@ -587,6 +607,26 @@ export interface paths {
          * @description A config as people write it, with one spelling of each value.
          */
         post: operations["parse_config"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/configs/offers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Get Offers
+         * @description For each bench, the user's variants that it can run and the families that it can bind.
+         */
+        post: operations["get_offers"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1550,6 +1590,17 @@ export interface components {
             /** Call */
             call?: string | null;
         };
+        /** BenchOffer */
+        BenchOffer: {
+            /** Own Variants */
+            own_variants: {
+                [key: string]: {
+                    [key: string]: components["schemas"]["Variant"];
+                };
+            };
+            /** Called */
+            called: string[];
+        };
         /**
          * Binding
          * @description What keeps the order from being higher.
@@ -2007,17 +2058,6 @@ export interface components {
              */
             functions: components["schemas"]["FunctionChange"][];
         };
-        /** Catalogue */
-        Catalogue: {
-            /** Families */
-            families: {
-                [key: string]: components["schemas"]["Family"];
-            };
-            /** Bibliography */
-            bibliography: {
-                [key: string]: components["schemas"]["Citation"];
-            };
-        };
         /** CellResult */
         CellResult: {
             /** Run Id */
@@ -2118,6 +2158,21 @@ export interface components {
         /** ClaimRequest */
         ClaimRequest: {
             worker: components["schemas"]["Presence"];
+        };
+        /** ColouredCatalogue */
+        ColouredCatalogue: {
+            /** Families */
+            families: {
+                [key: string]: components["schemas"]["Family"];
+            };
+            /** Bibliography */
+            bibliography: {
+                [key: string]: components["schemas"]["Citation"];
+            };
+            /** Slots */
+            slots: {
+                [key: string]: number;
+            };
         };
         /** CommitComparison */
         CommitComparison: {
@@ -2258,6 +2313,22 @@ export interface components {
              * Format: date-time
              */
             at: string;
+        };
+        /** Dimension */
+        Dimension: {
+            /** Name */
+            name: string;
+            /** Values */
+            values: components["schemas"]["DimensionValue"][];
+        };
+        /** DimensionValue */
+        DimensionValue: {
+            /** Text */
+            text: string;
+            /** Phrase */
+            phrase: string;
+            /** Position */
+            position: number | null;
         };
         /** Environment */
         Environment: {
@@ -2726,6 +2797,33 @@ export interface components {
             items: components["schemas"]["Job"][];
             /** Next */
             next: string | null;
+        };
+        /** LabelledResults */
+        LabelledResults: {
+            /** Items */
+            items: components["schemas"]["StoredResult"][];
+            /** Next */
+            next: string | null;
+            /** Labels */
+            labels: {
+                [key: string]: components["schemas"]["Labels"];
+            };
+        };
+        /**
+         * Labels
+         * @description What a run is called, in figures and tables alike.
+         */
+        Labels: {
+            /** Subject */
+            subject: string;
+            /** Caveats */
+            caveats: {
+                [key: string]: string | null;
+            };
+            /** At */
+            at: {
+                [key: string]: string;
+            };
         };
         /**
          * Leak
@@ -3404,6 +3502,8 @@ export interface components {
         Plot: {
             /** Points */
             points: components["schemas"]["Point"][];
+            /** Dimensions */
+            dimensions: components["schemas"]["Dimension"][];
             /** Truncated */
             truncated: boolean;
         };
@@ -3472,10 +3572,6 @@ export interface components {
             hardened: boolean;
             /** Origin */
             origin: string | null;
-            /** Run Id */
-            run_id: number;
-            /** Job Id */
-            job_id: number;
             /**
              * Provenance
              * @enum {string}
@@ -3489,6 +3585,11 @@ export interface components {
             profile_hash: string | null;
             /** Validated */
             validated: boolean | null;
+            /** Run Id */
+            run_id: number;
+            /** Job Id */
+            job_id: number;
+            labels: components["schemas"]["Labels"];
             /** Cycles */
             cycles: number | null;
             /** Instructions */
@@ -3560,10 +3661,14 @@ export interface components {
             count: number;
             /** Unsupported Count */
             unsupported_count: number;
+            /** Unclaimed Count */
+            unclaimed_count: number;
             /** Runs */
             runs: components["schemas"]["RunSpec"][];
             /** Unsupported */
             unsupported: components["schemas"]["RunSpec"][];
+            /** Unclaimed */
+            unclaimed: components["schemas"]["RunSpec"][];
             /** Waiting */
             waiting: components["schemas"]["Waiting"][];
         };
@@ -3913,6 +4018,18 @@ export interface components {
                 [key: string]: string;
             };
         };
+        /** Reproduction */
+        Reproduction: {
+            /** Command */
+            command: string;
+            /**
+             * Files
+             * @default {}
+             */
+            files: {
+                [key: string]: string;
+            };
+        };
         /** Requirement */
         Requirement: {
             /** Holds */
@@ -4094,13 +4211,6 @@ export interface components {
             /** Covers */
             covers?: string | null;
         };
-        /** ResultPage */
-        ResultPage: {
-            /** Items */
-            items: components["schemas"]["StoredResult"][];
-            /** Next */
-            next: string | null;
-        };
         /** Run */
         Run: {
             /** Id */
@@ -4114,6 +4224,7 @@ export interface components {
             state: "queued" | "running" | "finished";
             spec: components["schemas"]["RunSpec"];
             result: components["schemas"]["StoredResult"] | null;
+            labels: components["schemas"]["Labels"];
             /** Waiting */
             waiting: string | null;
             /** Attempts */
@@ -4139,7 +4250,7 @@ export interface components {
         RunProfile: {
             /** Cycles */
             cycles: number;
-            tree: components["schemas"]["maskbench_core__profiling__Call"];
+            tree: components["schemas"]["maskbench_core__analyses__profiling__Call"];
             /** Functions */
             functions: components["schemas"]["FunctionCost"][];
             instructions: components["schemas"]["InstructionCosts"];
@@ -4777,7 +4888,7 @@ export interface components {
              * @default {}
              */
             calls: {
-                [key: string]: components["schemas"]["maskbench_core__manifests__Call"];
+                [key: string]: components["schemas"]["maskbench_core__catalogue__manifests__Call"];
             };
             /**
              * Bindings
@@ -4871,31 +4982,9 @@ export interface components {
         };
         /**
          * Call
-         * @description A family that a variant calls.
-         */
-        maskbench_core__manifests__Call: {
-            /** Variant */
-            variant: string;
-            /**
-             * Needs
-             * @enum {string}
-             */
-            needs: "none" | "probing" | "NI" | "SNI" | "PINI" | "IOS";
-            /**
-             * Params
-             * @default {}
-             */
-            params: {
-                [key: string]: string;
-            };
-            /** When */
-            when: string | null;
-        };
-        /**
-         * Call
          * @description A function, as reached by one chain of callers. Figures without `self_` include its callees.
          */
-        maskbench_core__profiling__Call: {
+        maskbench_core__analyses__profiling__Call: {
             /** Name */
             name: string;
             /** Address */
@@ -4918,7 +5007,29 @@ export interface components {
              * Children
              * @default []
              */
-            children: components["schemas"]["maskbench_core__profiling__Call"][];
+            children: components["schemas"]["maskbench_core__analyses__profiling__Call"][];
+        };
+        /**
+         * Call
+         * @description A family that a variant calls.
+         */
+        maskbench_core__catalogue__manifests__Call: {
+            /** Variant */
+            variant: string;
+            /**
+             * Needs
+             * @enum {string}
+             */
+            needs: "none" | "probing" | "NI" | "SNI" | "PINI" | "IOS";
+            /**
+             * Params
+             * @default {}
+             */
+            params: {
+                [key: string]: string;
+            };
+            /** When */
+            when: string | null;
         };
         /**
          * Problem
@@ -6019,6 +6130,73 @@ export interface operations {
             };
         };
     };
+    get_reproduction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reproduction"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_log: {
         parameters: {
             query?: never;
@@ -6467,7 +6645,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ResultPage"];
+                    "application/json": components["schemas"]["LabelledResults"];
                 };
             };
             /** @description The token is missing, unknown or revoked */
@@ -7296,7 +7474,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Catalogue"];
+                    "application/json": components["schemas"]["ColouredCatalogue"];
                 };
             };
             /** @description The token is missing, unknown or revoked */
@@ -7537,6 +7715,85 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Config"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has the wrong content type */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_offers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConfigInput"];
+                "application/toml": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BenchOffer"][];
                 };
             };
             /** @description The token is missing, unknown or revoked */

@@ -1,14 +1,14 @@
 import * as Plot from "@observablehq/plot";
 import { useMemo } from "react";
 import { Link } from "react-router";
-import { useCatalogue, usePoints } from "../api/queries";
+import { usePoints } from "../api/queries";
 import type { Point, Result } from "../api/types";
 import { legendOf } from "../compare/figureParts";
 import { Figure } from "../figures/Figure";
-import { VariantName } from "../figures/Key";
+import { useVariantSlots, VariantName } from "../figures/Key";
 import { linePanel } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
-import { type SlotOf, variantSlots } from "../figures/palette";
+import type { SlotOf } from "../figures/palette";
 import { groupBy } from "../lib/collections";
 import { count, pairs, plural, signedPercent } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
@@ -148,9 +148,9 @@ const COLUMNS: Column<Pair>[] = [
 export function ModelErrors() {
   const url = useUrlState();
   const query = usePoints({ target: ["board"], field: ["modelled", "model_error"], limit: MOST_RUNS });
-  const catalogue = useCatalogue().data;
+  const slotOf = useVariantSlots();
   const all = useMemo(() => pairsOf(query.data?.points ?? []), [query.data]);
-  const figure = useMemo(() => errorFigure(all, variantSlots(catalogue)), [all, catalogue]);
+  const figure = useMemo(() => errorFigure(all, slotOf), [all, slotOf]);
   const sort = { by: url.search.get("sort") ?? "-error", onChange: (by: string) => url.update({ sort: by }) };
   return (
     <Section title="Modelled against measured">

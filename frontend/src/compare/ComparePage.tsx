@@ -1,64 +1,24 @@
 import { ChevronLeft, ChevronRight, X } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import { type PlotQuery, useFacets, usePoints, useResults } from "../api/queries";
-import type { Point } from "../api/types";
+import type { Plot } from "../api/types";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { Values } from "../figures/Values";
 import { count, plural } from "../lib/format";
 import { link, type UrlState, useUrlState } from "../lib/hooks";
-import { COSTS, type Metric } from "../lib/metrics";
 import { QuickTour } from "../pages/QuickTour";
-import { plainOptions, Segmented } from "../ui/controls";
+import { Segmented } from "../ui/controls";
 import { Page } from "../ui/layout";
 import { ButtonLink, Empty, Loaded, Loading, Notice } from "../ui/states";
-import { type Arrangement, PANELS_PER_PAGE, subjectsOf } from "./arrange";
-import { chosenIn, dimensionsOf, filterRows, nameOf, type Row, rowsFor, varies } from "./dimensions";
+import { type Arrangement, PANELS_PER_PAGE } from "./arrange";
+import { chosenIn, filterRows, rowsFor, toRows } from "./dimensions";
 import { Filters } from "./Filters";
 import { MissingRuns } from "./MissingRuns";
+import { choicesOf, readSettings, VIEW_NAMES } from "./settings";
 import { usePublished } from "./usePublished";
-import { useRows } from "./useRows";
-import { type Choices, ViewControls } from "./ViewControls";
-import { axesOf, draw, metricsFor, type Settings, type View, VIEWS } from "./views";
-
-const VIEW_NAMES = Object.keys(VIEWS) as View[];
-const named = (dimension: string) => ({ value: dimension, label: nameOf(dimension) });
-const valuesIn = (options: { value: string }[]) => options.map(({ value }) => value);
-
-function choicesOf(rows: Row[], metrics: Metric[]): Choices {
-  const facets = dimensionsOf(rows).filter((dimension) => varies(rows, dimension));
-  return {
-    metrics,
-    axes: axesOf(rows).map(named),
-    baselines: plainOptions(subjectsOf(rows)),
-    panels: [
-      { value: "auto", label: "One per setting" },
-      { value: "none", label: "All in one" },
-      ...facets.map((value) => ({ value, label: `By ${nameOf(value)}` })),
-    ],
-  };
-}
-
-function readSettings(url: UrlState, choices: Choices): Omit<Settings, "slotOf"> {
-  const view = url.choice("view", VIEW_NAMES);
-  const along =
-    view === "trng" ? "rng" : view === "overhead" ? "shares" : url.choice("x", valuesIn(choices.axes));
-  const isLog = (key: string, byDefault: boolean) =>
-    url.choice(key, byDefault ? ["log", "linear"] : ["linear", "log"]) === "log";
-  return {
-    view,
-    along,
-    metric: url.choice("metric", choices.metrics),
-    cost: url.choice("metric", COSTS),
-    baseline: url.choice("baseline", valuesIn(choices.baselines)),
-    panelsBy: url.choice("panels", valuesIn(choices.panels)),
-    page: (Number.parseInt(url.search.get("page") ?? "") || 1) - 1,
-    logX: isLog("xscale", view === "tradeoff"),
-    logY: isLog("yscale", view !== "overhead"),
-    deep: url.search.get("detail") === "parts",
-    normalised: url.search.get("height") === "percent",
-  };
-}
+import { ViewControls } from "./ViewControls";
+import { draw, metricsFor, VIEWS } from "./views";
 
 function Pager({ arrangement: { page, panelCount }, url }: { arrangement: Arrangement; url: UrlState }) {
   const pages = Math.ceil(panelCount / PANELS_PER_PAGE);
@@ -84,7 +44,7 @@ function Pager({ arrangement: { page, panelCount }, url }: { arrangement: Arrang
 }
 
 interface ComparisonProps {
-  points: Point[];
+  plot: Plot;
   scope: Pick<PlotQuery, "job" | "family">;
   families: string[];
   chosenFamilies: string[];
@@ -92,10 +52,10 @@ interface ComparisonProps {
   isStale: boolean;
 }
 
-function Comparison({ points, scope, families, chosenFamilies, isStale }: ComparisonProps) {
+function Comparison({ plot, scope, families, chosenFamilies, isStale }: ComparisonProps) {
   const url = useUrlState();
   const slotOf = useVariantSlots();
-  const ofAllTargets = useRows(points);
+  const ofAllTargets = useMemo(() => toRows(plot), [plot]);
   const view = url.choice("view", VIEW_NAMES);
   const metrics = useMemo(() => metricsFor(view, ofAllTargets), [view, ofAllTargets]);
   const metric = url.choice("metric", metrics);
@@ -165,17 +125,18 @@ function FamilyComparison({
   // No family has an empty name, whereas no name at all would ask for every family.
   const scope = { job: jobs, family: chosenFamilies.length ? chosenFamilies : [""] };
   // These two views need the field of the same name, which costs the server more than the rest.
-  const plot = usePoints({ ...scope, field: view === "components" || view === "overhead" ? [view] : [] });
+  const query = usePoints({ ...scope, field: view === "components" || view === "overhead" ? [view] : [] });
   return (
-    <Loaded query={plot}>
-      {({ points, truncated }) => (
-        <div className="stack" aria-busy={plot.isPlaceholderData}>
-          {truncated && (
+    <Loaded query={query}>
+      {(plot) => (
+        <div className="stack" aria-busy={query.isPlaceholderData}>
+          {plot.truncated && (
             <Notice tone="warn">
-              Only the newest {plural(points.length, "result")} are here. Choose fewer families, or one job.
+              Only the newest {plural(plot.points.length, "result")} are here. Choose fewer families, or one
+              job.
             </Notice>
           )}
-          <Comparison {...{ points, scope, families, chosenFamilies }} isStale={plot.isPlaceholderData} />
+          <Comparison {...{ plot, scope, families, chosenFamilies }} isStale={query.isPlaceholderData} />
         </div>
       )}
     </Loaded>

@@ -1,14 +1,8 @@
 import type { UrlState } from "../lib/hooks";
-import { COST_OPTIONS, type Metric, METRICS } from "../lib/metrics";
-import { type Option, Segmented, Select } from "../ui/controls";
+import { COST_OPTIONS, METRICS } from "../lib/metrics";
+import { Segmented, Select } from "../ui/controls";
+import type { Choices } from "./settings";
 import type { Settings } from "./views";
-
-export interface Choices {
-  metrics: Metric[];
-  axes: Option[];
-  baselines: Option[];
-  panels: Option[];
-}
 
 const SCALES = [
   { value: "linear", label: "Linear" },

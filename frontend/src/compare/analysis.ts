@@ -1,6 +1,6 @@
 import type { Component } from "../api/types";
 import type { Cost, Metric } from "../lib/metrics";
-import { SUBJECT, subjectOf } from "./arrange";
+import { SUBJECT } from "./arrange";
 import { dimensionsOf, keyIn, type Row } from "./dimensions";
 
 export interface Place {
@@ -8,7 +8,7 @@ export interface Place {
   y: number;
 }
 
-/** The places that no other is at or below on both axes, from left to right. */
+/** The places that no other beats, from left to right. Equal places are on it together. */
 export function paretoFront<Item extends Place>(places: readonly Item[]): Item[] {
   const front: Item[] = [];
   for (const place of places.toSorted((one, other) => one.x - other.x || one.y - other.y)) {
@@ -64,7 +64,7 @@ function relativeTo(references: Row[], ignored: string[], metric: Metric): Measu
 
 export function ratioTo(subject: string, rows: Row[], metric: Metric): Measure {
   return relativeTo(
-    rows.filter((row) => subjectOf(row) === subject),
+    rows.filter(({ point }) => point.labels.subject === subject),
     SUBJECT,
     metric,
   );

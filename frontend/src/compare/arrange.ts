@@ -1,7 +1,14 @@
 import { groupBy, type NonEmpty, unique } from "../lib/collections";
-import { naturalOrder } from "../lib/format";
-import { caveatsOf } from "../lib/labels";
-import { describe, dimensionsOf, keyIn, type Row, valueIn, valuesOf, varies } from "./dimensions";
+import {
+  describe,
+  dimensionsOf,
+  keyIn,
+  type Row,
+  sortedGroups,
+  valueIn,
+  valuesOf,
+  varies,
+} from "./dimensions";
 
 /** Results that differ in nothing but the dimension along which they are drawn. */
 export interface Line {
@@ -46,19 +53,12 @@ export const SUBJECT = ["variant", "origin", "bindings"];
 /** A figure has these in its title, legend or caption already. */
 const SAID_ELSEWHERE = ["family", "provenance", ...SUBJECT];
 
-const sortedGroups = (rows: Row[], dimensions: string[]) =>
-  [...groupBy(rows, (row) => keyIn(row, dimensions))].sort(([one], [other]) => naturalOrder(one, other));
-
-export function subjectOf({ at: { variant = "", origin, bindings } }: Row): string {
-  const details = [origin, bindings].filter(Boolean).join(", ");
-  return details ? `${variant} (${details})` : variant;
-}
-
-export const subjectsOf = (rows: Row[]) => unique(rows.map(subjectOf)).sort(naturalOrder);
+export const subjectsOf = (rows: Row[]) =>
+  sortedGroups(rows, SUBJECT).map(([{ point }]) => point.labels.subject);
 
 /** Where a case ran more than once, its newest run counts. */
 function alongTheLine(rows: NonEmpty<Row>, along: string | null): NonEmpty<Row> {
-  return sortedGroups(rows, along ? [along] : []).map(([, repeats]) =>
+  return sortedGroups(rows, along ? [along] : []).map((repeats) =>
     repeats.reduce((one, other) => (other.point.run_id > one.point.run_id ? other : one)),
   ) as NonEmpty<Row>;
 }
@@ -83,19 +83,17 @@ export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layo
     ofPanel.toSorted((one, other) => fillsARow(one) - fillsARow(other)),
   );
   const page = Math.max(0, Math.min(wanted, Math.ceil(groups.length / PANELS_PER_PAGE) - 1));
-  const visible = groups
-    .slice(page * PANELS_PER_PAGE, (page + 1) * PANELS_PER_PAGE)
-    .map(([, group]) => group);
+  const visible = groups.slice(page * PANELS_PER_PAGE, (page + 1) * PANELS_PER_PAGE);
   const byVariant = groupBy(visible.flat(), ({ point }) => point.variant);
   const subjects = new Map([...byVariant].map(([variant, ofVariant]) => [variant, subjectsOf(ofVariant)]));
-  const contexts = unique(visible.flat().map((row) => keyIn(row, ofContext))).sort(naturalOrder);
+  const contexts = sortedGroups(visible.flat(), ofContext).map(([row]) => keyIn(row, ofContext));
 
-  function toLine([, group]: [string, NonEmpty<Row>]): Line {
+  function toLine(group: NonEmpty<Row>): Line {
     const [row] = group;
-    const [subject, context] = [subjectOf(row), keyIn(row, ofContext)];
+    const [subject, context] = [row.point.labels.subject, keyIn(row, ofContext)];
     const siblings = subjects.get(row.point.variant) ?? [];
     const name = [subject, describe(row, ofContext)].filter(Boolean).join(" · ");
-    const caveats = unique(group.flatMap(({ point }) => caveatsOf(point)));
+    const caveats = unique(group.flatMap(({ point }) => Object.keys(point.labels.caveats))).sort();
     return {
       context,
       variant: valueIn(row, "variant"),

@@ -55,6 +55,7 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
   }));
   const all = panels.flatMap(({ blocks }) => blocks);
 
+  const namesIn = (blocks: typeof all) => names.filter((each) => blocks.some(({ name }) => name === each));
   const slotOf = (name: string) => names.indexOf(name) + 1;
   const shares = unique(all.map((block) => block.shares)).sort((one, other) => one - other);
   const top = normalised ? 100 : 1.05 * Math.max(1, ...all.map(({ total }) => total));
@@ -68,7 +69,7 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
         kind: "stacks",
         x: { label: "Shares (order + 1)", discrete: true },
         y: { label: normalised ? `${METRICS[cost]}, % of total` : METRICS[cost] },
-        series: names.map((label) => ({
+        series: namesIn(blocks).map((label) => ({
           label,
           slot: slotOf(label),
           marks: blocks
@@ -118,7 +119,7 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
       columns: shares.map(String),
       groups: panels.map(({ title, blocks }) => ({
         title,
-        rows: names.map((label) => ({
+        rows: namesIn(blocks).map((label) => ({
           label,
           slot: slotOf(label),
           shape: "block",

@@ -8,7 +8,7 @@ import { count, plural, ratio, sentence } from "../lib/format";
 import { AREA_METRICS, AREA_NOTE, type Metric, METRICS } from "../lib/metrics";
 import { crossings, type Measure } from "./analysis";
 import type { Arrangement, Line } from "./arrange";
-import { describe, nameOf, type Row, valueIn, wordCycles } from "./dimensions";
+import { describe, nameOf, positionOf, type Row, rowsFor } from "./dimensions";
 import {
   leakNotes,
   legendOf,
@@ -35,14 +35,9 @@ export interface LineOptions {
   published?: PublishedFor;
 }
 
+const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
 const MOST_CROSSINGS = 8;
 const MOST_COINCIDENCES = 3;
-
-export function positionOf(row: Row, along: string): number | undefined {
-  const value = valueIn(row, along);
-  if (along === "rng") return wordCycles(value);
-  return /^\d+$/.test(value) ? Number(value) : undefined;
-}
 
 function ownSeries(line: Line, { along, measure, quantity, isRatio, slotOf }: LineOptions): Series {
   const marks = line.rows.flatMap((row): Mark[] => {
@@ -86,7 +81,7 @@ function overtakings(title: string, drawn: { line: Line; series: Series }[]) {
           const [winner, loser] = firstWins ? [one, other] : [other, one];
           const note =
             `${title && `${title}: `}${winner.line.label} overtakes ${loser.line.label} at about ` +
-            `${Number(x.toPrecision(2))} cycles per word (interpolated between ${between.join(" and ")}).`;
+            `${twoDigits.format(x)} cycles per word (interpolated between ${between.join(" and ")}).`;
           return { x, y, note };
         }),
       ),
@@ -106,9 +101,7 @@ function publishedNotes(rows: Row[], published: PublishedFor | undefined): strin
   const differences = unique(figures.flatMap((figure) => figure.differences)).map(
     (text) => `${sentence(text)}.`,
   );
-  return [
-    [`Hollow markers are published: the authors' code on their ${platforms}.`, ...differences].join(" "),
-  ];
+  return [[`Published figures are the authors' code on their ${platforms}.`, ...differences].join(" ")];
 }
 
 /** One line can hide another entirely, as when two variants draw the same randomness. */
@@ -165,7 +158,9 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
     notes: [
       ...crossed.slice(0, MOST_CROSSINGS),
       crossed.length > MOST_CROSSINGS && `Rings mark all ${crossed.length} crossings.`,
-      along === "rng" && !crossed.length && "No variant overtakes another at these speeds.",
+      along === "rng" &&
+        !crossed.length &&
+        "In these panels, no variant overtakes another at the speeds at which both were run.",
       ...leakNotes(arrangement),
       ...publishedNotes(rowsOf(arrangement), options.published),
       ...unique(panels.flatMap((panel) => coincidences(panel.series))).slice(0, MOST_COINCIDENCES),
@@ -193,6 +188,9 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
     },
   };
 }
+
+export const rowsWith = (metric: Metric, rows: Row[]) =>
+  rowsFor(metric, rows).filter(({ point }) => point[metric] != null);
 
 /** A metric against shares, as it shows outside the compare page. */
 export function costFigure(arrangement: Arrangement, cost: Metric, slotOf: SlotOf): FigureSpec {

@@ -26,13 +26,13 @@ interface Options {
   slotOf: SlotOf;
 }
 
+export const axesOfTradeoff = (metric: Metric): [Metric, Metric] =>
+  HARDWARE_METRICS.includes(metric) ? [metric, "random_bits"] : ["cycles", "random_bytes"];
+
 /** Cycles, or a cost of hardware, against randomness. Each line of the arrangement is one point, and each context has its own front. */
 export function tradeoffFigure(arrangement: Arrangement, options: Options): FigureSpec {
   const { logX, logY } = options;
-  const isHardware = HARDWARE_METRICS.includes(options.metric);
-  const [cost, randomness]: [Metric, Metric] = isHardware
-    ? [options.metric, "random_bits"]
-    : ["cycles", "random_bytes"];
+  const [cost, randomness] = axesOfTradeoff(options.metric);
   const slotOf = slotsIn(arrangement, options.slotOf);
   const panels = arrangement.panels.map(({ title, lines }) => {
     const places = lines.map((line) => {
@@ -92,7 +92,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
     ),
     provenance: provenanceOf(arrangement),
     notes: [
-      `Rings mark the Pareto front: nothing else does the same work ${isHardware ? "at less cost" : "with fewer cycles"} and no more randomness, or the reverse.`,
+      "Rings mark the Pareto front: nothing else does the same work at less cost and with no more randomness, or the reverse.",
       ...(shown.length < all.length
         ? [`A log axis has no zero, which leaves out ${plural(all.length - shown.length, "point")}.`]
         : []),

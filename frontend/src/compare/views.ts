@@ -15,9 +15,9 @@ import {
 import { type Measure, overheadOverUnmasked, ratioTo } from "./analysis";
 import { type Arrangement, arrange } from "./arrange";
 import { componentFigure, componentsOf } from "./componentFigure";
-import { dimensionsOf, isParam, metricsIn, type Row, varies } from "./dimensions";
-import { lineFigure, positionOf, type PublishedFor } from "./lineFigure";
-import { tradeoffFigure } from "./tradeoffFigure";
+import { dimensionsOf, isParam, nameOf, metricsIn, positionOf, type Row, varies } from "./dimensions";
+import { lineFigure, type PublishedFor } from "./lineFigure";
+import { axesOfTradeoff, tradeoffFigure } from "./tradeoffFigure";
 
 export const VIEWS = {
   scaling: "Scaling",
@@ -72,6 +72,9 @@ export function axesOf(rows: Row[]): string[] {
   return ["shares", ...dimensionsOf(rows).filter((dimension) => isParam(dimension) && isAxis(dimension))];
 }
 
+const leftOut = (rows: Row[], kept: Row[], why: string) =>
+  kept.length < rows.length ? [`Left out: ${plural(rows.length - kept.length, "result")} ${why}.`] : [];
+
 function drawLines(
   rows: Row[],
   settings: Settings,
@@ -86,15 +89,8 @@ function drawLines(
   const arrangement = arrange(usable, settings);
   const isRatio = view === "ratio" || view === "overhead";
   const figure = lineFigure(arrangement, { ...settings, quantity, measure, isRatio });
-  const omitted: [number, string][] = [
-    [
-      rows.length - placed.length,
-      along === "rng" ? "whose rng has no fixed speed" : "without this parameter",
-    ],
-    [placed.length - usable.length, lacking],
-  ];
-  for (const [amount, why] of omitted)
-    if (amount) figure.notes.push(`Left out: ${plural(amount, "result")} ${why}.`);
+  const unplaced = along === "rng" ? "whose rng has no fixed speed" : `without a number as ${nameOf(along)}`;
+  figure.notes.push(...leftOut(rows, placed, unplaced), ...leftOut(placed, usable, lacking));
   return { arrangement, figure };
 }
 
@@ -109,21 +105,27 @@ function drawView(chosen: Row[], all: Row[], settings: Settings): Drawing | null
   const { view, metric, baseline } = settings;
   const name = METRICS[metric];
   if (view === "tradeoff") {
-    const arrangement = arrange(chosen, { ...settings, along: null });
-    return { arrangement, figure: tradeoffFigure(arrangement, settings) };
+    const usable = chosen.filter(({ point }) => axesOfTradeoff(metric).every((each) => point[each] != null));
+    if (!usable.length) return null;
+    const arrangement = arrange(usable, { ...settings, along: null });
+    const figure = tradeoffFigure(arrangement, settings);
+    figure.notes.push(...leftOut(chosen, usable, "without both metrics"));
+    return { arrangement, figure };
   }
   if (view === "components") {
     const usable = chosen.filter((row) => componentsOf(row).length);
     if (!usable.length) return null;
     const arrangement = arrange(usable, { along: "shares", panelsBy: "line", page: settings.page });
-    return { arrangement, figure: componentFigure(arrangement, settings) };
+    const figure = componentFigure(arrangement, settings);
+    figure.notes.push(...leftOut(chosen, usable, "without components"));
+    return { arrangement, figure };
   }
   if (view === "ratio") {
     const lacking = "without a non-zero baseline for the same work and environment";
     return drawLines(chosen, settings, `${name} / ${baseline}`, ratioTo(baseline, all, metric), lacking);
   }
   if (view === "overhead") {
-    const lacking = "without a non-zero unmasked run for the same work and environment";
+    const lacking = "without a non-zero run at one share for the same work and environment";
     return drawLines(chosen, settings, `${name} / unmasked`, overheadOverUnmasked(all, metric), lacking);
   }
   return drawLines(chosen, settings, name, ({ point }) => point[metric] ?? undefined, "without this metric");

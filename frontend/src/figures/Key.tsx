@@ -4,15 +4,9 @@ import { useTheme } from "../lib/theme";
 import type { LegendEntry } from "./model";
 import { colourOf, INKS, markerPath, type SlotOf, variantSlots } from "./palette";
 
-const slotsByCatalogue = new WeakMap<object, SlotOf>();
-
 export function useVariantSlots(): SlotOf {
-  const catalogue = useCatalogue().data;
-  return useMemo(() => {
-    const slotOf = (catalogue && slotsByCatalogue.get(catalogue)) ?? variantSlots(catalogue);
-    if (catalogue) slotsByCatalogue.set(catalogue, slotOf);
-    return slotOf;
-  }, [catalogue]);
+  const slots = useCatalogue().data?.slots;
+  return useMemo(() => variantSlots(slots), [slots]);
 }
 
 /** The colour and marker of a series. */

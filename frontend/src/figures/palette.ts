@@ -1,4 +1,4 @@
-import type { Catalogue } from "../api/types";
+import { own } from "../lib/collections";
 import type { Theme } from "../lib/theme";
 // The server draws its figures from this file too.
 import palette from "./palette.json";
@@ -53,21 +53,12 @@ export type SlotOf = (name: string) => number;
 
 /** For names outside the catalogue. Slot 0 stays with `tuned`. */
 const hashedSlot: SlotOf = (name) =>
-  1 + ([...name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 1_000_003, 0) % (SLOTS - 1));
+  1 +
+  ([...name].reduce((hash, letter) => (hash * 31 + (letter.codePointAt(0) ?? 0)) % 1_000_003, 0) %
+    (SLOTS - 1));
 
-/** Gives each variant's name one colour and marker, which no other variant of its families has. */
-export function variantSlots(catalogue: Pick<Catalogue, "families"> | undefined): SlotOf {
-  const families = Object.values(catalogue?.families ?? {})
-    .map((family) => Object.keys(family.variants))
-    .sort((one, other) => other.length - one.length);
-  const slots = new Map([["tuned", 0]]);
-  for (const name of families.flat()) {
-    if (slots.has(name)) continue;
-    const rivals = families.filter((names) => names.includes(name)).flat();
-    const taken = new Set([0, ...rivals.map((rival) => slots.get(rival))]);
-    let free = 0;
-    while (taken.has(free)) free++;
-    slots.set(name, free);
-  }
-  return (name) => slots.get(name) ?? hashedSlot(name);
-}
+/** The server gives each variant of the catalogue a colour and marker, which no other of its families has. */
+export const variantSlots =
+  (slots: Record<string, number> = {}): SlotOf =>
+  (name) =>
+    own(slots, name) ?? hashedSlot(name);

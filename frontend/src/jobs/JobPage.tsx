@@ -3,7 +3,6 @@ import { useMemo } from "react";
 import { body, client } from "../api/client";
 import { byId, isLive, jobConfig, useMaySubmit, useRuns, useSubmit } from "../api/queries";
 import type { Job, Status } from "../api/types";
-import { useRebound } from "../compare/useRows";
 import { count, dateTime, sentence, words } from "../lib/format";
 import { useRouteId, useUrlState } from "../lib/hooks";
 import { ExportLinks } from "../pages/ResultsPage";
@@ -31,8 +30,7 @@ function Runs({ job }: { job: Job }) {
       ) ?? [],
     [query.data],
   );
-  const rebound = useRebound();
-  const columns = useMemo(() => caseColumns(rows, rebound, ["cycles", "random_bytes"]), [rows, rebound]);
+  const columns = useMemo(() => caseColumns(rows, ["cycles", "random_bytes"]), [rows]);
   // Sorting a part of the runs would pass for the order of them all.
   const sort = query.hasNextPage
     ? undefined

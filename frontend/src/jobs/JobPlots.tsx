@@ -2,9 +2,8 @@ import { useMemo } from "react";
 import { usePoints } from "../api/queries";
 
 import { arrange } from "../compare/arrange";
-import { metricsIn, rowsFor } from "../compare/dimensions";
-import { costFigure } from "../compare/lineFigure";
-import { useRows } from "../compare/useRows";
+import { metricsIn, toRows } from "../compare/dimensions";
+import { costFigure, rowsWith } from "../compare/lineFigure";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { unique } from "../lib/collections";
@@ -20,13 +19,14 @@ const PLOTTED: Metric[] = [...COSTS, "latency", "random_bits", "flip_flops", "lu
 export function JobPlots({ id }: { id: number }) {
   const url = useUrlState();
   const slotOf = useVariantSlots();
-  const all = useRows(usePoints({ job: [id] }).data?.points);
+  const plot = usePoints({ job: [id] }).data;
+  const all = useMemo(() => toRows(plot), [plot]);
   const families = unique(all.map(({ point }) => point.family)).filter((family) => family !== "elf");
   const family = url.choice("family", families);
   const figures = useMemo(() => {
     const rows = all.filter(({ point }) => point.family === family);
     return metricsIn(rows, PLOTTED).map((metric) =>
-      costFigure(arrange(rowsFor(metric, rows), { along: "shares", panelsBy: "auto" }), metric, slotOf),
+      costFigure(arrange(rowsWith(metric, rows), { along: "shares", panelsBy: "auto" }), metric, slotOf),
     );
   }, [all, family, slotOf]);
   if (!families.length) return null;

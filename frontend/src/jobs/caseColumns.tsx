@@ -1,6 +1,5 @@
 import { Link } from "react-router";
-import type { Result, RunSpec } from "../api/types";
-import type { Rebound } from "../compare/bindings";
+import type { Labels, Result, RunSpec } from "../api/types";
 import { VariantName } from "../figures/Key";
 import { LeakBadge } from "../leakage/LeakBadge";
 import { count, pairs, ratio, signedPercent } from "../lib/format";
@@ -13,40 +12,30 @@ export interface Case {
   id: number;
   axes: RunSpec | Result;
   result: Result | null;
+  labels: Labels;
   state?: "queued" | "running" | "finished";
   waiting?: string | null;
 }
 
-const text = (
-  id: string,
-  header: string,
-  of: (axes: Case["axes"]) => string,
-  sortable = true,
-): Column<Case> => ({
+const text = (id: string, header: string, of: (each: Case) => string | undefined, sortable = true) => ({
   id,
   header,
-  cell: ({ axes }) => <span className="name">{of(axes)}</span>,
-  value: sortable ? ({ axes }) => of(axes) : undefined,
+  of,
+  cell: (each: Case) => <span className={id === "bindings" ? "name prose" : "name"}>{of(each)}</span>,
+  value: sortable ? of : undefined,
 });
 
+const ORIGIN = text("origin", "Origin", ({ labels }) => labels.at.origin, false);
+/** Each shows only where some case has something to say in it. */
 const SETTINGS = [
-  text("params", "Parameters", ({ params }) => pairs(params).join(" "), false),
-  text("profile", "Profile", (axes) => (inHardware(axes) ? "" : axes.profile)),
-  text("rng", "rng", (axes) => (inHardware(axes) && axes.rng !== "zero" ? "" : axes.rng)),
-  text("toolchain", "Build", ({ toolchain, flags }) => [toolchain, ...flags].join(" ").trim()),
+  text("params", "Parameters", ({ axes }) => pairs(axes.params).join(" "), false),
+  text("profile", "Profile", ({ labels }) => labels.at.profile),
+  text("rng", "rng", ({ labels }) => labels.at.rng),
+  text("toolchain", "Build", ({ axes }) => [axes.toolchain, ...axes.flags].join(" ").trim()),
+  text("bindings", "Changed bindings", ({ labels }) => labels.at.bindings, false),
 ];
 
-const ORIGIN = text("origin", "Origin", ({ origin }) => origin ?? "", false);
-
 const OF_HARDWARE: Metric[] = ["latency", "random_bits", "flip_flops", "luts"];
-
-/** Whether some case has something to say in it. */
-function isNeeded({ id }: Column<Case>, cases: Case[]): boolean {
-  if (id === "params") return cases.some(({ axes }) => pairs(axes.params).length);
-  return (
-    !cases.length || cases.some(({ axes }) => !inHardware(axes) || (id === "rng" && axes.rng === "zero"))
-  );
-}
 
 const OVERHEAD: Column<Case> = {
   id: "overhead",
@@ -70,37 +59,33 @@ const BESIDE_THE_MODEL: Column<Case>[] = [
   },
 ];
 
-function remarks({ axes, result, waiting }: Case) {
+function remarks({ labels, result, waiting }: Case) {
   const reason = result?.error ?? (waiting && `No worker can serve this: ${waiting}`);
   return (
     <>
       <span className="tags">
         {result?.status === "ok" && <ProvenanceTag provenance={result.provenance} target={result.target} />}
         {result?.reused && <Tag title={`Taken from run ${result.reused_from}`}>reused</Tag>}
-        {result?.status !== "unsupported" && <Caveats of={axes} />}
+        {result?.status !== "unsupported" && <Caveats of={labels} />}
       </span>
       {reason && <span className="reason">{reason}</span>}
     </>
   );
 }
 
-/** Bindings, targets and seeds show only where some case departs from the default. */
-function departures(cases: Case[], rebound: Rebound): Column<Case>[] {
-  const bindings: Column<Case> = {
-    id: "bindings",
-    header: "Changed bindings",
-    cell: ({ axes }) => <span className="name prose">{rebound(axes)}</span>,
-  };
+/** Targets and seeds show only where some case departs from the default. */
+function departures(cases: Case[]): Column<Case>[] {
   return [
-    ...(cases.some(({ axes }) => rebound(axes)) ? [bindings] : []),
     ...(cases.some(({ axes }) => axes.target !== "emulator")
-      ? [text("target", "Target", ({ target }) => target)]
+      ? [text("target", "Target", ({ labels }) => labels.at.target)]
       : []),
-    ...(cases.some(({ axes }) => axes.seed !== 1) ? [text("seed", "Seed", ({ seed }) => String(seed))] : []),
+    ...(cases.some(({ axes }) => axes.seed !== 1)
+      ? [text("seed", "Seed", ({ axes }) => String(axes.seed))]
+      : []),
   ];
 }
 
-export function caseColumns(cases: Case[], rebound: Rebound, ofFirmware: Metric[]): Column<Case>[] {
+export function caseColumns(cases: Case[], ofFirmware: Metric[]): Column<Case>[] {
   const metrics = metricsOf(
     cases.map(({ axes }) => axes),
     [...ofFirmware, ...OF_HARDWARE],
@@ -113,14 +98,14 @@ export function caseColumns(cases: Case[], rebound: Rebound, ofFirmware: Metric[
       cell: ({ id }) => <Link to={`/runs/${id}`}>{id}</Link>,
       value: ({ id }) => id,
     },
-    text("family", "Family", ({ family }) => family),
+    text("family", "Family", ({ axes }) => axes.family),
     {
       id: "variant",
       header: "Variant",
       cell: ({ axes }) => <VariantName name={axes.variant} />,
       value: ({ axes }) => axes.variant,
     },
-    ...(cases.some(({ axes }) => axes.origin) ? [ORIGIN] : []),
+    ...(cases.some(ORIGIN.of) ? [ORIGIN] : []),
     {
       id: "shares",
       header: "Shares (order)",
@@ -132,8 +117,8 @@ export function caseColumns(cases: Case[], rebound: Rebound, ofFirmware: Metric[
       ),
       value: ({ axes }) => axes.shares,
     },
-    ...SETTINGS.filter((column) => isNeeded(column, cases)),
-    ...departures(cases, rebound),
+    ...SETTINGS.filter(({ of }) => cases.some(of)),
+    ...departures(cases),
     {
       id: "status",
       header: "Status",

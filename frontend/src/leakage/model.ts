@@ -20,10 +20,3 @@ export const HARDWARE_MODELS = ["toggle", "glitch"] as const;
 export function isFault({ badge, order }: { badge?: Badge | null; order: number }): boolean {
   return badge?.verdict === "leak" && badge.probes <= order;
 }
-
-/** The options of `maskbench leak` that give this test. */
-export function optionsOf({ export: exports, models, ...test }: AskedTest): string[] {
-  const given = Object.entries({ ...test, models: models.join(",") }).filter(([, value]) => value != null);
-  const options = given.flatMap(([key, value]) => [`--${key.replace("_", "-")}`, String(value)]);
-  return exports ? [...options, "--export", "traces"] : options;
-}

@@ -33,16 +33,20 @@ export function useRouteId(): number | null {
 
 export type Changes = Record<string, string | readonly string[] | null>;
 
+export const readerOf = (search: URLSearchParams) => ({
+  search,
+  /** The first choice is the default, and stands in for any value that is not a choice. */
+  choice: <Choice extends string>(key: string, choices: readonly Choice[]) =>
+    choices.find((choice) => choice === search.get(key)) ?? (choices[0] as Choice),
+});
+export type UrlReader = ReturnType<typeof readerOf>;
+
 /** The state of a view, kept in its URL. */
 export function useUrlState() {
   const [search, setSearch] = useSearchParams();
   return useMemo(
     () => ({
-      search,
-      /** The first choice is the default, and stands in for any value that is not a choice. */
-      choice<Choice extends string>(key: string, choices: readonly Choice[]): Choice {
-        return choices.find((choice) => choice === search.get(key)) ?? (choices[0] as Choice);
-      },
+      ...readerOf(search),
       update(changes: Changes, options?: { replace: boolean }): void {
         const next = new URLSearchParams(location.search);
         for (const [key, value] of Object.entries(changes)) {

@@ -27,7 +27,7 @@ export const HARDWARE_METRICS = Object.keys(OF_HARDWARE) as Metric[];
 /** Those that come from synthesis. */
 export const AREA_METRICS = HARDWARE_METRICS.slice(2);
 export const AREA_NOTE =
-  "Area and depth are Yosys's counts, not figures from a 28 nm library or an FPGA vendor's tools.";
+  "The area and depth are Yosys's counts, not figures from a 28 nm library or an FPGA vendor's tools.";
 
 export const inHardware = ({ target }: { target?: string }) => target === "rtl";
 

@@ -3,9 +3,8 @@ import { Link } from "react-router";
 import { useCatalogue, useJobs, usePoints } from "../api/queries";
 import { arrange } from "../compare/arrange";
 
-import { metricsIn, rowsFor } from "../compare/dimensions";
-import { costFigure } from "../compare/lineFigure";
-import { useRows } from "../compare/useRows";
+import { metricsIn, toRows } from "../compare/dimensions";
+import { costFigure, rowsWith } from "../compare/lineFigure";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { JobTable } from "../jobs/parts";
@@ -53,10 +52,11 @@ function Ways() {
 /** The first panel of a job's cycles, or of its latency. */
 function Latest({ id }: { id: number }) {
   const slotOf = useVariantSlots();
-  const all = useRows(usePoints({ job: [id] }).data?.points);
+  const plot = usePoints({ job: [id] }).data;
+  const all = useMemo(() => toRows(plot), [plot]);
   const figure = useMemo(() => {
     const [metric = "cycles"] = metricsIn(all, ["cycles", "latency"]);
-    const rows = rowsFor(metric, all).filter(({ point }) => point.family !== "elf");
+    const rows = rowsWith(metric, all).filter(({ point }) => point.family !== "elf");
     const [first] = arrange(rows, { along: "shares", panelsBy: "auto" }).panels;
     const shown = first?.lines.flatMap((line) => line.rows);
     return shown && costFigure(arrange(shown, { along: "shares", panelsBy: "none" }), metric, slotOf);

@@ -2,10 +2,10 @@ import { Download } from "lucide-react";
 import { useMemo } from "react";
 import { API } from "../api/client";
 import { type ResultQuery, useFacets, useResults } from "../api/queries";
+import type { Labels } from "../api/types";
 import { BundleButton } from "../exports/buttons";
 import { chosenIn, inUrl } from "../compare/dimensions";
 import { showVariant } from "../compare/Filters";
-import { useRebound } from "../compare/useRows";
 import { caseColumns } from "../jobs/caseColumns";
 import { groupBy } from "../lib/collections";
 import { naturalOrder, plural, words } from "../lib/format";
@@ -95,15 +95,19 @@ function Table({ query, sort, url }: { query: Record<string, string[]>; sort: st
   const results = useResults({ ...query, sort } as ResultQuery);
   const rows = useMemo(
     () =>
-      results.data?.pages.flatMap(({ items }) =>
-        items.map((result) => ({ id: result.run_id, axes: result, result })),
+      results.data?.pages.flatMap(({ items, labels }) =>
+        items.map((result) => ({
+          id: result.run_id,
+          axes: result,
+          result,
+          labels: labels[result.run_id] as Labels,
+        })),
       ) ?? [],
     [results.data],
   );
-  const rebound = useRebound();
   const columns = useMemo(
-    () => caseColumns(rows, rebound, ["cycles", "random_bytes", "stack_bytes", "code_bytes"]),
-    [rows, rebound],
+    () => caseColumns(rows, ["cycles", "random_bytes", "stack_bytes", "code_bytes"]),
+    [rows],
   );
   return (
     <Loaded query={results}>

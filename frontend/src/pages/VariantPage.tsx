@@ -3,9 +3,8 @@ import { Link, useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
 import type { Catalogue, Family, Variant } from "../api/types";
 import { arrange } from "../compare/arrange";
-import { metricsIn, rowsFor } from "../compare/dimensions";
-import { costFigure } from "../compare/lineFigure";
-import { useRows } from "../compare/useRows";
+import { metricsIn, toRows } from "../compare/dimensions";
+import { costFigure, rowsWith } from "../compare/lineFigure";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots, VariantName } from "../figures/Key";
 import { own } from "../lib/collections";
@@ -37,12 +36,12 @@ export function Citation({ catalogue, name }: { catalogue: Catalogue; name: stri
 function Cost({ family, variant }: { family: string; variant: string }) {
   const slotOf = useVariantSlots();
   const plot = usePoints({ family: [family], variant: [variant] });
-  const rows = useRows(plot.data?.points);
+  const rows = useMemo(() => toRows(plot.data), [plot.data]);
   const figures = useMemo(
     () =>
       metricsIn(rows, ["cycles", "latency"]).map((metric) => {
         const layout = { along: "shares", panelsBy: "none" };
-        const lines = arrange(rowsFor(metric, rows), layout).panels.flatMap((panel) => panel.lines);
+        const lines = arrange(rowsWith(metric, rows), layout).panels.flatMap((panel) => panel.lines);
         const longest = lines
           .toSorted((one, other) => other.rows.length - one.rows.length)
           .slice(0, SETTINGS_SHOWN);

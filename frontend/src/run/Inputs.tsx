@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
-import { renderToml } from "../api/queries";
+import { body, client } from "../api/client";
+import { byId } from "../api/queries";
 import type { Run } from "../api/types";
 import { count, dateTime, pairs } from "../lib/format";
 import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
@@ -8,7 +9,6 @@ import { inHardware } from "../lib/metrics";
 import { variantPath } from "../pages/CataloguePage";
 import { CodeBlock, Facts, Section } from "../ui/layout";
 import { Loaded } from "../ui/states";
-import { commandOf, configOf, OWN_CONFIG } from "./command";
 
 const code = (text: string | null | undefined) => text && <code>{text}</code>;
 const join = (...parts: (string | false | 0 | null | undefined)[]) => parts.filter(Boolean).join(", ");
@@ -120,23 +120,23 @@ export function Inputs({ run }: { run: Run }) {
   );
 }
 
-function OwnConfig({ run }: { run: Run }) {
-  const toml = useQuery({
-    queryKey: ["toml", run.id, run.state],
-    queryFn: () => renderToml(configOf(run.spec, run.result)),
+export function Reproduce({ run }: { run: Run }) {
+  const query = useQuery({
+    queryKey: ["reproduction", run.id, run.state],
+    queryFn: () => body(client.GET("/api/v1/runs/{id}/reproduction", byId(run.id))),
   });
   return (
-    <Loaded query={toml}>
-      {(text) => <CodeBlock label={OWN_CONFIG} text={`# ${OWN_CONFIG}\n${text}`} />}
-    </Loaded>
-  );
-}
-
-export function Reproduce({ run }: { run: Run }) {
-  return (
     <Section title="Reproduce">
-      <CodeBlock label="Command that reproduces this run" text={commandOf(run.spec, run.result)} />
-      {(run.spec.own_code ?? run.spec.firmware) && <OwnConfig run={run} />}
+      <Loaded query={query}>
+        {({ command, files }) => (
+          <>
+            <CodeBlock label="Command that reproduces this run" text={command} />
+            {Object.entries(files).map(([name, text]) => (
+              <CodeBlock key={name} label={name} text={`# ${name}\n${text}`} />
+            ))}
+          </>
+        )}
+      </Loaded>
       {Object.keys(run.spec.files).length > 0 && (
         <p className="hint">Run it in the folder that holds your files.</p>
       )}

@@ -84,7 +84,7 @@ function RunView({ run }: { run: Run }) {
           </span>
           {isOk && <ProvenanceTag provenance={result.provenance} target={result.target} />}
           {result && <LeakBadge of={result} />}
-          <Caveats of={result ?? spec} />
+          <Caveats of={run.labels} />
           {result?.reused && <Tag>reused</Tag>}
           {result?.reused_from && (
             <Link to={`/runs/${result.reused_from}`}>from run {result.reused_from}</Link>

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import type { Call, RunSpec } from "../api/types";
-import { commandOf } from "./command";
+import type { Call } from "../api/types";
 import { layOut } from "./flame";
 
 const call = (name: string, cycles: number, random_words: number, ...children: Call[]) =>
@@ -29,16 +28,4 @@ test("zooming widens one call, and a stale zoom does nothing", () => {
     ["c", 0, 0.2],
   ]);
   expect(frames(TREE, "cycles", [7, 0])).toEqual(frames(TREE, "cycles", []));
-});
-
-test("a file's name stays one word of the command, and never an option", () => {
-  const spec = {
-    prebuilt: { file: "-it's $(mine).elf", call: "f" },
-    profile: "stm32f407",
-    rng: "trng",
-    seed: 1,
-  };
-  expect(commandOf(spec as RunSpec, null)).toBe(
-    `maskbench elf './-it'\\''s $(mine).elf' --call f --profile stm32f407 --rng trng`,
-  );
 });

@@ -8,7 +8,9 @@ import { BindingFields, FamilyField, ParamFields, VariantsField } from "./Catalo
 import { asList, asText, type Kind, kindOf, newBench, targetsOf } from "./draft";
 import { BuildFields, ChipFields, TargetFields } from "./EnvironmentFields";
 import { type BenchProps, Complaint, TextField } from "./fields";
+import type { Files } from "./files";
 import { ElfFields, OwnCodeFields } from "./OwnFields";
+import { useOffer } from "./useOffer";
 import { VariantFoldersField } from "./VariantFolders";
 
 const KINDS: { value: Kind; label: string }[] = [
@@ -86,12 +88,14 @@ function ShareFields({ bench, change }: BenchProps) {
 interface Props extends BenchProps {
   title: string;
   catalogue: Catalogue;
+  files: Files;
   replace: (bench: Bench) => void;
   remove?: () => void;
 }
 
-export function BenchForm({ title, replace, remove, ...props }: Props) {
-  const { bench, catalogue } = props;
+export function BenchForm({ title, replace, remove, bench, change, files, catalogue: installed }: Props) {
+  const { catalogue, called } = useOffer(installed, bench, files);
+  const props = { bench, change, catalogue };
   const kind = kindOf(bench);
   const { firmware } = targetsOf(bench);
   return (
@@ -136,7 +140,7 @@ export function BenchForm({ title, replace, remove, ...props }: Props) {
       </Part>
       {kind === "family" && (
         <FoldedPart title="Bindings" keys={["bindings"]} isSet={Object.keys(bench.bindings ?? {}).length > 0}>
-          <BindingFields {...props} />
+          <BindingFields {...props} called={called} />
         </FoldedPart>
       )}
       {kind !== "elf" && (

@@ -3,7 +3,7 @@ import { VariantName } from "../figures/Key";
 import { groupBy, own, toggled, unique, without } from "../lib/collections";
 import { sentence, words } from "../lib/format";
 import { Checkbox } from "../ui/controls";
-import { asList, asText, calledFamilies, newBench, targetsOf } from "./draft";
+import { asList, asText, newBench, targetsOf } from "./draft";
 import { type BenchProps, ChipField, Field, FieldGroup, TextField } from "./fields";
 import { FileField } from "./OwnFields";
 
@@ -57,7 +57,7 @@ export function VariantsField(props: Props) {
   const describe = (name: string) => {
     const variant = variants.get(name);
     if (!variant) return "Not in the catalogue";
-    return targetsOf(bench).firmware || variant.hardware ? variant.title : "No hardware form";
+    return targetsOf(bench).firmware || variant.hardware ? variant.title || "Your own" : "No hardware form";
   };
   return (
     <FieldGroup name="variants" label="Variants">
@@ -129,10 +129,10 @@ export function ParamFields(props: Props) {
   );
 }
 
-export function BindingFields({ bench, catalogue, change }: Props) {
+export function BindingFields({ bench, catalogue, change, called }: Props & { called?: string[] }) {
   const bindings = bench.bindings ?? {};
-  const keys = calledFamilies(catalogue, bench);
-  if (!keys.length) return <p className="hint wide">The chosen variants call no other family.</p>;
+  const keys = unique([...(called ?? []), ...Object.keys(bindings)]);
+  if (!keys.length) return called && <p className="hint wide">The chosen variants call no other family.</p>;
   return (
     <>
       <p className="hint wide">

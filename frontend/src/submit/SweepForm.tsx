@@ -27,7 +27,6 @@ import {
   withoutBench,
 } from "./input";
 import { SweepPreview } from "./SweepPreview";
-import { withOwnVariants } from "./VariantFolders";
 
 const MODES = [
   { value: "form", label: "Form" },
@@ -165,7 +164,8 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
                 <Attach value={attachTo(index)}>
                   <BenchForm
                     bench={bench}
-                    catalogue={withOwnVariants(catalogue, bench, filesOf(input, index))}
+                    catalogue={catalogue}
+                    files={filesOf(input, index)}
                     title={draft.bench.length > 1 ? `Bench ${index + 1}` : "Bench"}
                     change={(changes) =>
                       edit((before) => edited(before, index, (old) => ({ ...old, ...changes })))

@@ -1,7 +1,7 @@
 import type { Preview, RunSpec } from "../api/types";
 import { groupBy, unique } from "../lib/collections";
 import { count, plural } from "../lib/format";
-import { caveatsOf, NO_CLAIM } from "../lib/labels";
+import { NO_CLAIM } from "../lib/labels";
 import { WaitingNotices } from "../jobs/parts";
 import { Notice } from "../ui/states";
 
@@ -22,8 +22,6 @@ function Reasons({ runs, reasonOf }: { runs: RunSpec[]; reasonOf: (run: RunSpec)
 }
 
 export function SweepPreview({ preview }: { preview: Preview }) {
-  const unclaimed = preview.runs.filter((run) => !run.unsupported && caveatsOf(run).includes(NO_CLAIM));
-  const atLeast = preview.runs.length < preview.count ? "At least " : "";
   return (
     <>
       <p className="run-count" role="status">
@@ -37,9 +35,9 @@ export function SweepPreview({ preview }: { preview: Preview }) {
           <Reasons runs={preview.unsupported} reasonOf={(run) => run.unsupported} />
         </Notice>
       )}
-      {unclaimed.length > 0 && (
-        <Notice tone="warn" title={`${atLeast}${count(unclaimed.length)} with ${NO_CLAIM}`}>
-          <Reasons runs={unclaimed} reasonOf={(run) => run.claim_note} />
+      {preview.unclaimed_count > 0 && (
+        <Notice tone="warn" title={`${count(preview.unclaimed_count)} with ${NO_CLAIM}`}>
+          <Reasons runs={preview.unclaimed} reasonOf={(run) => run.claim_note} />
         </Notice>
       )}
       <WaitingNotices waiting={preview.waiting} />

@@ -1,5 +1,4 @@
-import type { Bench, Catalogue, Config } from "../api/types";
-import { own, unique } from "../lib/collections";
+import type { Bench, Config } from "../api/types";
 import { ranges } from "../lib/format";
 import { link } from "../lib/hooks";
 import { apart, together } from "./attachments";
@@ -120,36 +119,4 @@ export function fromLink(text: string): Draft | null {
   } catch {
     return null;
   }
-}
-
-/** The families that the chosen variants can reach, under their default bindings or the user's. */
-export function calledFamilies(catalogue: Catalogue, bench: Bench): string[] {
-  const seen = new Set<string>();
-  const called: string[] = [];
-  const { firmware, hardware } = targetsOf(bench);
-  const bound = Object.entries(bench.bindings ?? {});
-
-  function visit(family: string, name: string, inherited: [string, Loose][]): void {
-    const variant = own(own(catalogue.families, family)?.variants ?? {}, name);
-    if (!variant || seen.has(`${family} ${name}`)) return;
-    seen.add(`${family} ${name}`);
-    const overrides = [...inherited, ...Object.entries(firmware ? variant.bindings : {})];
-    const calls = [
-      ...Object.entries(firmware ? variant.calls : {}).map(
-        ([callee, call]) => [callee, call.variant] as const,
-      ),
-      ...Object.entries((hardware && variant.hardware?.calls) || {}),
-    ];
-    for (const [callee, byDefault] of calls) {
-      called.push(callee);
-      const [, chosen] = overrides.find(([key, value]) => key === callee && asList(value).length) ?? [];
-      for (const serving of asList(chosen ?? byDefault)) visit(callee, serving, overrides);
-    }
-  }
-
-  for (const family of asList(bench.family)) {
-    const names = bench.variants ?? Object.keys(own(catalogue.families, family)?.variants ?? {});
-    for (const name of asList(names)) visit(family, name, bound);
-  }
-  return unique([...called, ...bound.map(([key]) => key)]);
 }

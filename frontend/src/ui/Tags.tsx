@@ -1,6 +1,6 @@
-import type { Job, Provenance, Run, Status } from "../api/types";
+import type { Job, Labels, Provenance, Run, Status } from "../api/types";
 import { words } from "../lib/format";
-import { caveatsOf, type Claimant, NO_CLAIM, provenanceLabel } from "../lib/labels";
+import { provenanceLabel } from "../lib/labels";
 
 type Tone = "plain" | "good" | "busy" | "warn" | "bad";
 type State = Status | Job["status"] | Run["state"];
@@ -31,9 +31,9 @@ export function ProvenanceTag(of: { provenance: Provenance; target?: string }) {
   return <Tag title={provenanceLabel(of)}>{of.provenance}</Tag>;
 }
 
-export function Caveats({ of }: { of: Claimant & { claim_note: string | null } }) {
-  return caveatsOf(of).map((caveat) => (
-    <Tag key={caveat} tone="warn" title={(caveat === NO_CLAIM && of.claim_note) || undefined}>
+export function Caveats({ of }: { of: Labels }) {
+  return Object.entries(of.caveats).map(([caveat, reason]) => (
+    <Tag key={caveat} tone="warn" title={reason ?? undefined}>
       {caveat}
     </Tag>
   ));

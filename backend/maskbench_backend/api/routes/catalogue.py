@@ -6,7 +6,8 @@ from maskbench_backend.api.dependencies import TAKES_CONFIG, ConfigBody, scoped_
 from maskbench_backend.api.problems import problems
 from maskbench_backend.api.routes.runs import media
 from maskbench_backend.errors import NotFoundError
-from maskbench_backend.services import configs
+from maskbench_backend.reports.palette import variant_slots
+from maskbench_backend.services import configs, offers
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.chips.profiles import Profile, load_profile, profile_names, profile_source
 from maskbench_core.errors import unknown
@@ -20,9 +21,15 @@ class RenderedConfig(Record):
     toml: str
 
 
+class ColouredCatalogue(Catalogue):
+    #: By variant, its colour and marker in the palette.
+    slots: dict[str, int]
+
+
 @reading.get("/catalogue")
-def get_catalogue() -> Catalogue:
-    return load_catalogue()
+def get_catalogue() -> ColouredCatalogue:
+    catalogue = load_catalogue()
+    return ColouredCatalogue(**dict(catalogue), slots=variant_slots(catalogue))
 
 
 @reading.get("/profiles")
@@ -51,6 +58,12 @@ def list_configs() -> list[configs.ReadyConfig]:
 def parse_config(config: ConfigBody) -> Config:
     """A config as people write it, with one spelling of each value."""
     return config
+
+
+@reading.post("/configs/offers", **TAKES_CONFIG)
+def get_offers(config: ConfigBody) -> list[offers.BenchOffer]:
+    """For each bench, the user's variants that it can run and the families that it can bind."""
+    return offers.offers(config)
 
 
 @reading.post("/configs/render", **TAKES_CONFIG)

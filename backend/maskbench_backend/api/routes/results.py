@@ -9,8 +9,18 @@ from pydantic_core import to_json
 
 from maskbench_backend.api.dependencies import TheService, scoped_router
 from maskbench_backend.api.routes.runs import attachment
-from maskbench_backend.models import MAX_PAGE_SIZE, PAGE_SIZE, Facets, Plot, ResultFilter, ResultPage, Text
-from maskbench_backend.services import export, results
+from maskbench_backend.models import (
+    MAX_PAGE_SIZE,
+    PAGE_SIZE,
+    Facets,
+    Labels,
+    Plot,
+    ResultFilter,
+    ResultPage,
+    Text,
+)
+from maskbench_backend.reports.labels import labeller
+from maskbench_backend.services import export, reports, results
 
 reading = scoped_router("read", "results")
 
@@ -36,10 +46,17 @@ class PlotQuery(ResultFilter):
     limit: Annotated[int, Field(ge=1, le=50_000)] = 20_000
 
 
+class LabelledResults(ResultPage):
+    #: By run.
+    labels: dict[int, Labels]
+
+
 @reading.get("/results")
-def list_results(service: TheService, query: Annotated[PageQuery, Query()]) -> ResultPage:
+def list_results(service: TheService, query: Annotated[PageQuery, Query()]) -> LabelledResults:
     """Repeat a filter to allow several values. The default order is that of the sweeps."""
-    return results.list_results(service, query, query.sort, query.cursor, query.limit)
+    page = results.list_results(service, query, query.sort, query.cursor, query.limit)
+    labels_of = labeller().of
+    return LabelledResults(**dict(page), labels={each.run_id: labels_of(each) for each in page.items})
 
 
 _EXPORTS = {
@@ -64,7 +81,7 @@ def export_results(service: TheService, query: Annotated[ExportQuery, Query()]) 
 def get_plot(service: TheService, query: Annotated[PlotQuery, Query()]) -> Response:
     """Every `ok` result of the named jobs, or without `job` the newest of each case and environment."""
     return Response(
-        to_json(results.plot_data(service, query, query.field, query.limit)), media_type="application/json"
+        to_json(reports.plot(service, query, query.field, query.limit)), media_type="application/json"
     )
 
 

@@ -9,6 +9,7 @@ from maskbench_backend.api.dependencies import RowId, TheService, scoped_router
 from maskbench_backend.api.problems import problems
 from maskbench_backend.models import Run
 from maskbench_backend.services import listings, runs
+from maskbench_backend.services.reproduction import Reproduction, reproduction
 from maskbench_core.analyses.leakage.report import T_TRACE_ARTIFACT, TTrace
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, Listing, RunProfile
 
@@ -30,6 +31,12 @@ def attachment(name: str) -> dict[str, str]:
 @reading.get("/runs/{id}", responses=problems(404))
 def get_run(service: TheService, id: RowId) -> Run:
     return runs.get_run(service, id)
+
+
+@reading.get("/runs/{id}/reproduction", responses=problems(404))
+def get_reproduction(service: TheService, id: RowId) -> Reproduction:
+    """The command line that repeats the run, and the config that it needs, if any."""
+    return reproduction(runs.get_run(service, id))
 
 
 @reading.get(

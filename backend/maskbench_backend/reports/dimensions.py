@@ -1,0 +1,57 @@
+"""The values that results have in each dimension. A dimension is anything that can change a number."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from maskbench_backend.models import Dimension, DimensionValue
+
+PARAM = "param."
+SUBJECT = ("variant", "origin", "bindings")
+_LEADING = ("family", "variant", "origin", "shares")
+_TRAILING = (
+    *("bindings", "profile", "rng", "toolchain", "flags"),
+    *("target", "provenance", "model", "workload", "seed"),
+)
+#: Their values speak for themselves.
+_UNNAMED = ("family", *SUBJECT, "profile", "toolchain", "flags", "target", "provenance")
+
+
+def natural(text: str) -> tuple[list[tuple[int, str]], str]:
+    """A sort key under which `bits = 8` comes before `bits = 16`."""
+    return [(int(digits or -1), letters) for digits, letters in re.findall(r"(\d{1,18})|(\D+)", text)], text
+
+
+def _phrase(dimension: str, value: str, others: Collection[str]) -> str:
+    if dimension == "rng" and not value and "zero" in others:
+        return "rng free"  # A circuit's fresh masks need a name only beside zero masks.
+    if not value or dimension in _UNNAMED:
+        return value
+    if dimension == "shares":
+        return "1 share (unmasked)" if value == "1" else f"{value} shares (order {int(value) - 1})"
+    if dimension == "rng" and value[0].isdigit():
+        return f"rng {value} cycles/word"
+    if dimension.startswith(PARAM):
+        return f"{dimension.removeprefix(PARAM)} = {value}"
+    if dimension == "model":
+        return f"{'generators' if value.startswith('rtl') else 'cycle model'} {value}"
+    return f"{dimension} {value}"
+
+
+def _position(dimension: str, value: str) -> float | None:
+    if (dimension, value) == ("rng", "free"):
+        return 0
+    return float(value) if re.fullmatch(r"\d{1,18}(\.\d+)?", value) else None
+
+
+def dimensions_of(places: Sequence[Mapping[str, str]]) -> list[Dimension]:
+    """From each result's `Labels.at`."""
+    params = sorted(name for name in set().union(*places) if name.startswith(PARAM))
+    dimensions = []
+    for name in (*_LEADING, *params, *_TRAILING):
+        texts = {at.get(name, "") for at in places}
+        values = [
+            DimensionValue(text=text, phrase=_phrase(name, text, texts), position=_position(name, text))
+            for text in sorted(texts, key=natural)
+        ]
+        dimensions.append(Dimension(name=name, values=values))
+    return dimensions

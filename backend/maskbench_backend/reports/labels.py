@@ -1,0 +1,102 @@
+"""What a run is called, and what must be said wherever its numbers show."""
+
+from functools import lru_cache
+
+from maskbench_backend.models import Labels, Setup
+from maskbench_backend.reports.dimensions import PARAM
+from maskbench_core.catalogue.bindings import applies, resolve, with_defaults
+from maskbench_core.catalogue.circuits import in_hardware
+from maskbench_core.catalogue.loading import Catalogue, load_catalogue
+from maskbench_core.errors import BadInputError
+from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunAxes
+
+_REMEMBERED = 20_000
+
+
+def lacks_claim(run: RunAxes) -> bool:
+    """One share is unmasked, and of the user's own code maskbench claims nothing, so neither is warned of."""
+    return not run.claim and run.shares > 1 and run.family not in (FUNCTION_FAMILY, ELF_FAMILY)
+
+
+class Labeller:
+    """Remembers its answers, since resolving a KEM's bindings takes milliseconds."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue, self._circuits = catalogue, in_hardware(catalogue)
+        #: Takes a `Setup` as JSON.
+        self.of_setup = lru_cache(_REMEMBERED)(lambda text: self._labels(Setup.model_validate_json(text)))
+        self._defaults = lru_cache(_REMEMBERED)(self._resolve)
+
+    def of(self, run: RunAxes) -> Labels:
+        return self.of_setup(run.model_dump_json(include=set(Setup.model_fields)))
+
+    def _labels(self, run: Setup) -> Labels:
+        is_virtual = run.target == "board" and run.provenance == "modelled"
+        at = {
+            "family": run.family,
+            "variant": run.variant,
+            "origin": run.origin or "",
+            "shares": str(run.shares),
+            **{PARAM + name: str(value) for name, value in run.params.items()},
+            "bindings": self._departures(run),
+            "profile": run.profile,
+            "rng": run.rng,
+            "toolchain": " ".join(filter(None, (run.toolchain, run.toolchain_version))),
+            "flags": " ".join(run.flags),
+            "target": "virtual board" if is_virtual else run.target,
+            "provenance": run.provenance or "",
+            "model": run.model_version or "",
+            "workload": str(run.workload),
+            "seed": str(run.seed),
+        }
+        if run.target == "rtl":
+            at |= {"profile": "", "seed": "", "rng": "zero" if run.rng == "zero" else ""}
+        details = ", ".join(filter(None, (at["origin"], at["bindings"])))
+        caveats = {"no security claim": run.claim_note} if lacks_claim(run) else {}
+        return Labels(
+            subject=f"{run.variant} ({details})" if details else run.variant,
+            caveats=caveats | ({"not validated": None} if run.validated is False else {}),
+            at={name: value for name, value in at.items() if value},
+        )
+
+    def _departures(self, run: RunAxes) -> str:
+        """The bindings that depart from the variant's own. Those vary with the shares, and split no line."""
+        if not run.bindings:
+            return ""
+        case = run.target == "rtl", run.family, run.variant, run.shares, tuple(run.params.items())
+        defaults = self._defaults(*case)
+
+        def departs(key: str, serving: str) -> bool:
+            # Where a family's callers get different variants, each key is a whole path.
+            is_path = "." in key or any(other.endswith(f".{key}") for other in run.bindings)
+            calls = [path for path in defaults if (".".join(path) == key if is_path else applies(key, path))]
+            return {defaults[path] for path in calls} != {serving}
+
+        return ", ".join(f"{key}={name}" for key, name in sorted(run.bindings.items()) if departs(key, name))
+
+    def _resolve(
+        self,
+        is_circuit: bool,
+        family: str,
+        variant: str,
+        shares: int,
+        params: tuple[tuple[str, int | str], ...],
+    ) -> dict[tuple[str, ...], str]:
+        """What serves each call when nothing is bound."""
+        catalogue = self._circuits if is_circuit else self.catalogue
+        try:
+            all_params = with_defaults(catalogue.family(family), dict(params))
+            shipped = resolve(catalogue, family, variant, shares, all_params, {})
+        except (BadInputError, KeyError):  # the user's code, or a result that has outlived its variant
+            return {}
+        return {path: node.variant.name for path, node in shipped.walk() if path}
+
+
+@lru_cache(1)
+def _labeller(_identity: int) -> Labeller:
+    return Labeller(load_catalogue())
+
+
+def labeller() -> Labeller:
+    """The same one, until a manifest changes."""
+    return _labeller(id(load_catalogue()))

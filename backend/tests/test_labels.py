@@ -1,0 +1,76 @@
+"""What the server decides for the dashboard's tables and its form."""
+
+import base64
+
+import pytest
+
+from backend.tests.support import drain, outcome, serving, submit
+from maskbench_backend.reports.palette import variant_slots
+from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+
+
+@pytest.fixture
+def kind():
+    return "sqlite"
+
+
+def test_a_run_has_the_same_labels_in_every_listing(service):
+    bench = {"family": "saber", "variants": "bc22", "shares": 2, "bindings": {"keccak.and": "isw"}}
+    submit(service, runs := expand(parse_config({"bench": bench})).runs)
+    unclaimed = {"no security claim": runs[0].claim_note}
+    with serving(service) as api:
+        preview = api.post(
+            "jobs/preview", json={"bench": bench | {"shares": "1-3"}}, params={"limit": 1}
+        ).json()
+        assert (preview["unclaimed_count"], [each["shares"] for each in preview["unclaimed"]]) == (2, [2])
+        queued = api.get("runs/1").json()["labels"]
+        assert (queued["subject"], queued["caveats"]) == ("bc22 (keccak.and=isw)", unclaimed)
+        drain(service, lambda run: outcome(run, validated=False))
+        labels = api.get("runs/1").json()["labels"]
+        assert labels["caveats"] == unclaimed | {"not validated": None}
+        assert api.get("results").json()["labels"] == {"1": labels}
+        assert api.get("results/plot").json()["points"][0]["labels"] == labels
+
+
+def test_no_two_variants_of_a_family_share_a_colour():
+    catalogue = load_catalogue()
+    slots = variant_slots(catalogue)
+    for family in catalogue.families.values():
+        assert len({slots[name] for name in family.variants}) == len(family.variants)
+
+
+def offer(api, manifest=None, **bench):
+    files = {"My_And/variant.toml": manifest, "My_And/and.c": b""} if manifest else {}
+    config = {
+        "bench": bench | {"variant_folders": ["My_And"] * bool(manifest)},
+        "files": {name: base64.b64encode(contents).decode() for name, contents in files.items()},
+    }
+    return api.post("configs/offers", json=config)
+
+
+@pytest.mark.parametrize(
+    "bench",
+    [
+        {"family": "a2b"},
+        {"family": "a2b", "target": "rtl", "variants": "bc22-bitsliced"},
+        {"family": "saber", "variants": "bc22-baseline", "shares": 1},
+        {"family": "saber", "variants": "bc22-baseline", "shares": "7,8"},
+        {"family": "compress", "variants": "cgmz21", "bindings": {"a2b": "bbe18-kogge-stone,dan22-one-hot"}},
+    ],
+)
+def test_the_form_offers_to_bind_what_the_runs_call(api, bench):
+    runs = expand(parse_config({"bench": bench})).runs
+    (offered,) = offer(api, **bench).json()
+    assert set(offered["called"]) == {key.rpartition(".")[2] for run in runs for key in run.bindings}
+
+
+def test_an_own_variant_is_offered_before_any_run_uses_it(api):
+    manifest = '# family = "a2b"\n"Family" = """AND"""\n[defines]\nname = "other"\n'.encode("utf-16")
+    (offered,) = offer(api, manifest, family="a2b").json()
+    assert {family: list(names) for family, names in offered["own_variants"].items()} == {"and": ["my-and"]}
+    assert "and" in offered["called"]
+    refusal = offer(api, b'family = "adn"', family="a2b")
+    assert refusal.status_code == 422
+    assert "did you mean 'and'" in refusal.json()["message"]

@@ -1,0 +1,53 @@
+import type { UrlReader } from "../lib/hooks";
+import { COSTS, type Metric } from "../lib/metrics";
+import { type Option, plainOptions } from "../ui/controls";
+import { subjectsOf } from "./arrange";
+import { dimensionsOf, nameOf, type Row, varies } from "./dimensions";
+import { axesOf, type Settings, type View, VIEWS } from "./views";
+
+export interface Choices {
+  metrics: Metric[];
+  axes: Option[];
+  baselines: Option[];
+  panels: Option[];
+}
+
+export const VIEW_NAMES = Object.keys(VIEWS) as View[];
+const named = (dimension: string) => ({ value: dimension, label: nameOf(dimension) });
+const valuesIn = (options: { value: string }[]) => options.map(({ value }) => value);
+
+export function choicesOf(rows: Row[], metrics: Metric[]): Choices {
+  const facets = dimensionsOf(rows).filter((dimension) => varies(rows, dimension));
+  return {
+    metrics,
+    axes: axesOf(rows).map(named),
+    baselines: plainOptions(subjectsOf(rows)),
+    panels: [
+      { value: "auto", label: "One per setting" },
+      { value: "none", label: "All in one" },
+      ...facets.map((value) => ({ value, label: `By ${nameOf(value)}` })),
+    ],
+  };
+}
+
+export function readSettings(url: UrlReader, choices: Choices): Omit<Settings, "slotOf"> {
+  const view = url.choice("view", VIEW_NAMES);
+  const along =
+    view === "trng" ? "rng" : view === "overhead" ? "shares" : url.choice("x", valuesIn(choices.axes));
+  const isLog = (key: string, byDefault: boolean) =>
+    url.choice(key, byDefault ? ["log", "linear"] : ["linear", "log"]) === "log";
+  return {
+    view,
+    along,
+    metric: url.choice("metric", choices.metrics),
+    cost: url.choice("metric", COSTS),
+    baseline: url.choice("baseline", valuesIn(choices.baselines)),
+    panelsBy: url.choice("panels", valuesIn(choices.panels)),
+    page: (Number.parseInt(url.search.get("page") ?? "") || 1) - 1,
+    logX: isLog("xscale", view === "tradeoff"),
+    // Crossings are interpolated linearly, so only a linear axis shows the lines meeting at their rings.
+    logY: isLog("yscale", view !== "overhead" && view !== "trng"),
+    deep: url.search.get("detail") === "parts",
+    normalised: url.search.get("height") === "percent",
+  };
+}
