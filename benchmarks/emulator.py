@@ -18,7 +18,7 @@ from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.image.elf import Image
-from maskbench_worker.subject import subject_of
+from maskbench_worker.subjects.variant import subject_of
 
 _PROFILE = "stm32l4r5"
 _LONG_HASH = {"operation": "shake256", "input_bytes": 512, "output_bytes": 512}

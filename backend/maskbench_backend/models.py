@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.analyses.table import BADGE_FIELDS
 from maskbench_core.chips.boards import BoardStatus
+from maskbench_core.extensions import extended
 from maskbench_core.model import Record
 from maskbench_core.records.messages import Offer
+from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Provenance, Result, Status
 from maskbench_core.records.specs import RunAxes, RunSpec
 
@@ -76,6 +79,7 @@ class JobPage(Record):
     next: str | None
 
 
+@extended(**BADGE_FIELDS)
 class StoredResult(Result):
     """A result with its place in the store."""
 
@@ -160,6 +164,7 @@ class Setup(RunAxes):
     validated: bool | None = None
 
 
+@extended(**dict.fromkeys(METRICS, int), **BADGE_FIELDS)
 class Point(Setup):
     """An `ok` result, reduced to what a plot needs."""
 
@@ -168,18 +173,6 @@ class Point(Setup):
     provenance: Provenance
     labels: Labels
     cycles: int | None
-    instructions: int | None
-    rng_wait_cycles: int | None
-    random_bytes: int | None
-    stack_bytes: int | None
-    code_bytes: int | None
-    static_ram_bytes: int | None
-    latency: int | None
-    random_bits: int | None
-    flip_flops: int | None
-    luts: int | None
-    cells: int | None
-    logic_depth: int | None
     badge: Badge | None
     #: The fields of the result that `field` asked for.
     extra: dict[str, Any]

@@ -30,7 +30,7 @@ class Settings(BaseModel):
     def from_environment(cls, **overrides: Any) -> "Settings":
         typed = {name: os.environ.get(f"MASKBENCH_{name.upper()}", "").strip() for name in cls.model_fields}
         try:
-            return cls(**{name: value for name, value in typed.items() if value} | overrides)
+            return cls.model_validate({name: value for name, value in typed.items() if value} | overrides)
         except ValidationError as invalid:
             error = invalid.errors()[0]
             raise BadInputError(error["msg"], key=f"MASKBENCH_{str(error['loc'][0]).upper()}") from None

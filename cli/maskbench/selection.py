@@ -14,7 +14,7 @@ from maskbench_core.reading.limits import MAX_CONFIG_BYTES
 from maskbench_core.reading.text import read_file
 from maskbench_core.resources import bench_configs_dir
 from maskbench_core.sweeps.attaching import attach_files
-from maskbench_core.sweeps.config import KEYS_OF_KIND, Bench, Config, parse_config, read_config
+from maskbench_core.sweeps.config import Bench, Config, parse_config, read_config
 
 _OPTION_OF_KEY = {
     "variants": "--variant",
@@ -104,14 +104,12 @@ def _names(typed: str) -> list[str]:
 
 def _overridden(bench: Bench, given: Mapping[str, Any]) -> dict[str, Any]:
     raw = bench.model_dump(exclude_unset=True)
-    own_keys = next(keys for kind, keys in KEYS_OF_KIND.items() if getattr(bench, kind))
-    foreign = {key for keys in KEYS_OF_KIND.values() for key in keys} - set(own_keys)
     if given.keys() & {"shares", "orders"}:
         raw |= {"shares": None, "orders": None}
     if "opt" in given:
         raw["flags"] = [flag for flag in bench.flags if not flag.startswith("-O")]
     if any(flag.startswith("-O") for flag in given.get("flags", ())):
         raw["opt"] = None
-    for key in given.keys() - foreign:
+    for key in given.keys() - bench.foreign_keys.keys():
         raw[key] = raw.get(key, {}) | given[key] if key in _TABLES else given[key]
     return raw

@@ -1,6 +1,6 @@
 """The base of every record that crosses a process or network boundary."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
@@ -12,6 +12,10 @@ class Record(BaseModel):
     """Immutable, and tolerant of fields that a later release adds."""
 
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+    def __or__(self, other: Self) -> Self:
+        """With the fields that `other` was given."""
+        return self.model_copy(update={name: getattr(other, name) for name in other.model_fields_set})
 
 
 def key_error(key: str, message: str) -> PydanticCustomError:

@@ -3,7 +3,8 @@ import pytest
 from maskbench_core.chips.boards import probe_choices
 from maskbench_core.chips.profiles import load_profile, parse_profile
 from maskbench_core.errors import BadInputError
-from maskbench_core.records.results import Modelled, Result
+from maskbench_core.records.metrics import Modelled
+from maskbench_core.records.results import Result
 from maskbench_core.sweeps.calibration import calibration_config, calibration_of, rules
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand

@@ -5,7 +5,7 @@ import pytest
 from maskbench_core.errors import BadInputError
 from maskbench_core.papers.published import published_for
 from maskbench_core.records.results import Result
-from maskbench_core.sweeps.bundles import bench_of
+from maskbench_core.sweeps.benches import bench_of
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_core.sweeps.library import only_run
@@ -114,7 +114,7 @@ def test_a_mistake_in_a_hardware_table_is_named(typed, instead, message):
 )
 def test_a_bundle_repeats_the_run(changes):
     (run,) = runs(**changes)
-    assert expand(parse_config({"bench": bench_of(run, Result.of(run, "ok"))})).runs == [run]
+    assert expand(parse_config({"bench": bench_of(run).model_dump()})).runs == [run]
 
 
 def test_published_figures_are_those_of_the_same_circuit():

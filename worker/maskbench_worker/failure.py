@@ -8,7 +8,6 @@ from typing import Self
 
 from maskbench_core.errors import BadInputError, MaskbenchError
 from maskbench_core.records.results import Outcome, Status
-from maskbench_core.records.specs import RunSpec
 
 #: With less free space than this, a disk counts as full.
 WORKING_ROOM_BYTES = 16 << 20
@@ -40,15 +39,8 @@ def require_room(folder: Path, size: int) -> None:
 
 
 class RefusedTestError(BadInputError):
-    """Bad input to the leakage test of a sound run. Where nobody waits for the error, `outcome` is stored."""
+    """Bad input to an analysis of a sound run. Where nobody waits for the error, `outcome` is stored."""
 
     def __init__(self, cause: BadInputError, outcome: Outcome) -> None:
         super().__init__(cause.message, key=cause.key)
         self.outcome = outcome
-
-
-def without_verdict(spec: RunSpec, cause: BadInputError, outcome: Outcome) -> Outcome:
-    """One commit's mistake must not end the tracking of those after it."""
-    if not spec.tracked:
-        raise RefusedTestError(cause, outcome) from None
-    return outcome

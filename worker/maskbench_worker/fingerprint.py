@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import maskbench_core
 import maskbench_worker
+from maskbench_core.extensions import extension_folders
 from maskbench_core.resources import Stamp, firmware_dir, stamp
 
 # What a checkout has and a wheel lacks, or the other way round, must not count.
 _SKIPPED = {"tests", "conftest.py", "__pycache__", "resources"}
+#: The packages of core that only read results. An import contract keeps the worker away from them.
+_READERS = tuple(f"{maskbench_core.__path__[0]}/{name}/" for name in ("verdicts", "papers", "choosing"))
 _CODE = (".py", ".c", ".h")
 _NOT_FIRMWARE = (".md", ".pyc", ".orig", ".rej", "~", "#")
 
@@ -69,11 +72,11 @@ def read_firmware(folder: Path) -> Tree:
 
 
 def _packages() -> list[str]:
-    return [maskbench_core.__path__[0], maskbench_worker.__path__[0]]
+    return [maskbench_core.__path__[0], maskbench_worker.__path__[0], *extension_folders().values()]
 
 
 def _is_code(path: str) -> bool:
-    return path.endswith(_CODE)
+    return path.endswith(_CODE) and not path.startswith(_READERS)
 
 
 def code_files() -> list[str]:

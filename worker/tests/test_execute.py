@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from maskbench_core.catalogue.loading import load_catalogue
-from maskbench_core.records.results import Metrics
+from maskbench_core.records.metrics import Metrics
 from maskbench_core.resources import firmware_dir
 
 both_toolchains = pytest.mark.parametrize("toolchain", ["gcc", "clang"])

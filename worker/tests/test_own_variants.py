@@ -13,6 +13,7 @@ from maskbench_core.resources import firmware_dir
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_worker import execute
+from maskbench_worker.targets.emulator import run as emulator_target
 from maskbench_worker.targets.memo import NOT_RUN_AGAIN
 
 
@@ -162,8 +163,8 @@ def test_a_firmware_tree_stays_inside_itself_and_within_the_installed_references
 
 def test_a_tracked_image_is_run_once(monkeypatch, tmp_path):
     sessions = []
-    real = execute.EmulatorSession
-    monkeypatch.setattr(execute, "EmulatorSession", lambda *given: sessions.append(1) or real(*given))
+    real = emulator_target.EmulatorSession
+    monkeypatch.setattr(emulator_target, "EmulatorSession", lambda *given: sessions.append(1) or real(*given))
     # The checkout may be edited meanwhile, and another test may have run this image.
     loaded = SimpleNamespace(fingerprint=str(tmp_path), is_intact=lambda: True)
     monkeypatch.setattr("maskbench_worker.installation.current", lambda: loaded)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from maskbench_backend.models import DimensionValue, Plot, Point
 from maskbench_backend.reports.dimensions import PARAM, SUBJECT, natural
-from maskbench_core.catalogue.circuits import AREA_METRICS, HARDWARE_METRICS
+from maskbench_backend.reports.model import AREA_METRICS, HARDWARE_METRICS
 from maskbench_core.errors import BadInputError, unknown
 
 Item = TypeVar("Item")

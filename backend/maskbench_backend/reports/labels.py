@@ -5,7 +5,6 @@ from functools import lru_cache
 from maskbench_backend.models import Labels, Setup
 from maskbench_backend.reports.dimensions import PARAM
 from maskbench_core.catalogue.bindings import applies, resolve, with_defaults
-from maskbench_core.catalogue.circuits import in_hardware
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunAxes
@@ -22,7 +21,7 @@ class Labeller:
     """Remembers its answers, since resolving a KEM's bindings takes milliseconds."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue, self._circuits = catalogue, in_hardware(catalogue)
+        self.catalogue, self._circuits = catalogue, catalogue.in_hardware()
         #: Takes a `Setup` as JSON.
         self.of_setup = lru_cache(_REMEMBERED)(lambda text: self._labels(Setup.model_validate_json(text)))
         self._defaults = lru_cache(_REMEMBERED)(self._resolve)

@@ -5,36 +5,16 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from maskbench_backend.models import ResultFilter, Text
-from maskbench_core.catalogue.circuits import HardwareMetric
+from maskbench_core.records import metrics
+from maskbench_core.records.targets import RTL
 
 FigureFormat = Literal["svg", "pdf", "png"]
 TableFormat = Literal["markdown", "latex"]
 View = Literal["scaling", "ratio", "overhead", "tradeoff", "components", "trng"]
-Metric = Literal[
-    "cycles",
-    "random_bytes",
-    "instructions",
-    "rng_wait_cycles",
-    "stack_bytes",
-    "code_bytes",
-    "static_ram_bytes",
-    HardwareMetric,
-]
-METRICS: dict[Metric, str] = {
-    "cycles": "Cycles",
-    "random_bytes": "Random bytes",
-    "instructions": "Instructions",
-    "rng_wait_cycles": "Cycles waiting for rng",
-    "stack_bytes": "Stack bytes",
-    "code_bytes": "Code bytes",
-    "static_ram_bytes": "Static RAM bytes",
-    "latency": "Latency in clocks",
-    "random_bits": "Random bits",
-    "flip_flops": "Flip-flops",
-    "luts": "7-series LUTs",
-    "cells": "Generic cells",
-    "logic_depth": "Logic depth",
-}
+Metric = metrics.MetricName
+METRICS = {name: each.label for name, each in metrics.METRICS.items()}
+HARDWARE_METRICS = metrics.metrics_on([RTL.name])
+AREA_METRICS = [name for name, each in metrics.METRICS.items() if each.needs_synthesis]
 MEDIA_TYPES = {
     "svg": "image/svg+xml",
     "pdf": "application/pdf",

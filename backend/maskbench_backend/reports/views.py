@@ -9,6 +9,8 @@ from maskbench_backend.reports import analysis, wording
 from maskbench_backend.reports.arrange import Arrangement, Line, Row, arrange, dimension_named, grouped
 from maskbench_backend.reports.dimensions import PARAM
 from maskbench_backend.reports.model import (
+    AREA_METRICS,
+    HARDWARE_METRICS,
     METRICS,
     MOST_CHARACTERS,
     MOST_PANELS,
@@ -26,7 +28,7 @@ from maskbench_backend.reports.model import (
 )
 from maskbench_backend.reports.palette import PUBLISHED_DASH, dash_of, slot_count, slots_in_figure
 from maskbench_backend.reports.wording import count, plural, ratio
-from maskbench_core.catalogue.circuits import AREA_METRICS, AREA_NOTE, HARDWARE_METRICS
+from maskbench_core.catalogue.circuits import AREA_NOTE
 from maskbench_core.errors import BadInputError
 from maskbench_core.papers.published import PublishedFigure
 

@@ -1,15 +1,20 @@
-"""A leakage verdict belongs to an image, so it shows beside the cycles of every run of that image."""
+"""An analysis's verdict belongs to an image, so it shows beside the cycles of every run of that image."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, select
 
 from maskbench_backend.models import MAX_PAGE_SIZE, StoredResult
 from maskbench_backend.store.tables import TESTED, results, runs
-from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.analyses.leakage.analysis import LEAKAGE
+from maskbench_core.analyses.protocol import ImageVerdict
+from maskbench_core.analyses.table import ANALYSES
+from maskbench_core.records.results import Result
 from maskbench_core.records.specs import FUNCTION_FAMILY, RunSpec
 
 Item = TypeVar("Item")
@@ -24,21 +29,25 @@ class Wearer(NamedTuple):
     rng: str
 
 
-def badges_for(connection: Connection, wearers: Sequence[Wearer]) -> dict[int, Badge]:
-    """By run."""
+def stored_badges(result: Result, run_id: int) -> str | None:
+    badges = {name: each.badge_of(result, run_id, result.rng == "zero") for name, each in ANALYSES.items()}
+    lines = [to_json(dict(badge) | {"analysis": name}).decode() for name, badge in badges.items() if badge]
+    return "\n".join(lines) or None
+
+
+def badges_for(connection: Connection, wearers: Sequence[Wearer]) -> dict[int, dict[str, ImageVerdict]]:
+    """By run, and by the field that holds each."""
     tests = _tests_by_image(connection, {each.image_hash for each in wearers if each.image_hash})
     functions = [each for each in wearers if each.family == FUNCTION_FAMILY and each.image_hash in tests]
-    tested = {badge.run_id for each in functions for badge in tests[str(each.image_hash)]}
+    tested = {badge.run_id for each in functions for _, badge in tests[str(each.image_hash)]}
     subjects = dict(_subjects(connection, tested | {each.run_id for each in functions}))
-    found = {}
+    found: dict[int, dict[str, ImageVerdict]] = {}
     for wearer in wearers:
         # Zero masks are a control, which says nothing of the same image with real ones.
         wanted = wearer.rng == "zero", subjects.get(wearer.run_id)
-        of_image = tests.get(wearer.image_hash or "", ())
-        if badge := next(
-            (each for each in of_image if (each.zero_masks, subjects.get(each.run_id)) == wanted), None
-        ):
-            found[wearer.run_id] = badge
+        for field, badge in tests.get(wearer.image_hash or "", ()):
+            if (badge.zero_masks, subjects.get(badge.run_id)) == wanted:
+                found.setdefault(wearer.run_id, {}).setdefault(field, badge)
     return found
 
 
@@ -47,10 +56,7 @@ def with_badges(connection: Connection, stored: list[StoredResult]) -> list[Stor
         Wearer(each.run_id, each.family, each.image_hash, each.rng) for each in stored if each.status == "ok"
     ]
     badges = badges_for(connection, wearers)
-    return [
-        each.model_copy(update={"badge": badges[each.run_id]}) if each.run_id in badges else each
-        for each in stored
-    ]
+    return [each.model_copy(update=badges[each.run_id]) if each.run_id in badges else each for each in stored]
 
 
 def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -59,20 +65,25 @@ def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield page
 
 
-def _tests_by_image(connection: Connection, image_hashes: set[str]) -> dict[str, list[Badge]]:
-    """The heaviest first."""
+def _tests_by_image(
+    connection: Connection, image_hashes: set[str]
+) -> dict[str, list[tuple[str, ImageVerdict]]]:
+    """Each with its field. No later verdict hides one that failed."""
     found = defaultdict(list)
     for page in _pages(image_hashes):
         query = select(*results.c["image_hash", "run_id", "badge"]).where(
             TESTED, results.c.image_hash.in_(page)
         )
         for row in connection.execute(query):
-            # An import renumbers runs.
-            found[row.image_hash].append(
-                Badge.model_validate_json(row.badge).model_copy(update={"run_id": row.run_id})
-            )
+            for stored in map(from_json, row.badge.split("\n")):
+                if analysis := ANALYSES.get(stored.get("analysis", LEAKAGE.name)):
+                    # An import renumbers runs.
+                    badge = analysis.badge.model_validate(stored | {"run_id": row.run_id})
+                    rank = badge.verdict in analysis.failing, badge.weight
+                    found[row.image_hash].append((rank, analysis.badge_field, badge))
     return {
-        image: sorted(each, key=lambda badge: badge.weight, reverse=True) for image, each in found.items()
+        image: [(field, badge) for _, field, badge in sorted(each, key=itemgetter(0), reverse=True)]
+        for image, each in found.items()
     }
 
 

@@ -14,6 +14,7 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.reading.limits import MAX_RUNS
 from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.records.targets import target_named
 from maskbench_core.sweeps.bundles import VERSION, Bundle, part_of
 
 
@@ -24,7 +25,7 @@ def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:
         raise BadInputError(f"a bundle holds at most {MAX_RUNS:,} results; name a family or a job")
     if not data["points"]:
         raise no_results()
-    if any(point["target"] == "board" for point in data["points"]):
+    if not all(target_named(point["target"]).is_exact for point in data["points"]):
         raise BadInputError(
             "a board's numbers do not repeat exactly; choose the target emulator", key="target"
         )

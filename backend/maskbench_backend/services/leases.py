@@ -14,6 +14,7 @@ from maskbench_backend.services import turns, workers
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import Ending, lock_job, record, storable
 from maskbench_backend.services.runs import get_input
+from maskbench_backend.services.workers import FOR_A_BOARD
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import AnyRow, Now
 from maskbench_backend.store.tables import artifacts, jobs, queue, runs
@@ -32,7 +33,7 @@ def _reuse_key(
     spec: RunSpec, route: str, fingerprint: str, toolchain: str | None, version: str | None
 ) -> str | None:
     """Equal where the results must be. A board's are not."""
-    if spec.target == "board":
+    if not spec.runs_on.is_exact:
         return None
     compiler = None if spec.prebuilt else [toolchain, version]
     # What may have been built unconfined could hold any file, so it never serves a run that must be confined.
@@ -111,8 +112,7 @@ class RunQueue:
         claimable: list[ColumnElement[bool]] = [queue.c.lease_token.is_(None)]
         if self._private:
             # The job has no others, so what they cannot build must fail with the reason rather than wait.
-            for_a_board = queue.c.route.startswith("board.")
-            is_its_kind = queue.c.route.in_(_board_routes(worker)) if worker.board else ~for_a_board
+            is_its_kind = queue.c.route.in_(_board_routes(worker)) if worker.board else ~FOR_A_BOARD
             claimable.append(is_its_kind)
         else:
             claimable += [queue.c.reserved_for.is_(None), queue.c.route.in_(routes)]
@@ -152,7 +152,7 @@ class RunQueue:
         """Ends the run with the result that this worker would produce, if the store has it whole."""
         toolchain = spec.toolchain or offer.default_toolchain
         version = offer.toolchains.get(toolchain) if toolchain else None
-        if spec.target == "rtl":
+        if spec.runs_on.is_circuit:
             toolchain, version = None, offer.synthesiser if spec.synthesis else None
         key = _reuse_key(spec, route, fingerprint, toolchain, version)
         if key is None:

@@ -9,7 +9,6 @@ from typing import Any
 from maskbench_backend.models import ResultFilter
 from maskbench_backend.services import results, runs
 from maskbench_backend.services.context import Service
-from maskbench_core.catalogue.circuits import AREA_METRICS
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.model import Record
 from maskbench_core.papers.kem_rows import ROWS, paper_rows
@@ -23,7 +22,9 @@ from maskbench_core.papers.published import (
 )
 from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
 from maskbench_core.reading.values import Params
+from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Provenance, Result
+from maskbench_core.records.targets import RTL
 from maskbench_core.sweeps.config import DEFAULT_PROFILE, Config, parse_config
 
 _MOST_RESULTS = 50_000
@@ -85,7 +86,7 @@ def comparisons(service: Service, wanted: ResultFilter) -> list[Comparison]:
     """For the results that a plot of `wanted` has. LZP24 prints a circuit's latency and randomness twice."""
     distinct: dict[object, Comparison] = {}
     for index, (result, each) in enumerate(_compared(service, wanted)):
-        distinct.setdefault((each.run_id, each.figure.metric) if result.target == "rtl" else index, each)
+        distinct.setdefault((each.run_id, each.figure.metric) if result.runs_on.is_circuit else index, each)
     return list(distinct.values())
 
 
@@ -134,7 +135,10 @@ def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] 
                 "bindings": match.bindings | match.papers_bindings,
             }
             if match.hardware:
-                return case | {"target": "rtl", "synthesis": row.metric in AREA_METRICS}
+                return case | {
+                    "target": RTL.name,
+                    "synthesis": row.metric in METRICS and METRICS[row.metric].needs_synthesis,
+                }
             platform = mapping().platforms.get(row.platform)
             randomness = mapping().randomness.get(row.randomness_source)
             return case | {
@@ -178,7 +182,7 @@ def _with_components(service: Service, cells: list[PaperCell]) -> list[PaperCell
         whole = total.ours
         if whole and (value := parts(whole.run_id, row.source, row.metric).get(row.component)) is not None:
             ratio = value / row.value if row.value else None
-            ours = CellResult(**whole.model_dump() | {"value": value, "ratio": ratio})
+            ours = CellResult.model_validate(whole.model_dump() | {"value": value, "ratio": ratio})
         return PaperCell(row=row, comparable=True, ours=ours)
 
     return [filled(cell) for cell in cells]

@@ -13,9 +13,11 @@ from sqlalchemy import Connection, bindparam, exists, select
 
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import Setup
+from maskbench_backend.services.badges import stored_badges
 from maskbench_backend.store.database import AnyRow, Now, insert_new
-from maskbench_backend.store.tables import METRIC_COLUMNS, jobs, queue, results, runs, setups
-from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_backend.store.metrics import metric_cells
+from maskbench_backend.store.tables import jobs, queue, results, runs, setups
+from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Result, Status
 from maskbench_core.records.specs import RunSpec
 
@@ -112,8 +114,8 @@ def record(connection: Connection, job_id: int, endings: Sequence[Ending]) -> No
                     "reused": ending.reused_from is not None,
                     "fingerprint": ending.fingerprint,
                     "image_hash": ending.result.image_hash and storable(ending.result.image_hash),
-                    "badge": (badge := Badge.of(ending.result, ending.run_id)) and badge.model_dump_json(),
-                    **{name: getattr(ending.result, name) for name in METRIC_COLUMNS},
+                    "badge": stored_badges(ending.result, ending.run_id),
+                    **metric_cells(results, {name: getattr(ending.result, name) for name in METRICS}),
                 }
                 for ending, setup in zip(endings, setup_rows, strict=True)
             ],

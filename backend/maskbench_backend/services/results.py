@@ -13,16 +13,20 @@ from maskbench_backend.services.badges import Wearer, badges_for, with_badges
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import bad_cursor, decode_cursor, encode_cursor
 from maskbench_backend.store.database import AnyRow, moment
-from maskbench_backend.store.tables import METRIC_COLUMNS, NOT_OK, results, runs, setups
+from maskbench_backend.store.metrics import metric_column
+from maskbench_backend.store.tables import NOT_OK, results, runs, setups
+from maskbench_core.analyses.table import BADGE_FIELDS
 from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.records.metrics import METRICS
 
 _PLAIN_AXES = (
     *("family", "variant", "shares", "workload", "profile", "rng", "target", "toolchain"),
     *("toolchain_version", "model_version", "provenance", "seed", "claim"),
 )
 _LISTED_AXES = {"param": setups.c.params, "binding": setups.c.bindings, "flag": setups.c.flags}
-_SORT_COLUMNS: dict[str, Column[Any]] = {
-    **{name: results.c[name] for name in ("run_id", "status", *METRIC_COLUMNS)},
+_SORT_COLUMNS: dict[str, ColumnElement[Any]] = {
+    **{name: results.c[name] for name in ("run_id", "status")},
+    **{name: metric_column(results, name) for name in METRICS},
     **{name: setups.c[name] for name in _PLAIN_AXES},
     "order": setups.c.shares,
 }
@@ -101,7 +105,7 @@ def _page_keys(
     column, run_id = _SORT_COLUMNS[sort.removeprefix("-")], results.c.run_id
     descending = sort.startswith("-")
     query, is_narrow = _narrowed(connection, wanted, column.label("value"), run_id)
-    if column.table is setups:
+    if setups.c.contains_column(column):
         query = query.join(setups, setups.c.id == results.c.setup_id)
 
     def fetch(query: Select[Any], key: list[Any], start: Sequence[Any] | None, count: int) -> list[AnyRow]:
@@ -119,7 +123,7 @@ def _page_keys(
     if after and after[0] is None:
         return fetch(query.where(column.is_(None)), [run_id], after[1:], limit)
     keys = fetch(query.where(column.is_not(None)), [column, run_id], after, limit)
-    if len(keys) < limit and column.nullable:
+    if len(keys) < limit and getattr(column, "nullable", True):
         keys += fetch(query.where(column.is_(None)), [run_id], None, limit - len(keys))
     return keys
 
@@ -176,12 +180,13 @@ def plot_data(
     for name in fields:
         if name not in StoredResult.model_fields:
             raise BadInputError(unknown("field", name, StoredResult.model_fields), key="field")
-    numbers = ("run_id", "job_id", "image_hash", *METRIC_COLUMNS)
+    numbers = ("run_id", "job_id", "image_hash", *METRICS)
+    columns = [metric_column(results, name) for name in numbers]
     if wanted.job:
         of_setup = select(setups.c.axes).where(setups.c.id == results.c.setup_id).scalar_subquery()
-        query = _matching(wanted, of_setup, *results.c[numbers]).where(results.c.status == "ok")
+        query = _matching(wanted, of_setup, *columns).where(results.c.status == "ok")
     else:
-        query = select(setups.c.axes, *results.c[numbers]).where(*_setup_conditions(wanted))
+        query = select(setups.c.axes, *columns).where(*_setup_conditions(wanted))
         history = results.alias()
         newest = select(history.c.run_id).where(history.c.setup_id == setups.c.id, history.c.status == "ok")
         newest = newest.order_by(history.c.run_id.desc()).limit(1)
@@ -200,8 +205,10 @@ def plot_data(
         ]
         badges = badges_for(connection, wearers)
         for point in points:
-            badge = badges.get(point["run_id"])
-            point["badge"] = badge and badge.model_dump(mode="json")
+            worn = badges.get(point["run_id"], {})
+            point |= {
+                name: worn[name].model_dump(mode="json") if name in worn else None for name in BADGE_FIELDS
+            }
         for start in range(0, len(points) if fields else 0, MAX_PAGE_SIZE):
             batch = {point["run_id"]: point for point in points[start : start + MAX_PAGE_SIZE]}
             for row in connection.execute(_WHOLE.where(results.c.run_id.in_(batch))):

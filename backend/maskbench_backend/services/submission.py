@@ -157,8 +157,7 @@ def cancel(service: Service, job_id: int) -> None:
 
 def give_up_board(service: Service, job_id: int, profile: str, reason: str) -> None:
     """Ends the runs that wait for a board with this profile."""
-    route = queue.c.route
-    of_the_board = route.startswith("board.") & route.endswith(f".{profile}", autoescape=True)
+    of_the_board = workers.FOR_A_BOARD & queue.c.route.endswith(f".{profile}", autoescape=True)
     _end_unfinished(service, job_id, "lost", reason, of_the_board, queue.c.lease_token.is_(None))
 
 

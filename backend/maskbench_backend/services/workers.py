@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, or_, select
 
 from maskbench_backend.models import Worker
 from maskbench_backend.services.context import Service
 from maskbench_backend.store.database import AnyRow, Now, insert_new, moment
 from maskbench_backend.store.tables import queue, workers
-from maskbench_core.catalogue.circuits import HOW_TO_INSTALL
 from maskbench_core.records.messages import ANY_TOOLCHAIN, Presence, Route
+from maskbench_core.records.targets import BOARD_TARGETS, target_named
 
 #: Workers announce themselves several times within this.
 SILENCE_SECONDS = 15
 _FORGET_SECONDS = 24 * 3600
 _MOST_NAMED = 3
+FOR_A_BOARD = or_(*(queue.c.route.startswith(f"{name}.") for name in BOARD_TARGETS))
 
 
 class LiveWorker(NamedTuple):
@@ -125,8 +126,8 @@ def why_waiting(live: Sequence[LiveWorker], route_key: str, fingerprint: str) ->
             "on a worker, or retry the job if the server itself was upgraded"
         )
     route = Route.from_key(route_key)
-    if route.target == "rtl":
-        return f"no worker offers {needs(route)}; on one of them, {HOW_TO_INSTALL}"
+    if how := target_named(route.target).how_to_install:
+        return f"no worker offers {needs(route)}; on one of them, {how}"
     boards = (worker.presence.board for worker in live)
     reasons = [board.reason for board in boards if board and board.reason and route.board in board.profiles]
     return "; ".join([f"no worker offers {needs(route)}", *reasons[:_MOST_NAMED]])

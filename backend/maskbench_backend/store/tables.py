@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -18,23 +19,15 @@ from sqlalchemy import (
     text,
 )
 
-from maskbench_core.catalogue.circuits import HARDWARE_METRICS
-from maskbench_core.sweeps.budgets import METRICS
-
 #: The newest migration. A test keeps the two in step.
-REVISION = "0009"
+REVISION = "0010"
 
-_FIRMWARE_METRICS = (
-    "cycles",
-    "instructions",
-    "rng_wait_cycles",
-    "random_bytes",
-    "stack_bytes",
-    "code_bytes",
-    "static_ram_bytes",
+#: The metrics that have a column of their own. Any other is kept in `other_metrics`.
+_INDEXED_METRICS = (
+    *("cycles", "instructions", "rng_wait_cycles", "random_bytes"),
+    *("stack_bytes", "code_bytes", "static_ram_bytes"),
 )
-#: The metrics that have a column. Every other field of a result lives only in `runs.result`.
-METRIC_COLUMNS = (*_FIRMWARE_METRICS, *HARDWARE_METRICS)
+_METRIC_COLUMNS = (*_INDEXED_METRICS, "latency", "random_bits", "flip_flops", "luts", "cells", "logic_depth")
 
 metadata = MetaData(
     naming_convention={
@@ -174,14 +167,15 @@ results = Table(
     _required("reused", Boolean),
     Column("fingerprint", Text),
     _required("finished_at", Double),
-    *(Column(name, BigInteger) for name in METRIC_COLUMNS),
+    *(Column(name, BigInteger) for name in _METRIC_COLUMNS),
+    Column("other_metrics", JSON(none_as_null=True)),
     Column("image_hash", Text),
-    # As JSON, where the run had a leakage test.
+    # One line of JSON for each analysis that gave a verdict. A line without `analysis` is a leakage test's.
     Column("badge", Text),
     Index("ix_results_tested", "image_hash", sqlite_where=TESTED, postgresql_where=TESTED),
     Index(None, "job_id", "status", "reused", "fingerprint"),
     # Answers a filter on the axes, in any order, without a visit to the table.
-    Index("ix_results_by_setup", "setup_id", "run_id", "status", "job_id", *_FIRMWARE_METRICS),
+    Index("ix_results_by_setup", "setup_id", "run_id", "status", "job_id", *_INDEXED_METRICS),
     Index(None, "cycles", "run_id"),
     # Partial, or SQLite would search for the many `ok` results through it too.
     Index("ix_results_not_ok", "status", "run_id", "setup_id", sqlite_where=NOT_OK, postgresql_where=NOT_OK),
@@ -303,7 +297,8 @@ points = Table(
     Column("sha", Text, primary_key=True),
     _required("status", Text),
     Column("fingerprint", Text),
-    *(Column(name, BigInteger) for name in METRICS),
+    *(Column(name, BigInteger) for name in _METRIC_COLUMNS if name != "rng_wait_cycles"),
+    Column("other_metrics", JSON(none_as_null=True)),
     # The report's `leaking`, one to a line. Null without a leakage verdict.
     Column("leaking", Text),
 )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from maskbench_backend.tracking.measurer import Measurer
 from maskbench_core.model import Record
-from maskbench_core.sweeps.budgets import METRICS
+from maskbench_core.records.metrics import TRACKED_METRICS
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary
 from maskbench_core.verdicts.raised import Raised, raised_by
@@ -28,7 +28,7 @@ def _faults(comparison: CommitComparison) -> list[tuple[CaseComparison, Raised]]
         (case, finding)
         for case in comparison.cases
         if case.metrics or case.base_status == "ok"
-        for finding in raised_by(case, None, set(METRICS))
+        for finding in raised_by(case, None, set(TRACKED_METRICS))
     ]
 
 
@@ -39,7 +39,7 @@ def _is_same_fault(sought: Raised, case: CaseComparison, found: Raised) -> bool:
     if sought.metric is None:
         is_broken = {sought.kind, found.kind} <= {"failing", "missing"}
         is_alike = not sought.leaking or not set(sought.leaking).isdisjoint(found.leaking)
-        return is_broken or (sought.kind == found.kind and is_alike)
+        return is_broken or (sought.kind == found.kind and sought.analyses == found.analyses and is_alike)
     return not (sought.function and sought.change) or any(
         (each.metric, each.function) == (sought.metric, sought.function) and each.delta * sought.change > 0
         for each in case.functions

@@ -1,9 +1,10 @@
 """Reads a project's commits and series, and compares any two commits that it has measured."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, func, or_, select
@@ -15,6 +16,7 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import decode_cursor, encode_cursor
 from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import AnyRow
+from maskbench_backend.store.metrics import metric_column
 from maskbench_backend.store.tables import commits, findings, jobs, points, series
 from maskbench_backend.tracking.findings import WHOLE, commit_summary, finding
 from maskbench_backend.tracking.judgements import Reader
@@ -23,8 +25,9 @@ from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.states import STANDING
 from maskbench_backend.tracking.stored_runs import job_runs, read_artifact
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile
-from maskbench_core.errors import BadInputError
-from maskbench_core.sweeps.budgets import Budget, Metric
+from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.records.metrics import TRACKED_METRICS, TrackedMetric
+from maskbench_core.sweeps.budgets import Budget
 from maskbench_core.verdicts.attribution import CallDifference, call_difference, costs_by_function
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary, comparison_of
@@ -96,7 +99,9 @@ def list_series(service: Service, project: str) -> list[Series]:
     )
 
 
-def get_history(service: Service, project: str, series_id: str, metric: Metric) -> History:
+def get_history(service: Service, project: str, series_id: str, metric: TrackedMetric) -> History:
+    if metric not in TRACKED_METRICS:
+        raise BadInputError(unknown("metric", metric, TRACKED_METRICS), key="metric")
     with service.database.read() as connection:
         project_id = project_row(connection, project).id
         if not (found := _series(connection, project_id, series_id)):
@@ -104,7 +109,7 @@ def get_history(service: Service, project: str, series_id: str, metric: Metric) 
         rows = connection.execute(
             select(
                 *commits.c["sha", "position", "subject", "committed_at"],
-                *points.c["status", metric, "fingerprint"],
+                *(points.c.status, metric_column(points, metric), points.c.fingerprint),
             )
             .join(points, points.c.sha == commits.c.sha)
             .where(
@@ -117,7 +122,7 @@ def get_history(service: Service, project: str, series_id: str, metric: Metric) 
         of_metric = or_(findings.c.metric == metric, findings.c.metric.is_(None))
         marked = WHOLE.where(findings.c.series_id == series_id, of_metric, STANDING)
         raised = [finding(row) for row in connection.execute(marked.order_by(commits.c.position))]
-    columns = zip(*rows, strict=True) if rows else [()] * 7
+    columns: Iterable[Any] = zip(*rows, strict=True) if rows else [()] * 7
     names = ("shas", "positions", "subjects", "times", "statuses", "values")
     return History(
         series=found[0],

@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from maskbench_core.model import Record
 from maskbench_core.reading.attachments import DEFAULT_CONFIG
+from maskbench_core.reading.fields import Line
+from maskbench_core.records.metrics import TrackedMetric
 from maskbench_core.records.results import Status
-from maskbench_core.sweeps.budgets import Metric
-from maskbench_core.sweeps.config import Line
 from maskbench_core.verdicts.comparison import CommitSummary
 from maskbench_core.verdicts.measurements import Case, Environment
 from maskbench_core.verdicts.raised import Raised
@@ -154,7 +154,7 @@ class History(Record):
     """Columns of equal length, oldest first, over the first parents."""
 
     series: Series
-    metric: Metric
+    metric: TrackedMetric
     shas: list[str]
     positions: list[int]
     subjects: list[str]

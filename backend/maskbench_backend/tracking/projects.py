@@ -121,7 +121,9 @@ def register(service: Service, request: NewProject) -> Project:
             repository.resolve(branch or "HEAD", "branch"),
         )
     settings = request.model_dump(include=set(ProjectChange.model_fields))
-    change = ProjectChange(**settings | {"access_token": request.access_token or location.credentials})
+    change = ProjectChange.model_validate(
+        settings | {"access_token": request.access_token or location.credentials}
+    )
     with service.database.write() as connection:
         row = project_row(connection, ensure_project(connection, location.url, branch, config))
         if row.watched:

@@ -8,13 +8,14 @@ from sqlalchemy import Connection, bindparam, select
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import insert_new
+from maskbench_backend.store.metrics import metric_cells
 from maskbench_backend.store.tables import commits, findings, jobs, points, series
 from maskbench_backend.tracking.judgements import Writer
 from maskbench_backend.tracking.measurer import Measurer
 from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STANDING, ledger_before, settle
 from maskbench_backend.tracking.stored_runs import complete_readings
 from maskbench_backend.tracking.walk import CommitReport, Step, walk
-from maskbench_core.sweeps.budgets import METRICS
+from maskbench_core.records.metrics import TRACKED_METRICS
 from maskbench_core.verdicts.measurements import Measured, Side, short_hash, slot_of
 from maskbench_core.verdicts.raised import Raised
 
@@ -26,7 +27,9 @@ def series_id(project_id: str, key: str) -> str:
 
 
 def _finding_id(project_id: str, sha: str, raised: Raised) -> str:
-    return short_hash(project_id, sha, raised.key, raised.metric, raised.kind, *raised.leaking)
+    return short_hash(
+        project_id, sha, raised.key, raised.metric, raised.kind, *raised.leaking, *raised.analyses
+    )
 
 
 def follow_history(service: Service, project_id: str, history: Sequence[str]) -> set[str]:
@@ -173,7 +176,7 @@ def _store_side(connection: Connection, project_id: str, side: Side, positions: 
                     "status": run.result.status,
                     "fingerprint": getattr(run.result, "fingerprint", None),
                     "leaking": run.result.leakage and storable("\n".join(run.result.leakage.leaking)),
-                    **{metric: run.value(metric) for metric in METRICS},
+                    **metric_cells(points, {metric: run.value(metric) for metric in TRACKED_METRICS}),
                 }
                 for key, run in runs.items()
             ],
@@ -219,7 +222,7 @@ def _replace_findings(connection: Connection, project_id: str, sha: str, raised:
         alike = [
             (row.accepted_reason is None, old.key != new.key, row.id)
             for row, old in earlier.values()
-            if old.identity == new.identity and set(new.leaking) <= set(old.leaking)
+            if old.identity == new.identity and {*new.leaking, *new.analyses} <= {*old.leaking, *old.analyses}
         ]
         if alike:
             del earlier[kept := min(alike)[-1]]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from maskbench_backend.tracking.measurer import Measurer
 from maskbench_core.model import Record
-from maskbench_core.sweeps.budgets import METRICS, Budget, Metric, rule_for
+from maskbench_core.records.metrics import TRACKED_METRICS, TrackedMetric
+from maskbench_core.sweeps.budgets import Budget, rule_for
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary, comparison_of
 from maskbench_core.verdicts.ledger import Account, Ledger
@@ -50,8 +51,8 @@ class _Baseline:
     #: `ok`, `failing`, `unconfigured` or `dropped`, at the commit before the one being judged.
     state: str = "ok"
 
-    def over_limit(self) -> set[Metric]:
-        limits = {metric: rule_for(self.budgets, self.run.result, metric).limit for metric in METRICS}
+    def over_limit(self) -> set[TrackedMetric]:
+        limits = {metric: rule_for(self.budgets, self.run.result, metric).limit for metric in TRACKED_METRICS}
         return {
             metric
             for metric, limit in limits.items()

@@ -48,7 +48,7 @@ def _print_choice(question: "Question", choice: "Choice") -> None:
             for name in front[0].costs
         ]
         rebound = [" ".join(f"{key}={name}" for key, name in each.rebound.items()) for each in front]
-        badges, coverage = tables.badge_columns([each.badge for each in front])
+        badges, coverage = tables.badge_columns(front)
         print_table(
             [
                 Column("order", [str(each.order) for each in front], numeric=True),

@@ -142,7 +142,6 @@ def run_sweep(
     from maskbench.jobs import run_job
     from maskbench.local_workers import attached_probe, board_profiles, own_probes
     from maskbench_worker.build.toolchain import select_toolchain
-    from maskbench_worker.targets import rtl
 
     choices = own_probes(probes, server)
     if not board_profiles(sweep):
@@ -152,8 +151,8 @@ def run_sweep(
     elif server is None and not choices:
         choices = [attached_probe(asked_for_board)]
     if server is None:
-        if any(spec.target == "rtl" and not spec.unsupported for spec in sweep.runs):
-            rtl.require_extra()
+        for target in {spec.runs_on for spec in sweep.runs if not spec.unsupported}:
+            target.require_installed()
         for toolchain in {spec.toolchain for spec in sweep.runs if spec.toolchain}:
             select_toolchain(toolchain)
     with progress(sweep.name) as on_progress:

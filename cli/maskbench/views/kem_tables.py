@@ -1,27 +1,30 @@
-"""What only a KEM's results show: its unmasked operations, and its components as the papers' rows."""
+"""What only a scheme's results show: its unmasked operations, and its components as the papers' rows."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.papers.kem_rows import published_components
 from maskbench_core.papers.published import published_for
 from maskbench_core.records.results import Result
+from maskbench_core.workloads.schemes import scheme_of
 
-_UNMASKED = {
-    "unmasked_cycles": "decapsulation",
-    "keygen_cycles": "key generation",
-    "encaps_cycles": "encapsulation",
-    "key_check_cycles": "secret key check",
-    "public_key_check_cycles": "public key check",
-}
+
+def _unmasked(result: Result) -> dict[str, str]:
+    """The names of the operations, by their fields."""
+    family = load_catalogue().families.get(result.family)
+    kind = scheme_of(family) if family else None
+    return {"unmasked_cycles": kind.masked_operation, **kind.other_operations} if kind else {}
 
 
 def unmasked_notes(results: Sequence[Result]) -> list[str]:
     """One for each distinct baseline, which names its environment where there are several."""
     by_environment = {
         " ".join((result.profile, str(result.toolchain), *result.flags, f"seed {result.seed}")): ", ".join(
-            f"{name} {cycles:,}" for field, name in _UNMASKED.items() if (cycles := getattr(result, field))
+            f"{name} {cycles:,}"
+            for field, name in _unmasked(result).items()
+            if (cycles := getattr(result, field))
         )
         for result in results
         if result.unmasked_cycles

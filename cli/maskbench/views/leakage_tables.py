@@ -82,7 +82,7 @@ def print_verdicts(all_results: Sequence[Result], most: int) -> None:
         verdicts = [each.verdict_or_status for each in results]
         reports = [result.leakage for result in results]
         marks, footnotes = coverage_notes([each.covers for each in results])
-        is_hardware = results[0].target == "rtl"
+        is_hardware = results[0].runs_on.is_circuit
         cost = "latency" if is_hardware else "cycles"
         probes = [hardware.probing_summary(each.probing if each else None) for each in reports]
         print_table(

@@ -2,50 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import TypeVar
 
 from maskbench.terminal import Column, print_line, print_table
 from maskbench.views import kem_tables
-from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.analyses.profiling import Component
+from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
+from maskbench_core.model import Record
 from maskbench_core.papers.published import published_for
+from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunAxes, RunSpec
 
 Run = TypeVar("Run", bound=RunAxes)
-
-#: Field, header, and whether a narrow terminal may leave it out.
-_METRICS = (
-    ("cycles", "cycles", False),
-    ("latency", "latency", False),
-    ("random_bytes", "random B", False),
-    ("random_bits", "random bits", False),
-    ("flip_flops", "flip-flops", False),
-    ("luts", "LUTs", False),
-    ("cells", "cells", True),
-    ("logic_depth", "depth", True),
-    ("stack_bytes", "stack B", True),
-    ("rng_wait_cycles", "rng wait", True),
-    ("vectors_passed", "vectors passed", False),
-    ("instructions", "instructions", True),
-    ("code_bytes", "code B", True),
-    ("static_ram_bytes", "RAM B", True),
-)
 
 
 def by_family(runs: Sequence[Run]) -> Iterator[list[Run]]:
     """Hardware apart from firmware, with which it shares no metric."""
     families: dict[tuple[str, bool], list[Run]] = defaultdict(list)
     for run in runs:
-        families[run.family, run.target == "rtl"].append(run)
+        families[run.family, run.runs_on.is_circuit].append(run)
     return iter(families.values())
 
 
 def _axes(run: RunAxes) -> dict[str, str]:
     version = getattr(run, "toolchain_version", None)
     axes = {name: str(value) for name, value in run.params.items()}
-    if run.target == "rtl":
+    if run.runs_on.is_circuit:
         axes |= {"target": run.target, "masks": "zero" if run.rng == "zero" else "fresh"}
         return axes | {"toolchain": version or "", "seed": str(run.seed) if run.seed != 1 else ""}
     axes |= {"profile": run.profile, "rng": run.rng, "target": run.target}
@@ -134,17 +119,27 @@ def coverage_notes(covers: Sequence[str | None]) -> tuple[list[str], list[str]]:
     return marks, [f"[{number}] {text}" for text, number in numbers.items()]
 
 
-def badge_columns(badges: Sequence[Badge | None]) -> tuple[list[Column], list[str]]:
-    """With their footnotes."""
-    marks, footnotes = coverage_notes([badge.covers if badge else None for badge in badges])
-    cells = [badge.label + mark if badge else "-" for badge, mark in zip(badges, marks, strict=True)]
-    return [Column("leakage", cells)] if any(badges) else [], footnotes
+def badge_columns(runs: Sequence[Record]) -> tuple[list[Column], list[str]]:
+    """One for each analysis of which a run wears a badge, with their footnotes."""
+    worn = {name: [getattr(run, each.badge_field, None) for run in runs] for name, each in ANALYSES.items()}
+    marks, footnotes = coverage_notes(
+        [badge and badge.covers for badges in worn.values() for badge in badges]
+    )
+    cells = iter(
+        [
+            badge.label + mark if badge else "-"
+            for badge, mark in zip(chain(*worn.values()), marks, strict=True)
+        ]
+    )
+    columns = [Column(name, list(islice(cells, len(runs)))) for name in worn]
+    return [each for each in columns if any(worn[each.header])], footnotes
 
 
 def _metric_columns(results: Sequence[Result], badges: list[Column]) -> list[Column]:
+    headers = [(name, each.header, each.is_minor) for name, each in METRICS.items()]
     columns = [
         Column(header, [_number(getattr(result, field)) for result in results], True, optional)
-        for field, header, optional in _METRICS
+        for field, header, optional in [*headers, ("vectors_passed", "vectors passed", False)]
         if any(getattr(result, field) is not None for result in results)
     ]
     columns[1:1] = badges
@@ -214,7 +209,7 @@ def print_results(all_results: Sequence[Result]) -> None:
         print_line(f"{results[0].family} ({' and '.join(provenances)}): {common}", "bold")
         labels = [Column("provenance", [result.provenance for result in results])] * (len(provenances) > 1)
         published, published_notes = _published(results)
-        badges, coverage = badge_columns([getattr(result, "badge", None) for result in results])
+        badges, coverage = badge_columns(results)
         statuses = [result.status for result in results]
         status = [Column("status", statuses)] if set(statuses) != {"ok"} else []
         styles = [

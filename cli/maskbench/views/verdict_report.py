@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, Column, print_line, print_table, printable
+from maskbench_core.records.targets import target_named
 from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary
 from maskbench_core.verdicts.measurements import Environment, shown
 from maskbench_core.verdicts.raised import Raised
@@ -70,7 +71,7 @@ class _Report:
 
 def _conditions(environment: Environment) -> dict[str, Any]:
     conditions = environment.model_dump(exclude={"profile_hash"})
-    if environment.target == "rtl":
+    if target_named(environment.target).is_circuit:
         conditions |= {"profile": None, "rng": "zero" if environment.rng == "zero" else None}
     return conditions
 
@@ -106,7 +107,8 @@ def _labels(cases: Sequence[CaseComparison]) -> tuple[str, list[str]]:
     named = [
         f"{name} {common[name]}" for name in ("profile", "rng", "toolchain", "flags") if common.get(name)
     ]
-    hardware = "target rtl" if common.get("target") == "rtl" else None
+    is_circuit = target_named(common.get("target", "")).is_circuit
+    hardware = f"target {common['target']}" if is_circuit else None
     return ", ".join(filter(None, (common.get("provenance"), hardware, *named))), labels
 
 
@@ -128,13 +130,15 @@ def _function_rows(label: str, case: CaseComparison) -> Iterator[dict[str, str]]
 def _report(comparison: CommitComparison) -> _Report:
     cases = sorted(comparison.cases, key=lambda case: VERDICTS.index(case.verdict))
     conditions, labels = _labels(cases)
-    changes, styles, problems = [], [], []
+    changes, styles = [], []
+    problems: list[tuple[Verdict, str, str]] = []
     functions: list[dict[str, str]] = []
     for label, case in zip(labels, cases, strict=True):
         if case.reason:
             problems.append((case.verdict if not case.metrics else "no_baseline", label, case.reason))
         if case.leak:
             problems.append(("leak", label, case.leak))
+        problems += [("lost_verdict", label, reason) for reason in case.lost_verdicts.values()]
         if case.weakened:
             problems.append(("weakened", label, case.weakened))
         functions += _function_rows(label, case)

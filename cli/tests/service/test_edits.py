@@ -153,14 +153,14 @@ def test_a_celery_worker_starts_afresh_once_its_code_was_written_to(lab, checkou
 
 def test_a_module_that_was_imported_during_an_edit_gives_no_result(run):
     """The rtl target is imported by the first run that needs it."""
-    edit = ("worker/maskbench_worker/targets/rtl/run.py", "\nclass _Run:", "\nrun_design = None\nclass _Run:")
+    edit = ("worker/maskbench_worker/targets/rtl/run.py", "\ndef measure(", "\nmeasure = None\ndef _measure(")
     bench = {"family": "and", "variants": "pini1", "shares": [2, 3], "target": "rtl", "synthesis": False}
 
     assert [(result["status"], result["error"]) for result in run(bench, edit)] == [("ok", None)] * 2
 
 
 def test_what_an_image_did_is_remembered_for_the_code_that_ran_it(run, checkout):
-    path, *edit = ("worker/maskbench_worker/execute.py", '"cycles": median.cycles', '"cycles": 7')
+    path, *edit = ("worker/maskbench_worker/targets/emulator/run.py", "cycles=median.cycles", "cycles=7")
 
     (during,) = run(AND, (path, *edit), tracked=True)
     with edited(checkout / path, *edit):

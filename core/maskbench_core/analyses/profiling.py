@@ -163,13 +163,10 @@ def function_costs(tree: Call) -> list[FunctionCost]:
     return sorted(costs, key=lambda cost: (-cost.self_cycles, cost.address))
 
 
-def modular_draws(profile: RunProfile) -> dict[str, int]:
-    """The metrics of the samplers in firmware/lib/draw.h, which return one draw a call."""
+def modular_draws(profile: RunProfile) -> tuple[int, int]:
+    """The calls of the samplers in firmware/lib/draw.h, each of which is one draw, and their random bytes."""
     samplers = [cost for cost in profile.functions if cost.name.startswith("mb_draw_mod_")]
-    return {
-        "random_draws_mod_q": sum(cost.calls for cost in samplers),
-        "random_bytes_mod_q": sum(cost.random_words for cost in samplers) * _WORD_BYTES,
-    }
+    return sum(cost.calls for cost in samplers), sum(cost.random_words for cost in samplers) * _WORD_BYTES
 
 
 @dataclass

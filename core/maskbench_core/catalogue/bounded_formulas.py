@@ -3,19 +3,21 @@
 import ast
 import operator
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-from simpleeval import EvalWithCompoundTypes, InvalidExpression
+from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes, InvalidExpression
 
 from maskbench_core.errors import BadInputError
 
 MAX_FORMULA_LENGTH = 1000
-_MAX_STEPS = 5000
+_MAX_STEPS = 10_000
 _MAX_BITS = 256
 _MAX_COUNT = 1024
 #: Their time grows with their arguments, or for `radices` with the last.
 _COUNTING = {"range": 0, "tree_pairs": 0, "tree_halves": 0, "tree_nodes": 0, "radices": 1}
+#: No formula can spell this name.
+_LOOP = "<loop>"
 _SYNTAX = (
     *(ast.Expr, ast.Constant, ast.Name, ast.Call, ast.IfExp, ast.Tuple, ast.List, ast.GeneratorExp),
     *(ast.BinOp, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.comprehension),
@@ -37,16 +39,29 @@ def parse(expression: str) -> ast.stmt:
         raise _refusal(expression, "it is not one Python expression") from None
     if not all(isinstance(node, _SYNTAX) for node in ast.walk(statement)):
         raise _refusal(expression, "only arithmetic, comparisons and the listed functions are allowed")
+    for node in list(ast.walk(statement)):
+        if isinstance(node, ast.Constant) and _is_too_large(node.value):
+            raise _refusal(expression, "a number is too large")
+        if isinstance(node, ast.GeneratorExp):
+            size = ast.Constant(sum(isinstance(each, ast.expr) for each in ast.walk(node)))
+            for loop in node.generators:
+                loop.iter = ast.Call(ast.Name(_LOOP), [loop.iter, size], [])
     return statement
+
+
+def _is_too_large(value: object) -> bool:
+    return isinstance(value, int) and value.bit_length() > _MAX_BITS
 
 
 def _on_numbers(apply: Callable[[Any, Any], Any], largest_right: int | None = None) -> Callable[..., Any]:
     def checked(left: Any, right: Any) -> Any:
         if not (isinstance(left, int | float) and isinstance(right, int | float)):
             raise TypeError("arithmetic takes numbers")
-        if largest_right is not None and right > largest_right:
+        if (largest_right is not None and right > largest_right) or _is_too_large(
+            value := apply(left, right)
+        ):
             raise OverflowError("a number is too large")
-        return apply(left, right)
+        return value
 
     return checked
 
@@ -60,40 +75,32 @@ _OPERATORS = {
 }
 
 
-class _Evaluator(EvalWithCompoundTypes):  # type: ignore[misc]
-    def __init__(self, functions: Mapping[str, Callable[..., Any]], scope: Mapping[str, int | str]) -> None:
-        super().__init__(names=dict(scope))
-        self.functions = {name: self._metered(name, function) for name, function in functions.items()}
-        self.operators.update(_OPERATORS)
-        self._steps = 0
+def _metered(functions: Mapping[str, Callable[..., Any]]) -> dict[str, Callable[..., Any]]:
+    """Only loops and counting functions take longer than the formula is long, so they pay beforehand."""
+    steps = 0
 
-    def _metered(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            if name in _COUNTING:
-                count = max(map(abs, arguments[_COUNTING[name] :]))
-                if count > _MAX_COUNT:
-                    raise OverflowError(f"{name} counts up to {_MAX_COUNT}")
-                self._steps += count
-            return function(*arguments)
-
-        return call
-
-    def _eval(self, node: ast.AST) -> Any:
-        self._steps += 1
-        if self._steps > _MAX_STEPS:
+    def call(name: str, *arguments: Any) -> Any:
+        nonlocal steps
+        if name in _COUNTING:
+            if (count := max(map(abs, arguments[_COUNTING[name] :]))) > _MAX_COUNT:
+                raise OverflowError(f"{name} counts up to {_MAX_COUNT}")
+            steps += count
+        steps += len(arguments[0]) * arguments[1] if name == _LOOP else 0
+        if steps > _MAX_STEPS:
             raise OverflowError(f"it takes more than {_MAX_STEPS:,} steps")
-        value = super()._eval(node)
-        if isinstance(value, int) and value.bit_length() > _MAX_BITS:
-            raise OverflowError("a number is too large")
-        return value
+        return arguments[0] if name == _LOOP else functions[name](*arguments)
+
+    return {name: partial(call, name) for name in (*functions, _LOOP)}
 
 
 def evaluate(
     expression: str, functions: Mapping[str, Callable[..., Any]], scope: Mapping[str, int | str]
 ) -> Any:
     parsed = parse(expression)
+    evaluator = EvalWithCompoundTypes(DEFAULT_OPERATORS | _OPERATORS, names=dict(scope))
+    evaluator.functions = _metered(functions)
     try:
-        return _Evaluator(functions, scope).eval(expression, previously_parsed=parsed)
+        return evaluator.eval(expression, previously_parsed=parsed)
     except (
         InvalidExpression,
         ArithmeticError,

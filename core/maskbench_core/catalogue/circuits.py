@@ -1,26 +1,15 @@
 """The rtl target as data: its circuits, its limits, and the catalogue as hardware sees it."""
 
-from typing import TYPE_CHECKING, Literal, get_args
-
 from maskbench_core.catalogue.manifests import Call, Family, Requirement, Variant
 from maskbench_core.errors import BadInputError, unknown
 
-if TYPE_CHECKING:
-    from maskbench_core.catalogue.loading import Catalogue
-
-HardwareMetric = Literal["latency", "random_bits", "flip_flops", "luts", "cells", "logic_depth"]
-HARDWARE_METRICS: tuple[HardwareMetric, ...] = get_args(HardwareMetric)
-#: Those that come from synthesis.
-AREA_METRICS = HARDWARE_METRICS[2:]
 AREA_NOTE = "area and depth are Yosys's counts, not figures from a 28 nm library or an FPGA vendor's tools"
 
 MAX_HARDWARE_SHARES = 11
 MAX_HARDWARE_BITS = 32
-#: The `profile` of every rtl run, since no chip is involved.
-NO_PROFILE = "none"
 VERILOG_ARTIFACT = "design.v"
 TEST_BENCH_ARTIFACT = "testbench.v"
-HOW_TO_INSTALL = 'in the folder of maskbench, run pip install ".[rtl]"'
+
 
 #: The worker's generators by family and name, each with the families that it calls.
 CIRCUITS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -76,12 +65,7 @@ def _variant_in_hardware(variant: Variant) -> Variant:
     )
 
 
-def _family_in_hardware(family: Family) -> Family:
+def family_in_hardware(family: Family) -> Family:
+    """With each variant's calls and limits replaced by those of its hardware form."""
     variants = {name: _variant_in_hardware(variant) for name, variant in family.variants.items()}
     return family.model_copy(update={"variants": variants})
-
-
-def in_hardware(catalogue: "Catalogue") -> "Catalogue":
-    """The same families, with each variant's calls and limits replaced by those of its hardware form."""
-    families = {name: _family_in_hardware(family) for name, family in catalogue.families.items()}
-    return catalogue.model_copy(update={"families": families})

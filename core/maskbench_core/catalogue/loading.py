@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from maskbench_core.catalogue.circuits import check_hardware
+from maskbench_core.catalogue.circuits import check_hardware, family_in_hardware
 from maskbench_core.catalogue.manifests import Citation, Family, Folder, Manifest, Variant
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.reading.text import read_toml, validate
@@ -27,6 +27,10 @@ class Catalogue(Manifest):
         if name not in variants:
             raise BadInputError(unknown(f"{family} variant", name, variants))
         return variants[name]
+
+    def in_hardware(self) -> Self:
+        families = {name: family_in_hardware(family) for name, family in self.families.items()}
+        return self.model_copy(update={"families": families})
 
 
 def load_catalogue(root: Path | None = None) -> Catalogue:

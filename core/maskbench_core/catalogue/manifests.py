@@ -118,7 +118,8 @@ class Variant(Manifest):
 class Family(Manifest):
     name: str
     folder: Folder
-    kind: Literal["gadget", "kem"] = "gadget"
+    #: Or a kind of scheme, such as `kem`.
+    kind: str = "gadget"
     title: str
     description: str
     workload: int = 1
@@ -144,6 +145,10 @@ class Family(Manifest):
     forms: dict[str, list[str]] = {}
     components: dict[str, list[str]] = {}
     variants: dict[str, Variant]
+
+    @property
+    def is_scheme(self) -> bool:
+        return self.kind != "gadget"
 
     def constants_for(self, params: Mapping[str, int | str]) -> dict[str, int | str]:
         """The family's own constants, and those that the parameters select from its tables."""

@@ -56,7 +56,7 @@ class OwnCatalogue:
     folders: dict[tuple[str, str], str]
 
     def in_hardware(self) -> "OwnCatalogue":
-        return replace(self, catalogue=circuits.in_hardware(self.catalogue))
+        return replace(self, catalogue=self.catalogue.in_hardware())
 
     def fields_for(self, root: Node, names: Iterable[str]) -> dict[str, Any]:
         """What a run's spec carries: only what its image is made from, so that other edits leave it equal."""

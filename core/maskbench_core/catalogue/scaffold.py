@@ -136,7 +136,7 @@ def new_variant(typed: str, catalogue: Catalogue, family_name: str, start: str |
     manifest |= model.model_dump(include=_KEPT_KEYS, exclude_defaults=True)
     note = f"# A copy of {model.name}, which claims {model.notion}. Set `notion` to what yours can claim.\n"
     # A whole KEM of every variant would make the first run a long one.
-    chosen = f'variants = ["{name}", "{model.name}"]' if family.kind == "kem" else f'# variants = ["{name}"]'
+    chosen = f'variants = ["{name}", "{model.name}"]' if family.is_scheme else f'# variants = ["{name}"]'
     config = _VARIANT_CONFIG.substitute(name=name, family=family.name, variants=chosen)
     return files | {VARIANT_MANIFEST: note + tomli_w.dumps(manifest), DEFAULT_CONFIG: config + _BUDGET}
 

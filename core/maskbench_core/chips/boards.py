@@ -9,7 +9,6 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field
 
 from maskbench_core.chips.profiles import (
-    GENERIC_PLATFORM,
     Profile,
     load_profile,
     parse_profile,
@@ -116,12 +115,7 @@ def probe_choices(typed: Iterable[str] | None) -> list[ProbeChoice]:
     return list(choices.values())
 
 
-def why_not_on_chip(profile: Profile, rng: str, target: str, is_prebuilt: bool) -> str | None:
-    """Why firmware cannot run like this, or None."""
-    if profile.platform == GENERIC_PLATFORM and rng != "prng":
-        return f"maskbench knows no TRNG on the platform {GENERIC_PLATFORM}; use the rng prng"
-    if target != "board":
-        return None
+def why_not_on_board(profile: Profile, rng: str, is_prebuilt: bool) -> str | None:
     if is_prebuilt:
         return (
             "a prebuilt image has no mailbox, through which a board is driven; give its sources as a function"

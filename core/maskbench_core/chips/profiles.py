@@ -192,6 +192,11 @@ class Profile(Document):
     def window_at(self, address: int) -> range | None:
         return next((window for bank in self.banks for window in bank.windows if address in window), None)
 
+    def why_not(self, rng: str) -> str | None:
+        if self.platform == GENERIC_PLATFORM and rng != "prng":
+            return f"maskbench knows no TRNG on the platform {GENERIC_PLATFORM}; use the rng prng"
+        return None
+
     def digest(self) -> str:
         """Changes with anything that can change a number, and not with names or comments."""
         fields = self.model_dump_json(exclude={"name", "description", "board"}, exclude_defaults=True)

@@ -10,7 +10,7 @@ from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
 from maskbench_core.records.results import Result
 from maskbench_core.sweeps.config import Config, parse_config
 from maskbench_core.sweeps.expansion import expand
-from maskbench_core.sweeps.library import masked_key_bytes
+from maskbench_core.workloads.schemes import scheme_of
 
 Key = tuple[object, ...]
 
@@ -41,7 +41,7 @@ def key_of(node: Node) -> Key:
 def costs_of(node: Node, result: Result) -> dict[Resource, int]:
     if result.status != "ok":
         return {}
-    key = masked_key_bytes(node.family, node.shares) if node.family.kind == "kem" else 0
+    key = kind.masked_key_bytes(node.family, node.shares) if (kind := scheme_of(node.family)) else 0
     return {
         "cycles": result.cycles_max or result.cycles or 0,
         "ram": (result.stack_bytes or 0) + (result.static_ram_bytes or 0) + key,
@@ -68,7 +68,7 @@ class Evidence:
         for run in finished:
             result = run.result
             if (
-                (result.profile, result.rng, result.target) == (wanted.profile, wanted.rng, "emulator")
+                (result.profile, result.rng, result.target) == (wanted.profile, wanted.rng, wanted.target)
                 and result.flags == [f"-{DEFAULT_OPTIMISATION}"]
                 and question.toolchain in (None, result.toolchain)
                 and result.status != "cancelled"

@@ -70,7 +70,7 @@ class _Search:
         )
 
     def candidates(self, shares: int | None = None) -> list[Candidate]:
-        runs = [(node, run) for node, run in self.evidence.used.values() if node.family.kind == "kem"]
+        runs = [(node, run) for node, run in self.evidence.used.values() if node.family.is_scheme]
         return [self.candidate(node, run) for node, run in runs if shares in (None, node.shares)]
 
     def run(self, what: str, kems: Sequence[Node]) -> list[Candidate]:
@@ -248,7 +248,7 @@ class _Search:
         common = {
             "budgets": self.budgets,
             "candidates": sorted(marked, key=lambda each: (each.order, each.costs.get("cycles", math.inf))),
-            "gadget_runs": sum(node.family.kind != "kem" for node, _ in runs),
+            "gadget_runs": sum(not node.family.is_scheme for node, _ in runs),
             "reused_runs": sum(run.reused for _, run in runs),
             "warnings": list(dict.fromkeys(self.warnings())),
         }
@@ -256,7 +256,7 @@ class _Search:
 
 
 def _check(question: Question, catalogue: Catalogue) -> None:
-    kems = [name for name, family in catalogue.families.items() if family.kind == "kem"]
+    kems = [name for name, family in catalogue.families.items() if family.is_scheme]
     if question.scheme not in kems:
         raise BadInputError(unknown("scheme", question.scheme, kems), key="scheme")
     if not options_for(question, catalogue).shipped(2):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from maskbench_core.catalogue.bindings import resolve, with_defaults
-from maskbench_core.catalogue.circuits import in_hardware
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import MaskbenchError
 from maskbench_core.model import Document, Record
@@ -127,7 +126,7 @@ def _is_same_work(result: Result, match: Match, row: PublishedRow) -> bool:
     randomness = mapping().randomness.get(row.randomness_source)
     return (
         getattr(result, row.metric, None) is not None
-        and match.hardware == (result.target == "rtl")
+        and match.hardware == result.runs_on.is_circuit
         and params.items() <= result.params.items()
         and match.bindings.items() <= result.bindings.items()
         and (row.metric != "cycles" or randomness is None or result.rng in randomness.rngs)
@@ -144,7 +143,7 @@ def _papers_bindings(
     **given: str,
 ) -> dict[str, str] | None:
     try:
-        catalogue = in_hardware(load_catalogue()) if hardware else load_catalogue()
+        catalogue = load_catalogue().in_hardware() if hardware else load_catalogue()
         completed = with_defaults(catalogue.family(family), dict(params))
         return resolve(catalogue, family, variant, shares, completed, given).bindings()
     except MaskbenchError:  # a stored result may outlive its variant

@@ -3,6 +3,8 @@
 import codecs
 import re
 import tomllib
+from contextlib import suppress
+from json import detect_encoding
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,14 +15,15 @@ from maskbench_core.reading.limits import MAX_CONFIG_BYTES
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # What word processors and web pages put in place of quotes and spaces.
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2009\u202f", '"""\'\'   ', "\u200b\ufeff")
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+codecs.register_error("cp1252", _as_windows_1252)
 
 
 def read_file(path: Path, limit: int) -> bytes:
@@ -42,17 +45,16 @@ def check_size(data: bytes, limit: int, source: str | None) -> None:
 
 def decode_text(data: bytes, source: str | None) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending, as text with LF."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    for candidate in [encoding] if encoding else ["utf-8", "cp1252"]:
-        try:
-            text = data.decode(candidate)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := data.decode(detect_encoding(data), "cp1252")):
             return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
     raise BadInputError("is not a text file", source=source)
+
+
+def without_byte_order_mark(source: bytes) -> bytes:
+    """Compilers refuse UTF-16, and assemblers any mark. A file without one keeps its bytes."""
+    encoding = detect_encoding(source)
+    return source.decode(encoding, "replace").encode() if encoding in ("utf-8-sig", "utf-16") else source
 
 
 def plain_typography(text: str) -> str:

@@ -9,7 +9,8 @@ from maskbench_core.chips.boards import BoardStatus
 from maskbench_core.errors import CannotRunError
 from maskbench_core.model import Record
 from maskbench_core.records.results import Outcome, Result
-from maskbench_core.records.specs import RunSpec, TargetName, ToolchainName
+from maskbench_core.records.specs import RunSpec, ToolchainName
+from maskbench_core.records.targets import BOARD_TARGETS, EMULATOR, TargetName
 
 #: The Celery task that makes a worker claim a run.
 RUN_TASK = "maskbench.run"
@@ -57,7 +58,7 @@ class Route(Record):
         return cls(
             target=spec.target,
             toolchain=spec.toolchain or ANY_TOOLCHAIN,
-            board=spec.profile if spec.target == "board" else "",
+            board=spec.profile if spec.runs_on.needs_board else "",
             sandbox=sandbox_required and spec.brings_code,
         )
 
@@ -95,7 +96,7 @@ class Offer(Record):
     toolchains: dict[ToolchainName, Label] = {}
     #: The one that it uses where a run names none.
     default_toolchain: ToolchainName | None = None
-    targets: Annotated[list[TargetName], Field(max_length=8)] = ["emulator"]
+    targets: Annotated[list[TargetName], Field(max_length=64)] = [EMULATOR.name]
     #: Profiles of the attached boards.
     boards: Annotated[list[Label], Field(max_length=64)] = []
     sandbox: bool = False
@@ -106,7 +107,7 @@ class Offer(Record):
         return [
             Route(target=target, toolchain=toolchain, board=board, sandbox=sandbox).key
             for target in self.targets
-            for board in (self.boards if target == "board" else [""])
+            for board in (self.boards if target in BOARD_TARGETS else [""])
             for toolchain in (ANY_TOOLCHAIN, *self.toolchains)
             for sandbox in sorted({False, self.sandbox})
         ]

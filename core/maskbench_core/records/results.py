@@ -2,12 +2,13 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import model_validator
 
-from maskbench_core.analyses.leakage.coverage import coverage_of
-from maskbench_core.analyses.leakage.report import LeakageReport, Verdict
-from maskbench_core.analyses.profiling import Component
+from maskbench_core.analyses.leakage.fields import LeakageFields
+from maskbench_core.analyses.table import ANALYSES
+from maskbench_core.extensions import extended
 from maskbench_core.model import Record
+from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.specs import RunAxes, RunSpec
 
 Status = Literal[
@@ -25,19 +26,6 @@ Status = Literal[
 Provenance = Literal["modelled", "measured", "published"]
 
 
-class Modelled(Record):
-    """What the emulator gives for the image and inputs of a board's run."""
-
-    model_version: str
-    cycles: int
-    instructions: int
-    rng_wait_cycles: int
-    random_bytes: int
-    median_random_bytes: int | None = None
-    stack_bytes: int
-    components: list[Component] | None = None
-
-
 class BoardFacts(Record):
     """The board that a run was on."""
 
@@ -52,53 +40,9 @@ class BoardFacts(Record):
     overhead_cycles: int | None = None
 
 
-class Metrics(Record):
-    """The numbers of a run. All are None unless its status is `ok`."""
+class Conditions(Record):
+    """What is known of a run, however it ended."""
 
-    cycles: int | None = None
-    #: The spread over the seeds; every other metric belongs to the seed with the median cycles.
-    cycles_min: int | None = None
-    cycles_max: int | None = None
-    #: On a board, the cycles of each repetition.
-    cycle_samples: list[int] | None = None
-    #: On a board: the emulator's numbers, and its cycles divided by the board's, less 1.
-    modelled: Modelled | None = None
-    model_error: float | None = None
-    instructions: int | None = None
-    rng_wait_cycles: int | None = None
-    random_bytes: int | None = None
-    #: The median over the seeds, where it is not `random_bytes`. It does not depend on which seed is slowest.
-    median_random_bytes: int | None = None
-    #: Draws modulo an arithmetic modulus, and the part of `random_bytes` that they cost.
-    random_draws_mod_q: int | None = None
-    random_bytes_mod_q: int | None = None
-    stack_bytes: int | None = None
-    code_bytes: int | None = None
-    static_ram_bytes: int | None = None
-    components: list[Component] | None = None
-    #: Of a KEM: its decapsulation at one share in the same environment, and `cycles` divided by that.
-    unmasked_cycles: int | None = None
-    overhead: float | None = None
-    #: Its other operations, none of them masked. Only ML-KEM checks keys.
-    keygen_cycles: int | None = None
-    encaps_cycles: int | None = None
-    key_check_cycles: int | None = None
-    public_key_check_cycles: int | None = None
-    #: The cases of the user's known-answer file, all of which passed.
-    vectors_passed: int | None = None
-    #: Of the rtl target, which has no others: clocks from an input to its output, and masks in each clock.
-    latency: int | None = None
-    random_bits: int | None = None
-    #: From its synthesis. LUTs are of the Xilinx 7 series; cells and depth count generic two-input gates.
-    flip_flops: int | None = None
-    luts: int | None = None
-    cells: int | None = None
-    logic_depth: int | None = None
-
-
-class Result(Metrics, RunAxes):
-    status: Status
-    error: str | None = None
     provenance: Provenance = "modelled"
     board: BoardFacts | None = None
     #: On the rtl target, the Yosys that synthesised it.
@@ -120,22 +64,12 @@ class Result(Metrics, RunAxes):
     #: Of a prebuilt image: r0 or the exit status, not judged, and what it printed.
     returned: int | None = None
     output: str | None = None
-    #: Of a leakage test. Where an `ok` run could not be assessed they are None, and `error` says why.
-    verdict: Verdict | None = None
-    max_t: float | None = None
-    threshold: float | None = None
-    traces: int | None = None
-    leakage: LeakageReport | None = None
-    #: True unless the test covered the whole call, under all models, at every tuple of up to `order` samples.
-    partial: bool | None = Field(None, validate_default=True)
-    #: One sentence on what it did cover.
-    covers: str | None = Field(None, validate_default=True)
 
-    @field_validator("partial", "covers")
-    @classmethod
-    def _follows_from_the_report(cls, _given: Any, info: ValidationInfo) -> Any:
-        report, shares = info.data.get("leakage"), info.data.get("shares")
-        return getattr(coverage_of(report, shares), str(info.field_name)) if report and shares else None
+
+@extended(*(each.fields for each in ANALYSES.values()))
+class Result(LeakageFields, Conditions, Metrics, RunAxes):
+    status: Status
+    error: str | None = None
 
     @model_validator(mode="after")
     def _only_ok_has_metrics(self) -> Self:
@@ -155,17 +89,19 @@ class Result(Metrics, RunAxes):
 
     @property
     def is_unassessed(self) -> bool:
-        """Whether the run is sound, and its leakage test gave no verdict."""
+        """Whether the run is sound, and an analysis of it gave no verdict."""
         return self.status == "ok" and bool(self.error)
 
     @property
     def verdict_or_status(self) -> str:
-        return self.verdict or ("not assessed" if self.is_unassessed else self.status)
+        verdicts = [each.verdict_of(self) for each in ANALYSES.values()]
+        return " and ".join(filter(None, [*verdicts, "not assessed" * self.is_unassessed])) or self.status
 
     @property
     def is_finding(self) -> bool:
         """Whether this run fails its sweep."""
-        return self.status not in ("ok", "unsupported", "cancelled") or self.verdict == "leak"
+        fails = any(each.verdict_of(self) in each.failing for each in ANALYSES.values())
+        return fails or self.status not in ("ok", "unsupported", "cancelled")
 
 
 class Outcome(Record):

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
-from typing import Literal
+from typing import Literal, Self
 
 from maskbench_core.analyses.leakage.report import AskedTest
+from maskbench_core.analyses.protocol import Analysis
+from maskbench_core.analyses.table import ANALYSES
+from maskbench_core.extensions import extended
 from maskbench_core.model import Record
 from maskbench_core.reading.values import Params
+from maskbench_core.records.targets import EMULATOR, Target, TargetName, target_named
 
 ToolchainName = Literal["gcc", "clang"]
-TargetName = Literal["emulator", "board", "rtl"]
 #: The `family` of runs that are not in the catalogue.
 FUNCTION_FAMILY = "function"
 ELF_FAMILY = "elf"
@@ -57,7 +60,7 @@ class RunAxes(Record):
     profile: str
     #: One of `NAMED_RNGS`, or cycles per word in decimal.
     rng: str
-    target: TargetName = "emulator"
+    target: TargetName = EMULATOR.name
     #: None leaves the choice to the worker; a result names the one used.
     toolchain: ToolchainName | None = None
     #: Compiler flags that the user may choose, such as `-O2`.
@@ -71,7 +74,12 @@ class RunAxes(Record):
     #: The user's files or defines that tell this run from others of its job with the same names.
     origin: str | None = None
 
+    @property
+    def runs_on(self) -> Target:
+        return target_named(self.target)
 
+
+@extended(**{name: each.asked for name, each in ANALYSES.items()})
 class RunSpec(RunAxes):
     """Everything a worker needs for one run, besides the contents of `files`."""
 
@@ -99,7 +107,18 @@ class RunSpec(RunAxes):
     @property
     def brings_code(self) -> bool:
         """Whether the compiler reads files of the user's."""
-        return self.target != "rtl" and bool(self.own_code or self.variant_folders or self.firmware)
+        return not self.runs_on.is_circuit and bool(self.own_code or self.variant_folders or self.firmware)
+
+    @property
+    def analyses(self) -> list[tuple[Analysis, Record]]:
+        """Those that it asks for, each with its options."""
+        return [(each, asked) for name, each in ANALYSES.items() if (asked := getattr(self, name))]
+
+    def unanalysed(self) -> Self:
+        return self.model_copy(update=dict.fromkeys(ANALYSES))
+
+    def at_one_share(self) -> Self:
+        return self.unanalysed().model_copy(update={"shares": 1, "order": 0, "bindings": {}})
 
     def digest(self) -> str:
         """Equal for equal specs. Defaults are left out, so that a new field changes no digest."""

@@ -6,40 +6,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from fractions import Fraction
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from maskbench_core.catalogue.circuits import HardwareMetric
 from maskbench_core.errors import unknown
 from maskbench_core.model import Document, key_error
 from maskbench_core.reading import values
 from maskbench_core.reading.limits import MAX_SHARES
+from maskbench_core.records.metrics import METRICS, RANDOMNESS_METRICS, TRACKED_METRICS, TrackedMetric
 from maskbench_core.records.specs import RunAxes
 
-Metric = Literal[
-    "cycles", "random_bytes", "stack_bytes", "code_bytes", "static_ram_bytes", "instructions", HardwareMetric
-]
-METRICS: tuple[Metric, ...] = get_args(Metric)
 #: Without a budget these may not rise, and the others are only reported.
-GATED_METRICS: tuple[Metric, ...] = (*METRICS[:4], "latency", "random_bits", "flip_flops", "luts")
-#: Without a budget these may not drop either.
-RANDOMNESS_METRICS: tuple[Metric, ...] = ("random_bytes", "random_bits")
+GATED_METRICS = tuple(name for name in TRACKED_METRICS if METRICS[name].budget != "any")
 ANY = "any"
-_SHORT_NAMES = {
-    "randomness": "random_bytes",
-    "random": "random_bytes",
-    "stack": "stack_bytes",
-    "code": "code_bytes",
-    "ram": "static_ram_bytes",
-}
+_NICKNAMES = {nickname: name for name, metric in METRICS.items() for nickname in metric.nicknames}
 
 
 def _metrics(value: Any) -> list[str]:
-    names = [_SHORT_NAMES.get(name, name.replace("-", "_")) for name in values.names(value)]
+    names = [_NICKNAMES.get(name, name.replace("-", "_")) for name in values.names(value)]
     for name in names:
-        if name not in METRICS:
-            raise ValueError(unknown("metric", name, METRICS))
+        if name not in TRACKED_METRICS:
+            raise ValueError(unknown("metric", name, TRACKED_METRICS))
     return names
 
 
@@ -76,7 +64,7 @@ class Budget(Document):
         "function": "variant",
     }
 
-    metric: Annotated[list[Metric], _loosely(_metrics)] = list(GATED_METRICS)
+    metric: Annotated[list[TrackedMetric], _loosely(_metrics)] = list(GATED_METRICS)
     family: Patterns | None = None
     variant: Patterns | None = None
     shares: Annotated[list[int], _loosely(lambda value: values.integers(value, 1, MAX_SHARES))] | None = None
@@ -118,7 +106,7 @@ class Rule:
     limit: int | None = None
 
 
-def rule_for(budgets: Sequence[Budget], case: RunAxes, metric: Metric) -> Rule:
+def rule_for(budgets: Sequence[Budget], case: RunAxes, metric: TrackedMetric) -> Rule:
     """A later budget wins, key by key. A limit or a drift alone lifts the default of no rise."""
     given: dict[str, Any] = {}
     for budget in budgets:

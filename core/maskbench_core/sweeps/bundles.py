@@ -6,17 +6,26 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.errors import BadInputError
 from maskbench_core.model import Record
 from maskbench_core.reading.text import decode_text, validate
-from maskbench_core.records.results import Metrics, Result
+from maskbench_core.records.metrics import Metrics
+from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.benches import bench_of
 from maskbench_core.sweeps.config import Config, parse_config
 
 FORMAT = "maskbench-bundle"
 VERSION = 1
 MAX_BUNDLE_BYTES = 128 << 20
-_OTHER_NUMBERS = ("returned", "verdict", "max_t", "threshold", "traces")
+_OTHER_NUMBERS = (
+    "returned",
+    *(each.verdict_field for each in ANALYSES.values()),
+    "max_t",
+    "threshold",
+    "traces",
+)
 #: What explains a number that differs.
 _CAUSES = {
     "toolchain_version": "the compiler's version",
@@ -70,24 +79,16 @@ class Replayed(Record):
     causes: list[str]
 
 
-def bench_of(spec: RunSpec, result: Result) -> dict[str, Any]:
-    """Of this run alone, with the toolchain that it got. A test with no verdict has no number."""
-    bench = spec.model_dump(include={"shares", "rng", "target", "seed", "max_cycles"})
-    bench |= {} if result.is_unassessed else spec.model_dump(include={"leakage"})
-    bench |= spec.model_dump(include={"synthesis"}, exclude_defaults=True)
-    bench["profile"] = spec.profile_file or spec.profile
-    if spec.prebuilt:
-        return bench | {"elf": spec.prebuilt.file, "call": spec.prebuilt.call}
-    bench |= {"toolchain": result.toolchain, "flags": spec.flags}
-    if spec.own_code:
-        return bench | spec.own_code.model_dump()
-    keys = {"family", "params", "bindings", "vectors", "variant_folders", "firmware"}
-    return bench | spec.model_dump(include=keys) | {"variants": spec.variant}
+def _as_it_ran(spec: RunSpec, result: Result) -> str:
+    """Its bench as JSON, with the toolchain that it got. An analysis with no verdict has no number."""
+    silent = [each.name for each, _ in spec.analyses if each.verdict_of(result) is None]
+    ran = spec.model_copy(update={"toolchain": result.toolchain, **dict.fromkeys(silent)})
+    return json.dumps(bench_of(ran).model_dump(mode="json"), sort_keys=True)
 
 
 def part_of(runs: Iterable[tuple[RunSpec, Result]], files: Mapping[str, bytes]) -> Part:
     """Of runs that repeat one another, the last counts."""
-    distinct = {json.dumps(bench_of(spec, result), sort_keys=True): result for spec, result in runs}
+    distinct = {_as_it_ran(spec, result): result for spec, result in runs}
     config = parse_config(
         {"name": "Replay of a bundle", "bench": list(map(json.loads, distinct)), "files": files}
     )

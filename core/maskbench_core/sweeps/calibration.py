@@ -14,6 +14,7 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.model import Record
 from maskbench_core.records.results import BoardFacts, Provenance, Result
 from maskbench_core.records.specs import FUNCTION_FAMILY
+from maskbench_core.records.targets import BOARD
 from maskbench_core.sweeps.config import Config, parse_config
 
 NAME_PREFIX = "Calibration of "
@@ -137,7 +138,7 @@ def calibration_config(profile: Profile, profile_file: bytes | None = None) -> C
     common = {
         "profile": path if profile_file else profile.name,
         "rng": "trng" if has["trng"] else "prng",
-        "target": "board",
+        "target": BOARD.name,
         "repeats": _REPEATS,
     }
     benches = [{"function": name, "sources": _SOURCE, "shares": 1, **common} for name in codes]
@@ -149,7 +150,9 @@ def calibration_config(profile: Profile, profile_file: bytes | None = None) -> C
 def _row(result: Result, run_id: int, baseline: Result) -> CalibrationRow:
     rule = rules().get(result.variant) if result.family == FUNCTION_FAMILY else None
     name = rule.rule if rule else f"{result.family} {result.variant}, {result.shares} shares"
-    row = CalibrationRow(kind="rule" if rule else "gadget", name=name, code=rule and rule.code, run_id=run_id)
+    row = CalibrationRow(
+        kind="rule" if rule else "gadget", name=name, code=rule.code if rule else None, run_id=run_id
+    )
     modelled = board = 0.0
     sequences = _ROUNDS * _COPIES
     for each, weight in ((result, 1 / sequences), (baseline, -1 / sequences)) if rule else ((result, 1),):
@@ -163,7 +166,7 @@ def _row(result: Result, run_id: int, baseline: Result) -> CalibrationRow:
 
 def calibration_of(job_id: int, name: str, results: Sequence[tuple[Result, int]]) -> Calibration:
     """From the results that a calibration's job has so far, each with its run's id."""
-    if not name.startswith(NAME_PREFIX) or any(result.target != "board" for result, _ in results):
+    if not name.startswith(NAME_PREFIX) or any(not result.runs_on.needs_board for result, _ in results):
         raise BadInputError(f"job {job_id} is not a calibration")
     baseline = next((result for result, _ in results if result.variant == _BASELINE), None)
     rows = [_row(*each, baseline) for each in results if baseline and each[0] is not baseline]

@@ -6,11 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from maskbench_core.catalogue.manifests import Family
 from maskbench_core.errors import BadInputError
 from maskbench_core.model import Record
 from maskbench_core.records.specs import RunSpec
-from maskbench_core.workloads.kem.workload import DEGREE
 
 DEFAULT_PREFIX = "mb"
 
@@ -33,15 +31,9 @@ class LibraryOptions(Record):
     ] = "hook"
 
 
-def masked_key_bytes(family: Family, shares: int) -> int:
-    """The size of a KEM's mb_kem_key: 16-bit shares of the secret vector, the public key, its hash and z."""
-    scope = family.scope(shares, {})
-    return 2 * DEGREE * int(scope["rank"]) * shares + int(scope["public_key_bytes"]) + 64
-
-
 def only_run(specs: Sequence[RunSpec]) -> RunSpec:
     """A library is one case."""
-    if not (specs := [spec for spec in specs if spec.target != "rtl"]):
+    if not (specs := [spec for spec in specs if not spec.runs_on.is_circuit]):
         raise BadInputError(
             "a library is firmware; `maskbench run --verilog` saves hardware", key="bench[1].target"
         )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.sources.table import source_of
 
 _MOST_NAMES = 3
 
@@ -23,12 +24,7 @@ def _given(*names: str | None) -> tuple[str, ...]:
 
 
 def _code_of(run: RunSpec) -> tuple[str, ...]:
-    if code := run.own_code:
-        defines = [f"{name}={value}" for name, value in code.defines.items()]
-        return *code.sources, *(f"{folder}/" for folder in code.includes), *defines
-    return _given(
-        run.prebuilt.file if run.prebuilt else None, *run.variant_folders, run.firmware, run.vectors
-    )
+    return _given(*source_of(run).origin_of(run))
 
 
 def _distinctive(

@@ -12,7 +12,7 @@ from maskbench_core.analyses.profiling import (
     source_name,
 )
 from maskbench_core.model import Record
-from maskbench_core.sweeps.budgets import Metric
+from maskbench_core.records.metrics import TrackedMetric
 
 _WORD_BYTES = 4
 
@@ -20,7 +20,7 @@ _WORD_BYTES = 4
 ArtifactReader = Callable[[int, str], bytes | None]
 #: Each function's own part of a metric or of another figure.
 Costs = dict[str, Counter[str]]
-ATTRIBUTED_METRICS: tuple[Metric, ...] = ("cycles", "random_bytes", "code_bytes", "stack_bytes")
+ATTRIBUTED_METRICS: tuple[TrackedMetric, ...] = ("cycles", "random_bytes", "code_bytes", "stack_bytes")
 #: Figures of `Costs` that are no metrics: `FunctionSize.contents`, and the cycles spent waiting for a mask.
 CONTENTS, WAITING = "contents", "waiting"
 
@@ -29,7 +29,7 @@ class FunctionChange(Record):
     """A function's own part of a metric, without its callees'. For the stack that is its frame."""
 
     function: str
-    metric: Metric
+    metric: TrackedMetric
     base: int
     head: int
 
@@ -75,7 +75,7 @@ def costs_by_function(read: ArtifactReader, run_id: int) -> Costs:
 
 
 def function_changes(base: Costs, head: Costs) -> list[FunctionChange]:
-    """Metric by metric, the largest change first."""
+    """TrackedMetric by metric, the largest change first."""
     changes = []
     for metric in [metric for metric in ATTRIBUTED_METRICS if metric in base and metric in head]:
         before, after = base[metric], head[metric]
@@ -100,7 +100,10 @@ def renamed_functions(
 
 
 def responsible(
-    changes: Sequence[FunctionChange], metric: Metric, delta: int, explained: Mapping[tuple[Metric, str], int]
+    changes: Sequence[FunctionChange],
+    metric: TrackedMetric,
+    delta: int,
+    explained: Mapping[tuple[TrackedMetric, str], int],
 ) -> str | None:
     """The function that moved furthest in the direction of the whole, beyond what is `explained`."""
     moved = {

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from maskbench_core.catalogue.circuits import HARDWARE_METRICS
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.reading import values
+from maskbench_core.records.metrics import TRACKED_METRICS, metrics_on
 from maskbench_core.records.specs import RunAxes
-from maskbench_core.sweeps.budgets import METRICS, Budget, Rule, allowed, rule_for
+from maskbench_core.sweeps.budgets import Budget, Rule, allowed, rule_for
 from maskbench_core.verdicts.measurements import Measured, Side
 
 _NAMED_CASES = 3
@@ -38,8 +38,7 @@ def _faults(budget: Budget, cases: Sequence[RunAxes]) -> Iterator[tuple[str, str
         yield ".shares", f"matches no case; the cases have {values.compact(measured)} shares"
     if not (covered := [case for case in cases if budget.covers(case)]):
         yield "", "no case matches all of its filters"
-    in_hardware = {case.target == "rtl" for case in covered}
-    if in_hardware.isdisjoint(metric in HARDWARE_METRICS for metric in budget.metric):
+    if set(budget.metric).isdisjoint(metrics_on({case.target for case in covered})):
         yield ".metric", f"none of the cases that it covers has {' or '.join(budget.metric)}"
 
 
@@ -65,7 +64,7 @@ def loosened_budgets(base: Side, head: Side) -> list[str]:
 
 
 def _loosenings(base: Side, head: Side, run: Measured) -> Iterator[str]:
-    for metric in METRICS:
+    for metric in TRACKED_METRICS:
         if (value := run.value(metric)) is None:
             continue
         old, new = (rule_for(side.budgets, run.result, metric) for side in (base, head))

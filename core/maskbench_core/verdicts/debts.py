@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from maskbench_core.sweeps.budgets import METRICS, Metric
+from maskbench_core.records.metrics import TRACKED_METRICS, TrackedMetric
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.raised import Raised
 from maskbench_core.verdicts.readings import REST, Move, Part
@@ -16,7 +16,7 @@ from maskbench_core.verdicts.readings import REST, Move, Part
 
 @dataclass(eq=False)
 class Debt:
-    metric: Metric
+    metric: TrackedMetric
     size: int
     #: Of the same sign as `size`, or 0 once it is paid.
     left: int
@@ -32,7 +32,7 @@ class Edit:
     move: Move
     debts: dict[Part, Debt] = field(default_factory=dict)
     #: The debt that each of its findings is about.
-    named: dict[Metric, Debt] = field(default_factory=dict)
+    named: dict[TrackedMetric, Debt] = field(default_factory=dict)
 
 
 @dataclass
@@ -169,7 +169,7 @@ class Debts:
             if fall and (part in move.vanished or heir in move.appeared):
                 moved = min(fall, rest[heir])
                 fall, rest[heir], rest[part] = fall - moved, rest[heir] - moved, rest[part] + moved
-                for each in METRICS:
+                for each in TRACKED_METRICS:
                     inherited = {*self._owed[each, heir[1]], *self._owed[each, name]}
                     self._owed[each, heir[1]] = sorted(inherited, key=lambda debt: debt.edit.number)
         return fall

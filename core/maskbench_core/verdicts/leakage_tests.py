@@ -82,7 +82,7 @@ def _carried_out(report: LeakageReport) -> AskedTest:
     window = 0 if not test.is_bivariate else MAX_WINDOW if has_all_pairs else test.window
     skipped = report.probing and report.probing.skipped
     models = [model for model in test.models if not (skipped and model == "glitch")]
-    return AskedTest(**dict(test) | {"window": window, "models": models, "export": False})
+    return AskedTest.model_validate(dict(test) | {"window": window, "models": models, "export": False})
 
 
 def weakenings(old: Tested, new: Tested | None, *, old_test_fits: bool = True) -> list[str]:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from maskbench_core.sweeps.budgets import RANDOMNESS_METRICS, Metric
+from maskbench_core.records.metrics import RANDOMNESS_METRICS, TrackedMetric
 from maskbench_core.verdicts.attribution import renamed_functions
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.debts import Debts, Edit, Undoing, part_of
@@ -64,7 +64,7 @@ class Account:
         return next((each.finding.base for each in self._unfixed if each.finding.kind == "missing"), None)
 
     @property
-    def over_limit(self) -> set[Metric]:
+    def over_limit(self) -> set[TrackedMetric]:
         return {part_of(each.finding)[0] for each in self._unfixed if each.finding.kind == "over_limit"}
 
     def catch_up(self, parent: Commit, before: Reading) -> None:
@@ -88,7 +88,7 @@ class Account:
                 }
                 given_back.update(kept)
                 undone.append(edit.commit.sha)
-        besides: Counter[Metric] = Counter()
+        besides: Counter[TrackedMetric] = Counter()
         for (metric, function), delta in undoing.rest.items():
             besides[metric] += delta if function in move.edits else 0
         return Past(undone, given_back, self._leaks.keys(), besides)
@@ -179,6 +179,8 @@ class Account:
         finding = entry.finding
         if finding.kind in ("failing", "missing"):
             return True
+        if finding.analyses:
+            return set(finding.analyses) <= set(reading.passed)
         if entry.leaks:
             return self._leaks.keys().isdisjoint(entry.leaks)
         if finding.kind in ("leak", "weakened"):
@@ -191,7 +193,7 @@ class Account:
         debt = entry.edit and entry.edit.named.get(part_of(finding)[0])
         return bool(debt and not debt.left)
 
-    def _doubtful_gain(self, since: Entry, metric: Metric) -> int:
+    def _doubtful_gain(self, since: Entry, metric: TrackedMetric) -> int:
         """What later commits saved by losing a mask or by leaking, as long as those findings are open."""
         later = self._unfixed[self._unfixed.index(since) :]
         edits = {

@@ -11,9 +11,10 @@ from statistics import median_low
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.model import Record
 from maskbench_core.reading.values import Params
-from maskbench_core.records.results import Modelled, Provenance, Result
+from maskbench_core.records.metrics import Modelled, TrackedMetric
+from maskbench_core.records.results import Provenance, Result
 from maskbench_core.records.specs import RunSpec
-from maskbench_core.sweeps.budgets import Budget, Metric
+from maskbench_core.sweeps.budgets import Budget
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.leakage_tests import Tested
 
@@ -104,7 +105,7 @@ class Measured:
     def is_ok(self) -> bool:
         return self.result.status == "ok"
 
-    def value(self, metric: Metric) -> int | None:
+    def value(self, metric: TrackedMetric) -> int | None:
         if metric == "cycles" and self.result.cycle_samples:
             return median_low(self.result.cycle_samples)
         if metric == "random_bytes":
@@ -112,7 +113,7 @@ class Measured:
         value: int | None = getattr(self.result, metric)
         return value
 
-    def steady_value(self, metric: Metric) -> int | None:
+    def steady_value(self, metric: TrackedMetric) -> int | None:
         """Under a board's generator, rejection sampling draws another number of words each time."""
         modelled = self.result.modelled
         return _random_bytes(modelled) if modelled and metric == "random_bytes" else self.value(metric)
@@ -159,7 +160,7 @@ def as_measured(runs: Sequence[Run]) -> list[Measured]:
 def as_one(run: Run, by_sources: bool = False) -> Measured:
     spec, result, run_id = run
     details = spec.bindings | (spec.own_code.defines if spec.own_code else {})
-    if spec.target == "rtl" and not by_sources:
+    if spec.runs_on.is_circuit and not by_sources:
         # Bindings are what a commit changes of a circuit, so its series must go on across them.
         details = {}
     if by_sources:

@@ -3,23 +3,27 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from maskbench_core.sweeps.budgets import METRICS, RANDOMNESS_METRICS, Metric
+from maskbench_core.records.metrics import RANDOMNESS_METRICS, TRACKED_METRICS, TrackedMetric
 from maskbench_core.verdicts.measurements import Measured
 
 #: The base's run and the head's.
 Pair = tuple[Measured | None, Measured | None]
 
-#: From the closest down. Benches that differ only in their leakage tests are told apart by those.
+#: From the closest down. Benches that differ only in their analyses are told apart by those.
 _LIKENESS: tuple[Callable[[Measured], object], ...] = (
-    lambda run: (run.series_key, repr(run.spec.leakage)),
-    lambda run: (run.case_key, _details(run), repr(run.environment), repr(run.spec.leakage)),
+    lambda run: (run.series_key, _analyses(run)),
+    lambda run: (run.case_key, _details(run), repr(run.environment), _analyses(run)),
     lambda run: run.series_key,
-    lambda run: (run.case_key, run.case.workload, repr(run.environment), repr(run.spec.leakage)),
+    lambda run: (run.case_key, run.case.workload, repr(run.environment), _analyses(run)),
     lambda run: (run.case_key, run.case.workload, repr(run.environment)),
     lambda run: (run.case_key, _details(run), run.environment.model_dump_json(exclude={"seed"})),
     lambda run: (run.case_key, _details(run)),
     lambda run: run.case_key,
 )
+
+
+def _analyses(run: Measured) -> str:
+    return repr([asked for _, asked in run.spec.analyses])
 
 
 def _details(run: Measured) -> str:
@@ -45,7 +49,7 @@ def pair(base: Sequence[Measured], head: Sequence[Measured]) -> list[Pair]:
 
 def draws_alike(base: Measured, head: Measured) -> bool:
     """Whether rejection sampling cannot tell them apart: both got the same words, or one is a circuit."""
-    is_hardware = "rtl" in (base.spec.target, head.spec.target)
+    is_hardware = base.spec.runs_on.is_circuit or head.spec.runs_on.is_circuit
     return is_hardware or (base.spec.seed, base.spec.rng) == (head.spec.seed, head.spec.rng)
 
 
@@ -74,10 +78,10 @@ def why_no_baseline(base: Measured | None, head: Measured) -> str | None:
     return None
 
 
-def comparable_metrics(base: Measured | None, head: Measured) -> Sequence[Metric]:
+def comparable_metrics(base: Measured | None, head: Measured) -> Sequence[TrackedMetric]:
     """No chip, compiler or flag changes how much randomness code draws, so a new series hides no drop."""
     if not why_no_baseline(base, head):
-        return METRICS
+        return TRACKED_METRICS
     if base and base.is_ok and base.case.workload == head.case.workload:
         return RANDOMNESS_METRICS if draws_alike(base.redrawn or base, head) else ()
     return ()

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from maskbench_core.model import Record
-from maskbench_core.sweeps.budgets import Metric
+from maskbench_core.records.metrics import TrackedMetric
 from maskbench_core.verdicts.measurements import Case, Environment, lineage_of
 from maskbench_core.verdicts.rules import FINDING_KINDS, CaseComparison, FindingKind
 
 
 class Raised(Record):
-    """`metric` is null where a case fails, is missing, leaks or has a weaker leakage test."""
+    """`metric` is null where a case fails or is missing, and where an analysis raised it."""
 
     kind: FindingKind
     case: Case
     environment: Environment
     key: str
-    metric: Metric | None = None
+    metric: TrackedMetric | None = None
     before: int | None = None
     after: int | None = None
     #: Where part of the change undoes earlier findings: the rest.
@@ -24,13 +24,15 @@ class Raised(Record):
     function: str | None = None
     #: Of a leak: each new `function/model`.
     leaking: list[str] = []
+    #: Of a lost verdict.
+    analyses: list[str] = []
     #: The budget that was broken, or the error.
     reason: str
     #: The commit that it was compared with: the last at which the case worked.
     base: str | None
 
     @property
-    def identity(self) -> tuple[str, Metric | None, FindingKind]:
+    def identity(self) -> tuple[str, TrackedMetric | None, FindingKind]:
         """The same when its commit is measured again, even by a newer compiler or maskbench."""
         return lineage_of(self.case, self.environment), self.metric, self.kind
 
@@ -44,16 +46,18 @@ class Raised(Record):
     @property
     def is_a_loss(self) -> bool:
         """Whether a protection may be gone, which would also make the code cheaper."""
-        return self.kind == "leak" or self.change < 0
+        return self.kind in ("leak", "lost_verdict") or self.change < 0
 
 
-def raised_by(case: CaseComparison, base: str | None, over_limit: set[Metric]) -> Iterator[Raised]:
+def raised_by(case: CaseComparison, base: str | None, over_limit: set[TrackedMetric]) -> Iterator[Raised]:
     """`over_limit` has the metrics that were known to be above their limits."""
     shared = {"case": case.case, "environment": case.environment, "key": case.key, "base": base}
     if case.verdict in ("failing", "missing"):
         yield Raised.model_validate(shared | {"kind": case.verdict, "reason": case.reason})
     if case.leak:
         yield Raised.model_validate(shared | {"kind": "leak", "reason": case.leak, "leaking": case.leaking})
+    for name, reason in case.lost_verdicts.items():
+        yield Raised.model_validate(shared | {"kind": "lost_verdict", "reason": reason, "analyses": [name]})
     if case.weakened:
         yield Raised.model_validate(shared | {"kind": "weakened", "reason": case.weakened})
     for change in case.metrics:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.model import Record
-from maskbench_core.sweeps.budgets import METRICS, Metric
+from maskbench_core.records.metrics import TRACKED_METRICS, TrackedMetric
 from maskbench_core.verdicts.attribution import ATTRIBUTED_METRICS, CONTENTS, WAITING, Costs
 from maskbench_core.verdicts.leakage_tests import Leaking, Tested
 from maskbench_core.verdicts.measurements import Measured, lineage_of, slot_of
@@ -17,7 +18,7 @@ from maskbench_core.verdicts.pairing import Pair, comparable_metrics, why_no_bas
 #: part, since it depends on when the other functions drew theirs.
 REST = ""
 #: A function's own part of a metric.
-Part = tuple[Metric, str]
+Part = tuple[TrackedMetric, str]
 
 
 class Reading(Record):
@@ -28,11 +29,13 @@ class Reading(Record):
     image: str | None
     #: Of the maskbench that measured it. None where its numbers are not those of the series `key`.
     fingerprint: str | None
-    totals: dict[Metric, int]
+    totals: dict[TrackedMetric, int]
     functions: dict[str, dict[str, int]]
     tested: Tested | None
     #: Under the tests of earlier commits.
     retests: list[Tested] = []
+    #: The analyses that it passed.
+    passed: list[str] = []
     #: Of a baseline: whether it is older than the judged commit's parent, at which the case was broken.
     stands_in: bool = False
 
@@ -46,9 +49,12 @@ class Reading(Record):
             works=run.is_ok,
             image=run.result.image_hash,
             fingerprint=getattr(run.result, "fingerprint", ""),
-            totals={metric: total for metric in METRICS if (total := run.steady_value(metric)) is not None},
+            totals={
+                metric: total for metric in TRACKED_METRICS if (total := run.steady_value(metric)) is not None
+            },
             functions={figure: dict(sorted((+parts).items())) for figure, parts in sorted(costs.items())},
             tested=run.tested,
+            passed=[name for name, each in ANALYSES.items() if each.passes(run.result)],
         )
 
     @property
@@ -97,7 +103,7 @@ class Observer:
             reading = read(old)
             if new and new.is_ok and (old.redrawn or why_no_baseline(old, new)):
                 drawn, comparable = read(old.redrawn or old), comparable_metrics(old, new)
-                figures = drawn.functions if comparable is METRICS else comparable
+                figures = drawn.functions if comparable is TRACKED_METRICS else comparable
                 reading = reading.model_copy(
                     update={
                         "fingerprint": None,
@@ -121,12 +127,12 @@ class Observer:
 class Move:
     """The parts of each metric add up to its total."""
 
-    totals: dict[Metric, int]
+    totals: dict[TrackedMetric, int]
     parts: dict[Part, int]
     #: For each function or table that was edited, the change of its contents and of its size.
     edits: dict[str, dict[str, int]]
     #: The metrics that both readings split by function.
-    split: set[Metric]
+    split: set[TrackedMetric]
     #: The parts that are new, and those that are gone.
     appeared: set[Part]
     vanished: set[Part]

@@ -4,9 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.model import Record
+from maskbench_core.records.metrics import RANDOMNESS_METRICS, TRACKED_METRICS, TrackedMetric
 from maskbench_core.records.results import Status
-from maskbench_core.sweeps.budgets import METRICS, RANDOMNESS_METRICS, Budget, Metric, Rule, exceeds, rule_for
+from maskbench_core.sweeps.budgets import Budget, Rule, exceeds, rule_for
 from maskbench_core.verdicts import rank_test
 from maskbench_core.verdicts.attribution import Costs, FunctionChange, function_changes, responsible
 from maskbench_core.verdicts.leakage_tests import Leaking
@@ -15,7 +17,15 @@ from maskbench_core.verdicts.measurements import Case, Environment, Measured
 from maskbench_core.verdicts.pairing import Pair, comparable_metrics, pair, why_no_baseline
 
 FindingKind = Literal[
-    "failing", "missing", "leak", "weakened", "randomness_drop", "regression", "over_limit", "creep"
+    "failing",
+    "missing",
+    "leak",
+    "lost_verdict",
+    "weakened",
+    "randomness_drop",
+    "regression",
+    "over_limit",
+    "creep",
 ]
 #: From the gravest down. A case takes the gravest of its metrics, and a commit that of its cases.
 Verdict = Literal[FindingKind, "no_baseline", "within_budget", "improved", "unchanged"]
@@ -24,7 +34,7 @@ FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 
 
 class Change(Record):
-    metric: Metric
+    metric: TrackedMetric
     base: int | None
     head: int
     verdict: Verdict
@@ -56,6 +66,8 @@ class CaseComparison(Record):
     leaking: list[str] = []
     #: How the head's leakage test covers less than the base's.
     weakened: str | None = None
+    #: By name, each other analysis that the head fails or stops passing, in words.
+    lost_verdicts: dict[str, str] = {}
     #: Where the case was broken at the base: the commit before it that stood in.
     baseline_commit: str | None = None
     base_status: Status | None
@@ -74,11 +86,11 @@ class Past:
     #: The commits with findings that the head undoes.
     undone: Sequence[str] = ()
     #: How much of each function's change only gives back what they changed, by metric and function.
-    given_back: Mapping[tuple[Metric, str], int] = field(default_factory=dict)
+    given_back: Mapping[tuple[TrackedMetric, str], int] = field(default_factory=dict)
     #: Found earlier and never seen gone, though the base's test may not show them.
     leaks: Collection[Leaking] = ()
     #: By metric, what the head changes in the other functions that it edits.
-    besides: Mapping[Metric, int] = field(default_factory=dict)
+    besides: Mapping[TrackedMetric, int] = field(default_factory=dict)
 
 
 def gravest(verdicts: Iterable[Verdict]) -> Verdict:
@@ -126,6 +138,7 @@ def _compare_case(
     assert either
     verdict: Verdict
     leak, leaking, weakened = None, list[str](), None
+    losses: dict[str, str] = {}
     metrics: list[Change] = []
     functions: list[FunctionChange] = []
     reason: str | None
@@ -143,13 +156,16 @@ def _compare_case(
             _change(
                 metric, baseline if metric in comparable else None, head, budgets, release, functions, past
             )
-            for metric in METRICS
+            for metric in TRACKED_METRICS
             if head.value(metric) is not None
         ]
         (leak, leaking), weakened = new_leaks(base, head, past.leaks, costs), why_weakened(base, head)
         verdict = "leak" if leak else "weakened" if weakened else gravest(each.verdict for each in metrics)
         if not (leak or weakened) and (unchecked := why_unchecked(base, head)):
             verdict, reason = gravest([verdict, "no_baseline"]), reason or unchecked
+        before = base.result if base else None
+        losses = {name: loss for name, each in ANALYSES.items() if (loss := each.loss(before, head.result))}
+        verdict = gravest([verdict, "lost_verdict"]) if losses else verdict
     return CaseComparison(
         case=either.case,
         environment=either.environment,
@@ -159,6 +175,7 @@ def _compare_case(
         leak=leak,
         leaking=leaking,
         weakened=weakened,
+        lost_verdicts=losses,
         base_status=base.result.status if base else None,
         head_status=head.result.status if head else None,
         base_run_id=baseline.run_id if baseline else None,
@@ -169,7 +186,7 @@ def _compare_case(
 
 
 def _change(
-    metric: Metric,
+    metric: TrackedMetric,
     base: Measured | None,
     head: Measured,
     budgets: Sequence[Budget],
@@ -215,7 +232,7 @@ def _change(
     )
 
 
-def _own_part(metric: Metric, delta: int, past: Past) -> int:
+def _own_part(metric: TrackedMetric, delta: int, past: Past) -> int:
     """Without what only undoes findings, which may have hidden a change in the other direction."""
     given_back = sum(part for (of, _), part in past.given_back.items() if of == metric)
     rest, besides = delta - given_back, past.besides.get(metric, 0)
@@ -227,7 +244,7 @@ def _own_part(metric: Metric, delta: int, past: Past) -> int:
 
 
 def _judge(
-    metric: Metric, rule: Rule, now: int, delta: int | None, pinned: int | None
+    metric: TrackedMetric, rule: Rule, now: int, delta: int | None, pinned: int | None
 ) -> tuple[Verdict, str | None]:
     if delta is not None and exceeds(delta, rule.rise, now - delta):
         return "regression", f"may rise by {rule.rise}" if rule.rise != "0" else "may not rise"

@@ -17,9 +17,8 @@ from maskbench_core.analyses.leakage.report import FixedSecret
 from maskbench_core.catalogue.formulas import ceil_div
 from maskbench_core.records.specs import Secret
 from maskbench_core.workloads.elementwise import Elementwise
-from maskbench_core.workloads.kem.workload import DEGREE, KemWorkload
 from maskbench_core.workloads.sampling import BLOCK, Sampling
-from maskbench_core.workloads.sharings import WORD_BITS, Arithmetic, Boolean, Sharing, pack_words, sharing_of
+from maskbench_core.workloads.sharings import WORD_BITS, Arithmetic, Boolean, Sharing, sharing_of
 from maskbench_core.workloads.workload import Workload, WrongOutputError
 
 Values = NDArray[np.int64]
@@ -120,34 +119,6 @@ def _of_sampling(workload: Sampling) -> Secrets:
     return Secrets([(ceil_div(batch, BLOCK) * width, WORD.modulus)], deal)
 
 
-def _of_kem(workload: KemWorkload, random: Random) -> Secrets:
-    """The ciphertext is valid but for its last coefficient, so all traces give the same rejection key.
-
-    The drawn secret is the real key, under which the comparison matches up to its very last step.
-    """
-    exchange, shares, sharing = workload.exchange(random), workload.case.shares, Arithmetic(workload.modulus)
-    ciphertext = workload.altered(exchange.ciphertext, workload.coefficients + DEGREE - 1)
-    rejection_key = np.frombuffer(workload.scheme.decapsulate(exchange.secret_key, ciphertext), np.uint8)
-
-    def deal(parts: Sequence[Values], generator: Generator) -> Deal:
-        key = np.moveaxis(mask(sharing, parts[0], shares, generator), -1, 1).astype("<u2", order="C")
-
-        def check(read: Reader) -> None:
-            expect("of the rejection key, byte", read("mb_shared_key"), rejection_key)
-            refreshed = read("mb_key").view("<u2")[:, : key[0].size].reshape(key.shape)
-            expect("of the refreshed key, coefficient", refreshed.sum(axis=1) % sharing.modulus, parts[0])
-
-        return Deal({"mb_key": key}, check)
-
-    public = {
-        "mb_key": workload.masked_key(exchange.secret_key, random),
-        "mb_ciphertext": ciphertext,
-        "mb_size": pack_words([len(ciphertext)]),
-    }
-    real_key = [workload.secret_vector(exchange.secret_key)]
-    return Secrets([(workload.coefficients, workload.modulus)], deal, public, drawn=real_key)
-
-
 def of_own_code(function: str, declared: Sequence[Secret], shares: int) -> Secrets:
     """The function judges its own output."""
 
@@ -169,6 +140,4 @@ def of_workload(workload: Workload, random: Random) -> Secrets | None:
         return secrets
     if isinstance(workload, Elementwise):
         return _of_elementwise(workload)
-    if isinstance(workload, Sampling):
-        return _of_sampling(workload)
-    return _of_kem(workload, random) if isinstance(workload, KemWorkload) else None
+    return _of_sampling(workload) if isinstance(workload, Sampling) else None

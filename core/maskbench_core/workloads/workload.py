@@ -7,11 +7,10 @@ from functools import cache
 from pathlib import Path
 from random import Random
 from types import ModuleType
-from typing import Protocol
+from typing import Any, Protocol
 
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.reading.values import Params
-from maskbench_core.workloads.kem.vectors import KnownAnswer
 
 #: What every family's harness calls the operation whose cost is reported.
 MEASURED_OPERATION = "mb_op_run"
@@ -29,8 +28,8 @@ class Case:
     shares: int
     #: The parameters, and the family's constants.
     params: Params
-    #: The user's, for a KEM.
-    known_answers: Sequence[KnownAnswer] = ()
+    #: The user's, as the kind of scheme reads them.
+    known_answers: Sequence[Any] = ()
 
     def number(self, name: str) -> int:
         return int(self.params[name])
@@ -59,9 +58,7 @@ class Workload(Protocol):
         """Further calls that must be right. Tests ask for the `exhaustive` ones too."""
 
 
-def load_workload(
-    family: Family, shares: int, params: Params, known_answers: Sequence[KnownAnswer] = ()
-) -> Workload:
+def load_workload(family: Family, shares: int, params: Params, known_answers: Sequence[Any] = ()) -> Workload:
     path = (family.folder / family.reference).resolve()
     workload: Workload = _module(path, path.read_bytes()).workload(
         Case(shares, family.constants_for(params) | params, known_answers)

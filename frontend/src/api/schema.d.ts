@@ -533,6 +533,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/capabilities": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Capabilities
+         * @description The metrics, targets and analyses that this server knows.
+         */
+        get: operations["get_capabilities"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/profiles": {
         parameters: {
             query?: never;
@@ -1357,6 +1377,21 @@ export interface components {
              */
             seen?: number | null;
         };
+        /** AnalysisEntry */
+        AnalysisEntry: {
+            /** Name */
+            name: string;
+            /** Title */
+            title: string;
+            /** Targets */
+            targets: string[];
+            /** Verdict Field */
+            verdict_field: string;
+            /** Failing */
+            failing: string[];
+            /** Badge Field */
+            badge_field: string;
+        };
         /** Artifact */
         Artifact: {
             /** Name */
@@ -1443,19 +1478,19 @@ export interface components {
              * @enum {string}
              */
             verdict: "leak" | "none_found";
+            /** Label */
+            label: string;
+            /** Covers */
+            covers: string;
+            /** Zero Masks */
+            zero_masks: boolean;
             /** Order */
             order: number;
             /** Probes */
             probes: number;
-            /** Zero Masks */
-            zero_masks: boolean;
             test: components["schemas"]["LeakageTest-Output"];
             /** Partial */
             partial: boolean;
-            /** Covers */
-            covers: string;
-            /** Label */
-            label: string;
         };
         /** Bank */
         Bank: {
@@ -1480,17 +1515,13 @@ export interface components {
         };
         /**
          * Bench
-         * @description The product of its axes, for catalogue families, the user's `function` or a prebuilt `elf`.
+         * @description The product of its axes, for one source of code.
          */
         Bench: {
             /** Family */
             family?: string[] | null;
             /** Variants */
             variants?: string[] | null;
-            /** Shares */
-            shares?: number[] | null;
-            /** Orders */
-            orders?: number[] | null;
             /**
              * Params
              * @default {}
@@ -1505,6 +1536,47 @@ export interface components {
             bindings?: {
                 [key: string]: string[];
             };
+            /** Vectors */
+            vectors?: string | null;
+            /**
+             * Variant Folders
+             * @default []
+             */
+            variant_folders?: string[];
+            /** Firmware */
+            firmware?: string | null;
+            /** Function */
+            function?: string | null;
+            /**
+             * Sources
+             * @default []
+             */
+            sources?: string[];
+            /**
+             * Includes
+             * @default []
+             */
+            includes?: string[];
+            /**
+             * Defines
+             * @default {}
+             */
+            defines?: {
+                [key: string]: string;
+            };
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets?: components["schemas"]["SecretConfig"][];
+            /** Elf */
+            elf?: string | null;
+            /** Call */
+            call?: string | null;
+            /** Shares */
+            shares?: number[] | null;
+            /** Orders */
+            orders?: number[] | null;
             /**
              * Profile
              * @default [
@@ -1546,49 +1618,12 @@ export interface components {
             max_cycles?: number | null;
             /** Repeats */
             repeats?: number | null;
-            /** Vectors */
-            vectors?: string | null;
             leakage?: components["schemas"]["LeakageConfig"] | null;
             /**
              * Synthesis
              * @default true
              */
             synthesis?: boolean;
-            /**
-             * Variant Folders
-             * @default []
-             */
-            variant_folders?: string[];
-            /** Firmware */
-            firmware?: string | null;
-            /** Function */
-            function?: string | null;
-            /**
-             * Sources
-             * @default []
-             */
-            sources?: string[];
-            /**
-             * Includes
-             * @default []
-             */
-            includes?: string[];
-            /**
-             * Defines
-             * @default {}
-             */
-            defines?: {
-                [key: string]: string;
-            };
-            /**
-             * Secrets
-             * @default []
-             */
-            secrets?: components["schemas"]["SecretConfig"][];
-            /** Elf */
-            elf?: string | null;
-            /** Call */
-            call?: string | null;
         };
         /** BenchOffer */
         BenchOffer: {
@@ -1996,6 +2031,15 @@ export interface components {
             pareto: boolean;
             badge: components["schemas"]["Badge"] | null;
         };
+        /** Capabilities */
+        Capabilities: {
+            /** Metrics */
+            metrics: components["schemas"]["MetricEntry"][];
+            /** Targets */
+            targets: components["schemas"]["TargetEntry"][];
+            /** Analyses */
+            analyses: components["schemas"]["AnalysisEntry"][];
+        };
         /** Case */
         Case: {
             /** Family */
@@ -2025,7 +2069,7 @@ export interface components {
              * Verdict
              * @enum {string}
              */
-            verdict: "failing" | "missing" | "leak" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
             /** Reason */
             reason: string | null;
             /** Leak */
@@ -2037,6 +2081,13 @@ export interface components {
             leaking: string[];
             /** Weakened */
             weakened: string | null;
+            /**
+             * Lost Verdicts
+             * @default {}
+             */
+            lost_verdicts: {
+                [key: string]: string;
+            };
             /** Baseline Commit */
             baseline_commit: string | null;
             /** Base Status */
@@ -2089,7 +2140,7 @@ export interface components {
              * Verdict
              * @enum {string}
              */
-            verdict: "failing" | "missing" | "leak" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
             /** Reason */
             reason: string | null;
             /** Function */
@@ -2182,7 +2233,7 @@ export interface components {
              * Verdict
              * @enum {string}
              */
-            verdict: "failing" | "missing" | "leak" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
             /** Cases */
             cases: components["schemas"]["CaseComparison"][];
             /**
@@ -2373,9 +2424,8 @@ export interface components {
             /**
              * Kind
              * @default gadget
-             * @enum {string}
              */
-            kind: "gadget" | "kem";
+            kind: string;
             /** Title */
             title: string;
             /** Description */
@@ -2555,7 +2605,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "failing" | "missing" | "leak" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep";
+            kind: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep";
             case: components["schemas"]["Case"];
             environment: components["schemas"]["Environment"];
             /** Key */
@@ -2577,6 +2627,11 @@ export interface components {
              * @default []
              */
             leaking: string[];
+            /**
+             * Analyses
+             * @default []
+             */
+            analyses: string[];
             /** Reason */
             reason: string;
             /** Base */
@@ -3245,6 +3300,21 @@ export interface components {
             /** Lines */
             lines: components["schemas"]["LineCost"][];
         };
+        /** MetricEntry */
+        MetricEntry: {
+            /** Name */
+            name: string;
+            /** Label */
+            label: string;
+            /** Unit */
+            unit: string;
+            /** Targets */
+            targets: string[];
+            /** Budget */
+            budget: string;
+            /** Needs Synthesis */
+            needs_synthesis: boolean;
+        };
         /**
          * Modelled
          * @description What the emulator gives for the image and inputs of a board's run.
@@ -3592,10 +3662,11 @@ export interface components {
             labels: components["schemas"]["Labels"];
             /** Cycles */
             cycles: number | null;
-            /** Instructions */
-            instructions: number | null;
-            /** Rng Wait Cycles */
-            rng_wait_cycles: number | null;
+            badge: components["schemas"]["Badge"] | null;
+            /** Extra */
+            extra: {
+                [key: string]: unknown;
+            };
             /** Random Bytes */
             random_bytes: number | null;
             /** Stack Bytes */
@@ -3604,6 +3675,10 @@ export interface components {
             code_bytes: number | null;
             /** Static Ram Bytes */
             static_ram_bytes: number | null;
+            /** Instructions */
+            instructions: number | null;
+            /** Rng Wait Cycles */
+            rng_wait_cycles: number | null;
             /** Latency */
             latency: number | null;
             /** Random Bits */
@@ -3616,11 +3691,6 @@ export interface components {
             cells: number | null;
             /** Logic Depth */
             logic_depth: number | null;
-            badge: components["schemas"]["Badge"] | null;
-            /** Extra */
-            extra: {
-                [key: string]: unknown;
-            };
         };
         /**
          * Prebuilt
@@ -4101,6 +4171,30 @@ export interface components {
             origin?: string | null;
             /** Cycles */
             cycles?: number | null;
+            /** Random Bytes */
+            random_bytes?: number | null;
+            /** Stack Bytes */
+            stack_bytes?: number | null;
+            /** Code Bytes */
+            code_bytes?: number | null;
+            /** Static Ram Bytes */
+            static_ram_bytes?: number | null;
+            /** Instructions */
+            instructions?: number | null;
+            /** Rng Wait Cycles */
+            rng_wait_cycles?: number | null;
+            /** Latency */
+            latency?: number | null;
+            /** Random Bits */
+            random_bits?: number | null;
+            /** Flip Flops */
+            flip_flops?: number | null;
+            /** Luts */
+            luts?: number | null;
+            /** Cells */
+            cells?: number | null;
+            /** Logic Depth */
+            logic_depth?: number | null;
             /** Cycles Min */
             cycles_min?: number | null;
             /** Cycles Max */
@@ -4110,24 +4204,12 @@ export interface components {
             modelled?: components["schemas"]["Modelled-Input"] | null;
             /** Model Error */
             model_error?: number | null;
-            /** Instructions */
-            instructions?: number | null;
-            /** Rng Wait Cycles */
-            rng_wait_cycles?: number | null;
-            /** Random Bytes */
-            random_bytes?: number | null;
             /** Median Random Bytes */
             median_random_bytes?: number | null;
             /** Random Draws Mod Q */
             random_draws_mod_q?: number | null;
             /** Random Bytes Mod Q */
             random_bytes_mod_q?: number | null;
-            /** Stack Bytes */
-            stack_bytes?: number | null;
-            /** Code Bytes */
-            code_bytes?: number | null;
-            /** Static Ram Bytes */
-            static_ram_bytes?: number | null;
             /** Components */
             components?: components["schemas"]["Component-Input"][] | null;
             /** Unmasked Cycles */
@@ -4144,25 +4226,6 @@ export interface components {
             public_key_check_cycles?: number | null;
             /** Vectors Passed */
             vectors_passed?: number | null;
-            /** Latency */
-            latency?: number | null;
-            /** Random Bits */
-            random_bits?: number | null;
-            /** Flip Flops */
-            flip_flops?: number | null;
-            /** Luts */
-            luts?: number | null;
-            /** Cells */
-            cells?: number | null;
-            /** Logic Depth */
-            logic_depth?: number | null;
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost";
-            /** Error */
-            error?: string | null;
             /**
              * Provenance
              * @default modelled
@@ -4210,6 +4273,13 @@ export interface components {
             partial?: boolean | null;
             /** Covers */
             covers?: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost";
+            /** Error */
+            error?: string | null;
         };
         /** Run */
         Run: {
@@ -4493,6 +4563,30 @@ export interface components {
             origin: string | null;
             /** Cycles */
             cycles: number | null;
+            /** Random Bytes */
+            random_bytes: number | null;
+            /** Stack Bytes */
+            stack_bytes: number | null;
+            /** Code Bytes */
+            code_bytes: number | null;
+            /** Static Ram Bytes */
+            static_ram_bytes: number | null;
+            /** Instructions */
+            instructions: number | null;
+            /** Rng Wait Cycles */
+            rng_wait_cycles: number | null;
+            /** Latency */
+            latency: number | null;
+            /** Random Bits */
+            random_bits: number | null;
+            /** Flip Flops */
+            flip_flops: number | null;
+            /** Luts */
+            luts: number | null;
+            /** Cells */
+            cells: number | null;
+            /** Logic Depth */
+            logic_depth: number | null;
             /** Cycles Min */
             cycles_min: number | null;
             /** Cycles Max */
@@ -4502,24 +4596,12 @@ export interface components {
             modelled: components["schemas"]["Modelled-Output"] | null;
             /** Model Error */
             model_error: number | null;
-            /** Instructions */
-            instructions: number | null;
-            /** Rng Wait Cycles */
-            rng_wait_cycles: number | null;
-            /** Random Bytes */
-            random_bytes: number | null;
             /** Median Random Bytes */
             median_random_bytes: number | null;
             /** Random Draws Mod Q */
             random_draws_mod_q: number | null;
             /** Random Bytes Mod Q */
             random_bytes_mod_q: number | null;
-            /** Stack Bytes */
-            stack_bytes: number | null;
-            /** Code Bytes */
-            code_bytes: number | null;
-            /** Static Ram Bytes */
-            static_ram_bytes: number | null;
             /** Components */
             components: components["schemas"]["Component-Output"][] | null;
             /** Unmasked Cycles */
@@ -4536,25 +4618,6 @@ export interface components {
             public_key_check_cycles: number | null;
             /** Vectors Passed */
             vectors_passed: number | null;
-            /** Latency */
-            latency: number | null;
-            /** Random Bits */
-            random_bits: number | null;
-            /** Flip Flops */
-            flip_flops: number | null;
-            /** Luts */
-            luts: number | null;
-            /** Cells */
-            cells: number | null;
-            /** Logic Depth */
-            logic_depth: number | null;
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost";
-            /** Error */
-            error: string | null;
             /**
              * Provenance
              * @default modelled
@@ -4602,6 +4665,13 @@ export interface components {
             partial: boolean | null;
             /** Covers */
             covers: string | null;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost";
+            /** Error */
+            error: string | null;
             /** Run Id */
             run_id: number;
             /** Job Id */
@@ -4692,6 +4762,19 @@ export interface components {
             /** Cells */
             cells: (string | null)[];
         };
+        /** TargetEntry */
+        TargetEntry: {
+            /** Name */
+            name: string;
+            /** Label */
+            label: string;
+            /** Is Circuit */
+            is_circuit: boolean;
+            /** Is Exact */
+            is_exact: boolean;
+            /** Needs Board */
+            needs_board: boolean;
+        };
         /**
          * TimingDependence
          * @description An instruction whose branch, address or duration differs between traces.
@@ -4751,7 +4834,7 @@ export interface components {
             /** Position */
             position: number | null;
             /** Verdict */
-            verdict: ("failing" | "missing" | "leak" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged") | null;
+            verdict: ("failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged") | null;
             /** Reason */
             reason: string | null;
             /** Loosened */
@@ -5046,7 +5129,7 @@ export interface components {
         };
         /**
          * Bench
-         * @description The product of its axes, for catalogue families, the user's `function` or a prebuilt `elf`.
+         * @description The product of its axes, for one source of code.
          */
         BenchInput: {
             /**
@@ -5059,16 +5142,6 @@ export interface components {
              * @default null
              */
             variants?: number | string | (number | string)[] | null;
-            /**
-             * Shares
-             * @default null
-             */
-            shares?: number | string | (number | string)[] | null;
-            /**
-             * Orders
-             * @default null
-             */
-            orders?: number | string | (number | string)[] | null;
             /**
              * Params
              * @default {}
@@ -5083,6 +5156,68 @@ export interface components {
             bindings?: {
                 [key: string]: number | string | (number | string)[];
             };
+            /**
+             * Vectors
+             * @default null
+             */
+            vectors?: string | null;
+            /**
+             * Variant Folders
+             * @default []
+             */
+            variant_folders?: string | string[];
+            /**
+             * Firmware
+             * @default null
+             */
+            firmware?: string | null;
+            /**
+             * Function
+             * @default null
+             */
+            function?: string | null;
+            /**
+             * Sources
+             * @default []
+             */
+            sources?: string | string[];
+            /**
+             * Includes
+             * @default []
+             */
+            includes?: string | string[];
+            /**
+             * Defines
+             * @default {}
+             */
+            defines?: {
+                [key: string]: number | string | (number | string)[];
+            };
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets?: components["schemas"]["SecretConfigInput"][];
+            /**
+             * Elf
+             * @default null
+             */
+            elf?: string | null;
+            /**
+             * Call
+             * @default null
+             */
+            call?: string | null;
+            /**
+             * Shares
+             * @default null
+             */
+            shares?: number | string | (number | string)[] | null;
+            /**
+             * Orders
+             * @default null
+             */
+            orders?: number | string | (number | string)[] | null;
             /**
              * Profile
              * @default [
@@ -5136,11 +5271,6 @@ export interface components {
              * @default null
              */
             repeats?: (number | string) | null;
-            /**
-             * Vectors
-             * @default null
-             */
-            vectors?: string | null;
             /** @default null */
             leakage?: components["schemas"]["LeakageConfigInput"] | null;
             /**
@@ -5148,53 +5278,6 @@ export interface components {
              * @default true
              */
             synthesis?: boolean;
-            /**
-             * Variant Folders
-             * @default []
-             */
-            variant_folders?: string | string[];
-            /**
-             * Firmware
-             * @default null
-             */
-            firmware?: string | null;
-            /**
-             * Function
-             * @default null
-             */
-            function?: string | null;
-            /**
-             * Sources
-             * @default []
-             */
-            sources?: string | string[];
-            /**
-             * Includes
-             * @default []
-             */
-            includes?: string | string[];
-            /**
-             * Defines
-             * @default {}
-             */
-            defines?: {
-                [key: string]: number | string | (number | string)[];
-            };
-            /**
-             * Secrets
-             * @default []
-             */
-            secrets?: components["schemas"]["SecretConfigInput"][];
-            /**
-             * Elf
-             * @default null
-             */
-            elf?: string | null;
-            /**
-             * Call
-             * @default null
-             */
-            call?: string | null;
         };
         /**
          * Budget
@@ -6628,7 +6711,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 /** @description The `next` of the page before */
                 cursor?: string | null;
                 limit?: number;
@@ -6714,7 +6797,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 format?: "csv" | "json";
             };
             header?: never;
@@ -6966,7 +7049,7 @@ export interface operations {
                 format?: "svg" | "pdf" | "png" | "markdown" | "latex";
                 view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
                 /** @description Where all results are of the rtl target, `cycles` means `latency` */
-                metric?: "cycles" | "random_bytes" | "instructions" | "rng_wait_cycles" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "rng_wait_cycles" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
                 /** @description `shares`, or a parameter such as `bits` */
                 x?: string;
                 baseline?: string | null;
@@ -7475,6 +7558,62 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ColouredCatalogue"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_capabilities: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Capabilities"];
                 };
             };
             /** @description The token is missing, unknown or revoked */

@@ -80,7 +80,7 @@ export function CataloguePage() {
               <Empty title={`Nothing matches “${search}”`}>Try a name, a paper's key or a notion.</Empty>
             );
           return [...groupBy(found, ({ kind }) => kind)].map(([kind, ofKind]) => (
-            <Section key={kind} title={KIND_TITLES[kind]}>
+            <Section key={kind} title={KIND_TITLES[kind] ?? kind}>
               {ofKind.map((family) => (
                 <FamilyEntry key={family.name} family={family} variants={matching(family)} />
               ))}

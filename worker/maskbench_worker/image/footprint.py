@@ -1,23 +1,13 @@
 """How much of the chip an image takes, from the layout of firmware/runtime/sections.ld."""
 
-from dataclasses import dataclass
-
 from maskbench_core.chips.profiles import Bank, Profile
+from maskbench_core.records.metrics import Metrics
 from maskbench_worker.build.layout import end_symbol
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image, Segment
 
 #: What start-up code needs before it reaches the measured call.
 MIN_STACK_BYTES = 256
-
-
-@dataclass(frozen=True)
-class Footprint:
-    """Of the measured code alone, without start-up code, harness and test buffers."""
-
-    #: Instructions, constants and the initial values of data.
-    code_bytes: int
-    static_ram_bytes: int
 
 
 def measured_segments(image: Image) -> list[Segment]:
@@ -35,8 +25,8 @@ def data_banks(image: Image, profile: Profile) -> list[Bank]:
     return [profile.data_bank, *(bank for bank in others if _taken_bytes(image, profile, bank))]
 
 
-def measure_footprint(image: Image, profile: Profile) -> Footprint:
-    """Fails with `does_not_fit` if the whole image is too large for the chip."""
+def measure_footprint(image: Image, profile: Profile) -> Metrics:
+    """Of the measured code alone. Fails with `does_not_fit` if the whole image is too large for the chip."""
     needs = {bank: _taken_bytes(image, profile, bank) for bank in profile.banks}
     needs[profile.stack_bank] += MIN_STACK_BYTES
     shortages = [
@@ -47,7 +37,9 @@ def measure_footprint(image: Image, profile: Profile) -> Footprint:
     if shortages:
         raise RunFailedError("does_not_fit", "the image needs " + "; it also needs ".join(shortages))
     segments = measured_segments(image)
-    return Footprint(
-        sum(len(segment.data) for segment in segments),
-        sum(segment.size for segment in segments if profile.bank_at(segment.address) in profile.ram),
+    return Metrics(
+        code_bytes=sum(len(segment.data) for segment in segments),
+        static_ram_bytes=sum(
+            segment.size for segment in segments if profile.bank_at(segment.address) in profile.ram
+        ),
     )

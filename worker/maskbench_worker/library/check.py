@@ -7,28 +7,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
+from maskbench_core.catalogue.manifests import Family
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.library import LibraryOptions
-from maskbench_core.workloads.kem.workload import KemWorkload
 from maskbench_core.workloads.workload import Trial
 from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.plan import Unit
 from maskbench_worker.build.toolchain import Toolchain, select_toolchain
 from maskbench_worker.build.tools import Tools
 from maskbench_worker.emulator.session import EmulatorSession
-from maskbench_worker.execute import profile_of
 from maskbench_worker.image.elf import Image
 from maskbench_worker.library import interface
 from maskbench_worker.library.package import (
     HOOK,
-    at_one_share,
     is_driver,
     is_runtime,
     node_of,
     planned,
     with_prefix,
 )
-from maskbench_worker.subject import Subject, cycle_limit
+from maskbench_worker.run import profile_of
+from maskbench_worker.subjects.subject import Subject, cycle_limit
 from maskbench_worker.targets.trials import TrialRunner
 
 
@@ -50,9 +49,10 @@ def compile_library(folder: Path, toolchain: Toolchain, flags: Sequence[str], in
     return sorted(into.glob("*.o"))
 
 
-def _drivers(folder: Path, spec: RunSpec, subject: Subject, symbols: list[str], prefix: str) -> list[Unit]:
+def _drivers(folder: Path, spec: RunSpec, subject: Subject, family: Family, prefix: str) -> list[Unit]:
+    symbols = family.symbols
     driver = next(filter(is_driver, subject.plan.units))
-    if not isinstance(subject.workload, KemWorkload):
+    if not subject.scheme:
         kept = [flag for flag in driver.flags if flag.removeprefix("-D").partition("=")[0] not in symbols]
         return [
             replace(driver, flags=(*kept, *(f"-D{name}={with_prefix(name, prefix)}" for name in symbols)))
@@ -62,23 +62,27 @@ def _drivers(folder: Path, spec: RunSpec, subject: Subject, symbols: list[str], 
         f'-DPUBLIC_HEADER="{folder.resolve() / interface.header_name(spec)}"',
         f"-DPUBLIC_PREFIX={prefix}",
         f"-DPUBLIC_MACRO_PREFIX={prefix.upper()}",
-        f"-DCHECKS_KEYS={subject.workload.case.params.get('fips_203', 0)}",
+        f"-DCHECKS_KEYS={family.constants.get('fips_203', 0)}",
     )
-    return [replace(driver, source=Path("export/check_kem.c"), includes=(Path("runtime/libc"),), flags=flags)]
+    return [
+        replace(
+            driver,
+            source=Path("export", subject.scheme.checker),
+            includes=(Path("runtime/libc"),),
+            flags=flags,
+        )
+    ]
 
 
 def _trials(spec: RunSpec, subject: Subject, blobs: Mapping[str, bytes], random: Random) -> Iterator[Trial]:
     workload = subject.workload
     yield workload.measured(random)
     yield from workload.checks(random, False)
-    if not isinstance(workload, KemWorkload):
+    if not subject.scheme:
         return
-    pair = workload.exchange(random)
-    yield workload.decapsulation(
-        "a key that the library masks", pair.secret_key, pair.ciphertext, pair.shared_key, None
-    )
+    yield from subject.scheme.library_checks(workload, random)
     if spec.shares > 1:
-        with planned(at_one_share(spec), blobs) as unmasked:
+        with planned(spec.at_one_share(), blobs) as unmasked:
             others = unmasked.workload.checks(random, False)
             yield from (trial for trial in others if not trial.operation.endswith("run"))
 
@@ -93,14 +97,14 @@ def check_library(
     """Raises RunFailedError. `flags` replace those of the README."""
     spec = spec.model_copy(update={"rng": "trng"})
     toolchain, profile = select_toolchain(spec.toolchain), profile_of(spec, blobs)
-    symbols = node_of(spec, blobs).family.symbols
+    family = node_of(spec, blobs).family
     with planned(spec, blobs) as subject, tempfile.TemporaryDirectory(prefix="maskbench-") as scratch:
         chosen = interface.compiler_flags(subject.plan) if flags is None else flags
         objects = compile_library(folder, toolchain, chosen, Path(scratch))
         builder = Builder(toolchain)
         plan = replace(subject.plan, objects=[path.read_bytes() for path in objects])
         runtime = list(filter(is_runtime, subject.plan.units))
-        units = [*runtime, *_drivers(folder, spec, subject, symbols, options.prefix)]
+        units = [*runtime, *_drivers(folder, spec, subject, family, options.prefix)]
 
         @contextmanager
         def running(harsh: bool) -> Iterator[TrialRunner]:

@@ -11,7 +11,8 @@ from maskbench_core.chips.profiles import Profile
 from maskbench_core.records.hardening import TESTED_BUILDS, why_not_hardened
 from maskbench_core.records.specs import RunSpec, ToolchainName
 from maskbench_core.resources import firmware_dir
-from maskbench_core.sweeps.library import LibraryOptions, masked_key_bytes
+from maskbench_core.sweeps.library import LibraryOptions
+from maskbench_core.workloads.schemes import SchemeKind, scheme_of
 from maskbench_worker.build.plan import Plan
 from maskbench_worker.fingerprint import fingerprint
 from maskbench_worker.library.sources import read
@@ -56,15 +57,14 @@ def _gadget_declarations(node: Node, constants: Mapping[str, str]) -> str:
     return f"{settings}\n{_template('gadget')}\n{text}"
 
 
-def _kem_declarations(node: Node) -> str:
-    sizes = node.scope | {"masked_key_bytes": masked_key_bytes(node.family, node.shares)}
-    checks = _template("key_checks") if sizes.get("fips_203") else ""
-    return Template(_template("kem")).substitute(sizes) + checks
+def _scheme_declarations(node: Node, scheme: SchemeKind) -> str:
+    sizes = node.scope | {"masked_key_bytes": scheme.masked_key_bytes(node.family, node.shares)}
+    return Template("".join(map(_template, scheme.header_templates(node.family)))).substitute(sizes)
 
 
 def public_header(spec: RunSpec, node: Node, options: LibraryOptions, constants: Mapping[str, str]) -> str:
-    is_kem = node.family.kind == "kem"
-    declarations = _kem_declarations(node) if is_kem else _gadget_declarations(node, constants)
+    scheme = scheme_of(node.family)
+    declarations = _scheme_declarations(node, scheme) if scheme else _gadget_declarations(node, constants)
     text = f"""\
 /* {node.family.title}: {spec.variant} at {_shares(spec)}. README.md says how to build it. */
 #ifndef MB_PUBLIC_H

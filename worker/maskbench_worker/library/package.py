@@ -14,10 +14,11 @@ from maskbench_core.records.specs import RunSpec
 from maskbench_core.resources import firmware_dir
 from maskbench_core.sweeps.library import LibraryOptions
 from maskbench_worker.build.plan import Unit
-from maskbench_worker.execute import profile_of
 from maskbench_worker.library import interface
 from maskbench_worker.library.sources import SourceTree, closure_of, defines_of, identifiers, read, renaming
-from maskbench_worker.subject import Subject, subject_of
+from maskbench_worker.run import files_of, profile_of
+from maskbench_worker.subjects.subject import Subject
+from maskbench_worker.subjects.variant import subject_of
 
 HOOK = "mb_random_word"
 #: The out-of-line generator of `rng = "prng"`, whose place the hook takes.
@@ -31,10 +32,6 @@ def with_prefix(text: str, prefix: str) -> str:
     return re.sub(r"\bMB_", f"{prefix.upper()}_", re.sub(r"\bmb_", f"{prefix}_", text))
 
 
-def at_one_share(spec: RunSpec) -> RunSpec:
-    return spec.model_copy(update={"shares": 1, "order": 0, "bindings": {}})
-
-
 @contextmanager
 def planned(spec: RunSpec, blobs: Mapping[str, bytes]) -> Iterator[Subject]:
     with subject_of(spec, blobs, load_catalogue(), profile_of(spec, blobs)) as subject:
@@ -42,8 +39,7 @@ def planned(spec: RunSpec, blobs: Mapping[str, bytes]) -> Iterator[Subject]:
 
 
 def node_of(spec: RunSpec, blobs: Mapping[str, bytes]) -> Node:
-    files = {name: blobs[digest] for name, digest in spec.files.items()}
-    own = own_catalogue(load_catalogue(), files, spec.variant_folders, spec.firmware)
+    own = own_catalogue(load_catalogue(), files_of(spec, blobs), spec.variant_folders, spec.firmware)
     return own.resolve(spec.family, spec.variant, spec.shares, spec.params, spec.bindings)
 
 
@@ -92,7 +88,7 @@ class _Packer:
         return "mb_call_hook_keeping_fpu" if uses_fpu else "mb_call_hook"
 
 
-def _add_unmasked_operations(packer: _Packer, masked: Subject, unmasked: Subject) -> None:
+def _add_unmasked_operations(packer: _Packer, masked: Subject, unmasked: Subject, source: str) -> None:
     """Key generation and encapsulation exist at one share, so the scheme goes in again under other names."""
     units = _exported(unmasked)
     scheme = [unit for unit in units if not _is_shared(unit.root / unit.source)]
@@ -100,7 +96,7 @@ def _add_unmasked_operations(packer: _Packer, masked: Subject, unmasked: Subject
     own = identifiers(path for path in files if not _is_shared(path)) - identifiers(filter(_is_shared, files))
     names = {name: name.replace("mb_", "mb_unmasked_", 1) for name in own}
     present = {unit.source for unit in _exported(masked)}
-    for unit in [*scheme, _beside_driver(unmasked, "unmasked_interface.c")]:
+    for unit in [*scheme, _beside_driver(unmasked, source)]:
         suffixed = {value: f"{value}_unmasked" for key, value in defines_of(unit).items() if key in own}
         packer.add(unit, "_one_share" * (unit in scheme), renaming(names | suffixed))
     for unit in units:
@@ -122,21 +118,21 @@ def export_library(
     tree = SourceTree(interface.header_name(spec))
     with planned(spec, blobs) as subject:
         of_driver = defines_of(next(filter(is_driver, subject.plan.units)))
-        is_kem = node.family.kind == "kem"
+        kind = subject.scheme
         packer = _Packer(
-            tree, options, {} if is_kem else {name: of_driver[name] for name in node.family.symbols}
+            tree, options, {} if kind else {name: of_driver[name] for name in node.family.symbols}
         )
         for unit in _exported(subject):
             packer.add(unit)
         if options.masks == "hook":
             tree.add(_beside_driver(subject, "call_hook.S"), "call_hook", {})
-        if is_kem:
-            packer.add(_beside_driver(subject, "masked_interface.c"))
+        if kind:
+            packer.add(_beside_driver(subject, kind.masked_interface))
             if spec.shares == 1:
-                packer.add(_beside_driver(subject, "unmasked_interface.c"))
+                packer.add(_beside_driver(subject, kind.unmasked_interface))
             else:
-                with planned(at_one_share(spec), blobs) as unmasked:
-                    _add_unmasked_operations(packer, subject, unmasked)
+                with planned(spec.at_one_share(), blobs) as unmasked:
+                    _add_unmasked_operations(packer, subject, unmasked, kind.unmasked_interface)
     constants = {name: value for name, value in of_driver.items() if name in _PUBLIC_CONSTANTS}
     texts = tree.files | {
         tree.public_header: interface.public_header(spec, node, options, constants),

@@ -6,6 +6,7 @@ import tomli_w
 
 from maskbench_core.chips.boards import BoardError, BoardStatus, ProbeChoice
 from maskbench_core.chips.profiles import GENERIC_PLATFORM, Profile
+from maskbench_core.records.targets import BOARD
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
@@ -23,7 +24,7 @@ def check_board(probe: str, profile: Profile) -> None:
         "shares": 1,
         "profile": "board.toml",
         "rng": "prng" if profile.platform == GENERIC_PLATFORM else "trng",
-        "target": "board",
+        "target": BOARD.name,
     }
     written = tomli_w.dumps(profile.model_dump(exclude_none=True)).encode()
     sweep = expand(parse_config({"bench": bench, "files": {"nothing.c": _SOURCE, "board.toml": written}}))

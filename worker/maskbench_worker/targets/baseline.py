@@ -1,26 +1,22 @@
-"""What a masked KEM takes from its own run at one share, which also has the unmasked operations."""
+"""What a masked scheme takes from its own run at one share, which also has the unmasked operations."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
+from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.workloads.schemes import SchemeKind
 from maskbench_worker.failure import RunFailedError
-
-_OTHER_OPERATIONS = ("keygen_cycles", "encaps_cycles", "key_check_cycles", "public_key_check_cycles")
 
 
 def baseline_metrics(
-    spec: RunSpec, metrics: Mapping[str, Any], run: Callable[[RunSpec], Result]
-) -> dict[str, Any]:
-    """The seeds are the same, so both runs decapsulate the same ciphertexts under the same keys."""
+    spec: RunSpec, scheme: SchemeKind, cycles: int, run: Callable[[RunSpec], Result]
+) -> Metrics:
+    """The seeds are the same, so both runs work on the same inputs under the same keys."""
     if spec.shares == 1:
-        return {"unmasked_cycles": metrics["cycles"], "overhead": 1.0}
-    unmasked = run(spec.model_copy(update={"shares": 1, "order": 0, "bindings": {}, "leakage": None}))
+        return Metrics(unmasked_cycles=cycles, overhead=1.0)
+    unmasked = run(spec.at_one_share())
     if unmasked.cycles is None:
         raise RunFailedError(unmasked.status, f"at one share: {unmasked.error}")
-    return {
-        "unmasked_cycles": unmasked.cycles,
-        "overhead": round(metrics["cycles"] / unmasked.cycles, 4),
-        **{name: getattr(unmasked, name) for name in _OTHER_OPERATIONS},
-    }
+    others = Metrics.model_validate(unmasked.model_dump(include=set(scheme.other_operations)))
+    return others | Metrics(unmasked_cycles=unmasked.cycles, overhead=round(cycles / unmasked.cycles, 4))

@@ -6,13 +6,14 @@ from contextlib import AbstractContextManager, ExitStack
 from random import Random
 from statistics import median_low
 
+from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.workload import Trial, WrongOutputError
 from maskbench_worker.calls import WORD_BYTES, Measurement, Session
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image
-from maskbench_worker.subject import Subject
+from maskbench_worker.subjects.subject import Subject
 
 #: The measured call is made with this many seeds. Odd, so that the median is one of them.
 SEEDS = 3
@@ -44,7 +45,7 @@ class TrialRunner(ExitStack):
         random = Random(f"measured {self._spec.seed} {index}")
         return self.run(self._subject.workload.measured(random), random, profiled)
 
-    def check(self, exhaustive: bool) -> dict[str, int]:
+    def check(self, exhaustive: bool) -> Metrics:
         """Gives the cycles of the checks that name a metric."""
         cycles = defaultdict(list)
         random = Random(f"checks {self._spec.seed}")
@@ -52,7 +53,7 @@ class TrialRunner(ExitStack):
             measurement = self.run(trial, random)
             if trial.metric:
                 cycles[trial.metric].append(measurement.cycles)
-        return {metric: median_low(each) for metric, each in cycles.items()}
+        return Metrics.model_validate({metric: median_low(each) for metric, each in cycles.items()})
 
     def run(self, trial: Trial, random: Random, profiled: bool = False) -> Measurement:
         session = self._ready_session()
@@ -66,7 +67,7 @@ class TrialRunner(ExitStack):
         try:
             measurement = session.call(trial.operation, seed=seed, watched=self._watched, profiled=profiled)
         except StackOverflowError as overflow:
-            if not (needed := self._subject.is_kem and session.stack_needed(trial.operation, seed)):
+            if not (needed := self._subject.scheme and session.stack_needed(trial.operation, seed)):
                 raise
             room = f"{self._spec.profile} has {overflow.available:,} available"
             raise RunFailedError(

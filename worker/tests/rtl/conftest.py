@@ -3,11 +3,10 @@ from dataclasses import dataclass
 import pytest
 
 from maskbench_core.catalogue.bindings import resolve, with_defaults
-from maskbench_core.catalogue.circuits import in_hardware
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.workloads.workload import load_workload
+from maskbench_worker.circuits.design import Design, build
 from maskbench_worker.targets.rtl import checking
-from maskbench_worker.targets.rtl.design import Design, build
 
 
 @dataclass
@@ -30,7 +29,7 @@ class Built:
 
 @pytest.fixture(scope="session")
 def built():
-    catalogue = in_hardware(load_catalogue())
+    catalogue = load_catalogue().in_hardware()
 
     def make(family, variant, shares, bindings=None, **params):
         completed = with_defaults(catalogue.family(family), params)

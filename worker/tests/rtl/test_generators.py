@@ -4,10 +4,10 @@ from maskbench_core.catalogue.circuits import CIRCUITS
 from maskbench_core.catalogue.formulas import ceil_log2, pairs, tree_pairs
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.papers.published import published_rows
+from maskbench_worker.circuits import adders
+from maskbench_worker.circuits.design import GENERATORS
+from maskbench_worker.circuits.pipeline import Block, Masked
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.targets.rtl import adders
-from maskbench_worker.targets.rtl.design import GENERATORS
-from maskbench_worker.targets.rtl.pipeline import Block, Masked
 from maskbench_worker.targets.rtl.randomness import random_bits
 
 RIPPLE, KOGGE_STONE, CARRY_SAVE = "bc22-bitsliced", "cgtv15-kogge-stone", "lzp24-carry-save"

@@ -2,8 +2,8 @@ import pytest
 
 from maskbench_core.errors import BadInputError
 from maskbench_worker.analyses.leakage.hardware.probing import Prober, registers_named
-from maskbench_worker.targets.rtl.design import GENERATORS
-from maskbench_worker.targets.rtl.pipeline import Block, Masked
+from maskbench_worker.circuits.design import GENERATORS
+from maskbench_worker.circuits.pipeline import Block, Masked
 
 RIPPLE, KOGGE_STONE, CARRY_SAVE = "bc22-bitsliced", "cgtv15-kogge-stone", "lzp24-carry-save"
 

@@ -7,16 +7,18 @@ import pytest
 from scipy import stats
 
 from maskbench_core.analyses.leakage.report import TTrace
-from maskbench_core.catalogue.circuits import AREA_METRICS
 from maskbench_core.errors import BadInputError
 from maskbench_core.papers.published import published_for
-from maskbench_core.records.results import Metrics
+from maskbench_core.records.metrics import Metrics
 from maskbench_core.resources import bench_configs_dir
 from maskbench_core.sweeps.attaching import load_config
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
+from maskbench_worker.circuits import adders
 from maskbench_worker.execute import execute
-from maskbench_worker.targets.rtl import adders, run
+from maskbench_worker.targets.rtl import run
+
+AREA_METRICS = ("flip_flops", "luts", "cells", "logic_depth")
 
 SMALL = {"family": "a2b", "variants": "lzp24-carry-save", "shares": 2, "params": {"bits": 3}}
 SMALL |= {"target": "rtl", "synthesis": False}

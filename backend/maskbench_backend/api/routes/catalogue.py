@@ -8,6 +8,7 @@ from maskbench_backend.api.routes.runs import media
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.reports.palette import variant_slots
 from maskbench_backend.services import configs, offers
+from maskbench_backend.services.capabilities import Capabilities, capabilities
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.chips.profiles import Profile, load_profile, profile_names, profile_source
 from maskbench_core.errors import unknown
@@ -30,6 +31,12 @@ class ColouredCatalogue(Catalogue):
 def get_catalogue() -> ColouredCatalogue:
     catalogue = load_catalogue()
     return ColouredCatalogue(**dict(catalogue), slots=variant_slots(catalogue))
+
+
+@reading.get("/capabilities")
+def get_capabilities() -> Capabilities:
+    """The metrics, targets and analyses that this server knows."""
+    return capabilities()
 
 
 @reading.get("/profiles")

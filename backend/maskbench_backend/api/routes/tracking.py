@@ -24,7 +24,7 @@ from maskbench_backend.tracking.models import (
     Series,
 )
 from maskbench_backend.tracking.webhooks import Delivery
-from maskbench_core.sweeps.budgets import Metric
+from maskbench_core.records.metrics import TrackedMetric
 from maskbench_core.verdicts.attribution import CallDifference
 from maskbench_core.verdicts.comparison import CommitComparison
 
@@ -115,7 +115,7 @@ def list_series(service: TheService, project: Named) -> list[Series]:
 
 
 @reading.get("/projects/{project}/series/{id}", responses=_OF_PROJECT)
-def get_history(service: TheService, project: Named, id: Key, metric: Metric = "cycles") -> History:
+def get_history(service: TheService, project: Named, id: Key, metric: TrackedMetric = "cycles") -> History:
     return histories.get_history(service, project, id, metric)
 
 

@@ -5,25 +5,22 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from maskbench_core.analyses.leakage.coverage import first_coverage
+from maskbench_core.analyses.leakage.fields import LeakageFields
 from maskbench_core.analyses.leakage.report import MOMENTS, LeakageTest, Verdict
-from maskbench_core.model import Record
-from maskbench_core.records.results import Result
+from maskbench_core.analyses.protocol import ImageVerdict
 
 
-class Badge(Record):
+class Badge(ImageVerdict):
     """The gravest verdict on an image, or its most searching quiet test."""
 
-    run_id: int
     verdict: Verdict
     #: The lowest that leaks. In a quiet test, the most samples that were tested together.
     order: int
     #: The fewest probes that show a leak: 1 for a single sample's variance too. d shares must resist d - 1.
     probes: int
-    zero_masks: bool
     test: LeakageTest
     partial: bool
     covers: str
-    label: str
 
     @model_validator(mode="before")
     @classmethod
@@ -36,7 +33,7 @@ class Badge(Record):
         return raw | first_coverage(test)._asdict() | {"order": order, "probes": order, "label": label}
 
     @classmethod
-    def of(cls, result: Result, run_id: int) -> Self | None:
+    def of(cls, result: LeakageFields, run_id: int, zero_masks: bool = False) -> Self | None:
         """A check with registers taken out is of another circuit than the run's."""
         if not (result.verdict and (report := result.leakage)) or report.test.without_register:
             return None
@@ -46,7 +43,7 @@ class Badge(Record):
             verdict=result.verdict,
             order=order,
             probes=probes,
-            zero_masks=result.rng == "zero",
+            zero_masks=zero_masks,
             test=report.test,
             partial=bool(result.partial),
             covers=str(result.covers),

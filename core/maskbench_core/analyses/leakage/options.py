@@ -80,7 +80,9 @@ class LeakageConfig(Document):
         if self.without_register:
             raise BadInputError("is for the rtl target", key="leakage.without_register")
         within = self.within and self.within.strip()
-        return AskedTest(**self.model_dump() | {"within": within, "models": self._models_among(MODELS)})
+        return AskedTest.model_validate(
+            self.model_dump() | {"within": within, "models": self._models_among(MODELS)}
+        )
 
     def test_of_hardware(self) -> AskedTest:
         if self.within:
@@ -90,7 +92,7 @@ class LeakageConfig(Document):
         if self.without_register and "glitch" not in models:
             raise BadInputError("goes with the model glitch", key="leakage.without_register")
         if "toggle" in models and not self.without_register:
-            return AskedTest(**self.model_dump() | {"models": models})
+            return AskedTest.model_validate(self.model_dump() | {"models": models})
         if (self.test_order or 1) > 1 or self.export:
             key, fault = ("export", "makes no traces") if self.export else ("test_order", "is of order 1")
             raise BadInputError(f"the check with glitch-extended probes {fault}", key=f"leakage.{key}")

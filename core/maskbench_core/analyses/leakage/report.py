@@ -66,7 +66,7 @@ class AskedTest(Record):
         return get_args(FixedSecret) if self.fixed == "both" else (self.fixed,)
 
     def at(self, test_order: int, window: int) -> "LeakageTest":
-        return LeakageTest(**dict(self) | {"test_order": test_order, "window": window})
+        return LeakageTest.model_validate(dict(self) | {"test_order": test_order, "window": window})
 
 
 class LeakageTest(AskedTest):

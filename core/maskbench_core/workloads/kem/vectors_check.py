@@ -15,7 +15,7 @@ def check_vectors(data: bytes, source: str, name: str, catalogue: Catalogue) -> 
     twins = [
         other
         for other in catalogue.families.values()
-        if other.kind == "kem" and other.name != family.name and sizes_of(other) == sizes_of(family)
+        if other.kind == family.kind and other.name != family.name and sizes_of(other) == sizes_of(family)
     ]
     for twin in twins:
         if _agrees(twin, first) and not _agrees(family, first):

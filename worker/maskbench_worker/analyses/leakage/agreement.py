@@ -6,8 +6,9 @@ import numpy as np
 
 from maskbench_core.chips.profiles import Profile
 from maskbench_worker.analyses.leakage import abi
-from maskbench_worker.analyses.leakage.simulation import CannotAssessError, Simulation
+from maskbench_worker.analyses.leakage.simulation import Simulation
 from maskbench_worker.analyses.leakage.tracer import Memory, Start
+from maskbench_worker.analyses.protocol import CannotAssessError
 from maskbench_worker.emulator.abi import Reason
 from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.image.elf import Image

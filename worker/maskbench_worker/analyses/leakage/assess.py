@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pkgutil import resolve_name
 from random import Random
-from typing import Any
 
 import numpy as np
 
 from maskbench_core.analyses.leakage.cost import estimate_seconds, settle, why_refused
+from maskbench_core.analyses.leakage.fields import LeakageFields
 from maskbench_core.analyses.leakage.report import (
     LEAKAGE_VERSION,
     T_TRACE_ARTIFACT,
@@ -21,8 +22,8 @@ from maskbench_core.analyses.leakage.report import (
     TTrace,
 )
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile
-from maskbench_core.chips.profiles import Profile
 from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.records.hardening import why_refuted
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads import dealing
 from maskbench_host.cores import usable_cores
@@ -31,29 +32,20 @@ from maskbench_worker.analyses.leakage.agreement import Witness
 from maskbench_worker.analyses.leakage.campaign import Campaign
 from maskbench_worker.analyses.leakage.export import export_traces
 from maskbench_worker.analyses.leakage.places import Places
-from maskbench_worker.analyses.leakage.simulation import CannotAssessError, NewSiteError, Simulation
+from maskbench_worker.analyses.leakage.simulation import NewSiteError, Simulation
+from maskbench_worker.analyses.protocol import CannotAssessError
 from maskbench_worker.image.elf import Image
-from maskbench_worker.subject import Subject, cycle_limit
+from maskbench_worker.run import Run
+from maskbench_worker.subjects.subject import Built, cycle_limit
 
 #: Each thread has its own lanes of RAM, so this bounds the memory.
 _MOST_THREADS = 16
 
 
-def assess(
-    spec: RunSpec,
-    asked: AskedTest,
-    subject: Subject,
-    image: Image,
-    profile: Profile,
-    artifacts: dict[str, bytes],
-) -> dict[str, Any]:
-    """The leakage fields of the result. It adds to the run's `artifacts`."""
-    started = time.process_time()
-    try:
-        with simulation_of(spec, asked.at(1, 0), subject, image, profile) as simulation:
-            campaigns, exported = _completed(simulation, asked, spec.shares)
-    except CannotAssessError as error:
-        return {"error": str(error)}
+def assess(run: Run, built: Built, asked: AskedTest) -> LeakageFields:
+    spec, image, artifacts, started = run.spec, built.image, run.artifacts, time.process_time()
+    with simulation_of(spec, asked.at(1, 0), built) as simulation:
+        campaigns, exported = _completed(simulation, asked, spec.shares)
     profiled = RunProfile.model_validate_json(artifacts[PROFILE_ARTIFACT])
     places, test = Places(image, profiled.instructions.addresses), simulation.test
     traced, untraced = profiled.split_by(_address_of(image, test.within)) if test.within else ([], [])
@@ -70,7 +62,7 @@ def assess(
     if not (leaks or on_secret):
         doubts = [timing.why_unaligned(each.timing, places) for each in campaigns]
         if reason := next(filter(None, [reach.why_blind(spec, simulation, reads), *doubts]), None):
-            return {"error": reason}
+            raise CannotAssessError(reason)
     curves = [each.curves.listed(each.fixed) for each in campaigns]
     trace = TTrace.of(curves, campaigns[0].curves.stride, threshold)
     artifacts[T_TRACE_ARTIFACT] = trace.model_dump_json().encode()
@@ -95,28 +87,30 @@ def assess(
         read_in_part=reach.read_in_part(spec, reads),
         processor_seconds=round(time.process_time() - started, 2),
     )
-    return {
-        "verdict": "leak" if leaks or on_secret else "none_found",
-        "max_t": max([campaigns[0].curves.max_t, *(abs(each.t) for each in on_secret)]),
-        "threshold": threshold,
-        "traces": test.traces,
-        "leakage": report,
-    }
+    if spec.hardened:
+        run.drop_label(why_refuted(report, spec.shares))
+    return LeakageFields(
+        verdict="leak" if leaks or on_secret else "none_found",
+        max_t=max([campaigns[0].curves.max_t, *(abs(each.t) for each in on_secret)]),
+        threshold=threshold,
+        traces=test.traces,
+        leakage=report,
+    )
 
 
 @contextmanager
-def simulation_of(
-    spec: RunSpec, test: LeakageTest, subject: Subject, image: Image, profile: Profile
-) -> Iterator[Simulation]:
+def simulation_of(spec: RunSpec, test: LeakageTest, built: Built) -> Iterator[Simulation]:
     """One that the emulator has vouched for."""
+    subject, image, random = built.subject, built.image, Random(f"leakage {spec.seed}")
+    secrets_of = resolve_name(subject.scheme.secrets) if subject.scheme else dealing.of_workload
     if spec.own_code:
         secrets = dealing.of_own_code(spec.own_code.function, spec.own_code.secrets, spec.shares)
-    elif found := dealing.of_workload(subject.workload, Random(f"leakage {spec.seed}")):
+    elif found := secrets_of(subject.workload, random):
         secrets = found
     else:
         raise CannotAssessError(f"the reference of {spec.family} does not say what its secrets are")
     entry = image.symbols[secrets.operation].address
-    with Witness(image, profile, entry, cycle_limit(spec)) as witness:
+    with Witness(image, built.profile, entry, cycle_limit(spec)) as witness:
         start = witness.boot(secrets.public)
         traced_entry = _address_of(image, test.within) if test.within else entry
         call = abi.Call(tuple(start.registers), entry, traced_entry, spec.rng == "zero", cycle_limit(spec))

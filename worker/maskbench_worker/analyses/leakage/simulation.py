@@ -18,14 +18,11 @@ from maskbench_core.workloads.workload import WrongOutputError
 from maskbench_worker.analyses.leakage import abi
 from maskbench_worker.analyses.leakage.abi import HALF, LANES, Ending, SiteKind, Taint
 from maskbench_worker.analyses.leakage.tracer import Site, Start, Tracer, address_of
+from maskbench_worker.analyses.protocol import CannotAssessError
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image
 
 _PRNG_STATE = "mb_prng_state"
-
-
-class CannotAssessError(Exception):
-    """The run is sound, and its leakage cannot be judged."""
 
 
 class NewSiteError(Exception):

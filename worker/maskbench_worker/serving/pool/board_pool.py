@@ -11,6 +11,7 @@ from maskbench_core.chips.boards import BoardCheck, BoardStatus, ProbeChoice, kn
 from maskbench_core.chips.profiles import Profile
 from maskbench_core.errors import BadInputError
 from maskbench_core.records.messages import Claim, Presence, RunSource
+from maskbench_core.records.targets import BOARD_TARGETS
 from maskbench_worker.serving.pool.executor import Child, Executor
 from maskbench_worker.serving.pool.messages import Answer, Inspection, Task
 from maskbench_worker.serving.pool.pool import Pool
@@ -138,7 +139,7 @@ class BoardPool(Pool):
         last_check = self._last_check
         worker, status = super().presence(), self.status.model_copy(update={"last_check": last_check})
         boards = status.profiles if status.condition == "ready" else []
-        offer = worker.offer.model_copy(update={"targets": ["board"], "boards": boards})
+        offer = worker.offer.model_copy(update={"targets": BOARD_TARGETS, "boards": boards})
         return worker.model_copy(update={"offer": offer, "board": status})
 
     def _new_slot(self) -> Slot:

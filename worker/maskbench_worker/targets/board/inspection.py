@@ -58,8 +58,8 @@ def inspect(
         probe=choice.probe,
         condition=condition,
         reason=reason and reason[:2000],
-        description=sighting and sighting.facts.description,
-        chip=sighting and sighting.facts.chip,
+        description=sighting.facts.description if sighting else None,
+        chip=sighting.facts.chip if sighting else None,
         profiles=sorted(
             (each.name for each in profiles), key=lambda name: name != (expected and expected.name)
         ),

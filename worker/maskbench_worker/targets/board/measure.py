@@ -8,17 +8,16 @@ from statistics import median_low
 from typing import Any
 
 from maskbench_core.analyses.profiling import Component, components
-from maskbench_core.chips.boards import DEFAULT_REPEATS
-from maskbench_core.chips.profiles import Profile
-from maskbench_core.records.results import Modelled
-from maskbench_core.records.specs import RunSpec
+from maskbench_core.chips.boards import DEFAULT_REPEATS, BoardError
+from maskbench_core.records.metrics import Metrics, Modelled
+from maskbench_core.records.results import Conditions
 from maskbench_core.workloads.workload import MEASURED_OPERATION
 from maskbench_worker.calls import WORD_BYTES, Measurement
 from maskbench_worker.emulator import MODEL_VERSION
 from maskbench_worker.emulator.session import EmulatorSession, StackOverflowError
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.image.elf import Image
-from maskbench_worker.subject import Subject, cycle_limit
+from maskbench_worker.run import Run
+from maskbench_worker.subjects.subject import Built, cycle_limit
 from maskbench_worker.targets.board.diagnosis import SurveyFullError
 from maskbench_worker.targets.board.firmware import Allowance, ChipResetError, Firmware, ImplausibleCountError
 from maskbench_worker.targets.board.link import open_link
@@ -36,8 +35,6 @@ _LEAST_SECONDS = 2
 _NOTABLE_GAP, _UNUSABLE_GAP = 0.01, 0.05
 _NOTABLE_STACK_BYTES = 32
 _VIRTUAL = "a virtual probe leads to the emulator, so these numbers are modelled, not measured"
-
-Fields = dict[str, Any]
 
 
 @dataclass
@@ -61,22 +58,29 @@ class _RecordingSession(EmulatorSession):
         return measurement
 
 
-@dataclass
-class BoardRun:
-    spec: RunSpec
-    subject: Subject
-    image: Image
-    profile: Profile
-    #: Of the result, whatever its status. Filled in as they become known.
-    facts: Fields
+def conditions(run: Run) -> Conditions:
+    """Modelled, until the probe turns out to lead to a real chip."""
+    return Conditions(model_version=MODEL_VERSION)
 
-    def measure(self, probe: str, *, exhaustive: bool = False, surveyed: bool = True) -> Fields:
+
+def measure(run: Run, built: Built) -> Metrics:
+    if run.probe is None:
+        raise BoardError("this worker was told of no probe that it may use; see --probe", "missing")
+    return built.sizes() | _BoardRun(run, built).measure(run.probe, run.exhaustive)
+
+
+class _BoardRun:
+    def __init__(self, run: Run, built: Built) -> None:
+        self.run, self.spec, self._note = run, run.spec, run.note
+        self.subject, self.image, self.profile = built.subject, built.image, built.profile
+
+    def measure(self, probe: str, exhaustive: bool) -> Metrics:
         """The metrics. Raises BoardError if the board is at fault, and RunFailedError if the code is."""
         self._forecast = forecast = self._make_forecast(exhaustive)
         with self._flashed(probe) as firmware:
             try:
                 timed, metrics = self._time(firmware, exhaustive)
-                metrics |= self._survey(firmware, timed) if surveyed else {}
+                metrics |= Metrics() if self.run.is_baseline else self._survey(firmware, timed)
             except ChipResetError as error:
                 raise forecast.failure or error from None
             except RunFailedError:
@@ -91,12 +95,9 @@ class BoardRun:
                     f"allow for the emulator's {forecast.modelled.stack_bytes:,} bytes of stack"
                 )
             ratio = forecast.modelled.cycles / timed.cycles
-            return metrics | {"modelled": forecast.modelled, "model_error": round(ratio - 1, 6)}
+            return metrics | Metrics(modelled=forecast.modelled, model_error=round(ratio - 1, 6))
         self._note(f"no modelled numbers, because in the emulator it fails: {forecast.failure}")
         return metrics
-
-    def _note(self, note: str) -> None:
-        self.facts["notes"] = [*self.facts.get("notes", []), note]
 
     def _make_forecast(self, exhaustive: bool) -> _Forecast:
         """Raises what is wrong on any chip, since a board might not show it."""
@@ -136,16 +137,13 @@ class BoardRun:
     @contextmanager
     def _flashed(self, probe: str) -> Iterator[Firmware]:
         with open_link(probe, self.profile) as link:
-            self.facts["board"] = link.facts
+            self.run.conditions |= Conditions(board=link.facts)
             if link.facts.virtual:
                 self._note(_VIRTUAL)
             else:
-                self.facts |= {
-                    "provenance": "measured",
-                    "model_version": None,
-                    "validated": None,
-                    "notes": [],
-                }
+                self.run.conditions |= Conditions(
+                    provenance="measured", model_version=None, validated=None, notes=[]
+                )
             if not link.has_flash_algorithm:
                 self._note(
                     f"its flash was loaded directly; for a real board, {how_to_get_target(self.profile)}"
@@ -154,7 +152,8 @@ class BoardRun:
             firmware.flash()
             self_test(firmware)
             firmware.uses_rng &= self.spec.rng != "prng"
-            self.facts["board"] = link.facts.model_copy(update={"overhead_cycles": firmware.overhead})
+            facts = link.facts.model_copy(update={"overhead_cycles": firmware.overhead})
+            self.run.conditions |= Conditions(board=facts)
             yield firmware
 
     def _allowance(self, operation: str) -> Allowance:
@@ -169,7 +168,7 @@ class BoardRun:
     def _runner(self, open_session: Callable[[], BoardSession]) -> TrialRunner:
         return TrialRunner(self.spec, self.subject, self.image, open_session)
 
-    def _time(self, firmware: Firmware, exhaustive: bool) -> tuple[Measurement, Fields]:
+    def _time(self, firmware: Firmware, exhaustive: bool) -> tuple[Measurement, Metrics]:
         chosen, modelled = self._forecast.seed, self._forecast.modelled
         with self._runner(lambda: BoardSession(firmware, self._allowance)) as runner:
             calls = [runner.measure_seed(seed) for seed in range(SEEDS)]
@@ -183,25 +182,24 @@ class BoardRun:
         timed = replace(
             calls[chosen], cycles=median_low(samples), stack_bytes=max(c.stack_bytes for c in calls)
         )
-        return timed, {
-            "cycles": timed.cycles,
-            "cycles_min": min(spread),
-            "cycles_max": max(spread),
-            "cycle_samples": samples,
-            "stack_bytes": timed.stack_bytes,
-            **steps,
-        }
+        return timed, steps | Metrics(
+            cycles=timed.cycles,
+            cycles_min=min(spread),
+            cycles_max=max(spread),
+            cycle_samples=samples,
+            stack_bytes=timed.stack_bytes,
+        )
 
-    def _survey(self, firmware: Firmware, timed: Measurement) -> Fields:
+    def _survey(self, firmware: Firmware, timed: Measurement) -> Metrics:
         def repeat(open_session: Callable[[], BoardSession]) -> Measurement:
             with self._runner(open_session) as runner:
                 return runner.measure_seed(self._forecast.seed, profiled=False)
 
         survey = Survey(firmware, repeat, timed)
         if self.subject.components and (parts := self._components(survey, timed)):
-            return {"components": parts, "random_bytes": sum(part.random_bytes for part in parts)}
+            return Metrics(components=parts, random_bytes=sum(part.random_bytes for part in parts))
         try:
-            return {"random_bytes": survey.random_words() * WORD_BYTES}
+            return Metrics(random_bytes=survey.random_words() * WORD_BYTES)
         except RunFailedError as error:
             raise RunFailedError(error.status, f"while its random words were counted: {error}") from None
 

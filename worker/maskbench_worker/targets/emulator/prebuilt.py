@@ -3,20 +3,21 @@
 import ctypes
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT
 from maskbench_core.chips.profiles import Profile
 from maskbench_core.errors import BadInputError
-from maskbench_core.records.results import Outcome, Result, Status
-from maskbench_core.records.specs import RunSpec
+from maskbench_core.records.metrics import Metrics
+from maskbench_core.records.results import Conditions
 from maskbench_worker.calls import Measurement
-from maskbench_worker.emulator import MODEL_VERSION, semihosting
+from maskbench_worker.emulator import semihosting
 from maskbench_worker.emulator.abi import Reason, Stop
 from maskbench_worker.emulator.conditions import observed_conditions
 from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image, Segment
+from maskbench_worker.run import Run
+from maskbench_worker.subjects.subject import Loaded
 from maskbench_worker.targets.emulator.prebuilt_ending import why_it_gave_up
 from maskbench_worker.targets.emulator.prebuilt_entry import check_entry, initial_stack
 
@@ -28,37 +29,25 @@ _RETURN_FROM_RESET = 0xFFFF_FFFE
 _RESERVATION = re.compile("stack|heap", re.IGNORECASE)
 
 
-def run_prebuilt(spec: RunSpec, elf: bytes, profile: Profile) -> Outcome:
-    """A failure is a result too, and keeps what the firmware had printed."""
+def run_unmodified(run: Run, loaded: Loaded) -> Metrics:
+    """A failure keeps what the firmware had printed."""
+    spec, image = run.spec, loaded.image
     assert spec.prebuilt
-    facts: dict[str, Any] = {"model_version": MODEL_VERSION, "profile_hash": profile.digest()}
-    artifacts = {"firmware.elf": elf}
-
-    def outcome(status: Status, **fields: Any) -> Outcome:
-        result = Result.of(spec, status, **facts | fields)
-        verdict = f"{status}: {result.error}" if result.error else status
-        lines = [(result.output or "").rstrip("\n"), *result.notes, verdict]
-        return Outcome(result=result, log="".join(f"{line}\n" for line in lines if line), artifacts=artifacts)
-
-    if spec.rng == "prng":
-        return outcome("unsupported", error="prng is built into firmware, so a prebuilt image cannot use it")
     try:
-        image = Image.load(elf, spec.prebuilt.file)
-        facts["image_hash"] = image.digest
         entry = check_entry(image, spec.prebuilt.call, spec.prebuilt.file)
-        with Machine(image, profile, spec.rng, strict_rng=False) as machine:
-            run = _PrebuiltRun(machine, spec.seed, spec.max_cycles or DEFAULT_MAX_CYCLES)
+        with Machine(image, loaded.profile, spec.rng, strict_rng=False) as machine:
+            started = _PrebuiltRun(machine, spec.seed, spec.max_cycles or DEFAULT_MAX_CYCLES)
             try:
-                measurement = run.call(entry) if spec.prebuilt.call else run.boot(entry)
+                measurement = started.call(entry) if spec.prebuilt.call else started.boot(entry)
             finally:
-                facts |= run.facts()
+                run.conditions |= (seen := started.conditions())
+                lines = [(seen.output or "").rstrip("\n"), *seen.notes]
+                run.log += "".join(f"{line}\n" for line in lines if line)
     except BadInputError as error:
-        return outcome("build_failed", error=str(error))
-    except RunFailedError as failure:
-        return outcome(failure.status, error=failure.message)
+        raise RunFailedError("build_failed", str(error)) from None
     if measurement.profile:
-        artifacts[PROFILE_ARTIFACT] = measurement.profile.model_dump_json().encode()
-    return outcome("ok", **_metrics(measurement, image, profile))
+        run.artifacts[PROFILE_ARTIFACT] = measurement.profile.model_dump_json().encode()
+    return _metrics(measurement, image, loaded.profile)
 
 
 def _in_ram(image: Image, profile: Profile) -> list[Segment]:
@@ -66,18 +55,18 @@ def _in_ram(image: Image, profile: Profile) -> list[Segment]:
     return [segment for segment in in_ram if not _RESERVATION.search(segment.name)]
 
 
-def _metrics(measurement: Measurement, image: Image, profile: Profile) -> dict[str, Any]:
+def _metrics(measurement: Measurement, image: Image, profile: Profile) -> Metrics:
     # Code that keeps data in sp has no depth.
     has_depth = measurement.stack_bytes <= sum(bank.size for bank in profile.ram)
-    return {
-        "cycles": measurement.cycles,
-        "instructions": measurement.instructions,
-        "rng_wait_cycles": measurement.rng_wait_cycles,
-        "random_bytes": measurement.random_words * _WORD_BYTES,
-        "stack_bytes": measurement.stack_bytes if has_depth else None,
-        "code_bytes": sum(len(segment.data) for segment in image.segments),
-        "static_ram_bytes": sum(segment.size for segment in _in_ram(image, profile)),
-    }
+    return Metrics(
+        cycles=measurement.cycles,
+        instructions=measurement.instructions,
+        rng_wait_cycles=measurement.rng_wait_cycles,
+        random_bytes=measurement.random_words * _WORD_BYTES,
+        stack_bytes=measurement.stack_bytes if has_depth else None,
+        code_bytes=sum(len(segment.data) for segment in image.segments),
+        static_ram_bytes=sum(segment.size for segment in _in_ram(image, profile)),
+    )
 
 
 class _PrebuiltRun:
@@ -89,23 +78,22 @@ class _PrebuiltRun:
         self._returned: int | None = None
         self._notes: list[str] = []
 
-    def facts(self) -> dict[str, Any]:
+    def conditions(self) -> Conditions:
         """What is known of the run, however it ended."""
         machine, profile = self._machine, self._profile
         banks = (profile.bank_at(segment.address) for segment in _in_ram(self._image, profile))
         data_banks = list(dict.fromkeys(bank.name for bank in banks if bank))
         stack_bank = profile.bank_at(self._stack_top - _WORD_BYTES) or profile.stack_bank
-        facts = observed_conditions(machine)
-        if early := machine.early_rng_reads:
-            facts["notes"].append(f"reads of the RNG that came too early and got zero: {early:,}")
+        observed, early = observed_conditions(machine), machine.early_rng_reads
+        too_early = [f"reads of the RNG that came too early and got zero: {early:,}"] * bool(early)
         output = self._output().replace("\0", "\\x00")
-        return facts | {
-            "data_bank": ",".join(data_banks) or None,
-            "stack_bank": stack_bank.name,
-            "notes": [*self._notes, *facts["notes"]],
-            "returned": self._returned,
-            "output": re.sub(r"\r+\n|\n\r", "\n", output),
-        }
+        return observed | Conditions(
+            data_bank=",".join(data_banks) or None,
+            stack_bank=stack_bank.name,
+            notes=[*self._notes, *observed.notes, *too_early],
+            returned=self._returned,
+            output=re.sub(r"\r+\n|\n\r", "\n", output),
+        )
 
     def _output(self) -> str:
         return self._machine.chip.output.decode(errors="replace")

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from maskbench_core.catalogue.formulas import ceil_div
 from maskbench_core.workloads.elementwise import Elementwise
 from maskbench_core.workloads.workload import Trial, WrongOutputError
+from maskbench_worker.circuits.netlist import Kind, Netlist
+from maskbench_worker.circuits.pipeline import OUTPUT
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.targets.rtl.netlist import Kind, Netlist
-from maskbench_worker.targets.rtl.pipeline import OUTPUT
 from maskbench_worker.targets.rtl.simulation import LANES_PER_WORD, Simulator
 
 #: The `batch` of the references: values that follow one another through the pipeline.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from maskbench_worker.targets.rtl.pipeline import REGISTER_PREFIX
+from maskbench_worker.circuits.pipeline import REGISTER_PREFIX
 
 #: As `write_json` gives them.
 Module = dict[str, Any]

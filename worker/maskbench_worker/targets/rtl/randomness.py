@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from maskbench_worker.circuits.netlist import Kind, Netlist, Nets
+from maskbench_worker.circuits.pipeline import RANDOM, RANDOM_MOD_Q
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.targets.rtl.netlist import Kind, Netlist, Nets
-from maskbench_worker.targets.rtl.pipeline import RANDOM, RANDOM_MOD_Q
 
 #: A mask goes onto two shares.
 _XORS_PER_MASK = 2

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from maskbench_worker.targets.rtl.netlist import ONE, Kind, Netlist, Step
-from maskbench_worker.targets.rtl.pipeline import RANDOM, RANDOM_MOD_Q
+from maskbench_worker.circuits.netlist import ONE, Kind, Netlist, Step
+from maskbench_worker.circuits.pipeline import RANDOM, RANDOM_MOD_Q
 
 #: A row of words for each net, or for each bit of a port.
 Planes = NDArray[np.uint64]

@@ -1,4 +1,4 @@
-"""Area and logic depth from Yosys. Each distinct module is synthesised once, and alone."""
+"""Metrics and logic depth from Yosys. Each distinct module is synthesised once, and alone."""
 
 import hashlib
 import json
@@ -7,12 +7,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from maskbench_core.model import Record
+from maskbench_core.records.metrics import Metrics
 from maskbench_worker.cache import Entry, turn
+from maskbench_worker.circuits import MODEL_VERSION
+from maskbench_worker.circuits.design import Design
+from maskbench_worker.circuits.netlist import ONE, ZERO, Gates, Kind, Netlist, Use, flatten
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.targets.rtl import MODEL_VERSION, protection
-from maskbench_worker.targets.rtl.design import Design
-from maskbench_worker.targets.rtl.netlist import ONE, ZERO, Gates, Kind, Netlist, Use, flatten
+from maskbench_worker.targets.rtl import protection
 from maskbench_worker.targets.rtl.yosys import Yosys
 
 #: Nothing is flattened or retimed, so constants and logic cross no module's border and no register.
@@ -40,28 +41,19 @@ _LUTS = ("INV", *(f"LUT{inputs}" for inputs in range(1, 7)))
 Modules = dict[str, protection.Module]
 
 
-class Area(Record):
-    #: Flip-flops, inverters, and AND, OR and XOR gates of two inputs.
-    cells: int
-    flip_flops: int
-    luts: int
-    #: The most of those gates between two registers or ports.
-    logic_depth: int
-
-
-def area_of(design: Design, yosys: Yosys, check: Callable[[Netlist], None]) -> tuple[Area, bool]:
+def area_of(design: Design, yosys: Yosys, check: Callable[[Netlist], None]) -> tuple[Metrics, bool]:
     """And whether it came from the cache. `check` raises if the synthesised gates are wrong."""
     key = hashlib.sha256(json.dumps([design.digest, yosys.version, SCRIPT, MODEL_VERSION]).encode())
     entry = Entry("rtl", key.hexdigest()[:40])
     with turn(entry.path):
         if stored := entry.read():
-            return Area.model_validate_json(stored[0]), True
+            return Metrics.model_validate_json(stored[0]), True
         area = _synthesise(design, yosys, check)
-        entry.write([area.model_dump_json().encode()])
+        entry.write([area.model_dump_json(exclude_unset=True).encode()])
         return area, False
 
 
-def _synthesise(design: Design, yosys: Yosys, check: Callable[[Netlist], None]) -> Area:
+def _synthesise(design: Design, yosys: Yosys, check: Callable[[Netlist], None]) -> Metrics:
     texts = yosys.run(SCRIPT.format(top=design.name), {"design.il": design.rtlil}, _NETLISTS)
     source, gates, luts = (json.loads(text)["modules"] for text in texts)
     for synthesised in (gates, luts):
@@ -75,7 +67,7 @@ def _synthesise(design: Design, yosys: Yosys, check: Callable[[Netlist], None]) 
             "build_failed", f"{yosys.version} used {', '.join(others)}, which are not counted"
         )
     logic = [Kind.AND, Kind.OR, Kind.XOR]
-    return Area(
+    return Metrics(
         cells=int((netlist.kinds != Kind.SOURCE).sum()),
         flip_flops=in_xilinx["FDRE"],
         luts=sum(in_xilinx[each] for each in _LUTS),

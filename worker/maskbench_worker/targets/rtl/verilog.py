@@ -9,9 +9,9 @@ from maskbench_core.catalogue.circuits import TEST_BENCH_ARTIFACT, VERILOG_ARTIF
 from maskbench_core.workloads.elementwise import Elementwise
 from maskbench_core.workloads.sharings import Arithmetic, Sharing
 from maskbench_core.workloads.workload import Trial
+from maskbench_worker.circuits.design import Design
+from maskbench_worker.circuits.pipeline import CLOCK, OUTPUT, RANDOM, RANDOM_MOD_Q
 from maskbench_worker.targets.rtl.checking import operands, values_of
-from maskbench_worker.targets.rtl.design import Design
-from maskbench_worker.targets.rtl.pipeline import CLOCK, OUTPUT, RANDOM, RANDOM_MOD_Q
 from maskbench_worker.targets.rtl.yosys import verilog_writer
 
 _SCRIPT = """\

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from maskbench_core.analyses.leakage.cost import settle, why_refused
+from maskbench_core.analyses.leakage.fields import LeakageFields
 from maskbench_core.analyses.leakage.report import (
     LEAKAGE_VERSION,
     MAX_LISTED_LEAKS,
@@ -24,23 +25,22 @@ from maskbench_core.analyses.leakage.report import (
     TTrace,
 )
 from maskbench_core.errors import BadInputError
-from maskbench_core.records.specs import RunSpec
-from maskbench_core.workloads.elementwise import Elementwise
 from maskbench_worker.analyses.leakage import statistics
 from maskbench_worker.analyses.leakage.hardware import moments
 from maskbench_worker.analyses.leakage.hardware.probing import Prober, registers_named
 from maskbench_worker.analyses.leakage.hardware.toggles import Tracer, stages
-from maskbench_worker.targets.rtl.design import Design
+from maskbench_worker.analyses.protocol import CannotAssessError
+from maskbench_worker.circuits.design import Design
+from maskbench_worker.run import Run
+from maskbench_worker.subjects.circuit import Circuit
 
 #: Processor time for one trace: for each net, and for each clock.
 _NET_SECONDS, _CLOCK_SECONDS = 0.18e-9, 90e-9
 _NAMED_INSTANCES = 3
 
 
-def assess(
-    spec: RunSpec, asked: AskedTest, design: Design, workload: Elementwise, artifacts: dict[str, bytes]
-) -> dict[str, Any]:
-    """The leakage fields of the result. It adds to the run's `artifacts`. `workload` has a batch of one."""
+def assess(run: Run, circuit: Circuit, asked: AskedTest) -> LeakageFields:
+    spec, design, workload, artifacts = run.spec, circuit.design, circuit.workload(1), run.artifacts
     started, netlist, zero_masks = time.process_time(), design.netlist, spec.rng == "zero"
     found, probing, clocks = _Findings(), None, len(stages(netlist))
     passes = len(asked.fixed_secrets) + asked.export
@@ -48,7 +48,7 @@ def assess(
     test = settle(asked, spec.shares, clocks, lambda _: seconds)
     if "toggle" in test.models:
         if not clocks:
-            return {"error": "there is nothing to trace: the design has no register"}
+            raise CannotAssessError("there is nothing to trace: the design has no register")
         if reason := why_refused(test, seconds, clocks, smaller="use fewer traces, shares or bits"):
             raise BadInputError(reason, key="leakage")
         tracers = [
@@ -69,7 +69,7 @@ def assess(
         removed = registers_named(netlist, test.without_register) if test.without_register else set()
         probing = Prober(netlist, design.modulus, workload, zero_masks=zero_masks, removed=removed).check()
         if probing.skipped and not found.curves:
-            return {"error": probing.skipped}
+            raise CannotAssessError(probing.skipped)
     leaking = sorted({f"toggles at order {leak.order}" for leak in found.leaks})
     leaking += ["glitch-extended probes"] * bool(probing and probing.flaws)
     report = LeakageReport(
@@ -87,10 +87,9 @@ def assess(
         probing=probing,
         processor_seconds=round(time.process_time() - started, 2),
     )
-    numbers = {"max_t": found.peak(paired=True), "threshold": found.threshold, "traces": test.traces}
-    return {"verdict": "leak" if leaking else "none_found", "leakage": report} | (
-        numbers if found.curves else {}
-    )
+    fields = LeakageFields(verdict="leak" if leaking else "none_found", leakage=report)
+    numbers = LeakageFields(max_t=found.peak(paired=True), threshold=found.threshold, traces=test.traces)
+    return fields | numbers if found.curves else fields
 
 
 @dataclass

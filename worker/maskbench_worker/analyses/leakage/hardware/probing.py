@@ -24,9 +24,9 @@ from maskbench_core.analyses.leakage.probing import (
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.workloads.elementwise import Elementwise
 from maskbench_core.workloads.sharings import Arithmetic, Boolean, Sharing
+from maskbench_worker.circuits.netlist import ONE, ZERO, Kind, Netlist
+from maskbench_worker.circuits.pipeline import RANDOM, RANDOM_MOD_Q
 from maskbench_worker.targets.rtl.checking import operands
-from maskbench_worker.targets.rtl.netlist import ONE, ZERO, Kind, Netlist
-from maskbench_worker.targets.rtl.pipeline import RANDOM, RANDOM_MOD_Q
 from maskbench_worker.targets.rtl.simulation import LANES_PER_WORD, OPERATIONS, Planes
 
 _LANE_BITS = LANES_PER_WORD.bit_length() - 1

@@ -12,10 +12,10 @@ from maskbench_core.catalogue.formulas import ceil_div
 from maskbench_core.workloads import dealing
 from maskbench_core.workloads.elementwise import Elementwise
 from maskbench_core.workloads.workload import WrongOutputError
+from maskbench_worker.circuits.netlist import ONE, ZERO, Kind, Netlist, Nets
+from maskbench_worker.circuits.pipeline import CLOCK, OUTPUT, RANDOM, RANDOM_MOD_Q
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.targets.rtl.checking import operands
-from maskbench_worker.targets.rtl.netlist import ONE, ZERO, Kind, Netlist, Nets
-from maskbench_worker.targets.rtl.pipeline import CLOCK, OUTPUT, RANDOM, RANDOM_MOD_Q
 from maskbench_worker.targets.rtl.simulation import LANES_PER_WORD, Planes, Simulator, from_planes
 
 #: By trace, then clock.

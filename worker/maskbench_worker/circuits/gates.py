@@ -5,8 +5,8 @@ from functools import reduce
 from itertools import combinations
 from operator import xor
 
-from maskbench_worker.targets.rtl.gadget import Gadget
-from maskbench_worker.targets.rtl.pipeline import Block, Masked
+from maskbench_worker.circuits.gadget import Gadget
+from maskbench_worker.circuits.pipeline import Block, Masked
 
 
 def hpc2_bit(block: Block) -> None:

@@ -5,9 +5,9 @@ from operator import xor
 
 from amaranth import Const, Mux, Value
 
-from maskbench_worker.targets.rtl.adders import compressed, correction, minus_modulus, reduced
-from maskbench_worker.targets.rtl.gadget import Gadget
-from maskbench_worker.targets.rtl.pipeline import RANDOM_MOD_Q, Block, Masked
+from maskbench_worker.circuits.adders import compressed, correction, minus_modulus, reduced
+from maskbench_worker.circuits.gadget import Gadget
+from maskbench_worker.circuits.pipeline import RANDOM_MOD_Q, Block, Masked
 
 
 def _converted_halves(block: Block, gadget: Gadget, x: Masked) -> list[Masked]:

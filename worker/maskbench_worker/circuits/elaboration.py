@@ -7,8 +7,8 @@ from typing import Any
 from amaranth.back import rtlil
 from amaranth.hdl import Fragment, _ast, _ir, _nir
 
-from maskbench_worker.targets.rtl.netlist import ONE, ZERO, Gates, Kind, Use
-from maskbench_worker.targets.rtl.pipeline import REGISTER_PREFIX, Block
+from maskbench_worker.circuits.netlist import ONE, ZERO, Gates, Kind, Use
+from maskbench_worker.circuits.pipeline import REGISTER_PREFIX, Block
 
 _BITWISE = {"&": Kind.AND, "|": Kind.OR, "^": Kind.XOR}
 

@@ -10,11 +10,11 @@ from maskbench_core.catalogue.bindings import Node
 from maskbench_core.catalogue.circuits import check_size
 from maskbench_core.catalogue.formulas import ceil_log2
 from maskbench_core.workloads.sharings import WORD_BITS
-from maskbench_worker.targets.rtl import adders, conversions, gates
-from maskbench_worker.targets.rtl.elaboration import elaborate
-from maskbench_worker.targets.rtl.gadget import Gadget
-from maskbench_worker.targets.rtl.netlist import Gates, Netlist, flatten
-from maskbench_worker.targets.rtl.pipeline import Block, Library
+from maskbench_worker.circuits import adders, conversions, gates
+from maskbench_worker.circuits.elaboration import elaborate
+from maskbench_worker.circuits.gadget import Gadget
+from maskbench_worker.circuits.netlist import Gates, Netlist, flatten
+from maskbench_worker.circuits.pipeline import Block, Library
 
 #: By family and circuit, as `maskbench_core.hardware.CIRCUITS` lists them.
 GENERATORS: dict[tuple[str, str], Callable[[Block, Gadget], None]] = {

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from maskbench_worker.targets.rtl.pipeline import Block, Masked
+from maskbench_worker.circuits.pipeline import Block, Masked
 
 
 @dataclass(frozen=True)

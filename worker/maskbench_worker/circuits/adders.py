@@ -3,8 +3,8 @@
 from amaranth import Cat, Const
 
 from maskbench_core.catalogue.formulas import ceil_log2
-from maskbench_worker.targets.rtl.gadget import Gadget
-from maskbench_worker.targets.rtl.pipeline import Block, Masked
+from maskbench_worker.circuits.gadget import Gadget
+from maskbench_worker.circuits.pipeline import Block, Masked
 
 
 def ripple_carry(block: Block, gadget: Gadget) -> None:

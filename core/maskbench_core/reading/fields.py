@@ -1,0 +1,55 @@
+"""The types of a document's fields, each of which takes what people type."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from maskbench_core.model import key_error
+from maskbench_core.reading import values
+
+Scalar = int | float | str
+Loose = Scalar | list[Scalar]
+
+
+def typed_as(parse: Callable[[Any], Any], accepts: Any = Loose) -> BeforeValidator:
+    return BeforeValidator(parse, json_schema_input_type=accepts)
+
+
+def table_of(parse_key: Callable[[Any], str], parse_value: Callable[[Any], Any]) -> BeforeValidator:
+    def parse(table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        parsed = {}
+        for typed, value in table.items():
+            try:
+                key = parse_key(typed)
+                if key in parsed:
+                    raise ValueError("is given twice")
+                parsed[key] = parse_value(value)
+            except ValueError as error:
+                raise key_error(str(typed), str(error)) from None
+        return parsed
+
+    return typed_as(parse, dict[str, Loose])
+
+
+def identifier(text: Any) -> str:
+    if not isinstance(text, str) or not re.fullmatch(r"[A-Za-z_]\w{0,127}", text.strip(), re.ASCII):
+        raise ValueError(f"{str(text)[:40]!r} is not a C identifier")
+    return text.strip()
+
+
+def _printable(text: str) -> str:
+    if any(unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") for each in text.replace("\t", " ")):
+        raise ValueError("must be one line of printable text")
+    return text.strip()
+
+
+Names = Annotated[list[str], typed_as(values.names)]
+Texts = Annotated[list[str], typed_as(values.texts, str | list[str])]
+Line = Annotated[str, Field(max_length=1000), AfterValidator(_printable)]
+Identifier = Annotated[str, typed_as(identifier, str)]
+Integer = Annotated[int, typed_as(values.integer, int | str)]

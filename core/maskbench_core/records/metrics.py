@@ -1,0 +1,135 @@
+"""The numbers of a run. Those marked as a `Metric` make the table that everything else reads."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import WithJsonSchema
+
+from maskbench_core.analyses.profiling import Component
+from maskbench_core.extensions import added, extended
+from maskbench_core.model import Record
+from maskbench_core.records.targets import EMULATOR, RTL, TARGETS
+
+ON_FIRMWARE = tuple(name for name, target in TARGETS.items() if not target.is_circuit)
+_EMULATED, _ON_RTL = (EMULATOR.name,), (RTL.name,)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A whole number that is sorted, plotted and tracked. Less is better."""
+
+    label: str
+    #: Over its column in a terminal.
+    header: str
+    unit: str
+    targets: tuple[str, ...] = ON_FIRMWARE
+    #: Between two commits, where no budget says otherwise. Randomness must not drop either.
+    budget: Literal["untracked", "any", "no_rise", "no_change"] = "no_rise"
+    #: What a budget may call it too.
+    nicknames: tuple[str, ...] = ()
+    #: A narrow terminal may leave it out.
+    is_minor: bool = False
+    needs_synthesis: bool = False
+
+
+def _area(label: str, header: str, unit: str, is_minor: bool = False) -> Metric:
+    budget: Literal["any", "no_rise"] = "any" if is_minor else "no_rise"
+    return Metric(label, header, unit, _ON_RTL, budget, is_minor=is_minor, needs_synthesis=True)
+
+
+class Modelled(Record):
+    """What the emulator gives for the image and inputs of a board's run."""
+
+    model_version: str
+    cycles: int
+    instructions: int
+    rng_wait_cycles: int
+    random_bytes: int
+    median_random_bytes: int | None = None
+    stack_bytes: int
+    components: list[Component] | None = None
+
+
+@extended(*added("metrics"))
+class Metrics(Record):
+    """All are None unless the run's status is `ok`."""
+
+    cycles: Annotated[int | None, Metric("Cycles", "cycles", "cycles")] = None
+    random_bytes: Annotated[
+        int | None,
+        Metric("Random bytes", "random B", "bytes", budget="no_change", nicknames=("random", "randomness")),
+    ] = None
+    stack_bytes: Annotated[
+        int | None, Metric("Stack bytes", "stack B", "bytes", nicknames=("stack",), is_minor=True)
+    ] = None
+    code_bytes: Annotated[
+        int | None, Metric("Code bytes", "code B", "bytes", nicknames=("code",), is_minor=True)
+    ] = None
+    static_ram_bytes: Annotated[
+        int | None,
+        Metric("Static RAM bytes", "RAM B", "bytes", budget="any", nicknames=("ram",), is_minor=True),
+    ] = None
+    instructions: Annotated[
+        int | None, Metric("Instructions", "instructions", "instructions", _EMULATED, "any", is_minor=True)
+    ] = None
+    rng_wait_cycles: Annotated[
+        int | None,
+        Metric("Cycles waiting for rng", "rng wait", "cycles", _EMULATED, "untracked", is_minor=True),
+    ] = None
+    #: Clocks from an input to its output, and masks in each clock.
+    latency: Annotated[int | None, Metric("Latency in clocks", "latency", "clocks", _ON_RTL)] = None
+    random_bits: Annotated[int | None, Metric("Random bits", "random bits", "bits", _ON_RTL, "no_change")] = (
+        None
+    )
+    flip_flops: Annotated[int | None, _area("Flip-flops", "flip-flops", "flip-flops")] = None
+    luts: Annotated[int | None, _area("7-series LUTs", "LUTs", "LUTs")] = None
+    #: Flip-flops, inverters and gates of two inputs; and the most of those gates between two registers.
+    cells: Annotated[int | None, _area("Generic cells", "cells", "gates", is_minor=True)] = None
+    logic_depth: Annotated[int | None, _area("Logic depth", "depth", "gates", is_minor=True)] = None
+
+    #: The spread over the seeds; every other metric belongs to the seed with the median cycles.
+    cycles_min: int | None = None
+    cycles_max: int | None = None
+    #: On a board, the cycles of each repetition.
+    cycle_samples: list[int] | None = None
+    #: On a board: the emulator's numbers, and its cycles divided by the board's, less 1.
+    modelled: Modelled | None = None
+    model_error: float | None = None
+    #: The median over the seeds, where it is not `random_bytes`. It does not depend on which seed is slowest.
+    median_random_bytes: int | None = None
+    #: Draws modulo an arithmetic modulus, and the part of `random_bytes` that they cost.
+    random_draws_mod_q: int | None = None
+    random_bytes_mod_q: int | None = None
+    components: list[Component] | None = None
+    #: Of a KEM: its decapsulation at one share in the same environment, and `cycles` divided by that.
+    unmasked_cycles: int | None = None
+    overhead: float | None = None
+    #: Its other operations, none of them masked. Only ML-KEM checks keys.
+    keygen_cycles: int | None = None
+    encaps_cycles: int | None = None
+    key_check_cycles: int | None = None
+    public_key_check_cycles: int | None = None
+    #: The cases of the user's known-answer file, all of which passed.
+    vectors_passed: int | None = None
+
+
+METRICS = {
+    name: mark
+    for name, field in Metrics.model_fields.items()
+    for mark in field.metadata
+    if isinstance(mark, Metric)
+}
+TRACKED_METRICS = tuple(name for name, metric in METRICS.items() if metric.budget != "untracked")
+RANDOMNESS_METRICS = tuple(name for name, metric in METRICS.items() if metric.budget == "no_change")
+if TYPE_CHECKING:
+    MetricName = str
+else:
+    MetricName = Literal[tuple(METRICS)]
+#: Any text is read, since a stored finding may outlive the extension that gave it.
+TrackedMetric = Annotated[str, WithJsonSchema({"type": "string", "enum": list(TRACKED_METRICS)})]
+
+
+def metrics_on(targets: Collection[str]) -> list[str]:
+    """Those that any of the targets gives, the main cost first."""
+    return [name for name, metric in METRICS.items() if not set(metric.targets).isdisjoint(targets)]

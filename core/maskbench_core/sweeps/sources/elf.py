@@ -1,0 +1,41 @@
+"""The user's own image, as it is."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from maskbench_core.errors import BadInputError
+from maskbench_core.model import Document
+from maskbench_core.reading.elf_header import check_elf_header
+from maskbench_core.reading.fields import Line
+from maskbench_core.records.specs import ELF_FAMILY, Prebuilt, RunSpec
+from maskbench_core.records.targets import Target
+from maskbench_core.sweeps.sources.protocol import Fields, Source, blaming, sent
+
+
+class ElfKeys(Document):
+    elf: Line | None = None
+    call: Line | None = None
+
+
+class ElfSource(Source[ElfKeys]):
+    name, keys, loader = "elf", ElfKeys, "maskbench_worker.subjects.elf:load"
+    is_compiled = False
+
+    def cases(self, target: Target) -> Iterator[Fields]:
+        with blaming("elf"):
+            elf = sent(str(self.bench.elf), self.files)
+        check_elf_header(self.files[elf], elf)
+        case = {"family": ELF_FAMILY, "variant": self.bench.call or PurePosixPath(elf).name, "files": [elf]}
+        prebuilt = Prebuilt(file=elf, call=self.bench.call)
+        return (case | {"prebuilt": prebuilt, "shares": shares} for shares in self.share_counts)
+
+    def check_secrets(self, analysis_title: str) -> None:
+        raise BadInputError(f"{analysis_title} needs a family or a function", key="elf")
+
+    @staticmethod
+    def keys_of(spec: RunSpec) -> Fields | None:
+        return {"elf": spec.prebuilt.file, "call": spec.prebuilt.call} if spec.prebuilt else None
+
+    @staticmethod
+    def origin_of(spec: RunSpec) -> list[str]:
+        return [spec.prebuilt.file] if spec.prebuilt else []

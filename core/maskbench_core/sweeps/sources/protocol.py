@@ -1,0 +1,86 @@
+"""What a config and its expansion need of a source of code."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import Any, ClassVar, Generic, TypeVar
+
+from maskbench_core.catalogue.loading import Catalogue
+from maskbench_core.errors import BadInputError
+from maskbench_core.model import Document
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.records.targets import Axes, Target
+
+#: Of a spec. `files` lists names only.
+Fields = dict[str, Any]
+Keys = TypeVar("Keys", bound=Document)
+
+
+@dataclass
+class Source(ABC, Generic[Keys]):
+    """The class is a row of the table, and an instance is one bench."""
+
+    #: The key of a bench that chooses it, and all of its keys.
+    name: ClassVar[str]
+    keys: ClassVar[type[Document]]
+    #: The worker's function from a run to its subject.
+    loader: ClassVar[str]
+    is_compiled: ClassVar[bool] = True
+    has_circuits: ClassVar[bool] = False
+
+    bench: Keys
+    share_counts: Sequence[int]
+    catalogue: Catalogue
+    files: Mapping[str, bytes]
+
+    def count(self, target: Target) -> int:
+        """Of its cases, before any is made."""
+        return len(self.share_counts)
+
+    @abstractmethod
+    def cases(self, target: Target) -> Iterator[Fields]: ...
+
+    def check_all_was_used(self) -> None:
+        """After the last case."""
+
+    def check_secrets(self, analysis_title: str) -> None:
+        """Raises BadInputError unless an analysis can know what is secret."""
+
+    @staticmethod
+    @abstractmethod
+    def keys_of(spec: RunSpec) -> Fields | None:
+        """Those that give this run's case again, or None if it is another source's."""
+
+    @staticmethod
+    @abstractmethod
+    def origin_of(spec: RunSpec) -> Sequence[str | None]:
+        """The user's names that may tell the run from its namesakes."""
+
+
+def sent(name: str, files: Mapping[str, bytes]) -> str:
+    if name not in files:
+        raise BadInputError(f"the file {name!r} was not sent with the config")
+    return name
+
+
+@contextmanager
+def blaming(key: str, source: str | None = None) -> Iterator[None]:
+    """Prefixes the key of any bad input raised inside."""
+    try:
+        yield
+    except BadInputError as error:
+        if error.source:
+            raise
+        path = f"{key}.{error.key}" if error.key else key
+        raise BadInputError(error.message, key=path, source=source) from None
+
+
+def combinations(axes: Axes) -> Iterator[Fields]:
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+def count_of(axes: Axes) -> int:
+    return prod(map(len, axes.values()))

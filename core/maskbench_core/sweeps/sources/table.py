@@ -1,0 +1,17 @@
+"""The table of the sources of code."""
+
+from typing import Any
+
+from maskbench_core.extensions import added, by_name
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.sources.elf import ElfSource
+from maskbench_core.sweeps.sources.family import FamilySource
+from maskbench_core.sweeps.sources.function import FunctionSource
+from maskbench_core.sweeps.sources.protocol import Source
+
+SOURCES: dict[str, type[Source[Any]]] = by_name([FamilySource, FunctionSource, ElfSource, *added("sources")])
+
+
+def source_of(spec: RunSpec) -> type[Source[Any]]:
+    """The catalogue comes last, since every run has a family."""
+    return next(each for each in reversed(SOURCES.values()) if each.keys_of(spec))

@@ -1,0 +1,1 @@
+"""What a run measures, loaded from each source of code."""

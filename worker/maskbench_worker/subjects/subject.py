@@ -1,0 +1,62 @@
+"""Firmware as a run measures it: how to build and check it, and its image."""
+
+from dataclasses import dataclass, field
+
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.reading.limits import MAX_CYCLES
+from maskbench_core.reading.values import NAMED_RNGS
+from maskbench_core.records.metrics import Metrics
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.workloads.schemes import SchemeKind
+from maskbench_core.workloads.workload import Workload
+from maskbench_worker.build.plan import Plan
+from maskbench_worker.image.elf import Image
+from maskbench_worker.image.footprint import measure_footprint
+
+#: With the scaling below, several times what the slowest variant takes.
+_CYCLES_PER_SQUARED_SHARE = 100_000_000
+_USUAL_BATCH = 256
+_USUAL_CYCLES_PER_WORD = 50
+
+
+@dataclass(frozen=True)
+class Subject:
+    plan: Plan
+    workload: Workload
+    #: Function patterns by component name.
+    components: dict[str, list[str]] = field(default_factory=dict)
+    #: Whether each trial needs a fresh chip, because a call may change the data that it starts from.
+    keeps_state: bool = False
+    scheme: SchemeKind | None = None
+    #: Whether every variant in it is built with washes. The label `hardened` needs more.
+    is_washed: bool = False
+    #: How many of the user's known answers are among the workload's checks.
+    vector_cases: int | None = None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """An image, and the chip that it is for."""
+
+    image: Image
+    profile: Profile
+
+
+@dataclass(frozen=True)
+class Built(Loaded):
+    """One with our harness, through which the host drives it."""
+
+    subject: Subject
+
+    def sizes(self) -> Metrics:
+        """The metrics that are the same on every target. Fails if the image does not fit."""
+        return measure_footprint(self.image, self.profile) | Metrics(vectors_passed=self.subject.vector_cases)
+
+
+def cycle_limit(spec: RunSpec) -> int:
+    """When a call counts as endless, unless the config sets `max_cycles`."""
+    if spec.max_cycles:
+        return spec.max_cycles
+    batches = max(1.0, int(spec.params.get("batch", 1)) / _USUAL_BATCH)
+    slowness = 1.0 if spec.rng in NAMED_RNGS else max(1.0, float(spec.rng) / _USUAL_CYCLES_PER_WORD)
+    return min(int(_CYCLES_PER_SQUARED_SHARE * max(spec.shares, 2) ** 2 * batches * slowness), MAX_CYCLES)

@@ -1,0 +1,52 @@
+"""A variant of the catalogue, or one of the user's that joins it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from maskbench_core.catalogue.loading import Catalogue
+from maskbench_core.catalogue.own import own_catalogue
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.records.hardening import why_not_hardened
+from maskbench_core.records.specs import RunSpec
+from maskbench_core.workloads.schemes import scheme_of
+from maskbench_core.workloads.workload import load_workload
+from maskbench_worker.build.plan import plan_variant
+from maskbench_worker.run import Run, files_of, profile_of
+from maskbench_worker.subjects.building import build, users_tree
+from maskbench_worker.subjects.subject import Subject
+
+
+def load(run: Run) -> object:
+    if run.spec.runs_on.is_circuit:
+        from maskbench_worker.subjects.circuit import Circuit  # Amaranth may be missing
+
+        return Circuit(run)
+    profile = profile_of(run.spec, run.blobs)
+    with subject_of(run.spec, run.blobs, run.catalogue, profile) as subject:
+        built = build(run, subject, profile)
+    if subject.is_washed:
+        run.drop_label(why_not_hardened(run.spec, run.toolchain, str(run.conditions.toolchain_version)))
+    return built
+
+
+@contextmanager
+def subject_of(
+    spec: RunSpec, blobs: Mapping[str, bytes], catalogue: Catalogue, profile: Profile
+) -> Iterator[Subject]:
+    files = files_of(spec, blobs)
+    with users_tree(spec, blobs) as tree:
+        own = own_catalogue(catalogue, files, spec.variant_folders, spec.firmware, tree)
+        node = own.resolve(spec.family, spec.variant, spec.shares, spec.params, spec.bindings)
+        # The reference is Python, so it is always the installed one.
+        scheme = scheme_of(family := catalogue.family(spec.family))
+        answers = (
+            scheme.read_vectors(files[spec.vectors], spec.vectors, family) if scheme and spec.vectors else []
+        )
+        yield Subject(
+            plan_variant(catalogue.root, spec, profile, node, own),
+            load_workload(family, spec.shares, spec.params, answers),
+            node.components(),
+            scheme=scheme,
+            is_washed=node.hardened(),
+            vector_cases=len(answers) or None,
+        )
