@@ -1,6 +1,7 @@
 """Rows that packages outside maskbench add to its tables. docs/architecture.md shows one."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from importlib.util import find_spec
@@ -30,12 +31,14 @@ def added(table: str) -> list[Any]:
     return [row for module in modules if find_spec(module) for row in import_module(module).ROWS]
 
 
-def by_name(rows: Iterable[Any]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for row in rows:
-        if table.setdefault(row.name, row) is not row:
-            raise BadInputError(f"the name {row.name!r} is taken", key=_VARIABLE)
-    return table
+def _check_distinct(names: Iterable[str]) -> None:
+    if taken := [name for name, count in Counter(names).items() if count > 1]:
+        raise BadInputError(f"the name {taken[0]!r} is taken", key=_VARIABLE)
+
+
+def by_name(rows: list[Any]) -> dict[str, Any]:
+    _check_distinct(row.name for row in rows)
+    return {row.name: row for row in rows}
 
 
 def extended(*mixins: type[BaseModel], **optional: type) -> Callable[[Model], Model]:
@@ -43,11 +46,12 @@ def extended(*mixins: type[BaseModel], **optional: type) -> Callable[[Model], Mo
 
     def extend(model: Any) -> Any:
         bases = [each for each in mixins if not issubclass(model, each)]
-        if taken := [name for each in bases for name in each.model_fields if name in model.model_fields]:
-            raise BadInputError(f"the name {taken[0]!r} is taken", key=_VARIABLE)
+
+        declared = {name: each.annotation for name, each in model.model_fields.items()}
         fields: dict[str, Any] = {
-            name: (kind | None, None) for name, kind in optional.items() if name not in model.model_fields
+            name: (kind | None, None) for name, kind in optional.items() if declared.get(name) != kind | None
         }
+        _check_distinct([*declared, *fields, *(name for each in bases for name in each.model_fields)])
         if not (bases or fields):
             return model
         return create_model(

@@ -8,7 +8,6 @@ from typing import Any
 from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.extensions import added, by_name
 from maskbench_core.workloads.kem import library, vectors, vectors_check
 from maskbench_core.workloads.workload import Trial
 
@@ -55,7 +54,7 @@ KEM = SchemeKind(
     checker="check_kem.c",
     library_checks=library.checks,
 )
-SCHEME_KINDS: dict[str, SchemeKind] = by_name([KEM, *added("schemes")])
+SCHEME_KINDS = {each.name: each for each in [KEM]}
 
 
 def scheme_of(family: Family) -> SchemeKind | None:

@@ -1,15 +1,12 @@
 """The peripherals that firmware needs in order to start and to print. None depends on time."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from maskbench_core.chips.profiles import NOMINAL_RNG_HZ, Profile
 from maskbench_worker.emulator.platforms import PLATFORMS, peripheral_at
 from maskbench_worker.emulator.signature import SIGNATURES
 from maskbench_worker.failure import RunFailedError
-
-if TYPE_CHECKING:
-    from maskbench_worker.emulator.machine import Machine
 
 MAX_OUTPUT_BYTES = 256 << 10
 #: No register here changes by itself, so firmware that reads one this often is waiting in vain.
@@ -42,8 +39,19 @@ class Clocks:
     data_cache: bool = True
 
 
+class Core(Protocol):
+    """The machine, as its peripherals see it."""
+
+    clocks: Clocks
+    had_wait_states: bool
+
+    def set_clocks(self, clocks: Clocks) -> None: ...
+    def read(self, address: int, size: int) -> bytes: ...
+    def write(self, address: int, data: bytes) -> None: ...
+
+
 class Chip:
-    def __init__(self, profile: Profile, machine: "Machine") -> None:
+    def __init__(self, profile: Profile, machine: Core) -> None:
         self._profile, self._machine = profile, machine
         self._platform = PLATFORMS[profile.platform]
         self._registers = _CORE_RESET_VALUES | self._platform.reset_values

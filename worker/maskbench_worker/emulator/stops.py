@@ -1,12 +1,11 @@
 """Says why a run ended without a number, and where."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from maskbench_core.chips.profiles import Profile
 from maskbench_worker.emulator.abi import Reason, Stop
 from maskbench_worker.failure import RunFailedError
-
-if TYPE_CHECKING:
-    from maskbench_worker.emulator.machine import Machine
+from maskbench_worker.image.elf import Image
 
 _FIRST_WIDE_OPCODE = 0xE800
 
@@ -34,6 +33,14 @@ _FAULTS = {
 }
 
 
+class Stopped(Protocol):
+    image: Image
+    profile: Profile
+    stack_limit: int
+
+    def read(self, address: int, size: int) -> bytes: ...
+
+
 class StackOverflowError(RunFailedError):
     def __init__(self, message: str, available: int) -> None:
         super().__init__("fault", message)
@@ -46,7 +53,7 @@ def register_names(bits: int) -> str:
     return ", ".join(name for position, name in enumerate(names) if bits >> position & 1)
 
 
-def _undefined(machine: "Machine", pc: int) -> str:
+def _undefined(machine: Stopped, pc: int) -> str:
     halfwords = [int.from_bytes(machine.read(pc, 2), "little")]
     if halfwords[0] >= _FIRST_WIDE_OPCODE and machine.profile.window_at(pc + 2):
         halfwords.append(int.from_bytes(machine.read(pc + 2, 2), "little"))
@@ -56,7 +63,7 @@ def _undefined(machine: "Machine", pc: int) -> str:
     return f"undefined instruction {code} (a Cortex-M4 has ARMv7E-M and a single-precision FPU)"
 
 
-def failure_of(stop: Stop, machine: "Machine", entry_sp: int, limit: int) -> RunFailedError:
+def failure_of(stop: Stop, machine: Stopped, entry_sp: int, limit: int) -> RunFailedError:
     reason, image = Reason(stop.reason), machine.image
     where = f"in {image.locate(stop.pc)}" + (", inside the SysTick handler" if stop.in_handler else "")
     if reason is Reason.CLOBBERED:

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from maskbench_core.extensions import added, by_name
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.sources.elf import ElfSource
 from maskbench_core.sweeps.sources.family import FamilySource
 from maskbench_core.sweeps.sources.function import FunctionSource
 from maskbench_core.sweeps.sources.protocol import Source
 
-SOURCES: dict[str, type[Source[Any]]] = by_name([FamilySource, FunctionSource, ElfSource, *added("sources")])
+SOURCES: dict[str, type[Source[Any]]] = {
+    each.name: each for each in (FamilySource, FunctionSource, ElfSource)
+}
 
 
 def source_of(spec: RunSpec) -> type[Source[Any]]:

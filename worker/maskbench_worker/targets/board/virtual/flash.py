@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from maskbench_core.chips.profiles import Bank, Profile
 from maskbench_worker.targets.board.chips import FAMILIES, UNPROTECTED
-
-if TYPE_CHECKING:
-    from maskbench_worker.targets.board.virtual.machine import DebuggedMachine
 
 _KIB = 1024
 _KEYS = [0x4567_0123, 0xCDEF_89AB]
@@ -44,10 +41,16 @@ _LAYOUTS = {
 }
 
 
+class Memory(Protocol):
+    def read(self, address: int, size: int) -> bytes: ...
+    def write(self, address: int, data: bytes) -> None: ...
+    def write_over_code(self, address: int, data: bytes) -> None: ...
+
+
 class FlashController:
     """It refuses a mass erase, so that one by mistake shows, and its option bytes cannot be changed."""
 
-    def __init__(self, profile: Profile, machine: "DebuggedMachine", faults: frozenset[str]) -> None:
+    def __init__(self, profile: Profile, machine: Memory, faults: frozenset[str]) -> None:
         self._layout, self._flash, self._machine = _LAYOUTS[profile.platform], profile.flash, machine
         self._is_protected = bool(faults & {"locked", "write-protected"})
         family, layout = FAMILIES[profile.platform], self._layout
@@ -109,7 +112,5 @@ class FlashController:
                 )
 
 
-def flash_controller(
-    profile: Profile, machine: "DebuggedMachine", faults: frozenset[str]
-) -> FlashController | None:
+def flash_controller(profile: Profile, machine: Memory, faults: frozenset[str]) -> FlashController | None:
     return FlashController(profile, machine, faults) if profile.platform in _LAYOUTS else None
