@@ -51,6 +51,7 @@ def extended(*mixins: type[BaseModel], **optional: type) -> Callable[[Model], Mo
         fields: dict[str, Any] = {
             name: (kind | None, None) for name, kind in optional.items() if declared.get(name) != kind | None
         }
+        _check_distinct(name for each in model.__bases__ for name in each.model_fields)
         _check_distinct([*declared, *fields, *(name for each in bases for name in each.model_fields)])
         if not (bases or fields):
             return model

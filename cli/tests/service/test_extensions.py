@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import httpx
@@ -62,8 +63,11 @@ def test_they_reach_the_table_the_store_and_the_api(maskbench, lab, tmp_path, st
         tables = api.get("capabilities").json()
         assert [tables[name][-1]["name"] for name in tables] == ["femtojoules", "meter", "audit"]
 
+        failing = tomllib.loads(SWEEP.replace("{}", '{ forbidden = "mb_op_run" }'))
+        job_id = api.post("jobs", json=failing).json()["id"]
+
     with Client(url) as client:
-        job = client.wait(client.submit(SWEEP.replace("{}", '{ forbidden = "mb_op_run" }')).id)
+        job = client.wait(job_id)
         assert {each.audit_verdict for each in client.results(job=job.id)} == {"has_symbol"}
         # A verdict belongs to the image, and one that fails outweighs any other.
         assert {each.audit_badge["label"] for each in client.results(job=1)} == {"has symbol"}
@@ -95,7 +99,7 @@ def test_the_gate_guards_them(maskbench, tmp_path):
     mended = repo.commit("without it", {"src/g.c": gadget(spins=20)})
     dropped = repo.commit("no audit", {"maskbench.toml": config.replace("audit = {}\n", "")})
 
-    assert maskbench("track", "--repo", repo.path, **TOY).returncode == 1
+    assert maskbench("track", "main", "--repo", repo.path, **TOY).returncode == 1
     findings = json.loads(maskbench("findings", "list", "--state", "all", "--json", **TOY).stdout)
     assert {(each["commit"]["sha"], each["kind"], each["metric"], each["fixed_by"]) for each in findings} == {
         (slower, "regression", "femtojoules", None),

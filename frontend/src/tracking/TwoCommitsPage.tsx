@@ -91,6 +91,9 @@ function CaseView({ shown }: { shown: CaseComparison }) {
       />
       {shown.leak && <CodeBlock label="Leak" text={shown.leak} />}
       {shown.weakened && <CodeBlock label="Weakened leakage test" text={shown.weakened} />}
+      {Object.entries(shown.lost_verdicts).map(([name, loss]) => (
+        <CodeBlock key={name} label="Lost verdict" text={loss} />
+      ))}
       {reason && <CodeBlock label={words(shown.verdict)} text={reason} />}
       {metrics.length > 0 && <DataTable label="Metrics" rows={metrics} columns={METRIC_COLUMNS} />}
       {!reason && !inHardware(shown.environment) && base !== null && head !== null && (
