@@ -43,7 +43,7 @@ lint: $(PYTHON_READY) $(NODE_READY)
 
 # Rewrites the committed files that are derived from others.
 generated: $(PYTHON_READY) $(NODE_READY)
-	$(BIN)/python -m maskbench.catalogue_page > docs/catalogue.md
+	$(BIN)/python -m maskbench.views.catalogue_page > docs/catalogue.md
 	cd frontend && PATH="$(CURDIR)/$(BIN):$$PATH" npm run api-types
 
 lock:

@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 
 from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.support import drain, outcome
+from maskbench_backend.runner import Runner
 from maskbench_backend.services import runs
+from maskbench_backend.services.job_queue import StoreQueue
 from maskbench_backend.tracking import findings, projects, watcher
 from maskbench_backend.tracking.models import NewProject
-from maskbench_backend.tracking.runner import QueueRunner
 from maskbench_core.analyses.profiling import (
     Call,
     FunctionCost,
@@ -91,8 +92,8 @@ class Planted:
         return self.commit(subject)
 
     def runner(self, worker=measure):
-        return QueueRunner(
-            self.service, lambda job: drain(self.service, lambda spec: worker(self.service, spec))
+        return Runner(
+            StoreQueue(self.service), lambda job: drain(self.service, lambda spec: worker(self.service, spec))
         )
 
     def sync(self, worker=measure):

@@ -11,11 +11,12 @@ from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.servers import eventually
 from backend.tests.support import drain, spec, submit
 from cli.tests.service.processes import Lab, is_gone
+from maskbench_backend.runner import Runner
 from maskbench_backend.services import jobs, submission
+from maskbench_backend.services.job_queue import StoreQueue
 from maskbench_backend.store import tables
 from maskbench_backend.tracking import projects, registrations, watcher
 from maskbench_backend.tracking.models import NewProject
-from maskbench_backend.tracking.runner import QueueRunner
 from maskbench_core.errors import BadInputError, CannotRunError
 
 
@@ -45,7 +46,7 @@ def register(service, url, **fields):
 
 
 def sync(service, name="app"):
-    return watcher.sync(service, name, QueueRunner(service, lambda job: drain(service)))
+    return watcher.sync(service, name, Runner(StoreQueue(service), lambda job: drain(service)))
 
 
 def statuses(service):
@@ -108,7 +109,7 @@ def test_the_old_sync_writes_nothing_into_the_new_project(service, repo, judged)
             register(service, repo.path)
 
     with pytest.raises(CannotRunError, match="was removed"):
-        list(watcher.sync(service, "app", QueueRunner(service, lambda job: drain(service)), add_again))
+        list(watcher.sync(service, "app", Runner(StoreQueue(service), lambda job: drain(service)), add_again))
     project = projects.get_project(service, "app")
     assert (project.commits, project.error, project.synced_at) == (0, None, None)
     assert statuses(service) == ["done"] * judged

@@ -17,10 +17,11 @@ import pytest
 from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.servers import eventually
 from backend.tests.support import drain, outcome, serving, variation, worker
+from maskbench_backend.runner import Runner
 from maskbench_backend.services import runs, tokens, transfer
+from maskbench_backend.services.job_queue import StoreQueue
 from maskbench_backend.tracking import findings, histories, projects, watcher
 from maskbench_backend.tracking.models import NewProject, ProjectChange
-from maskbench_backend.tracking.runner import QueueRunner
 from maskbench_core.errors import CannotRunError
 
 SECRET = "a secret of some length"
@@ -50,7 +51,7 @@ def work(service, offset=0, by=None, **facts):
 
 
 def sync(service, name="app", **options):
-    runner = QueueRunner(service, lambda job: work(service, **options))
+    runner = Runner(StoreQueue(service), lambda job: work(service, **options))
     return [(report.commit.subject, report.verdict) for report in watcher.sync(service, name, runner)]
 
 

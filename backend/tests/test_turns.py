@@ -5,9 +5,10 @@ from collections import Counter
 import pytest
 
 from backend.tests.support import FINGERPRINT, OWN_CODE, drain, outcome, specs, submit, worker
+from maskbench_backend.runner import Runner
+from maskbench_backend.services.job_queue import StoreQueue
 from maskbench_backend.services.leases import RunQueue
 from maskbench_backend.store import tables
-from maskbench_backend.tracking.runner import QueueRunner
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import Sweep
 
@@ -89,7 +90,9 @@ def test_a_project_gets_its_share_under_a_steady_stream_of_jobs(service, size):
         served.extend(work(service, 2))
         assert len(served) <= 20
 
-    QueueRunner(service, work_meanwhile).run(parse_config(OWN_CODE), Sweep("p", specs(4, variant="p"), {}))
+    Runner(StoreQueue(service), work_meanwhile).run(
+        parse_config(OWN_CODE), Sweep("p", specs(4, variant="p"), {})
+    )
     assert served.count("p") == 4
 
 
@@ -99,7 +102,10 @@ def test_a_job_waits_for_one_run_of_a_project_at_most(service):
     def work_meanwhile(job):
         if job.counts.finished == 5 and "person" not in served:
             submit(service, specs(3, variant="person"))
-        served.extend(work(service, 1))
+        if not job.has_ended:
+            served.extend(work(service, 1))
 
-    QueueRunner(service, work_meanwhile).run(parse_config(OWN_CODE), Sweep("p", specs(9, variant="p"), {}))
+    Runner(StoreQueue(service), work_meanwhile).run(
+        parse_config(OWN_CODE), Sweep("p", specs(9, variant="p"), {})
+    )
     assert served[5:] == ["p", "person"] * 3 + ["p"]

@@ -1,111 +1,109 @@
-"""Where `compare` and `track` run their sweeps: in a pool of their own, or on a server."""
+"""Where a command runs its sweeps: in a pool of its own, or on a server."""
 
-import uuid
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, contextmanager
 
 import typer
 
-from maskbench.local_workers import LocalWorkers, own_probes
-from maskbench.terminal import EXIT_INTERRUPTED, say
-from maskbench.wiring import open_service, stop_requests
-from maskbench_core.errors import BadInputError
-from maskbench_core.records.results import Result
+from maskbench.probes import own_probes, probes_for
+from maskbench.process import stop_requests
+from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, progress, say
+from maskbench_backend.errors import StoppedError
+from maskbench_backend.models import Job
+from maskbench_backend.runner import JobReport, Runner
+from maskbench_core.chips.boards import ProbeChoice
 from maskbench_core.sweeps.config import Config
 from maskbench_core.sweeps.expansion import Sweep
 from maskbench_host.cores import usable_cores
-from maskbench_worker.serving.pool.executor import Executor
-
-if TYPE_CHECKING:
-    from maskbench.client import Client
-    from maskbench_backend.models import Job
-    from maskbench_backend.services.context import Service
-    from maskbench_backend.tracking.measurer import Runner
-
-
-@dataclass(frozen=True)
-class Session:
-    runner: "Runner"
-    #: None where a server runs the sweeps.
-    service: "Service | None"
-    should_stop: Callable[[], bool]
-
-    def check_interruption(self) -> None:
-        _stop_if(self.should_stop)
-
-
-def _stop_if(should_stop: Callable[[], bool]) -> None:
-    if should_stop():
-        say("interrupted: the finished results are stored")
-        raise typer.Exit(EXIT_INTERRUPTED)
+from maskbench_worker.serving.pool.executor import ENGINE, Executor
 
 
 @contextmanager
-def measuring(
-    server: str | None, workers: int | None = None, probes: list[str] | None = None
-) -> Iterator[Session]:
-    choices = own_probes(probes, server)
+def open_runner(
+    server: str | None,
+    workers: int | None = None,
+    probes: Sequence[ProbeChoice] = (),
+    *,
+    on_job: Callable[[Job], None],
+    is_own: bool = False,
+    engine: str = ENGINE,
+) -> Iterator[Runner]:
+    """The user's own files are built here even if they cannot be confined; others' are not."""
     if server is not None:
-        from maskbench.client import Client
+        from maskbench.client.http import Client  # httpx is slow to import
 
-        with Client(server) as client, stop_requests() as should_stop:
-            yield Session(_ServerRunner(client, should_stop), None, should_stop)
+        with stop_requests() as should_stop, Client(server, should_stop=should_stop) as client:
+            yield Runner(client, on_job, say, should_stop)
         return
-    # First, so that the engine loads on another core while this process loads the store.
-    with Executor() as executor:
-        from maskbench_backend.tracking.runner import QueueRunner
+    with Executor(engine) as executor:
+        # Only now, so that the engine loads on another core while this process loads the store.
+        from maskbench.local_workers import LocalWorkers
+        from maskbench.wiring import open_service
+        from maskbench_backend.services.job_queue import StoreQueue
 
+        settings = {"allow_unsandboxed": True} if is_own and not executor.offer().sandbox else {}
         with (
-            open_service() as service,
+            open_service(**settings) as service,
             stop_requests() as should_stop,
-            LocalWorkers(service, executor, workers or usable_cores(), choices, say) as local,
+            LocalWorkers(service, executor, workers or usable_cores(), probes, say) as own,
         ):
-
-            def on_job(job: "Job") -> None:
-                if error := local.error:
-                    raise error
-                _stop_if(should_stop)
-                local.give_up_on_lost_boards()
-                if local.job_id != job.id:
-                    local.take(job.id)
-                    say(f"measuring {job.name}")
-
-            yield Session(QueueRunner(service, on_job, local.id, local.prepare), service, should_stop)
+            yield Runner(StoreQueue(service, reserved_for=own.id), on_job, say, should_stop, own)
 
 
-@dataclass
-class _ServerRunner:
-    client: "Client"
-    should_stop: Callable[[], bool]
+def measuring(
+    server: str | None, workers: int | None, probes: list[str] | None = None
+) -> AbstractContextManager[Runner]:
+    """For the sweeps of commits, each of which it names as it starts."""
+    named: set[int] = set()
 
-    def run(self, config: Config, sweep: Sweep) -> tuple[int, Sequence[tuple[Result, int]]]:
-        say(f"measuring {sweep.name}")
-        reasons: set[str] = set()
+    def name_once(job: Job) -> None:
+        if job.id not in named:
+            named.add(job.id)
+            say(f"measuring {job.name}")
 
-        def note(job: "Job") -> None:
-            for reason in {*(f"waiting: {runs.reason}" for runs in job.waiting), *job.warnings} - reasons:
-                reasons.add(reason)
-                say(reason)
+    return open_runner(server, workers, own_probes(probes, server), on_job=name_once)
 
-        job = self.client.submit(config, idempotency_key=uuid.uuid4().hex)
-        if not self.client.wait(job.id, on_change=note, should_stop=self.should_stop).has_ended:
-            self.client.cancel(job.id)
-        _stop_if(self.should_stop)
-        results = list(self.client.results(job=job.id))
-        cases = [
-            [(run.family, run.variant, run.shares, run.params) for run in runs]
-            for runs in (results, sweep.runs)
-        ]
-        if cases[0] != cases[1]:
-            raise BadInputError(
-                "expands this config to other runs; use the same version of maskbench", key="--server"
-            )
-        return job.id, [(result, result.run_id) for result in results]
 
-    def artifact(self, run_id: int, name: str) -> bytes | None:
-        try:
-            return self.client.artifact(run_id, name)
-        except BadInputError:
-            return None
+def run_sweep(
+    config: Config,
+    sweep: Sweep,
+    *,
+    server: str | None,
+    workers: int | None = None,
+    priority: int = 0,
+    force: bool = False,
+    reuse: bool = False,
+    probes: list[str] | None = None,
+    asked_for_board: bool = False,
+    is_own: bool = True,
+) -> JobReport:
+    """Without `server`, every run is executed, unless `reuse`. A server reuses results, unless `force`."""
+    choices = probes_for(sweep, probes, server, asked_for_board)
+    slots = min(workers or usable_cores(), len(sweep.runs))
+    with progress(sweep.name) as show:
+
+        def on_job(job: Job) -> None:
+            show(job.counts.finished, job.counts.total)
+
+        with open_runner(server, slots, choices, on_job=on_job, is_own=is_own) as runner:
+            return runner.run(config, sweep, priority=priority, force=not reuse if server is None else force)
+
+
+def finish(report: JobReport) -> None:
+    """Sums the job up, and ends with its exit status."""
+    counts = Counter(result.verdict_or_status for result in report.results)
+    summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+    reused = sum(result.reused for result in report.results)
+    say(
+        f"job {report.job_id}: {summary}" + (f" ({reused} reused; --force runs them again)" if reused else "")
+    )
+    if report.interrupted:
+        raise StoppedError
+    lost = dict.fromkeys(result.error for result in report.results if result.is_the_machines_failure)
+    for reason in lost:
+        say(f"error: {reason}")
+    if any(result.is_finding and not result.is_the_machines_failure for result in report.results):
+        raise typer.Exit(EXIT_FINDING)
+    if lost or any(result.is_unassessed for result in report.results):
+        raise typer.Exit(EXIT_CANNOT_RUN)

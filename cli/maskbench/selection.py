@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
+from maskbench.options import SweepOptions
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading import values
 from maskbench_core.reading.attachments import is_path
 from maskbench_core.reading.limits import MAX_CONFIG_BYTES
-from maskbench_core.reading.text import read_file
+from maskbench_core.reading.text import read_file, validate
 from maskbench_core.resources import bench_configs_dir
 from maskbench_core.sweeps.attaching import attach_files
 from maskbench_core.sweeps.config import Bench, Config, parse_config, read_config
+from maskbench_core.sweeps.expansion import Sweep, expand
 
 _OPTION_OF_KEY = {
     "variants": "--variant",
@@ -24,17 +28,7 @@ _OPTION_OF_KEY = {
     "variant_folders": "--variant-folder",
 }
 _TABLES = ("params", "bindings")
-
-
-def assignments(option: str, typed: Sequence[str] | None) -> dict[str, list[str]]:
-    """`KEY=V1,V2`, repeated, as a table."""
-    table: dict[str, list[str]] = {}
-    for assignment in typed or []:
-        key, equals, value = assignment.partition("=")
-        if not (equals and key.strip()):
-            raise BadInputError(f"expected NAME=VALUE, not {assignment!r}", key=option)
-        table.setdefault(key.strip().lower(), []).append(value)
-    return table
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @contextmanager
@@ -53,6 +47,14 @@ def blaming_options(options: Mapping[str, Any]) -> Iterator[None]:
             else f"{option} {found[2]}"
         )
         raise BadInputError(error.message, key=key.strip()) from None
+
+
+def validate_options(kind: type[Model], typed: Mapping[str, Any]) -> Model:
+    """Of options that are named after the fields."""
+    try:
+        return validate(kind, {name: value for name, value in typed.items() if value is not None}, None)
+    except BadInputError as error:
+        raise BadInputError(error.message, key=f"--{error.key}".replace("_", "-")) from None
 
 
 def select(what: str, options: Mapping[str, Any]) -> Config:
@@ -78,6 +80,34 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
         "bench": [_overridden(bench, given) for bench in written.bench],
     }
     return attach_files(parse_config(raw, str(path)), path.parent)
+
+
+def select_sweep(what: str, options: Mapping[str, Any]) -> tuple[Config, Sweep]:
+    with blaming_options(options):
+        config = select(what, options)
+        return config, expand(config)
+
+
+def select_analysed(
+    options: SweepOptions, key: str, kind: type[BaseModel], typed: Mapping[str, Any]
+) -> tuple[Config, Sweep]:
+    """Every bench gets the analysis under `key`: its own or the default one, with `typed` in its place."""
+    if options.probes:
+        raise BadInputError("an analysis runs on no board", key="--probe")
+    asked = validate_options(kind, typed)
+    given = asked.model_dump(exclude_unset=True)
+    with blaming_options(keys := options.config_keys()):
+        config = select(options.what, keys)
+        analyses = [(getattr(bench, key) or asked).model_copy(update=given) for bench in config.bench]
+        config = with_analyses(config, key, analyses)
+        return config, expand(config)
+
+
+def with_analyses(config: Config, key: str, analyses: Sequence[BaseModel | None]) -> Config:
+    pairs = zip(config.bench, analyses, strict=True)
+    return config.model_copy(
+        update={"bench": [bench.model_copy(update={key: each}) for bench, each in pairs]}
+    )
 
 
 def _config_path(what: str) -> Path | None:

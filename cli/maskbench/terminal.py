@@ -5,8 +5,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from maskbench_core.errors import BadInputError
 from maskbench_core.reading.text import printable as one_line
 
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ EXIT_CANNOT_RUN = 3
 EXIT_INTERRUPTED = 130
 _UNLIMITED_WIDTH = 10_000
 _GAP = 2
+Shown = TypeVar("Shown")
 
 
 def printable(text: str) -> str:
@@ -30,11 +34,16 @@ def say(message: str) -> None:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2))
+    """It may be a record, or hold some."""
+    print(json.dumps(document, indent=2, default=lambda record: record.model_dump(mode="json")))
+
+
+def print_as(as_json: bool, shown: Shown, print_text: Callable[[Shown], None]) -> None:
+    (print_json if as_json else print_text)(shown)
 
 
 def console() -> "Console":
-    from rich.console import Console
+    from rich.console import Console  # slow to import, and JSON needs none of it
 
     width = None if sys.stdout.isatty() else _UNLIMITED_WIDTH
     return Console(markup=False, emoji=False, highlight=False, soft_wrap=True, width=width)
@@ -75,6 +84,28 @@ def print_table(columns: Sequence[Column], row_styles: Sequence[str] = ()) -> No
         out.print(line, style=row_styles[row] if row_styles else "")
     if left_out:
         out.print(f"Too narrow for: {', '.join(reversed(left_out))}. --json has them all.", style="dim")
+
+
+def shown_time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else ""
+
+
+def print_rows(headers: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
+    if not rows:
+        print(if_empty)
+        return
+    columns = []
+    for header, cells in zip(headers, zip(*rows, strict=True), strict=True):
+        texts = ["" if cell is None else str(cell).partition("\n")[0] for cell in cells]
+        columns.append(Column(header, texts, numeric=any(isinstance(cell, int) for cell in cells)))
+    print_table(columns)
+
+
+def write_file(path: Path, contents: bytes) -> None:
+    try:
+        path.write_bytes(contents)
+    except OSError as error:
+        raise BadInputError(f"cannot be written: {error.strerror}", source=str(path)) from None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from maskbench.jobs import run_job
+from cli.tests.service.running import run_job
 from maskbench.main import app
 from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.config import parse_config

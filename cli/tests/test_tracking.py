@@ -8,10 +8,12 @@ import pytest
 from backend.tests.git.repositories import BROKEN_LINE, CONFIG, Repo, gadget
 from maskbench.main import main
 from maskbench.views.verdict_report import as_markdown, exit_status
+from maskbench_backend.models import StoredResult
 from maskbench_backend.repositories.git import Repository
 from maskbench_backend.repositories.remotes import Location
 from maskbench_backend.repositories.snapshots import ConfigPlace
 from maskbench_backend.repositories.trees import Source
+from maskbench_backend.runner import JobReport, Runner
 from maskbench_backend.tracking.bisection import bisect
 from maskbench_backend.tracking.measurer import Measurer
 from maskbench_backend.tracking.walk import walk
@@ -44,16 +46,21 @@ def repo(tmp_path, require_program):
     return made
 
 
-class Direct:
+class Direct(Runner):
     """A runner without a queue."""
 
     def __init__(self):
+        super().__init__(queue=None)
         self.outcomes = []
 
     def run(self, config, sweep):
         first = len(self.outcomes)
         self.outcomes += [execute(spec, sweep.blobs) for spec in sweep.runs]
-        return first, [(each.result, run_id) for run_id, each in enumerate(self.outcomes)][first:]
+        stored = [
+            StoredResult.model_construct(**dict(each.result), run_id=run_id)
+            for run_id, each in enumerate(self.outcomes)
+        ]
+        return JobReport(first, stored[first:])
 
     def artifact(self, run_id, name):
         return self.outcomes[run_id].artifacts.get(name)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from maskbench.commands.export_library import write_folder
+from maskbench.commands.library import write_folder
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_core.sweeps.library import LibraryOptions

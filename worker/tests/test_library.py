@@ -10,7 +10,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 from kyber_py.ml_kem import ML_KEM_512
 
-from maskbench.commands.export_library import write_folder
+from maskbench.commands.library import write_folder
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.catalogue.scaffold import new_variant
 from maskbench_core.sweeps.config import parse_config

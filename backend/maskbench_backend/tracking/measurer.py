@@ -6,16 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Protocol
 
+from maskbench_backend.errors import MissingToolError
 from maskbench_backend.repositories.snapshots import ConfigPlace, Snapshot, Snapshots
 from maskbench_backend.repositories.trees import Source
+from maskbench_backend.runner import Runner
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.reading.attachments import SOURCE_SUFFIXES
-from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
-from maskbench_core.sweeps.config import Config
-from maskbench_core.sweeps.expansion import Sweep
 from maskbench_core.verdicts.attribution import costs_by_function
 from maskbench_core.verdicts.budget_checks import idle_budget
 from maskbench_core.verdicts.commits import Commit
@@ -29,19 +27,9 @@ from maskbench_core.verdicts.rules import CaseComparison, Past, compare_pairs
 class UnmeasuredError(CannotRunError):
     """A run of this commit ended for a reason that is not the commit's."""
 
-    def __init__(self, sha: str, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, sha: str, name: str, cause: CannotRunError) -> None:
+        super().__init__(f"{name} could not be measured: {cause}")
         self.sha = sha
-
-
-class Runner(Protocol):
-    """A queue that runs sweeps, here or on a server."""
-
-    def run(self, config: Config, sweep: Sweep) -> tuple[int, Sequence[tuple[Result, int]]]:
-        """The job's id, and each result with its run's id, in the order of the sweep."""
-        ...
-
-    def artifact(self, run_id: int, name: str) -> bytes | None: ...
 
 
 def check_commit(source: Source, place: ConfigPlace, commit: Commit) -> None:
@@ -100,13 +88,19 @@ class Measurer:
                 snapshot.config.model_copy(update={"name": name}),
                 replace(snapshot.sweep, name=name),
             )
-            job_id, results = self._runner.run(config, sweep)
-            runs = [(spec, *result) for spec, result in zip(sweep.runs, results, strict=True)]
             try:
-                self._jobs[snapshot.digest] = _Job(job_id, runs, measured_runs(runs))
+                report = self._runner.run(config, sweep)
+            except MissingToolError as error:
+                raise UnmeasuredError(commit.sha, name, error) from None
+            self._runner.check_interruption()
+            runs: list[Run] = [
+                (spec, result, result.run_id) for spec, result in zip(sweep.runs, report.results, strict=True)
+            ]
+            try:
+                self._jobs[snapshot.digest] = _Job(report.job_id, runs, measured_runs(runs))
             except CannotRunError as error:
-                raise UnmeasuredError(commit.sha, f"{name} could not be measured: {error}") from None
-            self._origins |= {run_id: commit for _, run_id in results}
+                raise UnmeasuredError(commit.sha, name, error) from None
+            self._origins |= {result.run_id: commit for result in report.results}
         return self._jobs[snapshot.digest]
 
     def measure(self, commit: Commit) -> Side:

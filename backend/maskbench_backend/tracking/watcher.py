@@ -13,19 +13,22 @@ from typing import Any
 from sqlalchemy import case, func, or_, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from maskbench_backend.errors import StoppedError
 from maskbench_backend.models import Job
 from maskbench_backend.repositories.clones import Owner
 from maskbench_backend.repositories.git import Repository
-from maskbench_backend.repositories.git_process import GitError, OnWait
+from maskbench_backend.repositories.git_process import GitError
 from maskbench_backend.repositories.remotes import Location, default_branch, open_location, parse_location
 from maskbench_backend.repositories.snapshots import ConfigPlace
 from maskbench_backend.repositories.trees import Source
+from maskbench_backend.runner import Runner, notes_on
 from maskbench_backend.services.context import Service
+from maskbench_backend.services.job_queue import StoreQueue
 from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import AnyRow, Now
 from maskbench_backend.store.tables import projects
 from maskbench_backend.tracking.backlog import judge_backlog
-from maskbench_backend.tracking.measurer import Measurer, Runner, check_commit
+from maskbench_backend.tracking.measurer import Measurer, check_commit
 from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.registrations import (
     REGISTRATION,
@@ -34,7 +37,6 @@ from maskbench_backend.tracking.registrations import (
     tidy,
     while_registered,
 )
-from maskbench_backend.tracking.runner import QueueRunner
 from maskbench_backend.tracking.walk import CommitReport
 from maskbench_core.errors import BadInputError, MaskbenchError
 
@@ -44,10 +46,6 @@ _LEASE_SECONDS = 30
 _RETRY_SECONDS = 300
 _TIDY_SECONDS = 60
 _AT_ONCE = 4
-
-
-class _StoppedError(Exception):
-    """The server is shutting down."""
 
 
 def _update(service: Service, project_id: str, **fields: Any) -> None:
@@ -60,7 +58,6 @@ def sync(
     named: str,
     runner: Runner,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-    on_wait: OnWait = lambda: None,
 ) -> Iterator[CommitReport]:
     """Fetches the project and judges its new commits. Its `error` keeps what went wrong.
 
@@ -69,24 +66,19 @@ def sync(
     with service.database.read() as connection:
         row = project_row(connection, named)
         registration = registration_of(connection, row.id)
-    return _sync_registered(service, row, registration, runner, on_progress, on_wait)
+    return _sync_registered(service, row, registration, runner, on_progress)
 
 
 def _sync_registered(
-    service: Service,
-    row: AnyRow,
-    registration: str,
-    runner: Runner,
-    on_progress: Callable[[int, int], None],
-    on_wait: OnWait,
+    service: Service, row: AnyRow, registration: str, runner: Runner, on_progress: Callable[[int, int], None]
 ) -> Iterator[CommitReport]:
     guarded = while_registered(service, registration)
-    if isinstance(runner, QueueRunner):
-        runner = replace(runner, service=guarded, registration=registration)
+    if isinstance(runner.queue, StoreQueue):
+        runner = replace(runner, queue=replace(runner.queue, service=guarded, registration=registration))
 
     def keep_waiting() -> None:
         with guarded.database.read():
-            on_wait()
+            runner.check_interruption()
 
     try:
         yield from _judge(guarded, row, runner, on_progress, Owner(row.url, keep_waiting))
@@ -197,15 +189,11 @@ class Watcher:
         ending: dict[str, Any] = {"activity": None, "leased_until": None}
         progress = shown = ""
 
-        def check_stopping() -> None:
-            if self._stopping.is_set():
-                raise _StoppedError
-
-        def show(waiting: str = "") -> None:
+        def show(note: str = "") -> None:
             nonlocal shown
-            check_stopping()
-            if shown != progress + waiting:
-                _update(guarded, project_id, activity=(shown := progress + waiting))
+            runner.check_interruption()
+            if shown != progress + note:
+                _update(guarded, project_id, activity=(shown := progress + note))
 
         def on_progress(done: int, total: int) -> None:
             nonlocal progress
@@ -213,17 +201,18 @@ class Watcher:
             show()
 
         def on_job(job: Job) -> None:
-            show("".join(f"; waiting: {runs.reason}" for runs in job.waiting[:1]))
+            show("".join(f"; {note}" for note in notes_on(job)[:1]))
 
+        on_note = partial(_log.warning, "project %s: %s", project_id)
+        runner = Runner(StoreQueue(self._service), on_job, on_note, self._stopping.is_set)
         try:
             with guarded.database.read() as connection:
                 row = project_row(connection, project_id)
-            runner = QueueRunner(self._service, on_job)
-            for _ in _sync_registered(self._service, row, registration, runner, on_progress, check_stopping):
+            for _ in _sync_registered(self._service, row, registration, runner, on_progress):
                 pass
         except ProjectRemovedError:
             return
-        except _StoppedError:
+        except StoppedError:
             ending["due_at"] = Now()
         except Exception as error:
             ending["due_at"] = func.coalesce(projects.c.due_at, Now() + _RETRY_SECONDS)

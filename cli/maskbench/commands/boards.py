@@ -1,25 +1,22 @@
 """`maskbench boards`."""
 
-import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from maskbench.commands.jobs import print_records, print_rows
-from maskbench.commands.run import AsJson, Server
-from maskbench.terminal import EXIT_CANNOT_RUN, print_line, say
+from maskbench.options import AsJson, Server, Several
+from maskbench.terminal import EXIT_CANNOT_RUN, print_json, say
+from maskbench.views.boards import print_boards
+from maskbench_backend.models import Board
+from maskbench_core.chips.boards import BoardStatus, ProbeChoice, known_profiles, probe_choices
 from maskbench_core.errors import BadInputError, CannotRunError
-
-if TYPE_CHECKING:
-    from maskbench_backend.models import Board
-    from maskbench_core.chips.boards import BoardStatus, ProbeChoice
 
 _NONE_AT_SERVER = "no worker has a board; start one with `maskbench worker --server URL --probe ID`"
 
 
-def _local_boards(choices: list["ProbeChoice"], *, only_those: bool, check: bool) -> list["BoardStatus"]:
-    from maskbench_core.chips.boards import ProbeChoice, known_profiles
+def _local_boards(choices: list[ProbeChoice], *, only_those: bool, check: bool) -> list[BoardStatus]:
+    # pyOCD is slow to import, and a server's boards need none of it.
     from maskbench_worker.serving.board_check import checked
     from maskbench_worker.targets.board.inspection import inspect
     from maskbench_worker.targets.board.probes import attached_probes
@@ -30,7 +27,7 @@ def _local_boards(choices: list["ProbeChoice"], *, only_those: bool, check: bool
     return [(checked if check else inspect)(choice, known_profiles(choice)) for choice in choices]
 
 
-def _named_among(found: list["Board"], choice: "ProbeChoice") -> "Board":
+def _named_among(found: list[Board], choice: ProbeChoice) -> Board:
     if choice.profile:
         raise BadInputError(
             f"the worker knows its board's profile, so give {choice.probe} alone", key="--probe"
@@ -45,7 +42,7 @@ def _named_among(found: list["Board"], choice: "ProbeChoice") -> "Board":
     return (alive or same)[0]
 
 
-def _as_checked(board: "Board") -> "Board":
+def _as_checked(board: Board) -> Board:
     """A failure that a look at the board does not show must not read as ready."""
     if not (failure := board.last_check and board.last_check.failure):
         return board
@@ -53,8 +50,8 @@ def _as_checked(board: "Board") -> "Board":
     return board.model_copy(update={"condition": condition, "reason": failure})
 
 
-def _served_boards(server: str, choices: list["ProbeChoice"], *, check: bool) -> list["Board"]:
-    from maskbench.client import Client
+def _served_boards(server: str, choices: list[ProbeChoice], *, check: bool) -> list[Board]:
+    from maskbench.client.http import Client  # httpx is slow to import
 
     with Client(server) as client:
         found = client.boards()
@@ -69,31 +66,9 @@ def _served_boards(server: str, choices: list["ProbeChoice"], *, check: bool) ->
         return [_as_checked(client.check_board(each.id)) for each in found]
 
 
-def _show(found: Sequence["BoardStatus"], server: str | None) -> None:
-    from maskbench_core.chips.profiles import profile_names
-
-    def state(board: "BoardStatus") -> str:
-        if not getattr(board, "alive", True):
-            return "offline"
-        return "running" if getattr(board, "running", None) else board.condition.replace("_", " ")
-
-    rows = [
-        [each.probe, state(each), each.chip, ", ".join(each.profiles), each.description] for each in found
-    ]
-    print_rows(["probe", "state", "chip", "profiles", "description"], rows, "")
-    for board in found:
-        if board.reason:
-            print_line(board.reason, "yellow")
-        elif board.profiles:
-            profile = board.profiles[0] if board.profiles[0] in profile_names() else "FILE"
-            where = ["--server", server] if server else ["--probe", board.probe]
-            command = ["maskbench", "run", "a2b", "--target", "board", "--profile", profile, *where]
-            print_line(f"To run on it, overwriting its flash: {shlex.join(command)}", "dim")
-
-
-def boards(
+def command(
     probes: Annotated[
-        list[str] | None,
+        Several,
         typer.Option(
             "--probe", metavar="ID[=PROFILE]", help="Only this one, which may be remote: or virtual:."
         ),
@@ -104,16 +79,13 @@ def boards(
     as_json: AsJson = False,
     server: Server = None,
 ) -> None:
-    """List the attached probes and their chips, or a server's. Exits 3 if none is ready."""
-    from maskbench_core.chips.boards import probe_choices
-
     # The environment names this machine's probes, not a server's.
     choices = probe_choices(probes) if probes or server is None else []
     if check and not choices:
         raise BadInputError("it overwrites the board's flash, so name the board with --probe", key="--check")
     found: Sequence[BoardStatus]
     if server is None:
-        from maskbench_worker.targets.board.probes import NO_PROBE
+        from maskbench_worker.targets.board.probes import NO_PROBE  # pyOCD is slow to import
 
         found, if_none = _local_boards(choices, only_those=bool(probes), check=check), NO_PROBE
     else:
@@ -122,9 +94,9 @@ def boards(
         if check and board.condition == "ready":
             say(f"{board.probe} passed the self-test as {board.profiles[0]}")
     if as_json:
-        print_records(found)
+        print_json(found)
     elif found:
-        _show(found, server)
+        print_boards(found, server)
     if not found:
         say(if_none)
     is_ready = [each.condition == "ready" and getattr(each, "alive", True) for each in found]

@@ -7,23 +7,22 @@ from typing import Annotated
 import typer
 
 from maskbench.wiring import open_service
+from maskbench_backend.services import pruning, transfer
 from maskbench_core.errors import BadInputError
 
-app = typer.Typer(help="Export, import and prune the store.", no_args_is_help=True)
+group = typer.Typer(no_args_is_help=True)
 
 
 def _summary(counts: Counter[str]) -> str:
     return ", ".join(f"{table}: {counts[table]:,}" for table in ("jobs", "results", "artifacts", "tokens"))
 
 
-@app.command("export")
+@group.command("export")
 def export_store(
     file: Annotated[Path, typer.Argument(help="Such as store.jsonl.gz.")],
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write everything to one file, even while a server runs."""
-    from maskbench_backend.services import transfer
-
     if file.exists() and not file.is_file():
         raise BadInputError("is not a regular file; name the file to write", source=str(file))
     if file.exists() and not force:
@@ -32,16 +31,14 @@ def export_store(
         typer.echo(f"Exported {_summary(transfer.export_store(service.database, file))}.")
 
 
-@app.command("import")
+@group.command("import")
 def import_store(file: Path) -> None:
     """Add an exported file to the store. Jobs that it already has are skipped."""
-    from maskbench_backend.services import transfer
-
     with open_service() as service:
         typer.echo(f"Imported {_summary(transfer.import_store(service.database, file))}.")
 
 
-@app.command()
+@group.command()
 def prune(
     older_than: Annotated[
         int, typer.Option(min=0, max=100_000, metavar="DAYS", help="Keep newer runs' artifacts.")
@@ -49,8 +46,6 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Delete the ELF files, maps and profiles of old runs. Results and logs stay."""
-    from maskbench_backend.services import pruning
-
     with open_service() as service:
         pruned = pruning.prune(service.database, older_than, dry_run=dry_run)
     verb = "Would delete" if dry_run else "Deleted"

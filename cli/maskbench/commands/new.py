@@ -6,26 +6,25 @@ from typing import Annotated
 
 import typer
 
+from maskbench.options import Text
 from maskbench.terminal import printable
+from maskbench_core.catalogue import scaffold
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
+from maskbench_core.reading import values
+from maskbench_core.reading.attachments import DEFAULT_CONFIG
 
 
-def new(
+def command(
     folder: Annotated[Path, typer.Argument(help="Where the files go. None is ever overwritten.")],
     family: Annotated[
-        str | None, typer.Option(help="Make a variant of this family, rather than a function.")
+        Text, typer.Option(help="Make a variant of this family, rather than a function.")
     ] = None,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="VARIANT", help="The variant to start from.")
+        Text, typer.Option("--from", metavar="VARIANT", help="The variant to start from.")
     ] = None,
-    name: Annotated[str | None, typer.Option(help="Default: the folder's name.")] = None,
+    name: Annotated[Text, typer.Option(help="Default: the folder's name.")] = None,
 ) -> None:
-    """Start your own function or variant, with a config that runs and passes."""
-    from maskbench_core.catalogue import scaffold
-    from maskbench_core.catalogue.loading import load_catalogue
-    from maskbench_core.reading import values
-    from maskbench_core.reading.attachments import DEFAULT_CONFIG
-
     if start and not family:
         raise BadInputError("goes with --family", key="--from")
     name = name or scaffold.name_of_folder(folder)

@@ -1,24 +1,21 @@
 """`maskbench replay`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from maskbench.commands.run import AsJson, Server, run_sweep
-from maskbench.terminal import EXIT_FINDING, EXIT_INTERRUPTED, print_json, print_line
+from maskbench.options import AsJson, Server, Workers
+from maskbench.runners import run_sweep
+from maskbench.terminal import EXIT_FINDING, EXIT_INTERRUPTED
+from maskbench.views.replay import print_replay
 from maskbench_core.errors import BadInputError, CannotRunError
-
-if TYPE_CHECKING:
-    from maskbench_core.sweeps.bundles import Part, Replayed
-    from maskbench_core.sweeps.expansion import Sweep
-
-_DIFFERENCES_SHOWN = 6
+from maskbench_core.reading.text import read_file
+from maskbench_core.sweeps.bundles import MAX_BUNDLE_BYTES, Part, Replayed, compare, read_bundle
+from maskbench_core.sweeps.expansion import Sweep, expand
 
 
-def _sweep_of(part: "Part", made_by: str) -> "Sweep":
-    from maskbench_core.sweeps.expansion import expand
-
+def _sweep_of(part: Part, made_by: str) -> Sweep:
     try:
         sweep = expand(part.config)
     except BadInputError as error:
@@ -33,34 +30,12 @@ def _sweep_of(part: "Part", made_by: str) -> "Sweep":
     return sweep
 
 
-def _print_differences(run: "Replayed") -> None:
-    params = "".join(f", {key}={value}" for key, value in run.params.items())
-    print_line(f"{run.family} {run.variant}, {run.shares} shares{params}", "red")
-    if failed := next((each for each in run.differences if each.field == "status"), None):
-        print_line(f"  ok in the bundle, and here {failed.replayed}")
-        causes = run.causes
-    else:
-        for each in run.differences[:_DIFFERENCES_SHOWN]:
-            print_line(f"  {each.field}: {each.bundled} in the bundle, {each.replayed} here")
-        if more := len(run.differences[_DIFFERENCES_SHOWN:]):
-            print_line(f"  and {more} more; --json has them all")
-        causes = run.causes or ["image, compiler, profile and cycle model are the same"]
-    if causes:
-        print_line(f"  {'; '.join(causes)}", "dim")
-
-
-def replay(
+def command(
     file: Annotated[Path, typer.Argument(metavar="BUNDLE", help="From `maskbench export bundle`.")],
     as_json: AsJson = False,
-    workers: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Runs at once. Default: one a core.")
-    ] = None,
+    workers: Workers = None,
     server: Server = None,
 ) -> None:
-    """Build and run a bundle again, and say whether every number matches."""
-    from maskbench_core.reading.text import read_file
-    from maskbench_core.sweeps.bundles import MAX_BUNDLE_BYTES, compare, read_bundle
-
     bundle = read_bundle(read_file(file, MAX_BUNDLE_BYTES), str(file))
     sweeps = [_sweep_of(part, bundle.maskbench_version) for part in bundle.parts]
     runs: list[Replayed] = []
@@ -70,17 +45,6 @@ def replay(
             raise typer.Exit(EXIT_INTERRUPTED)
         report.raise_if_the_machine_failed()
         runs += [compare(*pair) for pair in zip(part.results, report.results, strict=True)]
-    differing = [run for run in runs if run.differences]
-    numbers = sum(run.numbers for run in runs)
-    if as_json:
-        print_json({"matched": not differing, "numbers": numbers, "runs": [run.model_dump() for run in runs]})
-    elif differing:
-        for run in differing:
-            _print_differences(run)
-        print_line(f"{len(differing)} of {len(runs)} runs differ from the bundle.", "bold")
-    else:
-        print_line(
-            f"Every number matched: {numbers:,} numbers of {len(runs):,} run{'s' * (len(runs) > 1)}.", "bold"
-        )
-    if differing:
+    print_replay(runs, as_json)
+    if any(run.differences for run in runs):
         raise typer.Exit(EXIT_FINDING)

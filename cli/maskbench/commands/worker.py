@@ -6,12 +6,21 @@ from typing import Annotated
 
 import typer
 
-from maskbench.commands.run import Probes
-from maskbench.wiring import log_to_standard_error, stop_requests
+from maskbench.options import Probes, Text
+from maskbench.process import log_to_standard_error, stop_requests
+from maskbench_backend.settings import Settings
+from maskbench_core.chips.boards import probe_choices
 from maskbench_core.errors import BadInputError
+from maskbench_core.reading.limits import MAX_NAME_LENGTH
+from maskbench_host.broker import Broker
+from maskbench_host.cores import usable_cores
+from maskbench_worker.serving.pool.executor import Executor
+from maskbench_worker.serving.remote.connection import ApiConnection
+from maskbench_worker.serving.remote.source import HttpRunSource
+from maskbench_worker.serving.remote.worker import work_for_server
 
 
-def worker(
+def command(
     server: Annotated[str, typer.Option(help="The server's URL. The token is read from MASKBENCH_TOKEN.")],
     slots: Annotated[
         int | None,
@@ -23,24 +32,13 @@ def worker(
             help="Runs at once, besides those on boards. Default: one a core.",
         ),
     ] = None,
-    name: Annotated[str | None, typer.Option(help="How the server lists it. Default: the host name.")] = None,
+    name: Annotated[Text, typer.Option(help="How the server lists it. Default: the host name.")] = None,
     health_file: Annotated[
         Path | None,
         typer.Option(help="Touch this file every few seconds while it can get work, for health checks."),
     ] = None,
     probes: Probes = None,
 ) -> None:
-    """Work for a server: through Celery where MASKBENCH_BROKER_URL is set, and else by polling."""
-    from maskbench_backend.settings import Settings
-    from maskbench_core.chips.boards import probe_choices
-    from maskbench_core.reading.limits import MAX_NAME_LENGTH
-    from maskbench_host.broker import Broker
-    from maskbench_host.cores import usable_cores
-    from maskbench_worker.serving.pool.executor import Executor
-    from maskbench_worker.serving.remote.connection import ApiConnection
-    from maskbench_worker.serving.remote.source import HttpRunSource
-    from maskbench_worker.serving.remote.worker import work_for_server
-
     if name and (len(name) > MAX_NAME_LENGTH or not name.isprintable()):
         raise BadInputError(f"must be one line of at most {MAX_NAME_LENGTH} characters", key="--name")
     choices = probe_choices(probes)

@@ -16,9 +16,9 @@ import psutil
 
 from backend.tests.servers import Postgres, Redis, eventually, free_port
 from cli.tests.service.processes import Lab, Process
+from cli.tests.service.running import run_job
 from cli.tests.service.workloads import counting, endless
 from maskbench.client import Client
-from maskbench.jobs import run_job
 from maskbench_core.records.results import Result
 from maskbench_core.sweeps.config import parse_config
 

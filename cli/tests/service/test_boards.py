@@ -8,7 +8,7 @@ import pytest
 from backend.tests.git.repositories import CONFIG, Repo
 from backend.tests.servers import eventually, free_port
 from maskbench.client import Client
-from maskbench.local_workers import attached_probe
+from maskbench.probes import attached_probe
 from maskbench_core.chips.boards import BoardError
 from maskbench_worker.targets.board import health
 from maskbench_worker.targets.board.probes import attached_probes, find_probe, physical_id

@@ -24,8 +24,8 @@ EDITS = {
 }
 RUN_JOB = """
 import json, sys
-from maskbench.jobs import run_job
-from maskbench_core.config import parse_config
+from cli.tests.service.running import run_job
+from maskbench_core.sweeps.config import parse_config
 config, options = map(json.loads, sys.argv[1:])
 report = run_job(parse_config(config), workers=1, engine="cli.tests.service.editing_engine", **options)
 print(json.dumps([result.model_dump(mode="json") for result in report.results]))

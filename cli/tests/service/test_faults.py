@@ -6,9 +6,9 @@ from backend.tests.servers import eventually, free_port
 from backend.tests.support import spec
 from cli.tests.service.campaign import Campaign, Tally
 from cli.tests.service.processes import is_gone
+from cli.tests.service.running import run_job
 from cli.tests.service.workloads import counting, endless_after
 from maskbench.client import Client
-from maskbench.jobs import run_job
 from maskbench_core.records.results import Result
 from maskbench_core.sweeps.config import parse_config
 

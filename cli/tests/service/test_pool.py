@@ -1,4 +1,4 @@
-"""The pool and `run_job`, over an engine that misbehaves on request."""
+"""A command's own pool, over an engine that misbehaves on request."""
 
 import json
 import os
@@ -13,7 +13,7 @@ import pytest
 
 from backend.tests.servers import eventually
 from cli.tests.service.processes import is_gone
-from maskbench.jobs import run_job
+from cli.tests.service.running import run_job
 from maskbench.wiring import open_service
 from maskbench_backend.services import jobs, runs, submission
 from maskbench_core.errors import CannotRunError
@@ -23,8 +23,8 @@ from maskbench_worker import fingerprint
 ENGINE = "cli.tests.service.fake_engine"
 RUN_JOB = f"""
 import json, sys
-from maskbench.jobs import run_job
-from maskbench_core.config import parse_config
+from cli.tests.service.running import run_job
+from maskbench_core.sweeps.config import parse_config
 report = run_job(parse_config(json.loads(sys.argv[1])), workers=1, engine="{ENGINE}")
 heavy = [name for name in ("fastapi", "celery", "alembic", "httpx", "numpy") if name in sys.modules]
 print(json.dumps([report.interrupted, [result.status for result in report.results], heavy]))
@@ -60,7 +60,9 @@ def hanging(lab):
 
 def test_results_come_in_sweep_order_from_processes_that_are_kept():
     progress = []
-    report = run(*["ok"] * 12, workers=2, on_progress=lambda *counts: progress.append(counts))
+    report = run(
+        *["ok"] * 12, workers=2, on_job=lambda job: progress.append((job.counts.finished, job.counts.total))
+    )
     assert [(result.seed, result.code_bytes) for result in report.results] == [
         (seed, 3) for seed in range(12)
     ]

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from maskbench.commands.jobs import connected
+from maskbench.client.connecting import connected
 from maskbench.terminal import say
+from maskbench_backend.models import StoredResult
 from maskbench_core.catalogue.circuits import TEST_BENCH_ARTIFACT, VERILOG_ARTIFACT
 from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.expansion import Sweep
-
-if TYPE_CHECKING:
-    from maskbench_backend.models import StoredResult
 
 
 def prepare_folder(folder: Path, sweep: Sweep) -> None:
@@ -24,7 +21,7 @@ def prepare_folder(folder: Path, sweep: Sweep) -> None:
         raise BadInputError(f"{folder} cannot be made: {error.strerror}", key="--verilog") from None
 
 
-def save_designs(results: Sequence["StoredResult"], folder: Path, server: str | None) -> None:
+def save_designs(results: Sequence[StoredResult], folder: Path, server: str | None) -> None:
     """Each in a folder of its own, named after its case, and after its run where cases are alike."""
     taken: set[str] = set()
     designs = {each.image_hash: each for each in results if each.target == "rtl" and each.status == "ok"}

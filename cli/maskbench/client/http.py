@@ -6,11 +6,12 @@ with Client("http://localhost:8000") as client:
 """
 
 import time
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, BinaryIO, Literal, Self
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO, Literal, Self, TypeVar
 from urllib.parse import quote
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from maskbench_backend.models import (
     MAX_PAGE_SIZE,
@@ -28,30 +29,57 @@ from maskbench_backend.models import (
     Worker,
 )
 from maskbench_backend.reports.model import ReportQuery
+from maskbench_backend.runner import follow
+from maskbench_backend.tracking.models import (
+    Acceptance,
+    CommitPage,
+    Finding,
+    FindingPage,
+    FindingState,
+    NewProject,
+    Project,
+    ProjectChange,
+    Reopening,
+)
 from maskbench_core.analyses.leakage.report import TTrace
 from maskbench_core.analyses.profiling import Listing, RunProfile
 from maskbench_core.errors import CannotRunError
 from maskbench_core.sweeps.calibration import Calibration
 from maskbench_core.sweeps.config import Config, parse_config
+from maskbench_core.sweeps.expansion import Sweep
 from maskbench_worker.serving.remote.connection import ApiConnection, ServerAwayError
 
 _POLL_SECONDS = 0.2
+Answer = TypeVar("Answer", bound=BaseModel)
 
 
 def _config(config: Config | Mapping[str, Any]) -> Config:
     return config if isinstance(config, Config) else parse_config(dict(config))
 
 
+def _path(*parts: str) -> str:
+    # A client would take a part that is only dots for a step in the path.
+    return "/".join(quote(part, safe="").replace(".", "%2E") for part in parts)
+
+
 class Client:
     """Without `token`, it takes the one in MASKBENCH_TOKEN.
 
     Raises `BadInputError` for a wrong request, and `CannotRunError` where the server is away or refuses
-    the token. Once the server has answered, reads and keyed submissions wait `patience` seconds for it.
+    the token. Once the server has answered, reads and keyed submissions wait `patience` seconds for it,
+    or until `should_stop` says so.
     """
 
-    def __init__(self, server: str, token: str | None = None, *, patience: float = 120) -> None:
+    def __init__(
+        self,
+        server: str,
+        token: str | None = None,
+        *,
+        patience: float = 120,
+        should_stop: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._connection = ApiConnection(server, token)
-        self._patience = patience
+        self._patience, self._should_stop = patience, should_stop
         self._has_answered = False
 
     def __enter__(self) -> Self:
@@ -67,8 +95,7 @@ class Client:
         return Health.model_validate_json(self._get("health"))
 
     def preview(self, config: Config | Mapping[str, Any], *, limit: int = 1000) -> Preview:
-        answer = self._connection.request("POST", "jobs/preview", _config(config), params={"limit": limit})
-        return Preview.model_validate_json(answer)
+        return self._send(Preview, "POST", "jobs/preview", _config(config), limit=limit)
 
     def submit(
         self,
@@ -78,14 +105,16 @@ class Client:
         force: bool = False,
         idempotency_key: str | None = None,
     ) -> Job:
-        request = ("POST", "jobs", _config(config))
         params = {"priority": priority, "force": force}
         if idempotency_key is None:
-            return Job.model_validate_json(self._connection.request(*request, params=params))
+            return self._send(Job, "POST", "jobs", _config(config), **params)
+        request, key = ("POST", "jobs", _config(config)), {"Idempotency-Key": idempotency_key}
         self.health()
-        return Job.model_validate_json(
-            self._insist(*request, params=params, headers={"Idempotency-Key": idempotency_key})
-        )
+        return Job.model_validate_json(self._insist(*request, params=params, headers=key))
+
+    def submit_sweep(self, config: Config, sweep: Sweep, *, priority: int, force: bool) -> Job:
+        """The server expands the config itself. The key makes it safe to ask again for a lost answer."""
+        return self.submit(config, priority=priority, force=force, idempotency_key=uuid.uuid4().hex)
 
     def job(self, job_id: int) -> Job:
         return Job.model_validate_json(self._get(f"jobs/{job_id}"))
@@ -94,28 +123,16 @@ class Client:
         """Newest first."""
         return self._pages(JobPage, "jobs", status=status)
 
-    def wait(
-        self,
-        job_id: int,
-        *,
-        on_change: Callable[[Job], None] = lambda job: None,
-        should_stop: Callable[[], bool] = lambda: False,
-    ) -> Job:
-        """The job once it has ended, or as it is when `should_stop` says so."""
-        on_change(job := self.job(job_id))
-        while not job.has_ended and not should_stop():
-            time.sleep(_POLL_SECONDS)
-            latest = Job.model_validate_json(self._insist("GET", f"jobs/{job_id}", should_stop=should_stop))
-            if latest != job:
-                on_change(job := latest)
-        return job
+    def wait(self, job_id: int) -> Job:
+        """The job once it has ended."""
+        return next(job for job in follow(self, job_id) if job.has_ended)
 
     def cancel(self, job_id: int) -> Job:
-        return Job.model_validate_json(self._connection.request("POST", f"jobs/{job_id}/cancel"))
+        return self._send(Job, "POST", f"jobs/{job_id}/cancel")
 
     def retry(self, job_id: int) -> Job:
         """Queues the failed and cancelled runs again."""
-        return Job.model_validate_json(self._connection.request("POST", f"jobs/{job_id}/retry"))
+        return self._send(Job, "POST", f"jobs/{job_id}/retry")
 
     def runs(self, job_id: int) -> Iterator[Run]:
         return self._pages(RunPage, f"jobs/{job_id}/runs", limit=MAX_PAGE_SIZE)
@@ -161,9 +178,7 @@ class Client:
 
     def check_board(self, board_id: str) -> Board:
         """Overwrites its flash with the self-test, and waits. The answer is in `last_check`."""
-        board = Board.model_validate_json(
-            self._connection.request("POST", f"boards/{quote(board_id, safe='')}/check")
-        )
+        board = self._send(Board, "POST", _path("boards", board_id, "check"))
         before, probe = board.last_check, board.probe
         while board.last_check == before:
             time.sleep(_POLL_SECONDS)
@@ -176,7 +191,45 @@ class Client:
     def calibration(self, job_id: int) -> Calibration:
         return Calibration.model_validate_json(self._get(f"calibrations/{job_id}"))
 
-    def _pages(self, kind: type[JobPage | RunPage | ResultPage], path: str, **params: Any) -> Iterator[Any]:
+    def projects(self) -> list[Project]:
+        return TypeAdapter(list[Project]).validate_json(self._get("projects"))
+
+    def register(self, request: NewProject) -> Project:
+        return self._send(Project, "POST", "projects", request)
+
+    def change(self, project: str, change: ProjectChange) -> Project:
+        return self._send(Project, "PATCH", _path("projects", project), change)
+
+    def remove(self, project: str) -> None:
+        self._connection.request("DELETE", _path("projects", project))
+
+    def request_sync(self, project: str, again: str | None) -> Project:
+        return self._send(Project, "POST", _path("projects", project, "sync"), again=again or [])
+
+    def commits(self, project: str, limit: int) -> CommitPage:
+        return CommitPage.model_validate_json(self._get(_path("projects", project, "commits"), limit=limit))
+
+    def findings(self, project: str | None, state: Sequence[FindingState]) -> Iterator[Finding]:
+        return self._pages(FindingPage, "findings", project=project or [], state=state, limit=MAX_PAGE_SIZE)
+
+    def finding(self, finding: str) -> Finding:
+        return Finding.model_validate_json(self._get(_path("findings", finding)))
+
+    def accept(self, finding: str, reason: str) -> Finding:
+        return self._send(Finding, "POST", _path("findings", finding, "accept"), Acceptance(reason=reason))
+
+    def reopen(self, finding: str, reason: str | None) -> Finding:
+        return self._send(Finding, "POST", _path("findings", finding, "reopen"), Reopening(reason=reason))
+
+    def _send(
+        self, kind: type[Answer], method: str, path: str, body: BaseModel | None = None, **params: Any
+    ) -> Answer:
+        """Only once, since it changes something. A parameter that is an empty list is left out."""
+        return kind.model_validate_json(self._connection.request(method, path, body, params=params))
+
+    def _pages(
+        self, kind: type[JobPage | RunPage | ResultPage | FindingPage], path: str, **params: Any
+    ) -> Iterator[Any]:
         while True:
             page = kind.model_validate_json(self._get(path, **params))
             yield from page.items
@@ -187,15 +240,13 @@ class Client:
     def _get(self, path: str, **params: Any) -> bytes:
         return self._insist("GET", path, params=params)
 
-    def _insist(
-        self, *request: Any, should_stop: Callable[[], bool] = lambda: False, **options: Any
-    ) -> bytes:
+    def _insist(self, *request: Any, **options: Any) -> bytes:
         deadline = time.monotonic() + self._patience
         while True:
             try:
                 answer = self._connection.request(*request, **options)
             except ServerAwayError:
-                if not self._has_answered or should_stop() or time.monotonic() > deadline:
+                if not self._has_answered or self._should_stop() or time.monotonic() > deadline:
                     raise
                 time.sleep(_POLL_SECONDS)
             else:

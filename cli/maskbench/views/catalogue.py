@@ -1,41 +1,16 @@
-"""`maskbench list`."""
+"""The families, and the variants of one."""
 
-from typing import TYPE_CHECKING, Annotated
-
-import typer
-
-from maskbench.commands.run import AsJson
-from maskbench.terminal import Column, print_json, print_line, print_table
-
-if TYPE_CHECKING:
-    from maskbench_core.catalogue.manifests import Family, Variant
+from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.catalogue.manifests import Family, Variant
+from maskbench_core.reading.values import compact
+from maskbench_core.resources import bench_configs_dir
 
 
-def list_catalogue(
-    family: Annotated[str | None, typer.Argument(help="Show this family's variants and parameters.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """List the families, or the variants of one."""
-    from maskbench_core.catalogue.loading import load_catalogue
-
-    catalogue = load_catalogue()
-    chosen = family and catalogue.family(family.strip().lower().replace("_", "-"))
-    families = [chosen] if chosen else list(catalogue.families.values())
-    if as_json:
-        print_json([each.model_dump(mode="json") for each in families])
-    elif chosen:
-        _print_family(chosen)
-    else:
-        _print_families(families)
-
-
-def _marked(variant: "Variant") -> str:
+def _marked(variant: Variant) -> str:
     return variant.name + "*" * bool(variant.hardware)
 
 
-def _print_families(families: list["Family"]) -> None:
-    from maskbench_core.resources import bench_configs_dir
-
+def print_families(families: list[Family]) -> None:
     print_table(
         [
             Column("family", [family.name for family in families]),
@@ -50,9 +25,7 @@ def _print_families(families: list["Family"]) -> None:
     print_line("`maskbench list FAMILY` describes the variants; `maskbench run FAMILY` measures them.", "dim")
 
 
-def _print_family(family: "Family") -> None:
-    from maskbench_core.reading.values import compact
-
+def print_family(family: Family) -> None:
     print_line(f"{family.name}: {family.title}", "bold")
     print_line(family.description)
     for name, parameter in family.params.items():

@@ -3,19 +3,18 @@
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from maskbench.options import Several, SweepOptions, Text, option
+from maskbench.selection import blaming_options, select_sweep, validate_options
 from maskbench.terminal import EXIT_FINDING, print_line, say
 from maskbench_core.errors import BadInputError
-
-
-def _option(name: str, metavar: str, meaning: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=meaning, show_default=False)
-
-
-Axis = list[str] | None
+from maskbench_core.sweeps.library import LibraryOptions, folder_name, only_run
+from maskbench_worker.failure import RunFailedError
+from maskbench_worker.library.check import check_library
+from maskbench_worker.library.package import export_library
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -27,15 +26,15 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         raise BadInputError(f"cannot be written: {error.strerror}", source=str(folder)) from None
 
 
-def library(
+def command(
     what: Annotated[
         str, typer.Argument(metavar="FAMILY|CONFIG.toml", help="A KEM, a gadget, or a config of one case.")
     ],
-    variants: Annotated[Axis, _option("--variant", "NAME", "The variant.")] = None,
-    shares: Annotated[Axis, _option("--shares", "N", "The number of shares.")] = None,
-    orders: Annotated[Axis, _option("--orders", "N", "The same as shares, less one.")] = None,
-    params: Annotated[Axis, _option("--set", "KEY=VALUE", "A parameter, such as modulus=3329.")] = None,
-    bindings: Annotated[Axis, _option("--bind", "FAMILY=VARIANT", "What serves a called family.")] = None,
+    variants: Annotated[Several, option("--variant", "NAME", "The variant.")] = None,
+    shares: Annotated[Several, option("--shares", "N", "The number of shares.")] = None,
+    orders: Annotated[Several, option("--orders", "N", "The same as shares, less one.")] = None,
+    params: Annotated[Several, option("--set", "KEY=VALUE", "A parameter, such as modulus=3329.")] = None,
+    bindings: Annotated[Several, option("--bind", "FAMILY=VARIANT", "What serves a called family.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A new or empty folder.")] = None,
     prefix: Annotated[str, typer.Option(metavar="NAME", help="Starts every symbol.")] = "mb",
     masks: Annotated[
@@ -45,45 +44,29 @@ def library(
         ),
     ] = "hook",
     check: Annotated[bool, typer.Option(help="Compile it, and check its outputs in the emulator.")] = True,
-    vectors: Annotated[
-        str | None, _option("--vectors", "FILE", "Known answers for the check of a KEM.")
-    ] = None,
+    vectors: Annotated[Text, option("--vectors", "FILE", "Known answers for the check of a KEM.")] = None,
     toolchain: Annotated[
-        Axis, _option("--toolchain", "gcc|clang", "For the check. Default: gcc if on PATH.")
+        Several, option("--toolchain", "gcc|clang", "For the check. Default: gcc if on PATH.")
     ] = None,
-    opt: Annotated[Axis, _option("--opt", "O2", "For the README's command and the check.")] = None,
+    opt: Annotated[Several, option("--opt", "O2", "For the README's command and the check.")] = None,
     profile: Annotated[
-        Axis, _option("--profile", "P", "For the check, and the chip of --masks trng. Default: stm32l4r5.")
+        Several, option("--profile", "P", "For the check, and the chip of --masks trng. Default: stm32l4r5.")
     ] = None,
 ) -> None:
-    """Write a variant, order and bindings as a standalone C library."""
-    from maskbench import selection
-    from maskbench_core.reading.text import validate
-    from maskbench_core.sweeps.expansion import expand
-    from maskbench_core.sweeps.library import LibraryOptions, folder_name, only_run
-    from maskbench_worker.failure import RunFailedError
-    from maskbench_worker.library.check import check_library
-    from maskbench_worker.library.package import export_library
-
-    try:
-        chosen = validate(LibraryOptions, {"prefix": prefix, "masks": masks.strip().lower()}, None)
-    except BadInputError as error:
-        raise BadInputError(error.message, key=f"--{error.key}") from None
+    chosen = validate_options(LibraryOptions, {"prefix": prefix, "masks": masks.strip().lower()})
     if vectors and not check:
         raise BadInputError("is for the check, which --no-check turns off", key="--vectors")
-    options = {
-        "variants": variants,
-        "shares": shares,
-        "orders": orders,
-        "params": selection.assignments("--set", params),
-        "bindings": selection.assignments("--bind", bindings),
+    case = SweepOptions(
+        what, variants=variants, shares=shares, orders=orders, params=params, bindings=bindings
+    )
+    options = case.config_keys() | {
         "toolchain": toolchain,
         "opt": opt,
         "profile": profile,
         "vectors": vectors,
     }
-    with selection.blaming_options(options):
-        sweep = expand(selection.select(what, options))
+    _, sweep = select_sweep(what, options)
+    with blaming_options(options):
         spec = only_run(sweep.runs)
     folder = output or Path(folder_name(spec))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
