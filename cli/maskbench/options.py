@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from maskbench_core.errors import BadInputError
 
@@ -14,7 +14,7 @@ Command = Callable[..., None]
 
 
 def option(name: str, metavar: str, meaning: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=meaning, show_default=False)
+    return Option(name, metavar=metavar, help=meaning, show_default=False)
 
 
 def with_option_groups(*, without: Sequence[str] = ()) -> Callable[[Command], Command]:
@@ -59,23 +59,23 @@ def assignments(option: str, typed: Sequence[str] | None) -> dict[str, list[str]
 
 Text = str | None
 Several = list[str] | None
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
-OnlyJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
-Server = Annotated[Text, typer.Option(metavar="URL", help="Use a running service, with MASKBENCH_TOKEN.")]
-StoreServer = Annotated[Text, typer.Option(metavar="URL", help="Use this server, not the local store.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+OnlyJson = Annotated[bool, Option("--json", help="Print only JSON.")]
+Server = Annotated[Text, Option(metavar="URL", help="Use a running service, with MASKBENCH_TOKEN.")]
+StoreServer = Annotated[Text, Option(metavar="URL", help="Use this server, not the local store.")]
 Probes = Annotated[
     Several, option("--probe", "ID[=PROFILE]", "A board that may be overwritten. Default: MASKBENCH_PROBES.")
 ]
-RunId = Annotated[int, typer.Argument(metavar="RUN", min=0, max=1 << 53)]
-Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Runs at once. Default: one a core.")]
+RunId = Annotated[int, Argument(metavar="RUN", min=0, max=1 << 53)]
+Workers = Annotated[int | None, Option(min=1, max=1024, help="Runs at once. Default: one a core.")]
 Repo = Annotated[
-    Path, typer.Option("--repo", metavar="DIR", help="The repository. Default: this one.", show_default=False)
+    Path, Option("--repo", metavar="DIR", help="The repository. Default: this one.", show_default=False)
 ]
 ConfigFile = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Default: each commit's maskbench.toml.")
+    Path | None, Option("--config", metavar="FILE", help="Default: each commit's maskbench.toml.")
 ]
 AllowNoBaseline = Annotated[
-    bool, typer.Option("--allow-no-baseline", help="Exit 0, not 3, where a case has nothing to compare with.")
+    bool, Option("--allow-no-baseline", help="Exit 0, not 3, where a case has nothing to compare with.")
 ]
 
 #: What a command that analyses a sweep leaves out of `SweepOptions`.
@@ -85,8 +85,7 @@ ONLY_OF_RUN = ("vectors", "verilog", "components")
 @dataclass(frozen=True)
 class SweepOptions:
     what: Annotated[
-        str,
-        typer.Argument(metavar="CONFIG.toml|FAMILY", help="A config, the name of a ready one, or a family."),
+        str, Argument(metavar="CONFIG.toml|FAMILY", help="A config, the name of a ready one, or a family.")
     ]
     variants: Annotated[Several, option("--variant", "A,B", "Default: all.")] = None
     shares: Annotated[Several, option("--shares", "2-4", "Default: 2-4.")] = None
@@ -113,20 +112,18 @@ class SweepOptions:
     vectors: Annotated[Text, option("--vectors", "FILE", "Known answers to run through a KEM.")] = None
     synthesis: Annotated[
         bool | None,
-        typer.Option(
-            help="On the rtl target, whether Yosys gives the area. Default: yes.", show_default=False
-        ),
+        Option(help="On the rtl target, whether Yosys gives the area. Default: yes.", show_default=False),
     ] = None
     verilog: Annotated[
         Path | None, option("--verilog", "DIR", "On the rtl target, save each design and its test bench.")
     ] = None
-    components: Annotated[bool, typer.Option("--components", help="Also show each run's components.")] = False
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, and run nothing.")] = False
+    components: Annotated[bool, Option("--components", help="Also show each run's components.")] = False
+    dry_run: Annotated[bool, Option("--dry-run", help="List the runs, and run nothing.")] = False
     as_json: AsJson = False
     workers: Workers = None
     server: Server = None
-    priority: Annotated[int, typer.Option(min=-100, max=100, help="On a server, higher goes first.")] = 0
-    force: Annotated[bool, typer.Option("--force", help="On a server, reuse no earlier result.")] = False
+    priority: Annotated[int, Option(min=-100, max=100, help="On a server, higher goes first.")] = 0
+    force: Annotated[bool, Option("--force", help="On a server, reuse no earlier result.")] = False
 
     def of_the_job(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("server", "workers", "priority", "force")}

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import typer
+from typer import Argument, Option
 
 from maskbench.client.connecting import connected
 from maskbench.options import Several, StoreServer, Text, assignments, option
@@ -32,9 +32,9 @@ _OPTION_OF_KEY = {
 }
 
 
-Families = Annotated[Several, typer.Argument(metavar="[FAMILY]...", help="Default: all.", show_default=False)]
+Families = Annotated[Several, Argument(metavar="[FAMILY]...", help="Default: all.", show_default=False)]
 Jobs = Annotated[Several, option("--job", "N", "Default: the newest result of each case and environment.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix gives the format.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="Its suffix gives the format.")]
 Format = Annotated[Text, option("--format", "FORMAT", "In place of the suffix.")]
 
 
@@ -74,13 +74,9 @@ class ReportOptions:
     )
     xscale: Annotated[Text, option("--xscale", "linear|log", "Default: by the view.")] = None
     yscale: Annotated[Text, option("--yscale", "linear|log", "Default: by the view.")] = None
-    parts: Annotated[bool, typer.Option("--parts", help="The innermost components, not the outermost.")] = (
-        False
-    )
-    published: Annotated[bool, typer.Option(help="Add the papers' figures.")] = True
-    caption: Annotated[
-        bool, typer.Option(help="Draw the title and provenance, which the metadata keeps.")
-    ] = True
+    parts: Annotated[bool, Option("--parts", help="The innermost components, not the outermost.")] = False
+    published: Annotated[bool, Option(help="Add the papers' figures.")] = True
+    caption: Annotated[bool, Option(help="Draw the title and provenance, which the metadata keeps.")] = True
     job: Jobs = None
 
 

@@ -28,15 +28,7 @@ from maskbench_backend.services import (
 )
 from maskbench_backend.services.job_queue import StoreQueue
 from maskbench_backend.tracking import backlog, findings, histories, projects
-from maskbench_backend.tracking.models import (
-    CommitPage,
-    Finding,
-    FindingPage,
-    FindingState,
-    NewProject,
-    Project,
-    ProjectChange,
-)
+from maskbench_backend.tracking import models as tracked
 from maskbench_core.analyses.profiling import Listing
 from maskbench_core.sweeps.bundles import write_bundle
 from maskbench_core.sweeps.calibration import Calibration
@@ -44,7 +36,7 @@ from maskbench_core.sweeps.config import Config
 from maskbench_core.sweeps.expansion import expand
 
 
-def _pages(read: Callable[..., JobPage | RunPage | FindingPage]) -> Iterator[Any]:
+def _pages(read: Callable[..., JobPage | RunPage | tracked.FindingPage]) -> Iterator[Any]:
     yield from (page := read()).items
     while page.next:
         yield from (page := read(cursor=page.next)).items
@@ -86,34 +78,36 @@ class LocalClient(StoreQueue):
     def workers(self) -> list[Worker]:
         return workers.list_workers(self.service)
 
-    def projects(self) -> list[Project]:
+    def projects(self) -> list[tracked.Project]:
         return projects.list_projects(self.service)
 
-    def register(self, request: NewProject) -> Project:
+    def register(self, request: tracked.NewProject) -> tracked.Project:
         return projects.register(self.service, request)
 
-    def change(self, project: str, change: ProjectChange) -> Project:
+    def change(self, project: str, change: tracked.ProjectChange) -> tracked.Project:
         return projects.change_project(self.service, project, change)
 
     def remove(self, project: str) -> None:
         projects.remove_project(self.service, project)
 
-    def request_sync(self, project: str, again: str | None) -> Project:
+    def request_sync(self, project: str, again: str | None) -> tracked.Project:
         if again is not None:
             backlog.measure_again(self.service, project, again)
         return projects.request_sync(self.service, project)
 
-    def commits(self, project: str, limit: int) -> CommitPage:
+    def commits(self, project: str, limit: int) -> tracked.CommitPage:
         return histories.list_commits(self.service, project, None, limit)
 
-    def findings(self, project: str | None, state: Sequence[FindingState]) -> Iterator[Finding]:
+    def findings(
+        self, project: str | None, state: Sequence[tracked.FindingState]
+    ) -> Iterator[tracked.Finding]:
         return _pages(partial(findings.list_findings, self.service, project, state, limit=MAX_PAGE_SIZE))
 
-    def finding(self, finding: str) -> Finding:
+    def finding(self, finding: str) -> tracked.Finding:
         return findings.get_finding(self.service, finding)
 
-    def accept(self, finding: str, reason: str) -> Finding:
+    def accept(self, finding: str, reason: str) -> tracked.Finding:
         return findings.accept(self.service, finding, reason, None)
 
-    def reopen(self, finding: str, reason: str | None) -> Finding:
+    def reopen(self, finding: str, reason: str | None) -> tracked.Finding:
         return findings.reopen(self.service, finding, reason)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import typer
+from typer import Exit, Option
 
 from maskbench.options import AsJson, Server, Several
 from maskbench.terminal import EXIT_CANNOT_RUN, print_json, say
@@ -69,12 +69,10 @@ def _served_boards(server: str, choices: list[ProbeChoice], *, check: bool) -> l
 def command(
     probes: Annotated[
         Several,
-        typer.Option(
-            "--probe", metavar="ID[=PROFILE]", help="Only this one, which may be remote: or virtual:."
-        ),
+        Option("--probe", metavar="ID[=PROFILE]", help="Only this one, which may be remote: or virtual:."),
     ] = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Overwrite its flash with the self-test, and lift a quarantine.")
+        bool, Option("--check", help="Overwrite its flash with the self-test, and lift a quarantine.")
     ] = False,
     as_json: AsJson = False,
     server: Server = None,
@@ -101,4 +99,4 @@ def command(
         say(if_none)
     is_ready = [each.condition == "ready" and getattr(each, "alive", True) for each in found]
     if not (all(is_ready) if check else any(is_ready)):
-        raise typer.Exit(EXIT_CANNOT_RUN)
+        raise Exit(EXIT_CANNOT_RUN)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from maskbench.client.connecting import connected
 from maskbench.options import AsJson, Probes, Server, Text
@@ -19,11 +19,11 @@ from maskbench_core.sweeps.expansion import expand
 
 def command(
     profile: Annotated[
-        Text, typer.Option(metavar="P", help="The board's profile, or its file. Default: stm32l4r5.")
+        Text, Option(metavar="P", help="The board's profile, or its file. Default: stm32l4r5.")
     ] = None,
     probes: Probes = None,
     job: Annotated[
-        int | None, typer.Option(min=0, max=1 << 53, help="Show this earlier calibration, and run nothing.")
+        int | None, Option(min=0, max=1 << 53, help="Show this earlier calibration, and run nothing.")
     ] = None,
     as_json: AsJson = False,
     server: Server = None,

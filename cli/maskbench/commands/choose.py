@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Context, Exit, Option
 
 from maskbench.options import AsJson, Server, Text, Workers
 from maskbench.runners import run_sweep
@@ -21,7 +21,7 @@ from maskbench_core.sweeps.expansion import expand
 
 
 def _budget(meaning: str) -> Any:
-    return typer.Option(metavar="AMOUNT", help=meaning, show_default=False)
+    return Option(metavar="AMOUNT", help=meaning, show_default=False)
 
 
 def _search(question: Question, files: Mapping[str, bytes], **job_options: Any) -> tuple[Choice, list[int]]:
@@ -35,7 +35,7 @@ def _search(question: Question, files: Mapping[str, bytes], **job_options: Any) 
         report = run_sweep(asked, expand(asked), reuse=True, **job_options)
         if report.interrupted:
             say("interrupted: the finished results are stored, and the same command goes on from them")
-            raise typer.Exit(EXIT_INTERRUPTED)
+            raise Exit(EXIT_INTERRUPTED)
         report.raise_if_the_machine_failed()
         jobs.append(report.job_id)
         finished += [Finished(result.run_id, result, result.reused) for result in report.results]
@@ -43,23 +43,21 @@ def _search(question: Question, files: Mapping[str, bytes], **job_options: Any) 
 
 
 def command(
-    context: typer.Context,
-    scheme: Annotated[str, typer.Argument(help="A KEM, such as ml-kem-768.")],
+    context: Context,
+    scheme: Annotated[str, Argument(help="A KEM, such as ml-kem-768.")],
     cycles: Annotated[Text, _budget("For one decapsulation, such as 12M.")] = None,
     ram: Annotated[Text, _budget("Stack, static data and the masked key, such as 48K.")] = None,
     flash: Annotated[Text, _budget("Code and constants, such as 64K.")] = None,
     random_bytes: Annotated[Text, _budget("For one decapsulation, such as 200K.")] = None,
-    profile: Annotated[str, typer.Option(metavar="P", help="A chip or a profile file.")] = "stm32l4r5",
-    rng: Annotated[str, typer.Option(metavar="R", help="trng, free, prng or cycles per word.")] = "trng",
-    toolchain: Annotated[
-        Text, typer.Option(metavar="gcc|clang", help="Default: gcc if it is on PATH.")
-    ] = None,
-    max_order: Annotated[int, typer.Option(help="Where the search stops, up to 15.")] = 7,
+    profile: Annotated[str, Option(metavar="P", help="A chip or a profile file.")] = "stm32l4r5",
+    rng: Annotated[str, Option(metavar="R", help="trng, free, prng or cycles per word.")] = "trng",
+    toolchain: Annotated[Text, Option(metavar="gcc|clang", help="Default: gcc if it is on PATH.")] = None,
+    max_order: Annotated[int, Option(help="Where the search stops, up to 15.")] = 7,
     allow_unhardened: Annotated[
-        bool, typer.Option("--allow-unhardened", help="Also variants that are not hardened.")
+        bool, Option("--allow-unhardened", help="Also variants that are not hardened.")
     ] = False,
     allow_unclaimed: Annotated[
-        bool, typer.Option("--allow-unclaimed", help="Also what has no security claim.")
+        bool, Option("--allow-unclaimed", help="Also what has no security claim.")
     ] = False,
     as_json: AsJson = False,
     workers: Workers = None,
@@ -86,4 +84,4 @@ def command(
         f"{choice.reused_runs} of them reused"
     )
     if choice.state != "found":
-        raise typer.Exit(EXIT_FINDING if choice.state == "none_fits" else EXIT_CANNOT_RUN)
+        raise Exit(EXIT_FINDING if choice.state == "none_fits" else EXIT_CANNOT_RUN)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Exit, Option, echo
 
 from maskbench.options import AllowNoBaseline, AsJson, ConfigFile, Probes, Repo, Server, Text, Workers
 from maskbench.revisions import open_repository, read_ends
@@ -17,16 +17,16 @@ from maskbench_core.errors import BadInputError
 def command(
     base: Annotated[
         Text,
-        typer.Argument(
+        Argument(
             metavar="[BASE]",
             help="Default: the merge base with the default branch. A...B is that of A and B.",
         ),
     ] = None,
-    head: Annotated[Text, typer.Argument(metavar="[HEAD]", help="Default, or '.': the working tree.")] = None,
+    head: Annotated[Text, Argument(metavar="[HEAD]", help="Default, or '.': the working tree.")] = None,
     repo: Repo = Path(),
     config: ConfigFile = None,
     as_json: AsJson = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")] = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown for a pull request.")] = False,
     allow_no_baseline: AllowNoBaseline = False,
     workers: Workers = None,
     server: Server = None,
@@ -42,7 +42,7 @@ def command(
     if as_json:
         print_json(comparison)
     elif markdown:
-        typer.echo(verdict_report.as_markdown(comparison))
+        echo(verdict_report.as_markdown(comparison))
     else:
         verdict_report.print_comparison(comparison)
-    raise typer.Exit(verdict_report.exit_status([comparison.verdict], allow_no_baseline))
+    raise Exit(verdict_report.exit_status([comparison.verdict], allow_no_baseline))

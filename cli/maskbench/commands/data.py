@@ -4,13 +4,13 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, Typer, echo
 
 from maskbench.wiring import open_service
 from maskbench_backend.services import pruning, transfer
 from maskbench_core.errors import BadInputError
 
-group = typer.Typer(no_args_is_help=True)
+group = Typer(no_args_is_help=True)
 
 
 def _summary(counts: Counter[str]) -> str:
@@ -19,8 +19,8 @@ def _summary(counts: Counter[str]) -> str:
 
 @group.command("export")
 def export_store(
-    file: Annotated[Path, typer.Argument(help="Such as store.jsonl.gz.")],
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    file: Annotated[Path, Argument(help="Such as store.jsonl.gz.")],
+    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write everything to one file, even while a server runs."""
     if file.exists() and not file.is_file():
@@ -28,25 +28,25 @@ def export_store(
     if file.exists() and not force:
         raise BadInputError("exists; --force replaces it", source=str(file))
     with open_service() as service:
-        typer.echo(f"Exported {_summary(transfer.export_store(service.database, file))}.")
+        echo(f"Exported {_summary(transfer.export_store(service.database, file))}.")
 
 
 @group.command("import")
 def import_store(file: Path) -> None:
     """Add an exported file to the store. Jobs that it already has are skipped."""
     with open_service() as service:
-        typer.echo(f"Imported {_summary(transfer.import_store(service.database, file))}.")
+        echo(f"Imported {_summary(transfer.import_store(service.database, file))}.")
 
 
 @group.command()
 def prune(
     older_than: Annotated[
-        int, typer.Option(min=0, max=100_000, metavar="DAYS", help="Keep newer runs' artifacts.")
+        int, Option(min=0, max=100_000, metavar="DAYS", help="Keep newer runs' artifacts.")
     ],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Delete the ELF files, maps and profiles of old runs. Results and logs stay."""
     with open_service() as service:
         pruned = pruning.prune(service.database, older_than, dry_run=dry_run)
     verb = "Would delete" if dry_run else "Deleted"
-    typer.echo(f"{verb} {pruned.artifacts:,} artifacts, freeing {pruned.freed_bytes:,} bytes.")
+    echo(f"{verb} {pruned.artifacts:,} artifacts, freeing {pruned.freed_bytes:,} bytes.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from maskbench.options import AsJson, Server, Text
 from maskbench.runners import finish, run_sweep
@@ -22,19 +22,17 @@ from maskbench_worker.targets.emulator.prebuilt_entry import check_entry
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A linked Cortex-M4 ELF, from any toolchain.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A linked Cortex-M4 ELF, from any toolchain.")],
     call: Annotated[
-        Text, typer.Option(metavar="SYMBOL", help="Measure this function or address. Default: boot.")
+        Text, Option(metavar="SYMBOL", help="Measure this function or address. Default: boot.")
     ] = None,
     profile: Annotated[
-        Text, typer.Option(metavar="P", help="A chip or a profile file. Default: stm32l4r5.")
+        Text, Option(metavar="P", help="A chip or a profile file. Default: stm32l4r5.")
     ] = None,
-    rng: Annotated[
-        Text, typer.Option(metavar="R", help="trng (default), free, zero or cycles per word.")
-    ] = None,
-    seed: Annotated[Text, typer.Option(metavar="N", help="Decides the RNG's words. Default: 1.")] = None,
+    rng: Annotated[Text, Option(metavar="R", help="trng (default), free, zero or cycles per word.")] = None,
+    seed: Annotated[Text, Option(metavar="N", help="Decides the RNG's words. Default: 1.")] = None,
     max_cycles: Annotated[
-        Text, typer.Option(metavar="N", help="When it counts as endless. Default: 2,000,000,000.")
+        Text, Option(metavar="N", help="When it counts as endless. Default: 2,000,000,000.")
     ] = None,
     as_json: AsJson = False,
     server: Server = None,

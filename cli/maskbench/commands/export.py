@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option, Typer
 
 from maskbench.client.connecting import connected
 from maskbench.lazy import lazy_group
@@ -27,7 +27,7 @@ from maskbench.queries import (
 )
 from maskbench_backend.models import ResultFilter
 
-group = typer.Typer(
+group = Typer(
     cls=lazy_group({"library": "Write a variant, order and bindings as a standalone C library."}),
     no_args_is_help=True,
 )
@@ -71,7 +71,7 @@ def results(
 def bundle(
     *,
     family: Families = None,
-    output: Annotated[Path, typer.Option("--output", "-o")] = Path("maskbench-bundle.json"),
+    output: Annotated[Path, Option("--output", "-o")] = Path("maskbench-bundle.json"),
     job: Jobs = None,
     filters: Filters,
 ) -> None:

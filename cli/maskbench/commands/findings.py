@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, get_args
 
-import typer
+from typer import Argument, Option, Typer
 
 from maskbench.client.connecting import connected
 from maskbench.options import OnlyJson, StoreServer, Text
@@ -14,15 +14,15 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.reading import values
 from maskbench_core.reading.text import validate
 
-group = typer.Typer(no_args_is_help=True)
+group = Typer(no_args_is_help=True)
 
-Ids = Annotated[list[str], typer.Argument(metavar="FINDING...", help="Ids, as `findings list` shows them.")]
+Ids = Annotated[list[str], Argument(metavar="FINDING...", help="Ids, as `findings list` shows them.")]
 
 
 @group.command("list")
 def list_findings(
-    project: Annotated[Text, typer.Option(help="Only this project's.")] = None,
-    state: Annotated[str, typer.Option(help="open, accepted, fixed, superseded, several, or all.")] = "open",
+    project: Annotated[Text, Option(help="Only this project's.")] = None,
+    state: Annotated[str, Option(help="open, accepted, fixed, superseded, several, or all.")] = "open",
     server: StoreServer = None,
     as_json: OnlyJson = False,
 ) -> None:
@@ -38,7 +38,7 @@ def list_findings(
 @group.command()
 def accept(
     findings: Ids,
-    reason: Annotated[str, typer.Option(help="Why the change is right.")],
+    reason: Annotated[str, Option(help="Why the change is right.")],
     server: StoreServer = None,
     as_json: OnlyJson = False,
 ) -> None:
@@ -51,7 +51,7 @@ def accept(
 @group.command()
 def reopen(
     findings: Ids,
-    reason: Annotated[Text, typer.Option(help="Why the acceptance no longer holds.")] = None,
+    reason: Annotated[Text, Option(help="Why the acceptance no longer holds.")] = None,
     server: StoreServer = None,
     as_json: OnlyJson = False,
 ) -> None:
@@ -74,7 +74,7 @@ def _decide_each(ids: list[str], decide: Callable[[str], Finding], as_json: bool
 
 @group.command()
 def show(
-    finding: Annotated[str, typer.Argument(help="An id, as `findings list` shows it.")],
+    finding: Annotated[str, Argument(help="An id, as `findings list` shows it.")],
     server: StoreServer = None,
     as_json: OnlyJson = False,
 ) -> None:

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, Typer, echo
 
 from maskbench.client.connecting import connected
 from maskbench.options import OnlyJson, RunId, StoreServer
@@ -13,17 +13,17 @@ from maskbench.terminal import print_as, printable, write_file
 from maskbench.views.jobs import print_job, print_jobs, print_runs, print_workers
 from maskbench_core.sweeps.attaching import load_config
 
-group = typer.Typer(no_args_is_help=True)
+group = Typer(no_args_is_help=True)
 
-JobId = Annotated[int, typer.Argument(metavar="JOB", min=0, max=1 << 53)]
+JobId = Annotated[int, Argument(metavar="JOB", min=0, max=1 << 53)]
 
 
 @group.command()
 def submit(
     config: Path,
     server: StoreServer = None,
-    priority: Annotated[int, typer.Option(min=-100, max=100, help="Higher goes first.")] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Reuse no earlier result.")] = False,
+    priority: Annotated[int, Option(min=-100, max=100, help="Higher goes first.")] = 0,
+    force: Annotated[bool, Option("--force", help="Reuse no earlier result.")] = False,
     as_json: OnlyJson = False,
 ) -> None:
     """Queue a config without waiting for it."""
@@ -35,7 +35,7 @@ def submit(
 @group.command("list")
 def list_jobs(
     server: StoreServer = None,
-    limit: Annotated[int, typer.Option(min=1, max=1 << 31)] = 20,
+    limit: Annotated[int, Option(min=1, max=1 << 31)] = 20,
     as_json: OnlyJson = False,
 ) -> None:
     """List the newest jobs."""
@@ -77,14 +77,14 @@ def results(job_id: JobId, server: StoreServer = None, as_json: OnlyJson = False
 def log(run_id: RunId, server: StoreServer = None) -> None:
     """Print a run's log."""
     with connected(server) as client:
-        typer.echo(printable(client.log(run_id)), nl=False)
+        echo(printable(client.log(run_id)), nl=False)
 
 
 @group.command()
 def artifact(
     run_id: RunId,
-    name: Annotated[str, typer.Argument(help="Such as firmware.elf, firmware.map or design.v.")],
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: run-RUN-NAME.")] = None,
+    name: Annotated[str, Argument(help="Such as firmware.elf, firmware.map or design.v.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="Default: run-RUN-NAME.")] = None,
     server: StoreServer = None,
 ) -> None:
     """Save a file that a run produced."""
@@ -92,7 +92,7 @@ def artifact(
         contents = client.artifact(run_id, name)
     path = output or Path(f"run-{run_id}-{Path(name).name}")
     write_file(path, contents)
-    typer.echo(f"Wrote {path}.")
+    echo(f"Wrote {path}.")
 
 
 @group.command()

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
 from maskbench.client.connecting import connected
 from maskbench.options import ONLY_OF_RUN, Several, SweepOptions, Text, option, with_option_groups
@@ -66,7 +66,7 @@ def command(
         Text, option("--max-seconds", "N", "Refuse a test estimated to take longer. Default: 3000.")
     ] = None,
     export: Annotated[Path | None, option("--export", "DIR", "Save the traces there, for NumPy.")] = None,
-    show: Annotated[int, typer.Option(min=0, metavar="N", help="Leaks to print for each run.")] = 40,
+    show: Annotated[int, Option(min=0, metavar="N", help="Leaks to print for each run.")] = 40,
 ) -> None:
     test = {"traces": traces, "test_order": test_order, "models": models, "window": window, "noise": noise}
     test |= {"classes": classes, "fixed": fixed, "within": within, "max_seconds": max_seconds}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from maskbench.options import Several, SweepOptions, Text, option
 from maskbench.selection import blaming_options, select_sweep, validate_options
@@ -28,22 +28,20 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def command(
     what: Annotated[
-        str, typer.Argument(metavar="FAMILY|CONFIG.toml", help="A KEM, a gadget, or a config of one case.")
+        str, Argument(metavar="FAMILY|CONFIG.toml", help="A KEM, a gadget, or a config of one case.")
     ],
     variants: Annotated[Several, option("--variant", "NAME", "The variant.")] = None,
     shares: Annotated[Several, option("--shares", "N", "The number of shares.")] = None,
     orders: Annotated[Several, option("--orders", "N", "The same as shares, less one.")] = None,
     params: Annotated[Several, option("--set", "KEY=VALUE", "A parameter, such as modulus=3329.")] = None,
     bindings: Annotated[Several, option("--bind", "FAMILY=VARIANT", "What serves a called family.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A new or empty folder.")] = None,
-    prefix: Annotated[str, typer.Option(metavar="NAME", help="Starts every symbol.")] = "mb",
+    output: Annotated[Path | None, Option("--output", "-o", help="A new or empty folder.")] = None,
+    prefix: Annotated[str, Option(metavar="NAME", help="Starts every symbol.")] = "mb",
     masks: Annotated[
         str,
-        typer.Option(
-            metavar="hook|trng", help="From a function of yours, or inline from the STM32's generator."
-        ),
+        Option(metavar="hook|trng", help="From a function of yours, or inline from the STM32's generator."),
     ] = "hook",
-    check: Annotated[bool, typer.Option(help="Compile it, and check its outputs in the emulator.")] = True,
+    check: Annotated[bool, Option(help="Compile it, and check its outputs in the emulator.")] = True,
     vectors: Annotated[Text, option("--vectors", "FILE", "Known answers for the check of a KEM.")] = None,
     toolchain: Annotated[
         Several, option("--toolchain", "gcc|clang", "For the check. Default: gcc if on PATH.")
@@ -82,7 +80,7 @@ def command(
                 checked = check_library(Path(scratch), spec, chosen, sweep.blobs)
             except RunFailedError as failure:
                 say(f"{failure.status}: {failure.message}\nNothing was written; --no-check writes it anyway.")
-                raise typer.Exit(EXIT_FINDING) from None
+                raise Exit(EXIT_FINDING) from None
         vector_note = f", with all {checked.vector_cases} cases of the vectors" * bool(checked.vector_cases)
         print_line(
             f"Built with {checked.toolchain}: {checked.calls} calls gave the right output{vector_note}."

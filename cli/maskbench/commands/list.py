@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-import typer
+from typer import Argument
 
 from maskbench.options import AsJson, Text
 from maskbench.terminal import print_json
@@ -11,7 +11,7 @@ from maskbench_core.catalogue.loading import load_catalogue
 
 
 def command(
-    family: Annotated[Text, typer.Argument(help="Show this family's variants and parameters.")] = None,
+    family: Annotated[Text, Argument(help="Show this family's variants and parameters.")] = None,
     as_json: AsJson = False,
 ) -> None:
     catalogue = load_catalogue()

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, echo
 
 from maskbench.options import Text
 from maskbench.terminal import printable
@@ -16,14 +16,10 @@ from maskbench_core.reading.attachments import DEFAULT_CONFIG
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(help="Where the files go. None is ever overwritten.")],
-    family: Annotated[
-        Text, typer.Option(help="Make a variant of this family, rather than a function.")
-    ] = None,
-    start: Annotated[
-        Text, typer.Option("--from", metavar="VARIANT", help="The variant to start from.")
-    ] = None,
-    name: Annotated[Text, typer.Option(help="Default: the folder's name.")] = None,
+    folder: Annotated[Path, Argument(help="Where the files go. None is ever overwritten.")],
+    family: Annotated[Text, Option(help="Make a variant of this family, rather than a function.")] = None,
+    start: Annotated[Text, Option("--from", metavar="VARIANT", help="The variant to start from.")] = None,
+    name: Annotated[Text, Option(help="Default: the folder's name.")] = None,
 ) -> None:
     if start and not family:
         raise BadInputError("goes with --family", key="--from")
@@ -42,5 +38,5 @@ def command(
     for each, text in files.items():
         (folder / each).parent.mkdir(parents=True, exist_ok=True)
         (folder / each).write_text(text, encoding="utf-8")
-        typer.echo(printable(f"wrote {folder / each}"))
-    typer.echo(printable(f"next: maskbench run {shlex.quote(str(folder / DEFAULT_CONFIG))}"))
+        echo(printable(f"wrote {folder / each}"))
+    echo(printable(f"next: maskbench run {shlex.quote(str(folder / DEFAULT_CONFIG))}"))

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from maskbench.client.connecting import connected
 from maskbench.options import OnlyJson, RunId, StoreServer, Text
@@ -22,9 +22,9 @@ class View(StrEnum):
 
 def command(
     run: RunId,
-    view: Annotated[View, typer.Option(case_sensitive=False, help="What to list.")] = View.TREE,
-    function: Annotated[Text, typer.Option(metavar="NAME", help="Only this function.")] = None,
-    limit: Annotated[int, typer.Option(min=0, help="Show the costliest rows only; 0 shows all.")] = 40,
+    view: Annotated[View, Option(case_sensitive=False, help="What to list.")] = View.TREE,
+    function: Annotated[Text, Option(metavar="NAME", help="Only this function.")] = None,
+    limit: Annotated[int, Option(min=0, help="Show the costliest rows only; 0 shows all.")] = 40,
     as_json: OnlyJson = False,
     server: StoreServer = None,
 ) -> None:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Exit, Option, Typer, echo
 
 from maskbench.client.connecting import connected
 from maskbench.options import OnlyJson, Several, StoreServer, Text, Workers
@@ -14,20 +14,18 @@ from maskbench.views.projects import print_commits, print_project, print_project
 from maskbench_backend.tracking.models import NewProject, ProjectChange
 from maskbench_core.reading.text import validate
 
-group = typer.Typer(no_args_is_help=True)
+group = Typer(no_args_is_help=True)
 
 _SECRETS = {"access_token": "MASKBENCH_GIT_TOKEN", "webhook_secret": "MASKBENCH_WEBHOOK_SECRET"}
 
-Named = Annotated[str, typer.Argument(metavar="PROJECT", help="Its name or id.")]
-Name = Annotated[Text, typer.Option(help="Default: the last part of the URL.")]
+Named = Annotated[str, Argument(metavar="PROJECT", help="Its name or id.")]
+Name = Annotated[Text, Option(help="Default: the last part of the URL.")]
 Poll = Annotated[
-    int | None, typer.Option("--poll", metavar="SECONDS", help="Default: 300. 0 leaves it to the webhook.")
+    int | None, Option("--poll", metavar="SECONDS", help="Default: 300. 0 leaves it to the webhook.")
 ]
 Places = Annotated[
     Several,
-    typer.Option(
-        "--submodule-source", metavar="URL", help="Another host or folder that submodules may be in."
-    ),
+    Option("--submodule-source", metavar="URL", help="Another host or folder that submodules may be in."),
 ]
 
 
@@ -40,15 +38,13 @@ def _given(**fields: Any) -> dict[str, Any]:
 @group.command()
 def add(
     url: Annotated[
-        str, typer.Argument(help="The top folder of a repository on the server, or an HTTPS or SSH URL.")
+        str, Argument(help="The top folder of a repository on the server, or an HTTPS or SSH URL.")
     ],
     name: Name = None,
-    branch: Annotated[Text, typer.Option(help="Default: the repository's own.")] = None,
-    config: Annotated[Text, typer.Option(help="Inside the repository. Default: maskbench.toml.")] = None,
+    branch: Annotated[Text, Option(help="Default: the repository's own.")] = None,
+    config: Annotated[Text, Option(help="Inside the repository. Default: maskbench.toml.")] = None,
     poll: Poll = None,
-    depth: Annotated[
-        int | None, typer.Option(help="How many existing commits to judge. Default: 50.")
-    ] = None,
+    depth: Annotated[int | None, Option(help="How many existing commits to judge. Default: 50.")] = None,
     submodule_sources: Places = None,
     server: StoreServer = None,
     as_json: OnlyJson = False,
@@ -87,7 +83,7 @@ def list_projects(server: StoreServer = None, as_json: OnlyJson = False) -> None
 @group.command()
 def log(
     project: Named,
-    limit: Annotated[int, typer.Option(min=1, max=1000, help="How many commits.")] = 30,
+    limit: Annotated[int, Option(min=1, max=1000, help="How many commits.")] = 30,
     server: StoreServer = None,
     as_json: OnlyJson = False,
 ) -> None:
@@ -100,7 +96,7 @@ def log(
 def sync(
     project: Named,
     again: Annotated[
-        Text, typer.Option(metavar="COMMIT", help="Also measure this commit and all later ones again.")
+        Text, Option(metavar="COMMIT", help="Also measure this commit and all later ones again.")
     ] = None,
     workers: Workers = None,
     server: StoreServer = None,
@@ -117,9 +113,9 @@ def sync(
 
         reports, stored = sync_project(runner, project, again)
     if not reports:
-        typer.echo("There is no new commit.")
+        echo("There is no new commit.")
         return
-    raise typer.Exit(finish_reports(reports, stored, as_json=False, allow_no_baseline=False))
+    raise Exit(finish_reports(reports, stored, as_json=False, allow_no_baseline=False))
 
 
 @group.command()
@@ -127,4 +123,4 @@ def remove(project: Named, server: StoreServer = None) -> None:
     """Remove a project with its history, findings and clones. Its jobs are cancelled; their results stay."""
     with connected(server) as client:
         client.remove(project)
-    typer.echo(f"Removed {project!r}.")
+    echo(f"Removed {project!r}.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Exit
 
 from maskbench.options import AsJson, Server, Workers
 from maskbench.runners import run_sweep
@@ -31,7 +31,7 @@ def _sweep_of(part: Part, made_by: str) -> Sweep:
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="BUNDLE", help="From `maskbench export bundle`.")],
+    file: Annotated[Path, Argument(metavar="BUNDLE", help="From `maskbench export bundle`.")],
     as_json: AsJson = False,
     workers: Workers = None,
     server: Server = None,
@@ -42,9 +42,9 @@ def command(
     for part, sweep in zip(bundle.parts, sweeps, strict=True):
         report = run_sweep(part.config, sweep, server=server, workers=workers, force=True, is_own=False)
         if report.interrupted:
-            raise typer.Exit(EXIT_INTERRUPTED)
+            raise Exit(EXIT_INTERRUPTED)
         report.raise_if_the_machine_failed()
         runs += [compare(*pair) for pair in zip(part.results, report.results, strict=True)]
     print_replay(runs, as_json)
     if any(run.differences for run in runs):
-        raise typer.Exit(EXIT_FINDING)
+        raise Exit(EXIT_FINDING)

@@ -3,31 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from maskbench.options import Probes
 
 
 def command(
-    host: Annotated[str, typer.Option(help="Any address but loopback makes tokens necessary.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    host: Annotated[str, Option(help="Any address but loopback makes tokens necessary.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     workers: Annotated[
         int | None,
-        typer.Option(
+        Option(
             min=0, max=1024, help="Runs at once on this machine. Default: one a core, or 0 with a broker."
         ),
     ] = None,
     require_token: Annotated[
-        bool, typer.Option("--require-token", help="Ask your own account for a token too, as behind a proxy.")
+        bool, Option("--require-token", help="Ask your own account for a token too, as behind a proxy.")
     ] = False,
     allow_unsandboxed: Annotated[
-        bool,
-        typer.Option("--allow-unsandboxed", help="Compile users' code even where it cannot be confined."),
+        bool, Option("--allow-unsandboxed", help="Compile users' code even where it cannot be confined.")
     ] = False,
-    tls_certificate: Annotated[Path | None, typer.Option(help="Serve HTTPS with this PEM file.")] = None,
-    tls_key: Annotated[
-        Path | None, typer.Option(help="The certificate's key, if in a file of its own.")
-    ] = None,
+    tls_certificate: Annotated[Path | None, Option(help="Serve HTTPS with this PEM file.")] = None,
+    tls_key: Annotated[Path | None, Option(help="The certificate's key, if in a file of its own.")] = None,
     probes: Probes = None,
 ) -> None:
     from maskbench.serving import serve_until_stopped  # help should not wait for FastAPI and the store

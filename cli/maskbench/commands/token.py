@@ -3,30 +3,28 @@
 import re
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, Typer, echo
 
 from maskbench.options import OnlyJson, Several
 from maskbench.terminal import print_json, print_rows, shown_time
 from maskbench.wiring import open_service
 from maskbench_backend.services import tokens
 
-group = typer.Typer(no_args_is_help=True)
+group = Typer(no_args_is_help=True)
 
 
 @group.command()
 def create(
-    name: Annotated[str, typer.Argument(help="Whose it is.")],
+    name: Annotated[str, Argument(help="Whose it is.")],
     scope: Annotated[
         Several,
-        typer.Option(
-            "--scope", "--scopes", help="read, submit (the default; it includes read), worker or admin."
-        ),
+        Option("--scope", "--scopes", help="read, submit (the default; it includes read), worker or admin."),
     ] = None,
 ) -> None:
     """Make a token and print it. Only its hash is stored."""
     scopes = re.findall(r"[^\s,;]+", " ".join(scope or ["submit"]).lower())
     with open_service() as service:
-        typer.echo(tokens.create_token(service.database, name, scopes))
+        echo(tokens.create_token(service.database, name, scopes))
 
 
 @group.command("list")
@@ -49,4 +47,4 @@ def revoke(name: str) -> None:
     """Refuse this token from now on."""
     with open_service() as service:
         tokens.revoke_token(service.database, name)
-    typer.echo(f"Revoked {name!r}.")
+    echo(f"Revoked {name!r}.")

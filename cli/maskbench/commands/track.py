@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from maskbench.options import AllowNoBaseline, AsJson, ConfigFile, Probes, Repo, Server, Workers
 from maskbench.revisions import CommitRange, open_repository, read_range
@@ -20,14 +20,10 @@ from maskbench_core.errors import BadInputError
 
 
 def command(
-    commits: Annotated[
-        str, typer.Argument(metavar="RANGE", help="OLD..NEW, or one ref for all that leads to it.")
-    ],
+    commits: Annotated[str, Argument(metavar="RANGE", help="OLD..NEW, or one ref for all that leads to it.")],
     repo: Repo = Path(),
     config: ConfigFile = None,
-    bisect: Annotated[
-        bool, typer.Option("--bisect", help="Only find the first bad commit, by halving.")
-    ] = False,
+    bisect: Annotated[bool, Option("--bisect", help="Only find the first bad commit, by halving.")] = False,
     as_json: AsJson = False,
     allow_no_baseline: AllowNoBaseline = False,
     workers: Workers = None,
@@ -46,7 +42,7 @@ def command(
         else:
             reports, stored = _judge(runner, measurer, wanted, place.label, as_json)
             status = finish_reports(reports, stored, as_json, allow_no_baseline)
-    raise typer.Exit(status)
+    raise Exit(status)
 
 
 def _bisect(measurer: Measurer, wanted: CommitRange, as_json: bool, allow_no_baseline: bool) -> int:

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from maskbench.options import Probes, Text
 from maskbench.process import log_to_standard_error, stop_requests
@@ -21,10 +21,10 @@ from maskbench_worker.serving.remote.worker import work_for_server
 
 
 def command(
-    server: Annotated[str, typer.Option(help="The server's URL. The token is read from MASKBENCH_TOKEN.")],
+    server: Annotated[str, Option(help="The server's URL. The token is read from MASKBENCH_TOKEN.")],
     slots: Annotated[
         int | None,
-        typer.Option(
+        Option(
             "--slots",
             "--workers",
             min=0,
@@ -32,10 +32,10 @@ def command(
             help="Runs at once, besides those on boards. Default: one a core.",
         ),
     ] = None,
-    name: Annotated[Text, typer.Option(help="How the server lists it. Default: the host name.")] = None,
+    name: Annotated[Text, Option(help="How the server lists it. Default: the host name.")] = None,
     health_file: Annotated[
         Path | None,
-        typer.Option(help="Touch this file every few seconds while it can get work, for health checks."),
+        Option(help="Touch this file every few seconds while it can get work, for health checks."),
     ] = None,
     probes: Probes = None,
 ) -> None:
