@@ -78,11 +78,12 @@ class _BenchPlan:
         self.size = sum(self.source.count(each) * count_of(axes) for each, axes in self.axes.items())
 
     def runs(self, digests: Mapping[str, str], tracked: bool) -> Iterator[RunSpec]:
-        # Targets of one form have the same cases, and the runs of a case stay together.
+        # Targets of one form have the same cases, and their runs of one environment stand side by side.
         for _, grouped in groupby(self.targets, lambda each: each.is_circuit):
             alike = list(grouped)
-            environments = [each for target in alike for each in self._environments(target)]
-            for case, environment in product(self.source.cases(alike[0]), environments):
+            environments = [each for target in alike for each in enumerate(self._environments(target))]
+            environments.sort(key=lambda each: each[0] // len(self.bench.seed))
+            for case, (_, environment) in product(self.source.cases(alike[0]), environments):
                 fields = (
                     case
                     | environment
