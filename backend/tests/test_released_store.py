@@ -12,6 +12,7 @@ from backend.tests.planted import Planted
 from backend.tests.support import FINGERPRINT
 from maskbench_backend.services import transfer
 from maskbench_backend.services.context import Service
+from maskbench_backend.services.export import COLUMNS
 from maskbench_backend.settings import Settings
 from maskbench_backend.store import tables
 from maskbench_backend.store.database import Database
@@ -107,3 +108,8 @@ def test_where_its_profiles_were_pruned_the_totals_decide(app):
         ("d3", "cycles"): "open",
         ("slow", "cycles"): "open",
     }
+
+
+def test_the_columns_of_its_csv_keep_their_places():
+    released = Path(__file__).with_name("columns_0006.csv").read_text().strip().split(",")
+    assert list(COLUMNS[: len(released)]) == released

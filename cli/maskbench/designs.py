@@ -13,7 +13,7 @@ from maskbench_core.sweeps.expansion import Sweep
 
 
 def prepare_folder(folder: Path, sweep: Sweep) -> None:
-    if not any(spec.target == "rtl" for spec in sweep.runs):
+    if not any(spec.runs_on.is_circuit for spec in sweep.runs):
         raise BadInputError("goes with --target rtl", key="--verilog")
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -24,7 +24,7 @@ def prepare_folder(folder: Path, sweep: Sweep) -> None:
 def save_designs(results: Sequence[StoredResult], folder: Path, server: str | None) -> None:
     """Each in a folder of its own, named after its case, and after its run where cases are alike."""
     taken: set[str] = set()
-    designs = {each.image_hash: each for each in results if each.target == "rtl" and each.status == "ok"}
+    designs = {each.image_hash: each for each in results if each.runs_on.is_circuit and each.status == "ok"}
     with connected(server) as client:
         for result in designs.values():
             params = "".join(f"-{name}{value}" for name, value in result.params.items())

@@ -11,7 +11,7 @@ def board_profiles(sweep: Sweep) -> list[Profile]:
     files = {
         spec.profile: spec.profile_file and (sweep.blobs[spec.files[spec.profile_file]], spec.profile_file)
         for spec in sweep.runs
-        if spec.target == "board" and not spec.unsupported
+        if spec.runs_on.needs_board and not spec.unsupported
     }
     return [parse_profile(*file) if file else load_profile(name) for name, file in files.items()]
 
@@ -43,7 +43,7 @@ def probes_for(
     """A config may be somebody else's, so only the command line can ask for whichever board is attached."""
     choices = own_probes(typed, server)
     if not board_profiles(sweep):
-        if typed and all(spec.target != "board" for spec in sweep.runs):
+        if typed and not any(spec.runs_on.needs_board for spec in sweep.runs):
             raise BadInputError("no run is on a board; add --target board", key="--probe")
         return []
     return choices if choices or server is not None else [attached_probe(asked_for_board)]

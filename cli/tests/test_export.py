@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -119,3 +120,13 @@ def test_bad_input(here, arguments, words):
     with pytest.raises(BadInputError) as caught:
         here(arguments)
     assert words in str(caught.value)
+
+
+def test_a_bundle_of_the_first_release_replays_and_says_why_its_numbers_differ(maskbench, require_program):
+    require_program("arm-none-eabi-gcc")
+    runs = json.loads(maskbench("replay", Path(__file__).with_name("bundle_1.json"), "--json").stdout)["runs"]
+    *firmware, circuit = sorted(runs, key=lambda run: "batch" not in run["params"])
+    assert (len(firmware), circuit["differences"]) == (4, [])
+    for run in firmware:
+        assert "the cycle model was 1 and is 2" in run["causes"]
+        assert {"status", "random_bytes", "verdict"}.isdisjoint(each["field"] for each in run["differences"])

@@ -11,12 +11,12 @@ from maskbench_backend.models import StoredResult
 _FIRST = """
 run_id job_id family variant shares order params bindings workload profile rng target toolchain flags seed
 claim claim_note hardened status provenance cycles cycles_min cycles_max cycle_samples instructions
-rng_wait_cycles random_bytes median_random_bytes random_draws_mod_q random_bytes_mod_q stack_bytes
-code_bytes static_ram_bytes components unmasked_cycles overhead keygen_cycles encaps_cycles key_check_cycles
-public_key_check_cycles vectors_passed error toolchain_version model_version image_hash profile_hash
-clock_hz flash_wait_states data_bank stack_bank validated notes returned output verdict max_t threshold
-traces leakage finished_at reused reused_from fingerprint badge latency random_bits flip_flops luts cells
-logic_depth model_error modelled board partial covers origin
+rng_wait_cycles random_bytes random_draws_mod_q random_bytes_mod_q stack_bytes code_bytes static_ram_bytes
+components unmasked_cycles overhead keygen_cycles encaps_cycles key_check_cycles public_key_check_cycles
+vectors_passed error toolchain_version model_version image_hash profile_hash clock_hz flash_wait_states
+data_bank stack_bank validated notes returned output verdict max_t threshold traces leakage finished_at
+reused reused_from fingerprint badge latency random_bits flip_flops luts cells logic_depth model_error
+modelled board partial covers origin median_random_bytes
 """
 COLUMNS = tuple(dict.fromkeys((*_FIRST.split(), *StoredResult.model_fields)))
 # A spreadsheet reads a cell that starts with one of these as a formula, also in full width.

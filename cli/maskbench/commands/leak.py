@@ -1,6 +1,5 @@
 """`maskbench leak`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +13,7 @@ from maskbench.terminal import print_json, say
 from maskbench.views import leakage_tables
 from maskbench.views.sweeps import show_plan
 from maskbench_backend.runner import JobReport
-from maskbench_core.analyses.leakage.cost import estimate_seconds, settle, why_refused
+from maskbench_core.analyses.leakage.analysis import LEAKAGE
 from maskbench_core.analyses.leakage.options import LeakageConfig
 from maskbench_core.analyses.leakage.report import TRACES_ARTIFACT
 from maskbench_core.catalogue.loading import load_catalogue
@@ -92,14 +91,14 @@ def command(
 
 def _estimate(config: Config, sweep: Sweep, job: dict[str, Any]) -> None:
     """Measures a large sweep without tracing, and says what its tests will cost, or refuses them."""
-    kems = {name for name, family in load_catalogue().families.items() if family.kind == "kem"}
+    schemes = {name for name, family in load_catalogue().families.items() if family.is_scheme}
     tested = [(spec, spec.leakage) for spec in sweep.runs if spec.leakage and not spec.unsupported]
     # A circuit's test is estimated by its worker, which has the netlist within seconds.
-    tested = [(spec, test) for spec, test in tested if spec.target != "rtl"]
+    tested = [(spec, test) for spec, test in tested if not spec.runs_on.is_circuit]
     effort = sum(test.traces * (test.test_order or min(spec.order, 2)) ** 2 for spec, test in tested)
-    if effort < _FEW_TRACES and not any(spec.family in kems for spec, _ in tested):
+    if effort < _FEW_TRACES and not any(spec.family in schemes for spec, _ in tested):
         return
-    untraced = with_analyses(config, "leakage", [None] * len(config.bench))
+    untraced = with_analyses(config, LEAKAGE.name, [None] * len(config.bench))
     report = run_sweep(untraced, expand(untraced), **job)
     if report.interrupted:
         finish(report)
@@ -111,13 +110,10 @@ def _estimate(config: Config, sweep: Sweep, job: dict[str, Any]) -> None:
     total = 0.0
     for spec, asked in tested:
         executed = instructions[spec.model_dump_json(include=axes)]
-        # How much of the call lies within one function shows only once it is traced.
-        traced = 1 if asked.within else executed
-        seconds = partial(estimate_seconds, executed=executed, traced=traced)
-        test = settle(asked, spec.shares, traced, seconds)
-        if reason := why_refused(test, seconds(test)):
-            raise BadInputError(f"{spec.family} {spec.variant} at {spec.shares} shares: {reason}")
-        total += seconds(test)
+        try:
+            total += LEAKAGE.estimate_seconds(asked, spec.shares, executed)
+        except BadInputError as error:
+            raise BadInputError(f"{spec.family} {spec.variant} at {spec.shares} shares: {error}") from None
     say(f"estimate: {total:,.0f} s of processor time over all cores, and as much again to confirm leaks")
 
 

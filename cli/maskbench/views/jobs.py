@@ -39,9 +39,9 @@ def print_runs(runs: Iterable[Run]) -> None:
     for run in runs:
         spec, result = run.spec, run.result
         params = " ".join(f"{key}={value}" for key, value in spec.params.items())
-        params += " (rtl)" * (spec.target == "rtl")
+        params += f" ({spec.target})" * spec.runs_on.is_circuit
         state = result.status + " (reused)" * result.reused if result else run.state
-        cycles = result and (result.latency if spec.target == "rtl" else result.cycles)
+        cycles = result and (result.latency if spec.runs_on.is_circuit else result.cycles)
         note = (result.error or result.provenance) if result else run.worker
         rows.append((run.id, spec.family, spec.variant, spec.shares, params, spec.rng, state, cycles, note))
     print_rows(("run", "family", "variant", "shares", "params", "rng", "status", "cycles", "note"), rows, "")

@@ -59,7 +59,7 @@ def test_they_reach_the_table_the_store_and_the_api(maskbench, lab, tmp_path, st
         ]
         exported = list(csv.DictReader(api.get("results/export").text.splitlines()))
         assert {int(each["femtojoules"]) for each in exported} == set(energies)
-        assert list(exported[0])[-4:] == ["origin", "femtojoules", "audit_verdict", "audit_badge"]
+        assert list(exported[0])[-3:] == ["femtojoules", "audit_verdict", "audit_badge"]
         tables = api.get("capabilities").json()
         assert [tables[name][-1]["name"] for name in tables] == ["femtojoules", "meter", "audit"]
 
