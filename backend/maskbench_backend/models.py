@@ -103,6 +103,8 @@ class Labels(Record):
 
     #: The variant, with its origin and the bindings that depart from its own.
     subject: str
+    #: Where its numbers come from, such as "Modelled in the emulator". Empty until it has a result.
+    source: str
     #: What must be said beside its numbers, each with its reason if there is one.
     caveats: dict[str, str | None]
     #: Its value in each dimension that it has one in. `bindings` has only those that depart.

@@ -85,18 +85,26 @@ def sent(service):
         query = {"job": list(range(1, len(FIXTURE["jobs"]) + 1)), "field": EXTRA}
         plot = client.get("results/plot", params=query).json()
         slots = client.get("catalogue").json()["slots"]
+        tables = client.get("capabilities").json()
     points = plot["points"]
     assert [point.pop("run_id") for point in points] == list(range(1, len(RUNS) + 1))
     for point in points:
         del point["job_id"], point["extra"]
-        point["badge"] = point["badge"] and {
-            key: point["badge"][key] for key in ("verdict", "probes", "label")
-        }
+        point["badge"] = point["badge"] and {key: point["badge"][key] for key in ("label", "tone")}
     variants = {point["variant"] for point in points}
     once = {
         "dimensions": plot["dimensions"],
         "slots": {name: slots[name] for name in slots if name in variants},
     }
+    # Only the rows that the results use, so that a new one changes nothing here.
+    named = {key for each in RESULTS for key in each}
+    targets = {point["target"] for point in points}
+    once["metrics"] = [
+        each | {"targets": [name for name in each["targets"] if name in targets]}
+        for each in tables["metrics"]
+        if each["name"] in named
+    ]
+    once["analyses"] = [{key: tables["analyses"][0][key] for key in ("badge_field", "fault_note")}]
     differences = [
         difference(point, points[0] | run["result"]) for point, run in zip(points, RUNS, strict=True)
     ]

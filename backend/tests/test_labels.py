@@ -6,9 +6,11 @@ import pytest
 
 from backend.tests.support import drain, outcome, serving, submit
 from maskbench_backend.reports.palette import variant_slots
+from maskbench_backend.tracking.labels import series_labels
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
+from maskbench_core.verdicts.measurements import Case, Environment
 
 
 @pytest.fixture
@@ -74,3 +76,24 @@ def test_an_own_variant_is_offered_before_any_run_uses_it(api):
     refusal = offer(api, b'family = "adn"', family="a2b")
     assert refusal.status_code == 422
     assert "did you mean 'and'" in refusal.json()["message"]
+
+
+def test_series_of_one_case_are_named_by_what_tells_them_apart():
+    def series(shares=2, **changes):
+        case = Case(family="and", variant="isw", shares=shares, params={}, workload=1, details={})
+        chip = {"profile": "f4", "profile_hash": "aaaaaaaa", "rng": "trng", "target": "emulator", "seed": 1}
+        build = {"toolchain": "gcc", "toolchain_version": "12", "flags": ["-O2"], "model_version": "2"}
+        return case, Environment(provenance="modelled", **chip | build | changes)
+
+    def names(*subjects):
+        return [each.distinct.removeprefix("and isw, ") for each in series_labels(subjects)]
+
+    newer = series(toolchain_version="13", profile_hash="bbbbbbbb")
+    assert names(series(), newer, series(3)) == ["2 shares, gcc 12", "2 shares, gcc 13", "3 shares"]
+    assert names(series(), series(profile_hash="bbbbbbbb")) == [
+        "2 shares, f4 as aaaaaa",
+        "2 shares, f4 as bbbbbb",
+    ]
+    (virtual,) = series_labels([series(target="board")])
+    assert virtual.conditions == "modelled, virtual board, f4, rng trng, gcc 12, -O2, cycle model 2, seed 1"
+    assert virtual.source == "Modelled in the emulator"

@@ -11,7 +11,7 @@ BENCH = {"family": "and", "variants": "isw", "shares": "2", "params": {"batch": 
 def test_from_the_form_to_the_leaking_instruction(server, visit):
     page = visit(server, form(**BENCH))
     page.get_by_text("Leakage", exact=True).click()
-    page.get_by_label("Test each run for leakage").check()
+    page.get_by_label("Add a leakage test").check()
     page.get_by_label("Traces", exact=True).fill("50")
     expect(page.get_by_text("too few for a t-test").first).to_be_visible()
     page.get_by_label("Traces", exact=True).fill("600")
@@ -68,7 +68,7 @@ def test_a_later_run_of_the_same_image_carries_the_badge(server, visit):
 def test_a_partial_test_says_so_and_what_it_left_out(server, visit):
     page = visit(server, form(**BENCH | {"variants": "tuned", "shares": "4", "params": {"batch": 1}}))
     page.get_by_text("Leakage", exact=True).click()
-    page.get_by_label("Test each run for leakage").check()
+    page.get_by_label("Add a leakage test").check()
     page.get_by_label("Traces", exact=True).fill("300")
     page.get_by_role("group", name="Fixed secret").get_by_label("drawn").check()
     pages.expect_runs(page, 1)

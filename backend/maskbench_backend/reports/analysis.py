@@ -6,13 +6,13 @@ from typing import Any
 
 from maskbench_backend.reports.arrange import Row
 from maskbench_backend.reports.dimensions import SUBJECT
-from maskbench_backend.reports.model import FigurePoint, Metric
+from maskbench_backend.reports.model import FigurePoint
 from maskbench_core.errors import BadInputError, unknown
 
 Measure = Callable[[Row], float | None]
 
 
-def _relative_to(references: Sequence[Row], ignored: Sequence[str], metric: Metric) -> Measure:
+def _relative_to(references: Sequence[Row], ignored: Sequence[str], metric: str) -> Measure:
     """Divides by the newest reference that agrees with a row in all dimensions but `ignored`."""
 
     def key(row: Row) -> tuple[str, ...]:
@@ -28,7 +28,7 @@ def _relative_to(references: Sequence[Row], ignored: Sequence[str], metric: Metr
     return measure
 
 
-def ratio_to(baseline: str | None, rows: Sequence[Row], metric: Metric) -> Measure:
+def ratio_to(baseline: str | None, rows: Sequence[Row], metric: str) -> Measure:
     subjects = sorted({row.point.labels.subject for row in rows})
     if baseline is None:
         raise BadInputError(f"a ratio needs one of: {', '.join(subjects[:30])}", key="baseline")
@@ -37,7 +37,7 @@ def ratio_to(baseline: str | None, rows: Sequence[Row], metric: Metric) -> Measu
     return _relative_to([row for row in rows if row.point.labels.subject == baseline], SUBJECT, metric)
 
 
-def overhead(rows: Sequence[Row], metric: Metric) -> Measure:
+def overhead(rows: Sequence[Row], metric: str) -> Measure:
     """Over the same variant at one share, with the same bindings if that was run. A KEM brings its own."""
     unmasked = [row for row in rows if row.point.shares == 1]
     measures: list[Measure] = [
@@ -74,7 +74,7 @@ def crossings(
 
 
 def component_costs(
-    components: Sequence[Mapping[str, Any]], metric: Metric, innermost: bool, outer: str = "other"
+    components: Sequence[Mapping[str, Any]], metric: str, innermost: bool, outer: str = "other"
 ) -> Counter[str]:
     """By name, wherever they were called. What a component spends outside its parts keeps its name."""
     costs: Counter[str] = Counter()

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from maskbench_backend.models import DimensionValue, Plot, Point
 from maskbench_backend.reports.dimensions import PARAM, SUBJECT, natural
-from maskbench_backend.reports.model import AREA_METRICS, HARDWARE_METRICS
 from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.records.metrics import METRICS
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -65,13 +65,17 @@ def _sorted_groups(rows: Iterable[Row], dimensions: Sequence[str]) -> list[list[
 
 
 def rows_for(metric: str, plot: Plot) -> list[Row]:
-    """Hardware's or firmware's, whichever has the metric. Yosys's version decides nothing but area."""
-    is_hardware = metric in HARDWARE_METRICS
-    if not (chosen := [point for point in plot.points if (point.target == "rtl") == is_hardware]):
-        owner = "the rtl target" if is_hardware else "firmware"
+    """The results that have the metric, or whose target gives it."""
+    targets = METRICS[metric].targets
+    if not (
+        chosen := [
+            each for each in plot.points if each.target in targets or getattr(each, metric) is not None
+        ]
+    ):
+        owner = f"the {' or '.join(targets)} target"
         raise BadInputError(f"{metric} is a metric of {owner}, and none of these results is", key="metric")
     values = {each.name: {value.text: value for value in each.values} for each in plot.dimensions}
-    ignored = {"toolchain": _NO_VALUE} if is_hardware and metric not in AREA_METRICS else {}
+    ignored = {"toolchain": _NO_VALUE} if METRICS[metric].ignores_toolchain else {}
     return [
         Row(point, {name: each[point.labels.at.get(name, "")] for name, each in values.items()} | ignored)
         for point in chosen

@@ -1,9 +1,10 @@
 """The values that results have in each dimension. A dimension is anything that can change a number."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from maskbench_backend.models import Dimension, DimensionValue
+from maskbench_core.records.targets import target_named
 
 PARAM = "param."
 SUBJECT = ("variant", "origin", "bindings")
@@ -21,9 +22,8 @@ def natural(text: str) -> tuple[list[tuple[int, str]], str]:
     return [(int(digits or -1), letters) for digits, letters in re.findall(r"(\d{1,18})|(\D+)", text)], text
 
 
-def _phrase(dimension: str, value: str, others: Collection[str]) -> str:
-    if dimension == "rng" and not value and "zero" in others:
-        return "rng free"  # A circuit's fresh masks need a name only beside zero masks.
+def phrase(dimension: str, at: Mapping[str, str]) -> str:
+    value = at.get(dimension, "")
     if not value or dimension in _UNNAMED:
         return value
     if dimension == "shares":
@@ -33,7 +33,7 @@ def _phrase(dimension: str, value: str, others: Collection[str]) -> str:
     if dimension.startswith(PARAM):
         return f"{dimension.removeprefix(PARAM)} = {value}"
     if dimension == "model":
-        return f"{'generators' if value.startswith('rtl') else 'cycle model'} {value}"
+        return f"{target_named(at['target']).model} {value}"
     return f"{dimension} {value}"
 
 
@@ -48,10 +48,14 @@ def dimensions_of(places: Sequence[Mapping[str, str]]) -> list[Dimension]:
     params = sorted(name for name in set().union(*places) if name.startswith(PARAM))
     dimensions = []
     for name in (*_LEADING, *params, *_TRAILING):
-        texts = {at.get(name, "") for at in places}
+        examples = {at.get(name, ""): at for at in places}
+        # A circuit's fresh masks need a name only beside zero masks.
+        blank = "rng free" if name == "rng" and "zero" in examples else ""
         values = [
-            DimensionValue(text=text, phrase=_phrase(name, text, texts), position=_position(name, text))
-            for text in sorted(texts, key=natural)
+            DimensionValue(
+                text=text, phrase=phrase(name, examples[text]) or blank, position=_position(name, text)
+            )
+            for text in sorted(examples, key=natural)
         ]
         dimensions.append(Dimension(name=name, values=values))
     return dimensions

@@ -8,6 +8,7 @@ from maskbench_core.catalogue.bindings import applies, resolve, with_defaults
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunAxes
+from maskbench_core.records.targets import EMULATOR
 
 _REMEMBERED = 20_000
 
@@ -17,52 +18,60 @@ def lacks_claim(run: RunAxes) -> bool:
     return not run.claim and run.shares > 1 and run.family not in (FUNCTION_FAMILY, ELF_FAMILY)
 
 
+def labels_of(run: Setup, bindings: str) -> Labels:
+    """`bindings` are those to be named."""
+    is_virtual = run.runs_on.needs_board and run.provenance == "modelled"
+    medium = EMULATOR.medium if is_virtual else run.runs_on.medium or f"on {run.target}"
+    at = {
+        "family": run.family,
+        "variant": run.variant,
+        "origin": run.origin or "",
+        "shares": str(run.shares),
+        **{PARAM + name: str(value) for name, value in run.params.items()},
+        "bindings": bindings,
+        "profile": run.profile,
+        "rng": run.rng,
+        "toolchain": " ".join(filter(None, (run.toolchain, run.toolchain_version))),
+        "flags": " ".join(run.flags),
+        "target": f"virtual {run.target}" if is_virtual else run.target,
+        "provenance": run.provenance or "",
+        "model": run.model_version or "",
+        "workload": str(run.workload),
+        "seed": str(run.seed),
+    }
+    if run.runs_on.is_circuit:
+        at |= {"profile": "", "seed": "", "rng": "zero" if run.rng == "zero" else ""}
+    details = ", ".join(filter(None, (at["origin"], at["bindings"])))
+    caveats = {"no security claim": run.claim_note} if lacks_claim(run) else {}
+    return Labels(
+        subject=f"{run.variant} ({details})" if details else run.variant,
+        source=f"{run.provenance.capitalize()} {medium}" if run.provenance else "",
+        caveats=caveats | ({"not validated": None} if run.validated is False else {}),
+        at={name: value for name, value in at.items() if value},
+    )
+
+
 class Labeller:
     """Remembers its answers, since resolving a KEM's bindings takes milliseconds."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue, self._circuits = catalogue, catalogue.in_hardware()
         #: Takes a `Setup` as JSON.
-        self.of_setup = lru_cache(_REMEMBERED)(lambda text: self._labels(Setup.model_validate_json(text)))
+        self.of_setup = lru_cache(_REMEMBERED)(self._labels)
         self._defaults = lru_cache(_REMEMBERED)(self._resolve)
 
     def of(self, run: RunAxes) -> Labels:
         return self.of_setup(run.model_dump_json(include=set(Setup.model_fields)))
 
-    def _labels(self, run: Setup) -> Labels:
-        is_virtual = run.target == "board" and run.provenance == "modelled"
-        at = {
-            "family": run.family,
-            "variant": run.variant,
-            "origin": run.origin or "",
-            "shares": str(run.shares),
-            **{PARAM + name: str(value) for name, value in run.params.items()},
-            "bindings": self._departures(run),
-            "profile": run.profile,
-            "rng": run.rng,
-            "toolchain": " ".join(filter(None, (run.toolchain, run.toolchain_version))),
-            "flags": " ".join(run.flags),
-            "target": "virtual board" if is_virtual else run.target,
-            "provenance": run.provenance or "",
-            "model": run.model_version or "",
-            "workload": str(run.workload),
-            "seed": str(run.seed),
-        }
-        if run.target == "rtl":
-            at |= {"profile": "", "seed": "", "rng": "zero" if run.rng == "zero" else ""}
-        details = ", ".join(filter(None, (at["origin"], at["bindings"])))
-        caveats = {"no security claim": run.claim_note} if lacks_claim(run) else {}
-        return Labels(
-            subject=f"{run.variant} ({details})" if details else run.variant,
-            caveats=caveats | ({"not validated": None} if run.validated is False else {}),
-            at={name: value for name, value in at.items() if value},
-        )
+    def _labels(self, setup: str) -> Labels:
+        run = Setup.model_validate_json(setup)
+        return labels_of(run, self._departures(run))
 
     def _departures(self, run: RunAxes) -> str:
         """The bindings that depart from the variant's own. Those vary with the shares, and split no line."""
         if not run.bindings:
             return ""
-        case = run.target == "rtl", run.family, run.variant, run.shares, tuple(run.params.items())
+        case = run.runs_on.is_circuit, run.family, run.variant, run.shares, tuple(run.params.items())
         defaults = self._defaults(*case)
 
         def departs(key: str, serving: str) -> bool:

@@ -5,16 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from maskbench_backend.models import ResultFilter, Text
-from maskbench_core.records import metrics
-from maskbench_core.records.targets import RTL
+from maskbench_core.records.metrics import MetricName
 
 FigureFormat = Literal["svg", "pdf", "png"]
 TableFormat = Literal["markdown", "latex"]
 View = Literal["scaling", "ratio", "overhead", "tradeoff", "components", "trng"]
-Metric = metrics.MetricName
-METRICS = {name: each.label for name, each in metrics.METRICS.items()}
-HARDWARE_METRICS = metrics.metrics_on([RTL.name])
-AREA_METRICS = [name for name, each in metrics.METRICS.items() if each.needs_synthesis]
 MEDIA_TYPES = {
     "svg": "image/svg+xml",
     "pdf": "application/pdf",
@@ -114,7 +109,8 @@ class ReportQuery(ResultFilter):
     format: Literal["svg", "pdf", "png", "markdown", "latex"] = "svg"
     view: View = "scaling"
     metric: Annotated[
-        Metric, Field(description="Where all results are of the rtl target, `cycles` means `latency`")
+        MetricName,
+        Field(description="Where no result can have `cycles`, it means their main cost, such as `latency`"),
     ] = "cycles"
     x: Annotated[Text, Field(description="`shares`, or a parameter such as `bits`")] = "shares"
     baseline: Annotated[Text, Field(description="For `ratio`: a line's name in the legend")] | None = None

@@ -9,9 +9,6 @@ from maskbench_backend.reports import analysis, wording
 from maskbench_backend.reports.arrange import Arrangement, Line, Row, arrange, dimension_named, grouped
 from maskbench_backend.reports.dimensions import PARAM
 from maskbench_backend.reports.model import (
-    AREA_METRICS,
-    HARDWARE_METRICS,
-    METRICS,
     MOST_CHARACTERS,
     MOST_PANELS,
     MOST_SERIES,
@@ -20,7 +17,6 @@ from maskbench_backend.reports.model import (
     FigurePanel,
     FigurePoint,
     FigureSeries,
-    Metric,
     ReportQuery,
     Table,
     TableGroup,
@@ -28,12 +24,10 @@ from maskbench_backend.reports.model import (
 )
 from maskbench_backend.reports.palette import PUBLISHED_DASH, dash_of, slot_count, slots_in_figure
 from maskbench_backend.reports.wording import count, plural, ratio
-from maskbench_core.catalogue.circuits import AREA_NOTE
 from maskbench_core.errors import BadInputError
 from maskbench_core.papers.published import PublishedFigure
+from maskbench_core.records.metrics import METRICS, metrics_on, randomness_beside
 
-_PROVENANCE = {"modelled": "Modelled in the emulator", "measured": "Measured on a board"}
-_OF_HARDWARE = "Modelled from the netlist"
 _SHARES = "Shares (order + 1)"
 _ALIKE = "for the same work and environment"
 _FRONT = (
@@ -60,11 +54,7 @@ class Report:
     def _caption(self) -> dict[str, str]:
         points = [row.point for row in self.arrangement.rows]
         families = list(dict.fromkeys(point.family for point in points))
-        kinds = "; ".join(
-            dict.fromkeys(
-                _OF_HARDWARE if point.target == "rtl" else _PROVENANCE[point.provenance] for point in points
-            )
-        )
+        kinds = "; ".join(dict.fromkeys(point.labels.source for point in points))
         jobs = sorted({point.job_id for point in points})
         source = (
             plural(len(jobs), "job") if jobs[8:] else f"job{'s' * bool(jobs[1:])} {', '.join(map(str, jobs))}"
@@ -135,15 +125,14 @@ class Views:
 
     def report(self) -> Report:
         report = self._report()
-        report.notes += wording.leak_notes([row.point for row in report.arrangement.rows])
-        if self.query.metric in AREA_METRICS:
-            report.notes.append(f"The {AREA_NOTE}.")
+        report.notes += wording.fault_notes([row.point for row in report.arrangement.rows])
+        report.notes += filter(None, [METRICS[self.query.metric].note])
         for notes in (report.notes, report.figure_notes):
             notes[:] = [note[:MOST_CHARACTERS] for note in notes]
         return report
 
     def _report(self) -> Report:
-        query, name = self.query, METRICS[self.query.metric]
+        query, name = self.query, METRICS[self.query.metric].label
         if query.view == "tradeoff":
             return self._tradeoff()
         if query.view == "components":
@@ -235,10 +224,11 @@ class Views:
         return Report(subject, arrangement, panels, corner, columns, groups, notes, of_figure)
 
     def _tradeoff(self) -> Report:
-        is_hardware = self.query.metric in HARDWARE_METRICS
-        randomness: Metric = "random_bits" if is_hardware else "random_bytes"
-        cost: Metric = self.query.metric if is_hardware else "cycles"
-        cost = "latency" if cost == randomness else cost
+        cost = self.query.metric
+        if not (randomness := randomness_beside(cost)):
+            raise BadInputError(f"no target that gives {cost} counts its randomness", key="view")
+        if cost == randomness:
+            cost = metrics_on(METRICS[cost].targets)[0]
         usable = [
             row for row in self.rows if None not in (getattr(row.point, each) for each in (cost, randomness))
         ]
@@ -246,8 +236,8 @@ class Views:
             both = f"{cost} and {randomness}".replace("_", " ")
             raise BadInputError(f"none of these results has both {both}", key="view")
         arrangement = _arranged(usable, None, self._panels_by())
-        x = FigureAxis(label=METRICS[randomness], log=self.query.xscale != "linear")
-        y = FigureAxis(label=METRICS[cost], log=self.query.yscale != "linear")
+        x = FigureAxis(label=METRICS[randomness].label, log=self.query.xscale != "linear")
+        y = FigureAxis(label=METRICS[cost].label, log=self.query.yscale != "linear")
         panels, groups, slots = [], [], self._slots(arrangement)
         for title, lines in arrangement.panels:
             points = [line.rows[0].point for line in lines]
@@ -292,7 +282,7 @@ class Views:
         stacks = {name: [name] for name in ranked}
         if len(ranked) > (slots := slot_count()):
             stacks = {name: [name] for name in ranked[: slots - 1]} | {"smaller parts": ranked[slots - 1 :]}
-        axes = {"x": FigureAxis(label=_SHARES, discrete=True), "y": FigureAxis(label=METRICS[metric])}
+        axes = {"x": FigureAxis(label=_SHARES, discrete=True), "y": FigureAxis(label=METRICS[metric].label)}
         panels = []
         for title, (line,) in arrangement.panels:
             series = []
@@ -304,6 +294,9 @@ class Views:
                 if marks := [FigurePoint(x=x, y=y) for x, y in heights.items() if y]:
                     series.append(FigureSeries(label=label, slot=slot, marks=marks))
             panels.append(FigurePanel(title=title, kind="stacks", x=axes["x"], y=axes["y"], series=series))
-        subject, corner = f"{METRICS[metric].lower()} by component", f"{METRICS[metric]}, by shares"
+        subject, corner = (
+            f"{METRICS[metric].label.lower()} by component",
+            f"{METRICS[metric].label}, by shares",
+        )
         notes = wording.left_out({"without components": len(self.rows) - len(usable)})
         return Report(subject, arrangement, panels, corner, *_by_position(panels, count), notes, [_STACKS])

@@ -1,12 +1,13 @@
 """The numbers and notes of a figure, as text."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from maskbench_backend.models import Point
 from maskbench_backend.reports.arrange import grouped
 from maskbench_backend.reports.model import FigurePanel
+from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.papers.published import PublishedFigure
 
 _MOST_COINCIDENCES = 3
@@ -34,14 +35,15 @@ def left_out(amounts: Mapping[str, int]) -> list[str]:
     return [f"Left out: {plural(amount, 'result')} {why}." for why, amount in amounts.items() if amount]
 
 
-def leak_notes(points: Sequence[Point]) -> list[str]:
+def fault_notes(points: Sequence[Point]) -> Iterator[str]:
     """A file has no badges, and must not crown a variant that leaks at an order that it masks."""
-    leaking = dict.fromkeys(
-        f"{each.variant} at {plural(each.shares, 'share')}{' with zero masks' * (each.rng == 'zero')}"
-        for each in points
-        if each.badge and each.badge.verdict == "leak" and each.badge.probes <= each.order
-    )
-    return [f"These leak in simulation: {'; '.join(leaking)}."] * bool(leaking)
+    for analysis in ANALYSES.values():
+        if names := dict.fromkeys(
+            f"{each.variant} at {plural(each.shares, 'share')}{' with zero masks' * (each.rng == 'zero')}"
+            for each in points
+            if (badge := getattr(each, analysis.badge_field)) and badge.tone == "bad"
+        ):
+            yield f"{analysis.fault_note}: {'; '.join(names)}."
 
 
 def published_notes(figures: Sequence[PublishedFigure]) -> list[str]:

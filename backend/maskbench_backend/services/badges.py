@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from maskbench_backend.models import MAX_PAGE_SIZE, StoredResult
 from maskbench_backend.store.tables import TESTED, results, runs
 from maskbench_core.analyses.leakage.analysis import LEAKAGE
-from maskbench_core.analyses.protocol import ImageVerdict
+from maskbench_core.analyses.protocol import Analysis, ImageVerdict
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.records.results import Result
 from maskbench_core.records.specs import FUNCTION_FAMILY, RunSpec
@@ -27,6 +27,7 @@ class Wearer(NamedTuple):
     family: str
     image_hash: str | None
     rng: str
+    order: int
 
 
 def stored_badges(result: Result, run_id: int) -> str | None:
@@ -45,15 +46,18 @@ def badges_for(connection: Connection, wearers: Sequence[Wearer]) -> dict[int, d
     for wearer in wearers:
         # Zero masks are a control, which says nothing of the same image with real ones.
         wanted = wearer.rng == "zero", subjects.get(wearer.run_id)
-        for field, badge in tests.get(wearer.image_hash or "", ()):
+        for analysis, badge in tests.get(wearer.image_hash or "", ()):
             if (badge.zero_masks, subjects.get(badge.run_id)) == wanted:
-                found.setdefault(wearer.run_id, {}).setdefault(field, badge)
+                worn = badge.model_copy(update={"tone": analysis.tone_of(badge, wearer.order)})
+                found.setdefault(wearer.run_id, {}).setdefault(analysis.badge_field, worn)
     return found
 
 
 def with_badges(connection: Connection, stored: list[StoredResult]) -> list[StoredResult]:
     wearers = [
-        Wearer(each.run_id, each.family, each.image_hash, each.rng) for each in stored if each.status == "ok"
+        Wearer(each.run_id, each.family, each.image_hash, each.rng, each.order)
+        for each in stored
+        if each.status == "ok"
     ]
     badges = badges_for(connection, wearers)
     return [each.model_copy(update=badges[each.run_id]) if each.run_id in badges else each for each in stored]
@@ -67,8 +71,8 @@ def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 def _tests_by_image(
     connection: Connection, image_hashes: set[str]
-) -> dict[str, list[tuple[str, ImageVerdict]]]:
-    """Each with its field. No later verdict hides one that failed."""
+) -> dict[str, list[tuple[Analysis, ImageVerdict]]]:
+    """No later verdict hides one that failed."""
     found = defaultdict(list)
     for page in _pages(image_hashes):
         query = select(*results.c["image_hash", "run_id", "badge"]).where(
@@ -80,9 +84,9 @@ def _tests_by_image(
                     # An import renumbers runs.
                     badge = analysis.badge.model_validate(stored | {"run_id": row.run_id})
                     rank = badge.verdict in analysis.failing, badge.weight
-                    found[row.image_hash].append((rank, analysis.badge_field, badge))
+                    found[row.image_hash].append((rank, analysis, badge))
     return {
-        image: [(field, badge) for _, field, badge in sorted(each, key=itemgetter(0), reverse=True)]
+        image: [row[1:] for row in sorted(each, key=itemgetter(0), reverse=True)]
         for image, each in found.items()
     }
 

@@ -1,8 +1,6 @@
 """What the form can offer for a config that is still being written."""
 
-from collections.abc import Iterator
 from itertools import islice, product
-from typing import TypeVar
 
 from maskbench_core.catalogue.bindings import with_defaults
 from maskbench_core.catalogue.loading import load_catalogue
@@ -10,9 +8,9 @@ from maskbench_core.catalogue.manifests import Variant
 from maskbench_core.catalogue.own import OwnCatalogue, own_catalogue
 from maskbench_core.model import Record
 from maskbench_core.reading.limits import MAX_RUNS
+from maskbench_core.records.targets import TARGETS
 from maskbench_core.sweeps.config import Bench, Config
-
-Value = TypeVar("Value")
+from maskbench_core.sweeps.sources.protocol import combinations
 
 
 class BenchOffer(Record):
@@ -22,22 +20,18 @@ class BenchOffer(Record):
     called: list[str]
 
 
-def _some(axes: list[list[tuple[str, Value]]]) -> Iterator[dict[str, Value]]:
-    return map(dict, islice(product(*axes), MAX_RUNS))
-
-
 def _called(own: OwnCatalogue, bench: Bench) -> list[str]:
     """Unlike `expand`, it takes a bench whose variant folder or binding is not used yet."""
     called: dict[str, None] = {}
     for family in map(own.catalogue.family, bench.family or []):
         variants = [name for name in bench.variants or family.variants if name in family.variants]
-        params = [
-            [(name, value) for value in bench.params[name] if parameter.takes(value)]
-            for name, parameter in family.params.items()
+        params = {
+            name: list(filter(each.takes, bench.params[name]))
+            for name, each in family.params.items()
             if name in bench.params
-        ]
-        bindings = [[(key, name) for name in names] for key, names in bench.bindings.items()]
-        cases = product(_some(params), _some(bindings), bench.share_counts, variants)
+        }
+        settings, bindings = (islice(combinations(each), MAX_RUNS) for each in (params, bench.bindings))
+        cases = product(settings, bindings, bench.share_counts, variants)
         for given, bound, shares, variant in islice(cases, MAX_RUNS):
             root = own.resolve(family.name, variant, shares, with_defaults(family, given), bound)
             called |= dict.fromkeys(path[-1] for path, _ in root.walk() if path)
@@ -51,7 +45,7 @@ def offers(config: Config) -> list[BenchOffer]:
         variants: dict[str, dict[str, Variant]] = {}
         for family, name in own.folders:
             variants.setdefault(family, {})[name] = own.catalogue.variant(family, name)
-        forms = [own.in_hardware() if target == "rtl" else own for target in bench.target]
+        forms = [own.in_hardware() if TARGETS[target].is_circuit else own for target in bench.target]
         called = dict.fromkeys(name for form in forms for name in _called(form, bench))
         found.append(BenchOffer(own_variants=variants, called=list(called)))
     return found

@@ -19,6 +19,7 @@ from maskbench_backend.services import papers, results
 from maskbench_backend.services.context import Service
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
+from maskbench_core.records.metrics import metrics_on
 
 MOST_RESULTS = 2000
 
@@ -52,8 +53,9 @@ def report(service: Service, query: ReportQuery) -> Report:
     published = defaultdict(list)
     for each in papers.comparisons(service, query) if query.published and query.view == "scaling" else ():
         published[each.run_id].append(each.figure)
-    if query.metric == "cycles" and all(point.target == "rtl" for point in data.points):
-        query = query.model_copy(update={"metric": "latency"})
+    given = metrics_on({point.target for point in data.points})
+    if query.metric == "cycles" and given and "cycles" not in given:
+        query = query.model_copy(update={"metric": given[0]})
     return Views(query, rows_for(query.metric, data), variant_slots(load_catalogue()), published).report()
 
 

@@ -13,6 +13,9 @@ from maskbench_core.sweeps.config import Bench, Config
 _CONFIG_NAME = "run.toml"
 #: Any other key of a bench is an option of the same name.
 _OPTIONS = {"variants": "variant", "params": "set", "bindings": "bind", "variant_folders": "variant-folder"}
+#: The keys that each command has options for. A bench with any other needs a config.
+_OF_ELF = {"elf", "call", "shares", "profile", "rng", "seed", "max_cycles"}
+_OF_FAMILY = {"family", *_OPTIONS, *_OF_ELF, "toolchain", "flags", "target", "repeats", "synthesis"}
 #: Named even at their defaults, which a later release may change.
 _ALWAYS = {"profile", "rng"}
 
@@ -37,13 +40,13 @@ def _options(fields: Mapping[str, Any]) -> Iterator[str]:
 
 def _as_words(bench: Bench) -> list[str] | None:
     """None where no command has the options for it."""
-    if bench.function or bench.firmware or (bench.leakage and bench.vectors):
-        return None
     changed = bench.model_dump(exclude_defaults=True).keys() | (_ALWAYS & bench.model_fields_set)
+    if not changed <= (_OF_ELF if bench.elf else _OF_FAMILY | {"leakage" if bench.leakage else "vectors"}):
+        return None
     fields = bench.model_dump(include=changed - {"family", "elf", "leakage", "synthesis"})
     if bench.elf:
         path = f"./{bench.elf}" if bench.elf.startswith("-") else bench.elf
-        return None if "target" in fields else ["elf", path, *_options({**fields, "shares": []})]
+        return ["elf", path, *_options({**fields, "shares": []})]
     words = [*(bench.family or ()), *_options(fields), *["--no-synthesis"] * (not bench.synthesis)]
     if not bench.leakage:
         return ["run", *words]

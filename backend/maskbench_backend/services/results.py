@@ -201,7 +201,8 @@ def plot_data(
             dict(zip(numbers, row[1:], strict=True), **read_setup(row[0]), extra={}) for row in rows[:limit]
         ]
         wearers = [
-            Wearer(each["run_id"], each["family"], each.pop("image_hash"), each["rng"]) for each in points
+            Wearer(each["run_id"], each["family"], each.pop("image_hash"), each["rng"], each["order"])
+            for each in points
         ]
         badges = badges_for(connection, wearers)
         for point in points:

@@ -14,6 +14,7 @@ from maskbench_backend.services.paging import decode_cursor, encode_cursor
 from maskbench_backend.services.recording import storable
 from maskbench_backend.store.database import AnyRow, Now, moment
 from maskbench_backend.store.tables import commits, findings, projects
+from maskbench_backend.tracking.labels import series_labels
 from maskbench_backend.tracking.models import Decision, Finding, FindingPage, FindingState
 from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STATE
@@ -42,8 +43,10 @@ def commit_summary(row: AnyRow) -> CommitSummary:
 
 
 def finding(row: AnyRow) -> Finding:
+    raised = Raised.model_validate_json(row.raised)
     return Finding(
-        **dict(Raised.model_validate_json(row.raised)),
+        **dict(raised),
+        labels=series_labels([(raised.case, raised.environment)])[0],
         **{
             name: getattr(row, name) for name in ("id", "state", "fixed_by", "accepted_reason", "accepted_by")
         },

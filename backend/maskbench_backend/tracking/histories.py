@@ -20,6 +20,7 @@ from maskbench_backend.store.metrics import metric_column
 from maskbench_backend.store.tables import commits, findings, jobs, points, series
 from maskbench_backend.tracking.findings import WHOLE, commit_summary, finding
 from maskbench_backend.tracking.judgements import Reader
+from maskbench_backend.tracking.labels import series_labels
 from maskbench_backend.tracking.models import CommitPage, History, Series, TrackedCommit
 from maskbench_backend.tracking.projects import project_row
 from maskbench_backend.tracking.states import STANDING
@@ -78,14 +79,14 @@ def _series(connection: Connection, project_id: str, only: str | None = None) ->
         select(points.c.sha).where(points.c.series_id == series.c.id, points.c.sha == newest).exists()
     )
     query = select(series, is_current.label("is_current")).where(series.c.project_id == project_id)
+    rows = connection.execute(query if only is None else query.where(series.c.id == storable(only))).all()
+    subjects = [
+        (Case.model_validate_json(row.case_json), Environment.model_validate_json(row.environment_json))
+        for row in rows
+    ]
     return [
-        Series(
-            id=row.id,
-            case=Case.model_validate_json(row.case_json),
-            environment=Environment.model_validate_json(row.environment_json),
-            current=row.is_current,
-        )
-        for row in connection.execute(query if only is None else query.where(series.c.id == storable(only)))
+        Series(id=row.id, case=case, environment=environment, labels=labels, current=row.is_current)
+        for row, (case, environment), labels in zip(rows, subjects, series_labels(subjects), strict=True)
     ]
 
 

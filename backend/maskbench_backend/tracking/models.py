@@ -10,7 +10,7 @@ from maskbench_core.reading.attachments import DEFAULT_CONFIG
 from maskbench_core.reading.fields import Line
 from maskbench_core.records.metrics import TrackedMetric
 from maskbench_core.records.results import Status
-from maskbench_core.verdicts.comparison import CommitSummary
+from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary
 from maskbench_core.verdicts.measurements import Case, Environment
 from maskbench_core.verdicts.raised import Raised
 from maskbench_core.verdicts.rules import Verdict
@@ -109,7 +109,22 @@ class Decision(Record):
     at: datetime
 
 
+class SeriesLabels(Record):
+    case: str
+    #: The case, with whatever tells it from the others of its name in the same reply.
+    distinct: str
+    conditions: str
+    #: Such as "Modelled in the emulator".
+    source: str
+
+
+class LabelledComparison(CommitComparison):
+    #: In the order of `cases`.
+    labels: list[SeriesLabels]
+
+
 class Finding(Raised):
+    labels: SeriesLabels
     id: str
     project: str
     project_name: str
@@ -146,6 +161,7 @@ class Series(Record):
     id: str
     case: Case
     environment: Environment
+    labels: SeriesLabels
     #: Whether the newest measured commit is in it.
     current: bool
 

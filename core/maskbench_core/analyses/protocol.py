@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from maskbench_core.model import Document, Record
+
+Tone = Literal["good", "plain", "bad"]
 
 
 class ImageVerdict(Record):
@@ -16,6 +18,8 @@ class ImageVerdict(Record):
     #: One sentence on what was checked.
     covers: str | None = None
     zero_masks: bool
+    #: For the run that wears it. `bad` is a fault of that run.
+    tone: Tone = "plain"
 
     @property
     def weight(self) -> tuple[int, ...]:
@@ -43,6 +47,11 @@ class Analysis:
     badge_field: str
     badge: type[ImageVerdict] = ImageVerdict
 
+    @property
+    def fault_note(self) -> str:
+        """Under a figure, before the names of the variants with a bad badge."""
+        return f"These fail {self.title}"
+
     def ask(self, options: Any, is_circuit: bool) -> Record:
         """Raises BadInputError for options that do not suit the target."""
         return self.asked(**options.model_dump())
@@ -63,6 +72,9 @@ class Analysis:
             return None
         label = verdict.replace("_", " ")
         return self.badge(run_id=run_id, verdict=verdict, label=label, zero_masks=zero_masks)
+
+    def tone_of(self, badge: Any, order: int) -> Tone:
+        return "bad" if badge.verdict in self.failing else "good"
 
     def loss(self, base: Record | None, head: Record) -> str | None:
         """In words, the finding of a commit that fails where its base did not, or stops passing."""

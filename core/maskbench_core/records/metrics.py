@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import WithJsonSchema
 
 from maskbench_core.analyses.profiling import Component
+from maskbench_core.catalogue.circuits import AREA_NOTE
 from maskbench_core.extensions import added, extended
 from maskbench_core.model import Record
 from maskbench_core.records.targets import EMULATOR, RTL, TARGETS
@@ -31,11 +32,33 @@ class Metric:
     #: A narrow terminal may leave it out.
     is_minor: bool = False
     needs_synthesis: bool = False
+    #: Beside its number on a run's page, and under a figure of it.
+    remark: str = ""
+    note: str = ""
+
+    @property
+    def is_of_circuits(self) -> bool:
+        return set(self.targets).isdisjoint(ON_FIRMWARE)
+
+    @property
+    def ignores_toolchain(self) -> bool:
+        """Of a circuit, the version of Yosys decides nothing but the area."""
+        return self.is_of_circuits and not self.needs_synthesis
 
 
-def _area(label: str, header: str, unit: str, is_minor: bool = False) -> Metric:
+def _area(label: str, header: str, unit: str, is_minor: bool = False, remark: str = "") -> Metric:
     budget: Literal["any", "no_rise"] = "any" if is_minor else "no_rise"
-    return Metric(label, header, unit, _ON_RTL, budget, is_minor=is_minor, needs_synthesis=True)
+    return Metric(
+        label,
+        header,
+        unit,
+        _ON_RTL,
+        budget,
+        is_minor=is_minor,
+        needs_synthesis=True,
+        remark=remark,
+        note=f"The {AREA_NOTE}.",
+    )
 
 
 class Modelled(Record):
@@ -77,16 +100,21 @@ class Metrics(Record):
         int | None,
         Metric("Cycles waiting for rng", "rng wait", "cycles", _EMULATED, "untracked", is_minor=True),
     ] = None
-    #: Clocks from an input to its output, and masks in each clock.
-    latency: Annotated[int | None, Metric("Latency in clocks", "latency", "clocks", _ON_RTL)] = None
-    random_bits: Annotated[int | None, Metric("Random bits", "random bits", "bits", _ON_RTL, "no_change")] = (
-        None
-    )
+    latency: Annotated[
+        int | None,
+        Metric("Latency in clocks", "latency", "clocks", _ON_RTL, remark="with a new input in every clock"),
+    ] = None
+    random_bits: Annotated[
+        int | None,
+        Metric("Random bits", "random bits", "bits", _ON_RTL, "no_change", remark="in every clock"),
+    ] = None
     flip_flops: Annotated[int | None, _area("Flip-flops", "flip-flops", "flip-flops")] = None
     luts: Annotated[int | None, _area("7-series LUTs", "LUTs", "LUTs")] = None
     #: Flip-flops, inverters and gates of two inputs; and the most of those gates between two registers.
     cells: Annotated[int | None, _area("Generic cells", "cells", "gates", is_minor=True)] = None
-    logic_depth: Annotated[int | None, _area("Logic depth", "depth", "gates", is_minor=True)] = None
+    logic_depth: Annotated[
+        int | None, _area("Logic depth", "depth", "gates", is_minor=True, remark="gates between registers")
+    ] = None
 
     #: The spread over the seeds; every other metric belongs to the seed with the median cycles.
     cycles_min: int | None = None
@@ -133,3 +161,10 @@ TrackedMetric = Annotated[str, WithJsonSchema({"type": "string", "enum": list(TR
 def metrics_on(targets: Collection[str]) -> list[str]:
     """Those that any of the targets gives, the main cost first."""
     return [name for name, metric in METRICS.items() if not set(metric.targets).isdisjoint(targets)]
+
+
+def randomness_beside(name: str) -> str | None:
+    """The metric that a trade-off sets this one against, or itself if it counts randomness."""
+    return next(
+        (each for each in (name, *metrics_on(METRICS[name].targets)) if each in RANDOMNESS_METRICS), None
+    )

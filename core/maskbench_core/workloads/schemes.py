@@ -33,6 +33,8 @@ class SchemeKind:
     checker: str
     #: From a workload, the calls that only a library has.
     library_checks: Callable[[Any, Random], Iterable[Trial]]
+    #: Over its families in the catalogue. By default its name.
+    heading: str = ""
 
 
 KEM = SchemeKind(
@@ -53,6 +55,7 @@ KEM = SchemeKind(
     unmasked_interface="unmasked_interface.c",
     checker="check_kem.c",
     library_checks=library.checks,
+    heading="KEMs",
 )
 SCHEME_KINDS = {each.name: each for each in [KEM]}
 

@@ -1391,6 +1391,12 @@ export interface components {
             failing: string[];
             /** Badge Field */
             badge_field: string;
+            /** Fault Note */
+            fault_note: string;
+            /** Options */
+            options: string[];
+            /** Fields */
+            fields: string[];
         };
         /** Artifact */
         Artifact: {
@@ -1484,6 +1490,12 @@ export interface components {
             covers: string;
             /** Zero Masks */
             zero_masks: boolean;
+            /**
+             * Tone
+             * @default plain
+             * @enum {string}
+             */
+            tone: "good" | "plain" | "bad";
             /** Order */
             order: number;
             /** Probes */
@@ -2039,6 +2051,65 @@ export interface components {
             targets: components["schemas"]["TargetEntry"][];
             /** Analyses */
             analyses: components["schemas"]["AnalysisEntry"][];
+            /** Schemes */
+            schemes: components["schemas"]["SchemeEntry"][];
+            /**
+             * Statuses
+             * @default [
+             *       "ok",
+             *       "wrong_output",
+             *       "build_failed",
+             *       "does_not_fit",
+             *       "unsupported",
+             *       "fault",
+             *       "timeout",
+             *       "abi_violation",
+             *       "cancelled",
+             *       "lost"
+             *     ]
+             */
+            statuses: string[];
+            /**
+             * Rngs
+             * @default [
+             *       "trng",
+             *       "free",
+             *       "prng",
+             *       "zero"
+             *     ]
+             */
+            rngs: string[];
+            /**
+             * Toolchains
+             * @default [
+             *       "gcc",
+             *       "clang"
+             *     ]
+             */
+            toolchains: string[];
+            /**
+             * Optimisation Levels
+             * @default [
+             *       "O0",
+             *       "O1",
+             *       "O2",
+             *       "O3",
+             *       "Os",
+             *       "Oz",
+             *       "Og"
+             *     ]
+             */
+            optimisation_levels: string[];
+            /**
+             * Default Profile
+             * @default stm32l4r5
+             */
+            default_profile: string;
+            /**
+             * Default Target
+             * @default emulator
+             */
+            default_target: string;
         };
         /** Case */
         Case: {
@@ -2224,25 +2295,6 @@ export interface components {
             slots: {
                 [key: string]: number;
             };
-        };
-        /** CommitComparison */
-        CommitComparison: {
-            base: components["schemas"]["CommitSummary"];
-            head: components["schemas"]["CommitSummary"];
-            /**
-             * Verdict
-             * @enum {string}
-             */
-            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
-            /** Cases */
-            cases: components["schemas"]["CaseComparison"][];
-            /**
-             * Loosened
-             * @default []
-             */
-            loosened: string[];
-            /** Notes */
-            notes: string[];
         };
         /** CommitPage */
         CommitPage: {
@@ -2636,6 +2688,7 @@ export interface components {
             reason: string;
             /** Base */
             base: string | null;
+            labels: components["schemas"]["SeriesLabels"];
             /** Id */
             id: string;
             /** Project */
@@ -2853,6 +2906,27 @@ export interface components {
             /** Next */
             next: string | null;
         };
+        /** LabelledComparison */
+        LabelledComparison: {
+            base: components["schemas"]["CommitSummary"];
+            head: components["schemas"]["CommitSummary"];
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            /** Cases */
+            cases: components["schemas"]["CaseComparison"][];
+            /**
+             * Loosened
+             * @default []
+             */
+            loosened: string[];
+            /** Notes */
+            notes: string[];
+            /** Labels */
+            labels: components["schemas"]["SeriesLabels"][];
+        };
         /** LabelledResults */
         LabelledResults: {
             /** Items */
@@ -2871,6 +2945,8 @@ export interface components {
         Labels: {
             /** Subject */
             subject: string;
+            /** Source */
+            source: string;
             /** Caveats */
             caveats: {
                 [key: string]: string | null;
@@ -3302,8 +3378,11 @@ export interface components {
         };
         /** MetricEntry */
         MetricEntry: {
-            /** Name */
-            name: string;
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "rng_wait_cycles" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Label */
             label: string;
             /** Unit */
@@ -3314,6 +3393,18 @@ export interface components {
             budget: string;
             /** Needs Synthesis */
             needs_synthesis: boolean;
+            /** Is Minor */
+            is_minor: boolean;
+            /** Remark */
+            remark: string;
+            /** Note */
+            note: string;
+            /** Is Of Circuits */
+            is_of_circuits: boolean;
+            /** Ignores Toolchain */
+            ignores_toolchain: boolean;
+            /** Randomness */
+            randomness: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "rng_wait_cycles" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
         };
         /**
          * Modelled
@@ -4428,6 +4519,17 @@ export interface components {
              */
             synthesis: boolean;
         };
+        /** SchemeEntry */
+        SchemeEntry: {
+            /** Name */
+            name: string;
+            /** Heading */
+            heading: string;
+            /** Other Operations */
+            other_operations: {
+                [key: string]: string;
+            };
+        };
         /**
          * Secret
          * @description `uint32_t symbol[NSHARES][words]` in the user's code, filled with fresh shares.
@@ -4476,8 +4578,20 @@ export interface components {
             id: string;
             case: components["schemas"]["Case"];
             environment: components["schemas"]["Environment"];
+            labels: components["schemas"]["SeriesLabels"];
             /** Current */
             current: boolean;
+        };
+        /** SeriesLabels */
+        SeriesLabels: {
+            /** Case */
+            case: string;
+            /** Distinct */
+            distinct: string;
+            /** Conditions */
+            conditions: string;
+            /** Source */
+            source: string;
         };
         /**
          * Session
@@ -4774,6 +4888,8 @@ export interface components {
             is_exact: boolean;
             /** Needs Board */
             needs_board: boolean;
+            /** Model */
+            model: string;
         };
         /**
          * TimingDependence
@@ -7048,7 +7164,7 @@ export interface operations {
                 hardened?: boolean | null;
                 format?: "svg" | "pdf" | "png" | "markdown" | "latex";
                 view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
-                /** @description Where all results are of the rtl target, `cycles` means `latency` */
+                /** @description Where no result can have `cycles`, it means their main cost, such as `latency` */
                 metric?: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "rng_wait_cycles" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
                 /** @description `shares`, or a parameter such as `bits` */
                 x?: string;
@@ -9932,7 +10048,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CommitComparison"];
+                    "application/json": components["schemas"]["LabelledComparison"];
                 };
             };
             /** @description The token is missing, unknown or revoked */

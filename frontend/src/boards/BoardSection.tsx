@@ -1,6 +1,6 @@
+import { fieldOf, labelOf, metricsThat } from "../api/tables";
 import type { Component, Result } from "../api/types";
 import { count, signedPercent, words } from "../lib/format";
-import { METRICS } from "../lib/metrics";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Facts, Section } from "../ui/layout";
 import { boardHeading } from "./labels";
@@ -13,16 +13,14 @@ interface Row {
   isTime: boolean;
 }
 
-const SIDE_BY_SIDE = ["cycles", "random_bytes", "stack_bytes", "instructions", "rng_wait_cycles"] as const;
-
 function rowsOf(result: Result, modelled: NonNullable<Result["modelled"]>): Row[] {
   const onBoard = (name: string) => result.components?.find((each) => each.name === name)?.cycles;
   const parts: Component[] = modelled.components ?? [];
   return [
-    ...SIDE_BY_SIDE.map((metric) => ({
-      name: METRICS[metric],
+    ...metricsThat(({ name }) => name in modelled).map((metric) => ({
+      name: labelOf(metric),
       board: result[metric],
-      modelled: modelled[metric],
+      modelled: fieldOf(modelled, metric) as number,
       isTime: metric === "cycles",
     })),
     ...parts.map(({ name, cycles }) => ({

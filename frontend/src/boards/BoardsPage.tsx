@@ -2,6 +2,7 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, useNavigate } from "react-router";
 import { body, client } from "../api/client";
 import { useMaySubmit } from "../api/queries";
+import { targetsThat } from "../api/tables";
 import type { Board, Job } from "../api/types";
 import { dateTime, plural, sentence, words } from "../lib/format";
 import { submitLink } from "../submit/draft";
@@ -59,7 +60,7 @@ function Boards({ boards }: { boards: Board[] }) {
           <>
             <Link
               className="button small"
-              to={submitLink({ bench: [{ family: "a2b", target: "board", profile }] })}
+              to={submitLink({ bench: [{ family: "a2b", target: targetsThat("needs_board")[0], profile }] })}
             >
               New job
             </Link>

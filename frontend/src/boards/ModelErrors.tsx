@@ -2,6 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { useMemo } from "react";
 import { Link } from "react-router";
 import { usePoints } from "../api/queries";
+import { targetsThat } from "../api/tables";
 import type { Point, Result } from "../api/types";
 import { legendOf } from "../compare/figureParts";
 import { Figure } from "../figures/Figure";
@@ -133,7 +134,7 @@ const COLUMNS: Column<Pair>[] = [
   {
     id: "provenance",
     header: "Which is",
-    cell: ({ point }) => <ProvenanceTag provenance={point.provenance} />,
+    cell: ({ point }) => <ProvenanceTag provenance={point.provenance} labels={point.labels} />,
   },
   number("modelled", "Modelled"),
   {
@@ -147,7 +148,11 @@ const COLUMNS: Column<Pair>[] = [
 
 export function ModelErrors() {
   const url = useUrlState();
-  const query = usePoints({ target: ["board"], field: ["modelled", "model_error"], limit: MOST_RUNS });
+  const query = usePoints({
+    target: targetsThat("needs_board"),
+    field: ["modelled", "model_error"],
+    limit: MOST_RUNS,
+  });
   const slotOf = useVariantSlots();
   const all = useMemo(() => pairsOf(query.data?.points ?? []), [query.data]);
   const figure = useMemo(() => errorFigure(all, slotOf), [all, slotOf]);

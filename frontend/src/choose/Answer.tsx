@@ -3,7 +3,7 @@ import { Link } from "react-router";
 import { LibraryButtons } from "../exports/buttons";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots, VariantName } from "../figures/Key";
-import { LeakBadge } from "../leakage/LeakBadge";
+import { Badges } from "../ui/Badges";
 import { count, pairs, percent, sentence } from "../lib/format";
 import { NO_CLAIM } from "../lib/labels";
 import { type Column, DataTable } from "../ui/DataTable";
@@ -46,7 +46,7 @@ function Pick({ choice, question, pick }: Props & { pick: Candidate }) {
       <p className="tags">
         <Link to={`/runs/${pick.run_id}`}>Confirmed by run {pick.run_id}</Link>
         <ProvenanceTag provenance={pick.provenance} />
-        <LeakBadge of={pick} />
+        <Badges of={pick} />
         <Tag tone={pick.claim ? "plain" : "warn"}>{pick.claim ? `claims ${pick.claim}` : NO_CLAIM}</Tag>
         <Tag tone={pick.hardened ? "plain" : "warn"}>{pick.hardened ? "hardened" : "not hardened"}</Tag>
         {pairs(pick.rebound).map((pair) => (
@@ -82,7 +82,7 @@ function columnsFor({ pick }: Choice): Column<Candidate>[] {
       cell: (each: Candidate) => (
         <>
           {count(each.costs[name])}
-          {name === "cycles" && <LeakBadge of={each} />}
+          {name === "cycles" && <Badges of={each} />}
         </>
       ),
     })),

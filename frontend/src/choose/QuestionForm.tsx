@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { useCatalogue, useMaySubmit, useProfiles } from "../api/queries";
+import { schemeNamed } from "../api/tables";
 import { unique } from "../lib/collections";
 import { naturalOrder } from "../lib/format";
 import { Complaint, Field, FieldGroup, TextField } from "../submit/fields";
@@ -23,7 +24,7 @@ interface Props {
 export function QuestionForm({ initial, error, onAsk }: Props) {
   const [question, setQuestion] = useState(initial);
   const families = Object.values(useCatalogue().data?.families ?? {});
-  const schemes = families.filter(({ kind }) => kind === "kem").map(({ name }) => name);
+  const schemes = families.filter(({ kind }) => schemeNamed(kind)).map(({ name }) => name);
   const profiles = (useProfiles().data ?? []).map(({ name }) => name);
   const maySubmit = useMaySubmit();
   const change = (name: keyof Question, value: string) => setQuestion({ ...question, [name]: value });

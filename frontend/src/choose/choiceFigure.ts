@@ -3,8 +3,7 @@ import { linePanel } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
 import { groupBy } from "../lib/collections";
-import { count, pairs, plural } from "../lib/format";
-import { PROVENANCE } from "../lib/labels";
+import { count, pairs, plural, sentence } from "../lib/format";
 import { type Candidate, type Choice, type Question, RESOURCE_NAMES, RESOURCES } from "./question";
 
 export const nameOf = ({ variant, rebound }: Candidate) =>
@@ -61,7 +60,7 @@ export function choiceFigure(choice: Choice, question: Question, slotOf: SlotOf)
     title: `${question.scheme}: costs against the order`,
     panels,
     legend: byVariant.map(([label]) => ({ label, slot: slotOf(label), shape: "marker" })),
-    provenance: `${PROVENANCE[ran[0].provenance]} by maskbench: ${question.profile} · rng ${question.rng}. ${plural(ran.length, "whole decapsulation")}.`,
+    provenance: `${sentence(ran[0].provenance)} by maskbench: ${question.profile} · rng ${question.rng}. ${plural(ran.length, "whole decapsulation")}.`,
     notes: ["A rule marks a budget, and a ring the pick. Cycles are the most of three seeds."],
     table: { corner: "Candidate", columns: Object.values(RESOURCES), groups: [{ title: "", rows }] },
   };

@@ -1,5 +1,5 @@
+import { COSTS, metricOptions } from "../api/tables";
 import type { UrlState } from "../lib/hooks";
-import { COST_OPTIONS, METRICS } from "../lib/metrics";
 import { Segmented, Select } from "../ui/controls";
 import type { Choices } from "./settings";
 import type { Settings } from "./views";
@@ -39,7 +39,7 @@ export function ViewControls({
   if (view === "components") {
     return (
       <div className="controls">
-        <Segmented label="Metric" options={COST_OPTIONS} {...bound("metric", settings.cost)} />
+        <Segmented label="Metric" options={metricOptions(COSTS)} {...bound("metric", settings.cost)} />
         <Segmented label="Detail" options={DEPTHS} {...bound("detail", settings.deep ? "parts" : "top")} />
         <Segmented
           label="Height"
@@ -49,7 +49,7 @@ export function ViewControls({
       </div>
     );
   }
-  const metrics = choices.metrics.map((value) => ({ value, label: METRICS[value] }));
+  const metrics = metricOptions(choices.metrics);
   return (
     <div className="controls">
       {metrics.length > 1 && (

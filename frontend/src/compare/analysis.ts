@@ -1,5 +1,5 @@
+import type { Cost, Metric } from "../api/tables";
 import type { Component } from "../api/types";
-import type { Cost, Metric } from "../lib/metrics";
 import { SUBJECT } from "./arrange";
 import { dimensionsOf, keyIn, type Row } from "./dimensions";
 

@@ -1,15 +1,15 @@
 import * as Plot from "@observablehq/plot";
+import { type Cost, labelOf } from "../api/tables";
 import type { Component } from "../api/types";
 import { shortNumber, tip } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import { colourOf, SLOTS } from "../figures/palette";
 import { groupBy, sum, unique } from "../lib/collections";
 import { count, percent, words } from "../lib/format";
-import { type Cost, METRICS } from "../lib/metrics";
 import { flatten } from "./analysis";
 import type { Arrangement } from "./arrange";
 import type { Row } from "./dimensions";
-import { leakNotes, markText, omissionsOf, provenanceOf, rowsOf, titleOf } from "./figureParts";
+import { faultNotes, markText, omissionsOf, provenanceOf, rowsOf, titleOf } from "./figureParts";
 
 interface Options {
   cost: Cost;
@@ -62,13 +62,13 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
   const stack = { x: "shares", y: "height", z: "name", order: names } as const;
 
   return {
-    title: titleOf(`${METRICS[cost].toLowerCase()} by component`, rowsOf(arrangement)),
+    title: titleOf(`${labelOf(cost).toLowerCase()} by component`, rowsOf(arrangement)),
     panels: panels.map(({ title, blocks }) => ({
       title,
       data: () => ({
         kind: "stacks",
         x: { label: "Shares (order + 1)", discrete: true },
-        y: { label: normalised ? `${METRICS[cost]}, % of total` : METRICS[cost] },
+        y: { label: normalised ? `${labelOf(cost)}, % of total` : labelOf(cost) },
         series: namesIn(blocks).map((label) => ({
           label,
           slot: slotOf(label),
@@ -87,7 +87,7 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
         },
         y: {
           domain: [0, top],
-          label: normalised ? `${METRICS[cost]}, % of total` : METRICS[cost],
+          label: normalised ? `${labelOf(cost)}, % of total` : labelOf(cost),
           labelArrow: "none",
           tickFormat: shortNumber,
           ticks: 6,
@@ -111,11 +111,11 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
     provenance: provenanceOf(arrangement),
     notes: [
       "Components are stacked from the bottom, in the order of the legend.",
-      ...leakNotes(arrangement),
+      ...faultNotes(arrangement),
       ...omissionsOf(arrangement),
     ],
     table: {
-      corner: `${METRICS[cost]}, by shares`,
+      corner: `${labelOf(cost)}, by shares`,
       columns: shares.map(String),
       groups: panels.map(({ title, blocks }) => ({
         title,

@@ -1,6 +1,6 @@
+import { type Metric, metricNamed } from "../api/tables";
 import type { Plot, Point } from "../api/types";
 import { groupBy, type NonEmpty } from "../lib/collections";
-import { AREA_METRICS, HARDWARE_METRICS, inHardware, type Metric } from "../lib/metrics";
 
 type Value = Plot["dimensions"][number]["values"][number] & { rank: number };
 
@@ -24,12 +24,13 @@ export function toRows(plot: Plot | undefined): Row[] {
   return plot?.points.map((point) => ({ point, at: point.labels.at, values })) ?? [];
 }
 
-/** Hardware's or firmware's, whichever has the metric. Yosys's version decides nothing but area. */
+/** Those that have the metric, or whose target gives it. */
 export function rowsFor(metric: Metric, rows: Row[]): Row[] {
-  const isHardware = HARDWARE_METRICS.includes(metric);
-  const chosen = rows.filter(({ point }) => inHardware(point) === isHardware);
-  if (!isHardware || AREA_METRICS.includes(metric)) return chosen;
-  return chosen.map((row) => ({ ...row, at: { ...row.at, toolchain: "" } }));
+  const entry = metricNamed(metric);
+  const chosen = rows.filter(({ point }) => point[metric] != null || entry?.targets.includes(point.target));
+  return entry?.ignores_toolchain
+    ? chosen.map((row) => ({ ...row, at: { ...row.at, toolchain: "" } }))
+    : chosen;
 }
 
 /** Those of `metrics` that some row has a number for. */

@@ -1,10 +1,9 @@
+import { badgeOf, type Metric, metricNamed, tables } from "../api/tables";
 import type { Mark, Series } from "../figures/lineChart";
 import type { LegendEntry } from "../figures/model";
 import { dashOf, type SlotOf } from "../figures/palette";
-import { isFault } from "../leakage/model";
 import { unique } from "../lib/collections";
 import { naturalOrder, plural } from "../lib/format";
-import { provenanceLabel } from "../lib/labels";
 import { type Arrangement, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
 import { describe, type Row } from "./dimensions";
 
@@ -18,7 +17,7 @@ export function titleOf(subject: string, rows: Row[]): string {
 
 export function provenanceOf(arrangement: Arrangement): string {
   const points = rowsOf(arrangement).map(({ point }) => point);
-  const kinds = unique(points.map(provenanceLabel)).join("; ");
+  const kinds = unique(points.map(({ labels }) => labels.source)).join("; ");
   const jobs = unique(points.map(({ job_id }) => job_id)).sort((one, other) => one - other);
   const from =
     jobs.length > 8 ? plural(jobs.length, "job") : `job${jobs.length > 1 ? "s" : ""} ${jobs.join(", ")}`;
@@ -39,20 +38,23 @@ export function toSeries(line: Line, slotOf: SlotOf, marks: Mark[]): Series {
 }
 
 export function markText(line: Line, row: Row, along: string, ...values: string[]): string {
-  const { provenance, badge } = row.point;
-  const leakage = badge ? [badge.label] : [];
-  return [line.label, describe(row, [along]), ...values, provenance, ...leakage].join("\n");
+  const badges = tables.analyses.flatMap((analysis) => badgeOf(row.point, analysis)?.label ?? []);
+  return [line.label, describe(row, [along]), ...values, row.point.provenance, ...badges].join("\n");
 }
 
+export const notesOn = (metric: Metric) => [metricNamed(metric)?.note || []].flat();
+
 /** An exported figure has no badges, and must not crown a variant that leaks at an order that it masks. */
-export function leakNotes(arrangement: Arrangement): string[] {
-  const leaking = rowsOf(arrangement)
-    .filter(({ point }) => isFault(point))
-    .map(
-      ({ point }) =>
-        `${point.variant} at ${plural(point.shares, "share")}${point.rng === "zero" ? " with zero masks" : ""}`,
-    );
-  return leaking.length ? [`These leak in simulation: ${unique(leaking).join("; ")}.`] : [];
+export function faultNotes(arrangement: Arrangement): string[] {
+  return tables.analyses.flatMap((analysis) => {
+    const names = rowsOf(arrangement)
+      .filter(({ point }) => badgeOf(point, analysis)?.tone === "bad")
+      .map(
+        ({ point }) =>
+          `${point.variant} at ${plural(point.shares, "share")}${point.rng === "zero" ? " with zero masks" : ""}`,
+      );
+    return names.length ? `${analysis.fault_note}: ${unique(names).join("; ")}.` : [];
+  });
 }
 
 export function legendOf(series: Series[], shape: LegendEntry["shape"]): LegendEntry[] {

@@ -1,6 +1,7 @@
 /** Holds the browser to the fixture that backend/tests/test_figures.py holds the server to, and explains. */
 import { describe, expect, test } from "vitest";
 import fixture from "../../fixtures/figures.json";
+import { tables } from "../api/tables";
 import type { Plot, PublishedFigure } from "../api/types";
 import { variantSlots } from "../figures/palette";
 import { readerOf } from "../lib/hooks";
@@ -15,6 +16,7 @@ interface Run {
   sent: Fields & { labels?: Fields & { at?: Fields } };
 }
 
+Object.assign(tables, { metrics: fixture.sent.metrics, analyses: fixture.sent.analyses });
 const usual = fixture.usual.sent;
 const points = fixture.jobs
   .flatMap(({ runs }, index) => (runs as Run[]).map((run) => ({ ...run, job_id: index + 1 })))

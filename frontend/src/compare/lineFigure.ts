@@ -1,18 +1,19 @@
 import * as Plot from "@observablehq/plot";
+import { labelOf, type Metric } from "../api/tables";
 import type { PublishedFigure } from "../api/types";
 import { type Axis, linePanel, type Mark, type Series } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import { PUBLISHED_DASH, type SlotOf } from "../figures/palette";
 import { groupBy, unique } from "../lib/collections";
 import { count, plural, ratio, sentence } from "../lib/format";
-import { AREA_METRICS, AREA_NOTE, type Metric, METRICS } from "../lib/metrics";
 import { crossings, type Measure } from "./analysis";
 import type { Arrangement, Line } from "./arrange";
 import { describe, nameOf, positionOf, type Row, rowsFor } from "./dimensions";
 import {
-  leakNotes,
+  faultNotes,
   legendOf,
   markText,
+  notesOn,
   omissionsOf,
   provenanceOf,
   rowsOf,
@@ -161,7 +162,7 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
       along === "rng" &&
         !crossed.length &&
         "In these panels, no variant overtakes another at the speeds at which both were run.",
-      ...leakNotes(arrangement),
+      ...faultNotes(arrangement),
       ...publishedNotes(rowsOf(arrangement), options.published),
       ...unique(panels.flatMap((panel) => coincidences(panel.series))).slice(0, MOST_COINCIDENCES),
       shown.length < marks.length &&
@@ -198,11 +199,11 @@ export function costFigure(arrangement: Arrangement, cost: Metric, slotOf: SlotO
   const logY = rowsOf(arrangement).some(measure);
   const figure = lineFigure(arrangement, {
     along: "shares",
-    quantity: METRICS[cost],
+    quantity: labelOf(cost),
     measure,
     logX: false,
     logY,
     slotOf,
   });
-  return AREA_METRICS.includes(cost) ? { ...figure, notes: [...figure.notes, AREA_NOTE] } : figure;
+  return { ...figure, notes: [...figure.notes, ...notesOn(cost)] };
 }

@@ -1,5 +1,5 @@
+import { COSTS, type Metric } from "../api/tables";
 import type { UrlReader } from "../lib/hooks";
-import { COSTS, type Metric } from "../lib/metrics";
 import { type Option, plainOptions } from "../ui/controls";
 import { subjectsOf } from "./arrange";
 import { dimensionsOf, nameOf, type Row, varies } from "./dimensions";

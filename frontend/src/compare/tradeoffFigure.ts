@@ -1,14 +1,14 @@
 import * as Plot from "@observablehq/plot";
+import { labelOf, type Metric, metricNamed } from "../api/tables";
 import { linePanel } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
 import { groupBy } from "../lib/collections";
 import { count, plural } from "../lib/format";
-import { HARDWARE_METRICS, type Metric, METRICS } from "../lib/metrics";
 import { paretoFront } from "./analysis";
 import type { Arrangement } from "./arrange";
 import {
-  leakNotes,
+  faultNotes,
   legendOf,
   markText,
   omissionsOf,
@@ -26,10 +26,12 @@ interface Options {
   slotOf: SlotOf;
 }
 
-export const axesOfTradeoff = (metric: Metric): [Metric, Metric] =>
-  HARDWARE_METRICS.includes(metric) ? [metric, "random_bits"] : ["cycles", "random_bytes"];
+export const axesOfTradeoff = (metric: Metric): [Metric, Metric] => [
+  metric,
+  metricNamed(metric)?.randomness ?? metric,
+];
 
-/** Cycles, or a cost of hardware, against randomness. Each line of the arrangement is one point, and each context has its own front. */
+/** A cost against randomness. Each line of the arrangement is one point, and each context has its own front. */
 export function tradeoffFigure(arrangement: Arrangement, options: Options): FigureSpec {
   const { logX, logY } = options;
   const [cost, randomness] = axesOfTradeoff(options.metric);
@@ -46,8 +48,8 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
   const all = panels.flatMap(({ places }) => places);
   const shown = all.filter(fits);
   const extent = shown.length ? shown : [{ x: 1, y: 1 }];
-  const x = { label: METRICS[randomness], log: logX, values: extent.map((place) => place.x) };
-  const y = { label: METRICS[cost], log: logY, values: extent.map((place) => place.y) };
+  const x = { label: labelOf(randomness), log: logX, values: extent.map((place) => place.x) };
+  const y = { label: labelOf(cost), log: logY, values: extent.map((place) => place.y) };
 
   return {
     title: titleOf(
@@ -57,7 +59,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
     panels: panels.map(({ title, places, fronts, best }) => {
       const series = places.filter(fits).map((place) => {
         const { line, x, y, runId } = place;
-        const facts = [`${METRICS[cost]}: ${count(y)}`, `${METRICS[randomness]}: ${count(x)}`];
+        const facts = [`${labelOf(cost)}: ${count(y)}`, `${labelOf(randomness)}: ${count(x)}`];
         if (best.has(place)) facts.push("on the Pareto front");
         return toSeries(line, slotOf, [
           { x, y, runId, text: markText(line, line.rows[0], "shares", ...facts) },
@@ -96,7 +98,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
       ...(shown.length < all.length
         ? [`A log axis has no zero, which leaves out ${plural(all.length - shown.length, "point")}.`]
         : []),
-      ...leakNotes(arrangement),
+      ...faultNotes(arrangement),
       ...omissionsOf(arrangement),
     ],
     table: {

@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { body, client } from "../api/client";
 import type { PlotQuery } from "../api/queries";
+import type { Metric } from "../api/tables";
 import { groupBy } from "../lib/collections";
-import type { Metric } from "../lib/metrics";
 import type { PublishedFor } from "./lineFigure";
 
 /** The papers' figures of one metric, for the points of a plot. */

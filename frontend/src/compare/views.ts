@@ -1,21 +1,12 @@
+import { type Cost, labelOf, type Metric, metricsThat } from "../api/tables";
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
 import { plural } from "../lib/format";
-import {
-  AREA_METRICS,
-  AREA_NOTE,
-  type Cost,
-  FIRMWARE_METRICS,
-  HARDWARE_METRICS,
-  inHardware,
-  type Metric,
-  METRICS,
-  metricsOf,
-} from "../lib/metrics";
 import { type Measure, overheadOverUnmasked, ratioTo } from "./analysis";
 import { type Arrangement, arrange } from "./arrange";
 import { componentFigure, componentsOf } from "./componentFigure";
 import { dimensionsOf, isParam, nameOf, metricsIn, positionOf, type Row, varies } from "./dimensions";
+import { notesOn } from "./figureParts";
 import { lineFigure, type PublishedFor } from "./lineFigure";
 import { axesOfTradeoff, tradeoffFigure } from "./tradeoffFigure";
 
@@ -52,17 +43,13 @@ export interface Drawing {
 
 /** What a view can show of these rows. The first is the default. */
 export function metricsFor(view: View, rows: Row[]): Metric[] {
-  const hasHardware =
-    ["scaling", "ratio", "tradeoff"].includes(view) && rows.some(({ point }) => inHardware(point));
-  const points = hasHardware ? rows.map(({ point }) => point) : [];
-  const metrics = [
-    ...metricsOf(points, FIRMWARE_METRICS),
-    ...(hasHardware ? metricsIn(rows, HARDWARE_METRICS) : []),
-  ];
-  // A trade-off has the randomness on its other axis.
-  const isCost = (metric: Metric) =>
-    metric === "cycles" || (HARDWARE_METRICS.includes(metric) && metric !== "random_bits");
-  return view === "tradeoff" ? metrics.filter(isCost) : metrics;
+  const suitable = metricsThat(({ name, is_of_circuits, randomness }) => {
+    // A trade-off has the randomness on its other axis.
+    if (view === "tradeoff") return randomness !== null && randomness !== name;
+    return !is_of_circuits || view === "scaling" || view === "ratio";
+  });
+  const present = metricsIn(rows, suitable);
+  return present.length ? present : suitable.slice(0, 1);
 }
 
 /** Shares, and the numeric parameters that have several values. */
@@ -97,13 +84,13 @@ function drawLines(
 /** Null where the chosen rows have nothing for this view. References may be among the rows filtered out. */
 export function draw(chosen: Row[], all: Row[], settings: Settings): Drawing | null {
   const drawing = drawView(chosen, all, settings);
-  if (AREA_METRICS.includes(settings.metric)) drawing?.figure.notes.push(AREA_NOTE);
+  drawing?.figure.notes.push(...notesOn(settings.metric));
   return drawing;
 }
 
 function drawView(chosen: Row[], all: Row[], settings: Settings): Drawing | null {
   const { view, metric, baseline } = settings;
-  const name = METRICS[metric];
+  const name = labelOf(metric);
   if (view === "tradeoff") {
     const usable = chosen.filter(({ point }) => axesOfTradeoff(metric).every((each) => point[each] != null));
     if (!usable.length) return null;

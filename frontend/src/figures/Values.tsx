@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { Link } from "react-router";
-import { LeakBadge } from "../leakage/LeakBadge";
+import { Badges } from "../ui/Badges";
 import { sum } from "../lib/collections";
 import { Scroller } from "../ui/layout";
 import { Key } from "./Key";
@@ -59,7 +59,7 @@ export function Values({ figure: { table, title } }: { figure: FigureSpec }) {
                       ) : (
                         (cell?.text ?? "–")
                       )}
-                      {cell?.point && <LeakBadge of={cell.point} />}
+                      {cell?.point && <Badges of={cell.point} />}
                     </td>
                   ))}
                 </tr>

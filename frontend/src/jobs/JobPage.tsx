@@ -2,6 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { body, client } from "../api/client";
 import { byId, isLive, jobConfig, useMaySubmit, useRuns, useSubmit } from "../api/queries";
+import { metricsThat } from "../api/tables";
 import type { Job, Status } from "../api/types";
 import { count, dateTime, sentence, words } from "../lib/format";
 import { useRouteId, useUrlState } from "../lib/hooks";
@@ -30,7 +31,14 @@ function Runs({ job }: { job: Job }) {
       ) ?? [],
     [query.data],
   );
-  const columns = useMemo(() => caseColumns(rows, ["cycles", "random_bytes"]), [rows]);
+  const columns = useMemo(
+    () =>
+      caseColumns(
+        rows,
+        metricsThat(({ is_minor }) => !is_minor),
+      ),
+    [rows],
+  );
   // Sorting a part of the runs would pass for the order of them all.
   const sort = query.hasNextPage
     ? undefined

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import { usePoints } from "../api/queries";
+import { metricsThat } from "../api/tables";
 
 import { arrange } from "../compare/arrange";
 import { metricsIn, toRows } from "../compare/dimensions";
@@ -8,12 +9,9 @@ import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { unique } from "../lib/collections";
 import { link, useUrlState } from "../lib/hooks";
-import { COSTS, type Metric } from "../lib/metrics";
 import { plainOptions, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { ButtonLink } from "../ui/states";
-
-const PLOTTED: Metric[] = [...COSTS, "latency", "random_bits", "flip_flops", "luts"];
 
 /** Time, randomness and area against shares, for one family of the job at a time. */
 export function JobPlots({ id }: { id: number }) {
@@ -25,7 +23,10 @@ export function JobPlots({ id }: { id: number }) {
   const family = url.choice("family", families);
   const figures = useMemo(() => {
     const rows = all.filter(({ point }) => point.family === family);
-    return metricsIn(rows, PLOTTED).map((metric) =>
+    return metricsIn(
+      rows,
+      metricsThat(({ is_minor }) => !is_minor),
+    ).map((metric) =>
       costFigure(arrange(rowsWith(metric, rows), { along: "shares", panelsBy: "auto" }), metric, slotOf),
     );
   }, [all, family, slotOf]);

@@ -1,9 +1,9 @@
 import { Link } from "react-router";
+import { labelOf, type Metric, metricsOn, tables } from "../api/tables";
 import type { Labels, Result, RunSpec } from "../api/types";
 import { VariantName } from "../figures/Key";
-import { LeakBadge } from "../leakage/LeakBadge";
+import { Badges } from "../ui/Badges";
 import { count, pairs, ratio, signedPercent } from "../lib/format";
-import { inHardware, type Metric, METRICS, metricsOf } from "../lib/metrics";
 import type { Column } from "../ui/DataTable";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 
@@ -35,8 +35,6 @@ const SETTINGS = [
   text("bindings", "Changed bindings", ({ labels }) => labels.at.bindings, false),
 ];
 
-const OF_HARDWARE: Metric[] = ["latency", "random_bits", "flip_flops", "luts"];
-
 const OVERHEAD: Column<Case> = {
   id: "overhead",
   header: "Over unmasked",
@@ -64,7 +62,7 @@ function remarks({ labels, result, waiting }: Case) {
   return (
     <>
       <span className="tags">
-        {result?.status === "ok" && <ProvenanceTag provenance={result.provenance} target={result.target} />}
+        {result?.status === "ok" && <ProvenanceTag provenance={result.provenance} labels={labels} />}
         {result?.reused && <Tag title={`Taken from run ${result.reused_from}`}>reused</Tag>}
         {result?.status !== "unsupported" && <Caveats of={labels} />}
       </span>
@@ -76,7 +74,7 @@ function remarks({ labels, result, waiting }: Case) {
 /** Targets and seeds show only where some case departs from the default. */
 function departures(cases: Case[]): Column<Case>[] {
   return [
-    ...(cases.some(({ axes }) => axes.target !== "emulator")
+    ...(cases.some(({ axes }) => axes.target !== tables.default_target)
       ? [text("target", "Target", ({ labels }) => labels.at.target)]
       : []),
     ...(cases.some(({ axes }) => axes.seed !== 1)
@@ -85,11 +83,8 @@ function departures(cases: Case[]): Column<Case>[] {
   ];
 }
 
-export function caseColumns(cases: Case[], ofFirmware: Metric[]): Column<Case>[] {
-  const metrics = metricsOf(
-    cases.map(({ axes }) => axes),
-    [...ofFirmware, ...OF_HARDWARE],
-  );
+export function caseColumns(cases: Case[], wanted: Metric[]): Column<Case>[] {
+  const metrics = metricsOn(cases.map(({ axes }) => axes)).filter((metric) => wanted.includes(metric));
   return [
     {
       id: "run_id",
@@ -127,12 +122,12 @@ export function caseColumns(cases: Case[], ofFirmware: Metric[]): Column<Case>[]
     },
     ...metrics.map<Column<Case>>((metric) => ({
       id: metric,
-      header: METRICS[metric],
+      header: labelOf(metric),
       numeric: true,
       cell: ({ result }) => (
         <>
           {count(result?.[metric])}
-          {result && metric === (inHardware(result) ? "latency" : "cycles") && <LeakBadge of={result} />}
+          {result && metric === metricsOn([result])[0] && <Badges of={result} />}
         </>
       ),
       value: ({ result }) => result?.[metric],

@@ -3,16 +3,11 @@ import { type BenchProps, ChipField, FieldGroup, TextField } from "../submit/fie
 import { Checkbox } from "../ui/controls";
 import { HARDWARE_MODELS, type LeakageConfig, MODELS } from "./model";
 
-const DEFAULT_TRACES = 10_000;
 const FIXED_SECRETS: ("zero" | "drawn")[] = ["zero", "drawn"];
 
-interface TestProps {
-  test: LeakageConfig;
-  targets: { firmware: boolean; hardware: boolean };
-  change: (changes: LeakageConfig) => void;
-}
-
-function TestFields({ test, targets: { firmware, hardware }, change }: TestProps) {
+export function LeakageFields({ bench, change: changeBench }: BenchProps) {
+  const [test, { firmware, hardware }] = [bench.leakage ?? {}, targetsOf(bench)];
+  const change = (changes: LeakageConfig) => changeBench({ leakage: { ...test, ...changes } });
   const text = (
     key: "traces" | "test_order" | "window" | "noise" | "within" | "max_seconds" | "without_register",
   ) => ({
@@ -24,7 +19,7 @@ function TestFields({ test, targets: { firmware, hardware }, change }: TestProps
     <>
       <TextField
         label="Traces"
-        placeholder={String(DEFAULT_TRACES)}
+        placeholder="10000"
         hint="Of both classes, for each fixed secret."
         {...text("traces")}
       />
@@ -88,29 +83,6 @@ function TestFields({ test, targets: { firmware, hardware }, change }: TestProps
           </Checkbox>
         </div>
       </FieldGroup>
-    </>
-  );
-}
-
-export function LeakageFields({ bench, change }: BenchProps) {
-  const { leakage } = bench;
-  return (
-    <>
-      <FieldGroup name="leakage switch" label="Simulated traces">
-        <Checkbox
-          checked={Boolean(leakage)}
-          onChange={(on) => change({ leakage: on ? { traces: DEFAULT_TRACES } : undefined })}
-        >
-          Test each run for leakage
-        </Checkbox>
-      </FieldGroup>
-      {leakage && (
-        <TestFields
-          test={leakage}
-          targets={targetsOf(bench)}
-          change={(changes) => change({ leakage: { ...leakage, ...changes } })}
-        />
-      )}
     </>
   );
 }

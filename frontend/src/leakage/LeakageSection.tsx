@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { useMemo, useRef } from "react";
 import { body, client } from "../api/client";
 import { byId } from "../api/queries";
+import { isCircuit } from "../api/tables";
 import type { Run } from "../api/types";
 import { count, plural } from "../lib/format";
 import { type UrlState, useUrlState } from "../lib/hooks";
-import { inHardware } from "../lib/metrics";
 import { plainOptions, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
@@ -121,7 +121,7 @@ function Report({ run, report }: { run: Run; report: LeakageReport }) {
     enabled: hasTrace,
   });
   const { verdict, max_t, threshold, partial, covers } = run.result ?? {};
-  const Leaks = inHardware(run.spec) ? ToggleTable : LeakTable;
+  const Leaks = isCircuit(run.spec) ? ToggleTable : LeakTable;
 
   function show({ step, order, fixed, address }: Leak) {
     const point = Math.floor(step / (trace.data?.stride ?? 1));
@@ -157,7 +157,7 @@ function Report({ run, report }: { run: Run; report: LeakageReport }) {
         <Loaded query={trace}>{(whole) => <Explorer id={run.id} {...{ whole, report }} />}</Loaded>
       )}
       {report.leaks.length > 0 && <Leaks leaks={report.leaks} onShow={show} />}
-      {inHardware(run.spec) ? (
+      {isCircuit(run.spec) ? (
         <FlawTable flaws={report.probing?.flaws ?? []} />
       ) : report.timing.length ? (
         <TimingTable timing={report.timing} />

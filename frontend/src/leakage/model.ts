@@ -2,8 +2,6 @@ import type { components } from "../api/schema";
 
 type Schemas = components["schemas"];
 
-export type AskedTest = Schemas["AskedTest"];
-export type Badge = Schemas["Badge"];
 export type Leak = LeakageReport["leaks"][number];
 export type LeakageConfig = Schemas["LeakageConfigInput"];
 export type LeakageReport = Schemas["LeakageReport-Output"];
@@ -15,8 +13,3 @@ export type TTrace = Schemas["TTrace"];
 export const MODELS = ["value", "register", "operand", "result", "load", "store", "memory"] as const;
 export const MOMENTS = ["mean", "variance", "skewness"] as const;
 export const HARDWARE_MODELS = ["toggle", "glitch"] as const;
-
-/** A leak that takes more probes than the masking is meant to resist is no fault of it. */
-export function isFault({ badge, order }: { badge?: Badge | null; order: number }): boolean {
-  return badge?.verdict === "leak" && badge.probes <= order;
-}

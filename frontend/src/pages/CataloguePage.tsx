@@ -5,7 +5,7 @@ import { VariantName } from "../figures/Key";
 import { groupBy } from "../lib/collections";
 import { useUrlState } from "../lib/hooks";
 import { NO_CLAIM } from "../lib/labels";
-import { KIND_TITLES } from "../submit/CatalogueFields";
+import { headingOf } from "../submit/CatalogueFields";
 import { submitLink } from "../submit/draft";
 import { matchesSearch, SearchBox } from "../ui/controls";
 import { Page, Section } from "../ui/layout";
@@ -80,7 +80,7 @@ export function CataloguePage() {
               <Empty title={`Nothing matches “${search}”`}>Try a name, a paper's key or a notion.</Empty>
             );
           return [...groupBy(found, ({ kind }) => kind)].map(([kind, ofKind]) => (
-            <Section key={kind} title={KIND_TITLES[kind] ?? kind}>
+            <Section key={kind} title={headingOf(kind)}>
               {ofKind.map((family) => (
                 <FamilyEntry key={family.name} family={family} variants={matching(family)} />
               ))}

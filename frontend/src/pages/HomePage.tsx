@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import { Link } from "react-router";
 import { useCatalogue, useJobs, usePoints } from "../api/queries";
+import { mainCosts } from "../api/tables";
 import { arrange } from "../compare/arrange";
 
 import { metricsIn, toRows } from "../compare/dimensions";
@@ -49,13 +50,13 @@ function Ways() {
   );
 }
 
-/** The first panel of a job's cycles, or of its latency. */
+/** The first panel of a job's main cost. */
 function Latest({ id }: { id: number }) {
   const slotOf = useVariantSlots();
   const plot = usePoints({ job: [id] }).data;
   const all = useMemo(() => toRows(plot), [plot]);
   const figure = useMemo(() => {
-    const [metric = "cycles"] = metricsIn(all, ["cycles", "latency"]);
+    const [metric = "cycles"] = metricsIn(all, mainCosts());
     const rows = rowsWith(metric, all).filter(({ point }) => point.family !== "elf");
     const [first] = arrange(rows, { along: "shares", panelsBy: "auto" }).panels;
     const shown = first?.lines.flatMap((line) => line.rows);

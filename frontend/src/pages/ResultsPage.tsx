@@ -2,6 +2,7 @@ import { Download } from "lucide-react";
 import { useMemo } from "react";
 import { API } from "../api/client";
 import { type ResultQuery, useFacets, useResults } from "../api/queries";
+import { metricsThat, tables } from "../api/tables";
 import type { Labels } from "../api/types";
 import { BundleButton } from "../exports/buttons";
 import { chosenIn, inUrl } from "../compare/dimensions";
@@ -17,18 +18,6 @@ import { MultiSelect } from "../ui/MultiSelect";
 import { ButtonLink, Empty, Loaded } from "../ui/states";
 import { QuickTour } from "./QuickTour";
 
-const STATUSES = [
-  "ok",
-  "wrong_output",
-  "build_failed",
-  "does_not_fit",
-  "unsupported",
-  "fault",
-  "timeout",
-  "abi_violation",
-  "cancelled",
-  "lost",
-];
 const PLAIN_FILTERS = [
   "family",
   "variant",
@@ -65,7 +54,7 @@ function filtersOf(values: Record<string, unknown[]>) {
       options: all.map((pair) => pair.slice(name.length + 1)),
     })),
   );
-  return [{ id: "status", label: "status", options: STATUSES }, ...plain, ...paired];
+  return [{ id: "status", label: "status", options: tables.statuses }, ...plain, ...paired];
 }
 
 /** The URL's filters as the API takes them, or null if one of them lets nothing pass. */
@@ -106,7 +95,11 @@ function Table({ query, sort, url }: { query: Record<string, string[]>; sort: st
     [results.data],
   );
   const columns = useMemo(
-    () => caseColumns(rows, ["cycles", "random_bytes", "stack_bytes", "code_bytes"]),
+    () =>
+      caseColumns(
+        rows,
+        metricsThat(({ is_minor, budget }) => !is_minor || budget === "no_rise"),
+      ),
     [rows],
   );
   return (

@@ -1,13 +1,14 @@
 import { useMemo } from "react";
 import { Link, useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
+import { mainCosts, targetsThat } from "../api/tables";
 import type { Catalogue, Family, Variant } from "../api/types";
 import { arrange } from "../compare/arrange";
 import { metricsIn, toRows } from "../compare/dimensions";
 import { costFigure, rowsWith } from "../compare/lineFigure";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots, VariantName } from "../figures/Key";
-import { own } from "../lib/collections";
+import { own, unique } from "../lib/collections";
 import { pairs, ranges } from "../lib/format";
 import { link } from "../lib/hooks";
 import { submitLink } from "../submit/draft";
@@ -39,7 +40,7 @@ function Cost({ family, variant }: { family: string; variant: string }) {
   const rows = useMemo(() => toRows(plot.data), [plot.data]);
   const figures = useMemo(
     () =>
-      metricsIn(rows, ["cycles", "latency"]).map((metric) => {
+      metricsIn(rows, unique(mainCosts())).map((metric) => {
         const layout = { along: "shares", panelsBy: "none" };
         const lines = arrange(rowsWith(metric, rows), layout).panels.flatMap((panel) => panel.lines);
         const longest = lines
@@ -103,7 +104,7 @@ function VariantView({
       actions={
         <>
           {hardware && (
-            <ButtonLink to={submitLink({ bench: [{ ...bench, target: ["rtl"] }] })}>
+            <ButtonLink to={submitLink({ bench: [{ ...bench, target: targetsThat("is_circuit") }] })}>
               Run it in hardware
             </ButtonLink>
           )}

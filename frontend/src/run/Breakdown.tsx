@@ -2,11 +2,11 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { body, client } from "../api/client";
 import { byId } from "../api/queries";
+import { type Cost, COSTS, labelOf, metricOptions } from "../api/tables";
 import type { Call, Component, FunctionCost, Run } from "../api/types";
 import { sum } from "../lib/collections";
 import { count, words } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { type Cost, COST_OPTIONS, COSTS, METRICS } from "../lib/metrics";
 import { Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { Loaded } from "../ui/states";
@@ -28,7 +28,7 @@ function Components({ components, cost }: { components: Component[]; cost: Cost 
   return (
     <CostTree
       label="Components"
-      headers={["Component", METRICS.cycles, METRICS.random_bytes]}
+      headers={["Component", labelOf("cycles"), labelOf("random_bytes")]}
       roots={components}
       total={sum(components.map((component) => component[cost]))}
       weight={(component) => component[cost]}
@@ -46,7 +46,7 @@ function Calls({ id, tab, cost }: { id: number; tab: Tab; cost: Cost }) {
     staleTime: Infinity,
   });
   const columns = {
-    headers: ["Function", "Calls", `${METRICS[cost]}, inclusive`, "Exclusive"],
+    headers: ["Function", "Calls", `${labelOf(cost)}, inclusive`, "Exclusive"],
     name: ({ name }: FunctionCost) => (
       <Link className="name" to={link(`/runs/${id}`, { tab: "disassembly", function: name })}>
         {name}
@@ -106,7 +106,7 @@ export function Breakdown({ run }: { run: Run }) {
           <Segmented
             look="bare"
             label="Cost"
-            options={COST_OPTIONS}
+            options={metricOptions(COSTS)}
             value={cost}
             onChange={(by) => url.update({ by, zoom: null })}
           />

@@ -1,8 +1,8 @@
 import { useState } from "react";
+import { type Cost, labelOf } from "../api/tables";
 import type { Call } from "../api/types";
 import { count, percent, plural } from "../lib/format";
 import { useUrlState, useWidth } from "../lib/hooks";
-import { type Cost, METRICS } from "../lib/metrics";
 import { Empty } from "../ui/states";
 import { exclusive, inclusive, layOut } from "./flame";
 
@@ -17,7 +17,7 @@ export function FlameGraph({ tree, cost }: { tree: Call; cost: Cost }) {
   if (!total) return <Empty title="This run drew no randomness" />;
   const frames = layOut(tree, cost, url.search.get("zoom")?.split(".").map(Number) ?? []);
   const describe = (call: Call) =>
-    `${call.name}: ${count(inclusive(call, cost))} ${METRICS[cost].toLowerCase()} (${percent(inclusive(call, cost), total)}), ` +
+    `${call.name}: ${count(inclusive(call, cost))} ${labelOf(cost).toLowerCase()} (${percent(inclusive(call, cost), total)}), ` +
     `${count(exclusive(call, cost))} of them its own, in ${plural(call.calls, "call")}`;
   return (
     <div className="plate">

@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { body, client } from "../api/client";
 import { byId } from "../api/queries";
+import { isCircuit, targetNamed } from "../api/tables";
 import type { Run } from "../api/types";
 import { count, dateTime, pairs } from "../lib/format";
 import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
-import { inHardware } from "../lib/metrics";
 import { variantPath } from "../pages/CataloguePage";
 import { CodeBlock, Facts, Section } from "../ui/layout";
 import { Loaded } from "../ui/states";
@@ -22,7 +22,7 @@ function hardeningOf({ spec, result }: Run): string {
 export function Inputs({ run }: { run: Run }) {
   const { spec, result } = run;
   const isOwn = OWN_FAMILIES.includes(spec.family);
-  const isHardware = inHardware(spec);
+  const isHardware = isCircuit(spec);
   const bindings = Object.entries(spec.bindings).map(([key, variant]) => (
     <Link key={key} className="name" to={variantPath(key.split(".").at(-1) ?? key, variant)}>
       {key}={variant}
@@ -84,7 +84,7 @@ export function Inputs({ run }: { run: Run }) {
               join(
                 spec.target,
                 result?.model_version &&
-                  `${isHardware ? "generators" : "cycle model"} ${result.model_version}`,
+                  `${targetNamed(spec.target)?.model ?? "model"} ${result.model_version}`,
               ),
             ],
             [

@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { body, client } from "../api/client";
 import { byId } from "../api/queries";
+import { labelOf, type Metric } from "../api/tables";
 import type { PublishedFigure, Result } from "../api/types";
 import { count, ratio, sentence } from "../lib/format";
 import { link } from "../lib/hooks";
-import { type Metric, METRICS } from "../lib/metrics";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Section } from "../ui/layout";
 
@@ -28,7 +28,7 @@ export function Published({ result }: { result: Result }) {
         </Link>
       ),
     },
-    { id: "metric", header: "Metric", cell: ({ metric }) => METRICS[metric as Metric] },
+    { id: "metric", header: "Metric", cell: ({ metric }) => labelOf(metric) },
     { id: "published", header: "Published", numeric: true, cell: ({ value }) => count(value) },
     {
       id: "ours",

@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { useCatalogue } from "../api/queries";
+import { fieldOf, type Metric, schemeNamed, tables } from "../api/tables";
+import { own } from "../lib/collections";
 import type { Result } from "../api/types";
-import { count, percent, ratio } from "../lib/format";
+import { count, percent, ratio, sentence } from "../lib/format";
 import { link } from "../lib/hooks";
-import { type Metric, METRIC_NAMES, METRICS } from "../lib/metrics";
 
 function Readout({ name, value, remark }: { name: string; value: ReactNode; remark?: ReactNode }) {
   return (
@@ -19,9 +21,6 @@ function remarkOn(metric: Metric, result: Result): string | undefined {
   const { cycles, cycles_min, cycles_max, clock_hz, random_draws_mod_q: draws } = result;
   if (metric === "random_bytes" && draws)
     return `${count(result.random_bytes_mod_q)} in ${count(draws)} modular draws`;
-  if (metric === "latency") return "with a new input in every clock";
-  if (metric === "random_bits") return "in every clock";
-  if (metric === "logic_depth") return "gates between registers";
   if (!cycles) return undefined;
   if (metric === "rng_wait_cycles") return `${percent(result.rng_wait_cycles ?? 0, cycles)} of the cycles`;
   if (metric !== "cycles") return undefined;
@@ -32,17 +31,13 @@ function remarkOn(metric: Metric, result: Result): string | undefined {
     : undefined;
 }
 
-const OTHER_OPERATIONS = {
-  keygen_cycles: "Key generation",
-  encaps_cycles: "Encapsulation",
-  key_check_cycles: "Secret key check",
-  public_key_check_cycles: "Public key check",
-} as const;
-
-function KemReadouts({ result }: { result: Result }) {
+function SchemeReadouts({ result }: { result: Result }) {
   const { family, variant, overhead, vectors_passed } = result;
-  const operations = Object.keys(OTHER_OPERATIONS) as (keyof typeof OTHER_OPERATIONS)[];
-  if (overhead === null && result.keygen_cycles === null) return null;
+  const kind = own(useCatalogue().data?.families ?? {}, family)?.kind ?? "";
+  const operations = Object.entries(schemeNamed(kind)?.other_operations ?? {}).filter(
+    ([field]) => fieldOf(result, field) != null,
+  );
+  if (overhead === null && !operations.length) return null;
   return (
     <dl className="readouts plate">
       {overhead !== null && (
@@ -52,16 +47,14 @@ function KemReadouts({ result }: { result: Result }) {
           remark={`over ${count(result.unmasked_cycles)} cycles unmasked`}
         />
       )}
-      {operations
-        .filter((name) => result[name] !== null)
-        .map((name) => (
-          <Readout
-            key={name}
-            name={OTHER_OPERATIONS[name]}
-            value={count(result[name])}
-            remark="cycles, unmasked"
-          />
-        ))}
+      {operations.map(([field, name]) => (
+        <Readout
+          key={field}
+          name={sentence(name)}
+          value={count(fieldOf(result, field) as number)}
+          remark="cycles, unmasked"
+        />
+      ))}
       {vectors_passed !== null && (
         <Readout name="Known answers" value={count(vectors_passed)} remark="all passed" />
       )}
@@ -73,16 +66,18 @@ export function Readouts({ result }: { result: Result }) {
   return (
     <>
       <dl className="readouts plate">
-        {METRIC_NAMES.filter((metric) => result[metric] !== null).map((metric) => (
-          <Readout
-            key={metric}
-            name={METRICS[metric]}
-            value={count(result[metric])}
-            remark={remarkOn(metric, result)}
-          />
-        ))}
+        {tables.metrics
+          .filter(({ name }) => result[name] !== null)
+          .map(({ name, label, remark }) => (
+            <Readout
+              key={name}
+              name={label}
+              value={count(result[name])}
+              remark={remarkOn(name, result) ?? remark}
+            />
+          ))}
       </dl>
-      <KemReadouts result={result} />
+      <SchemeReadouts result={result} />
     </>
   );
 }

@@ -3,17 +3,17 @@ import { Download } from "lucide-react";
 import { Link } from "react-router";
 import { API, body, client } from "../api/client";
 import { byId } from "../api/queries";
+import { isCircuit, metricsOn } from "../api/tables";
 import type { Result, Run } from "../api/types";
 import { BoardSection } from "../boards/BoardSection";
-import { LeakageSection } from "../leakage/LeakageSection";
-import { LeakBadge } from "../leakage/LeakBadge";
+import { Badges } from "../ui/Badges";
 import { LibraryButtons } from "../exports/buttons";
 import { count, hex, plural, sentence, words } from "../lib/format";
 import { link, useRouteId } from "../lib/hooks";
-import { inHardware } from "../lib/metrics";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
 import { ButtonLink, Loaded, Missing, Notice } from "../ui/states";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
+import { Analyses } from "./Analyses";
 import { Breakdown } from "./Breakdown";
 import { VerilogButtons } from "./HardwareFiles";
 import { Inputs, Reproduce } from "./Inputs";
@@ -82,8 +82,8 @@ function RunView({ run }: { run: Run }) {
           <span className="spaced">
             <StateLight state={result?.status ?? run.state} />
           </span>
-          {isOk && <ProvenanceTag provenance={result.provenance} target={result.target} />}
-          {result && <LeakBadge of={result} />}
+          {isOk && <ProvenanceTag provenance={result.provenance} labels={run.labels} />}
+          {result && <Badges of={result} />}
           <Caveats of={run.labels} />
           {result?.reused && <Tag>reused</Tag>}
           {result?.reused_from && (
@@ -95,12 +95,10 @@ function RunView({ run }: { run: Run }) {
         isOk &&
         !spec.prebuilt && (
           <>
-            <ButtonLink
-              to={link("/compare", { family: spec.family, metric: inHardware(spec) ? "latency" : null })}
-            >
+            <ButtonLink to={link("/compare", { family: spec.family, metric: metricsOn([spec])[0] ?? null })}>
               Compare with its family
             </ButtonLink>
-            {inHardware(spec) ? <VerilogButtons run={run} /> : <LibraryButtons of={spec} />}
+            {isCircuit(spec) ? <VerilogButtons run={run} /> : <LibraryButtons of={spec} />}
           </>
         )
       }
@@ -113,7 +111,7 @@ function RunView({ run }: { run: Run }) {
       {result?.error && (
         <Notice
           tone={["unsupported", "cancelled"].includes(result.status) ? "info" : "bad"}
-          title={isOk ? "Its leakage could not be assessed" : sentence(words(result.status))}
+          title={isOk ? "It could not be assessed" : sentence(words(result.status))}
         >
           {result.error}
         </Notice>
@@ -126,7 +124,7 @@ function RunView({ run }: { run: Run }) {
       ))}
       {result && <Printed result={result} wasCalled={Boolean(spec.prebuilt?.call)} />}
       {result && <BoardSection result={result} />}
-      <LeakageSection run={run} />
+      <Analyses run={run} />
       {isOk && <Published result={result} />}
       {isOk && <Breakdown run={run} />}
       <Inputs run={run} />

@@ -1,5 +1,5 @@
+import type { Cost } from "../api/tables";
 import type { Call } from "../api/types";
-import type { Cost } from "../lib/metrics";
 
 const WORD_BYTES = 4;
 /** Of the whole width. A narrower frame shows once its caller is zoomed into. */

@@ -2,6 +2,7 @@ import { Moon, Plus, Sun } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Route, Routes, useLocation, useNavigationType } from "react-router";
 import { useCatalogue, useSession } from "../api/queries";
+import { useTables } from "../api/tables";
 import { BoardsPage } from "../boards/BoardsPage";
 import { CalibrationPage } from "../boards/CalibrationPage";
 import { ChoosePage } from "../choose/ChoosePage";
@@ -40,9 +41,9 @@ const SECTIONS = [
 ];
 
 function Pages() {
-  // Colours and labels come from the catalogue, and would flicker if pages were drawn before it.
-  const catalogue = useCatalogue();
-  if (!catalogue.isFetched) return <Loading />;
+  // Colours come from the catalogue, and would flicker if pages were drawn before it.
+  const [catalogue, tables] = [useCatalogue(), useTables()];
+  if (!tables.data || !catalogue.isFetched) return <Loaded query={tables}>{() => <Loading />}</Loaded>;
   return (
     <Routes>
       <Route path="/" element={<HomePage />} />

@@ -1,9 +1,11 @@
 import { Trash2 } from "lucide-react";
 import { type ReactNode, use, useState } from "react";
 import { ApiError } from "../api/client";
+import { fieldOf, tables } from "../api/tables";
 import type { Bench, Catalogue } from "../api/types";
-import { LeakageFields } from "../leakage/LeakageFields";
+import { sentence, words } from "../lib/format";
 import { Segmented } from "../ui/controls";
+import { AnalysisFields } from "./AnalysisFields";
 import { BindingFields, FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
 import { asList, asText, type Kind, kindOf, newBench, targetsOf } from "./draft";
 import { BuildFields, ChipFields, TargetFields } from "./EnvironmentFields";
@@ -97,7 +99,10 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
   const { catalogue, called } = useOffer(installed, bench, files);
   const props = { bench, change, catalogue };
   const kind = kindOf(bench);
-  const { firmware } = targetsOf(bench);
+  const { firmware, names } = targetsOf(bench);
+  const analyses = tables.analyses.filter(
+    ({ name, targets }) => fieldOf(bench, name) || names.some((target) => targets.includes(target)),
+  );
   return (
     <section className="bench plate" aria-label={title}>
       <div className="bench-head">
@@ -143,11 +148,17 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
           <BindingFields {...props} called={called} />
         </FoldedPart>
       )}
-      {kind !== "elf" && (
-        <FoldedPart title="Leakage" keys={["leakage"]} isSet={Boolean(bench.leakage)}>
-          <LeakageFields {...props} />
-        </FoldedPart>
-      )}
+      {kind !== "elf" &&
+        analyses.map((analysis) => (
+          <FoldedPart
+            key={analysis.name}
+            title={sentence(words(analysis.name))}
+            keys={[analysis.name]}
+            isSet={Boolean(fieldOf(bench, analysis.name))}
+          >
+            <AnalysisFields {...props} analysis={analysis} />
+          </FoldedPart>
+        ))}
       {firmware && (
         <FoldedPart
           title="Build and limits"

@@ -1,4 +1,5 @@
-import type { Catalogue, Family } from "../api/types";
+import { schemeNamed } from "../api/tables";
+import type { Catalogue } from "../api/types";
 import { VariantName } from "../figures/Key";
 import { groupBy, own, toggled, unique, without } from "../lib/collections";
 import { sentence, words } from "../lib/format";
@@ -9,7 +10,7 @@ import { FileField } from "./OwnFields";
 
 type Props = BenchProps & { catalogue: Catalogue };
 
-export const KIND_TITLES: Record<Family["kind"], string> = { gadget: "Gadgets", kem: "KEMs" };
+export const headingOf = (kind: string) => schemeNamed(kind)?.heading ?? "Gadgets";
 
 const familiesOf = ({ bench, catalogue }: Props) =>
   asList(bench.family).flatMap((name) => own(catalogue.families, name) ?? []);
@@ -35,7 +36,7 @@ export function FamilyField({
           <select {...input} value={value} onChange={(event) => choose(event.target.value)}>
             {!own(catalogue.families, value) && <option>{value}</option>}
             {[...groupBy(Object.values(catalogue.families), ({ kind }) => kind)].map(([kind, families]) => (
-              <optgroup key={kind} label={KIND_TITLES[kind]}>
+              <optgroup key={kind} label={headingOf(kind)}>
                 {families.map(({ name, title }) => (
                   <option key={name} value={name}>
                     {name}: {title}
@@ -57,7 +58,7 @@ export function VariantsField(props: Props) {
   const describe = (name: string) => {
     const variant = variants.get(name);
     if (!variant) return "Not in the catalogue";
-    return targetsOf(bench).firmware || variant.hardware ? variant.title || "Your own" : "No hardware form";
+    return targetsOf(bench).firmware || variant.hardware ? variant.title : "No hardware form";
   };
   return (
     <FieldGroup name="variants" label="Variants">
@@ -116,7 +117,7 @@ export function ParamFields(props: Props) {
   return (
     <>
       {fields}
-      {(familiesOf(props).some(({ kind }) => kind === "kem") || bench.vectors) && (
+      {(familiesOf(props).some(({ kind }) => schemeNamed(kind)) || bench.vectors) && (
         <FileField
           name="vectors"
           label="Known-answer vectors"

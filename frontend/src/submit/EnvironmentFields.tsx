@@ -1,30 +1,29 @@
 import { use } from "react";
 import { API } from "../api/client";
 import { useProfiles, useWorkers } from "../api/queries";
+import { tables, targetNamed } from "../api/tables";
 import { unique } from "../lib/collections";
-import { asList, asText, kindOf } from "./draft";
+import { asList, asText, kindOf, targetsOf } from "./draft";
 import { Attach, AttachButton, type BenchProps, ChipField, ParsedField, TextField } from "./fields";
 import { HardwareFields } from "./HardwareFields";
 
-const DEFAULT_PROFILE = "stm32l4r5";
-const NAMED_RNGS = ["trng", "free", "prng", "zero"];
-const LEVELS = ["O0", "O1", "O2", "O3", "Os", "Oz", "Og"];
-
 export function TargetFields({ bench, change }: BenchProps) {
-  const offered = useWorkers().data?.flatMap(({ offer }) => offer.targets) ?? [];
-  // Without a worker that has it, the preview says how to install the rtl target.
-  const always = kindOf(bench) === "family" ? ["emulator", "rtl"] : ["emulator"];
-  const targets = asList(bench.target ?? "emulator");
+  const offered: string[] = useWorkers().data?.flatMap(({ offer }) => offer.targets) ?? [];
+  // Without a worker that has it, the preview says how to install a target.
+  const options = tables.targets.filter(({ name, is_circuit, needs_board }) =>
+    needs_board ? offered.includes(name) : !is_circuit || kindOf(bench) === "family",
+  );
+  const { names, hardware } = targetsOf(bench);
   return (
     <>
       <ChipField
         name="target"
         label="Target"
-        options={unique([...always, ...offered.filter((target) => target !== "rtl")])}
-        chosen={targets}
+        options={options.map(({ name }) => name)}
+        chosen={names}
         onChange={(target) => change({ target })}
       />
-      {targets.includes("board") && (
+      {names.some((name) => targetNamed(name)?.is_exact === false) && (
         <TextField
           name="repeats"
           label="Repeats"
@@ -34,7 +33,7 @@ export function TargetFields({ bench, change }: BenchProps) {
           onChange={(repeats) => change({ repeats })}
         />
       )}
-      {targets.includes("rtl") && <HardwareFields {...{ bench, change }} />}
+      {hardware && <HardwareFields {...{ bench, change }} />}
     </>
   );
 }
@@ -42,11 +41,11 @@ export function TargetFields({ bench, change }: BenchProps) {
 export function ChipFields({ bench, change }: BenchProps) {
   const attach = use(Attach);
   const builtIn = useProfiles().data?.map(({ name }) => name) ?? [];
-  const profiles = asList(bench.profile ?? DEFAULT_PROFILE);
-  const template = profiles.find((name) => builtIn.includes(name)) ?? DEFAULT_PROFILE;
+  const profiles = asList(bench.profile ?? tables.default_profile);
+  const template = profiles.find((name) => builtIn.includes(name)) ?? tables.default_profile;
   const rngs = asList(bench.rng ?? "trng");
-  const named = rngs.filter((rng) => NAMED_RNGS.includes(rng));
-  const speeds = rngs.filter((rng) => !NAMED_RNGS.includes(rng));
+  const named = rngs.filter((rng) => tables.rngs.includes(rng));
+  const speeds = rngs.filter((rng) => !tables.rngs.includes(rng));
   return (
     <>
       <ChipField
@@ -82,7 +81,7 @@ export function ChipFields({ bench, change }: BenchProps) {
         name={speeds.length ? "named rng" : "rng"}
         label="Randomness"
         hint="trng waits as the chip's generator does, free is always ready, prng runs in firmware, and zero is a leakage control."
-        options={NAMED_RNGS}
+        options={tables.rngs}
         chosen={named}
         onChange={(chosen) => change({ rng: [...chosen, ...speeds] })}
       />
@@ -116,10 +115,15 @@ export function BuildFields({ bench, change }: BenchProps) {
           <ChipField
             label="Toolchain"
             hint="With none ticked, the worker chooses, and the result says which."
-            options={["gcc", "clang"]}
+            options={tables.toolchains}
             {...list("toolchain")}
           />
-          <ChipField label="Optimisation" hint="With none ticked, O2." options={LEVELS} {...list("opt")} />
+          <ChipField
+            label="Optimisation"
+            hint="With none ticked, O2."
+            options={tables.optimisation_levels}
+            {...list("opt")}
+          />
         </>
       )}
       {kindOf(bench) !== "elf" && (

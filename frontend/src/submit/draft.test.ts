@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
+import { tables } from "../api/tables";
 import { asText, fromLink, inLink, toConfig } from "./draft";
+
+Object.assign(tables, { analyses: [{ name: "leakage" }] });
+
+test("an analysis without options is still asked for", () => {
+  const bench = [{ family: "a2b", leakage: { traces: "" } }];
+  expect(toConfig({ bench, files: [] }).bench).toEqual([{ family: "a2b", leakage: {} }]);
+});
 
 test("blank fields are left out, but an empty choice is not taken for the default", () => {
   const bench = {

@@ -1,3 +1,4 @@
+import { isCircuit, tables } from "../api/tables";
 import type { Bench, Config } from "../api/types";
 import { ranges } from "../lib/format";
 import { link } from "../lib/hooks";
@@ -30,8 +31,9 @@ export function asList(value: Loose): string[] {
 
 /** Which kinds of target a bench runs on. */
 export function targetsOf({ target }: Bench) {
-  const hardware = asList(target).includes("rtl");
-  return { hardware, firmware: !hardware || asList(target).length > 1 };
+  const names = asList(target ?? tables.default_target);
+  const kinds = names.map((name) => isCircuit({ target: name }));
+  return { names, hardware: kinds.includes(true), firmware: !kinds.length || kinds.includes(false) };
 }
 
 /** A fresh bench of this kind, on the chip that `from` had. */
@@ -46,6 +48,8 @@ export function toDraft(config: Config): Draft {
 
 const isTable = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+
+const isAnalysis = (key: string) => tables.analyses.some(({ name }) => name === key);
 
 /** Empty lists stay where they mean "none", so that the server refuses them instead of running everything. */
 const NEEDS_ONE = ["variants", "profile", "rng", "target"];
@@ -64,8 +68,12 @@ export function toConfig({ files: attached, bench: typed, ...rest }: Draft): Con
   const { bench, files } = together(typed, attached);
   const benches = bench.map((each) => ({
     ...withoutBlanks({ ...each, secrets: each.secrets?.map((secret) => withoutBlanks(secret)) }),
-    // An empty table still asks for a test.
-    ...(each.leakage && { leakage: withoutBlanks(each.leakage) }),
+    // An empty table still asks for its analysis.
+    ...Object.fromEntries(
+      Object.entries(each).flatMap(([key, value]) =>
+        isTable(value) && isAnalysis(key) ? [[key, withoutBlanks(value)]] : [],
+      ),
+    ),
   }));
   return { ...withoutBlanks(rest), bench: benches as Bench[], files };
 }
@@ -95,7 +103,7 @@ function suitsTheForm(key: string, value: unknown): boolean {
   if (key === "synthesis") return typeof value === "boolean";
   if (TEXTS.includes(key)) return typeof value === "string";
   if (TABLES.includes(key)) return isTable(value) && Object.values(value).every(isLoose);
-  if (key === "leakage")
+  if (isAnalysis(key))
     return isTable(value) && Object.values(value).every((each) => !each || each === true || isLoose(each));
   if (key !== "secrets") return isLoose(value);
   return (

@@ -20,10 +20,11 @@ export function useOffer(installed: Catalogue, bench: Bench, files: Files) {
   // The server refuses a half-typed bench, and until it is whole again the last answer holds.
   const [offer, setOffer] = useState(query.data?.[0]);
   if (query.data && query.data[0] !== offer) setOffer(query.data[0]);
-  const families = Object.entries(installed.families).map(([name, each]) => [
-    name,
-    { ...each, variants: { ...each.variants, ...own(offer?.own_variants ?? {}, name) } },
-  ]);
+  const families = Object.entries(installed.families).map(([name, each]) => {
+    const added = Object.values(own(offer?.own_variants ?? {}, name) ?? {});
+    const marked = added.map((variant) => [variant.name, { ...variant, title: "Your own" }]);
+    return [name, { ...each, variants: { ...each.variants, ...Object.fromEntries(marked) } }];
+  });
   const catalogue: Catalogue = { ...installed, families: Object.fromEntries(families) };
   return { catalogue, called: offer?.called };
 }

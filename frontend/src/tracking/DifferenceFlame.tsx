@@ -1,7 +1,7 @@
 import { useState } from "react";
+import { type Cost, labelOf } from "../api/tables";
 import { count } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
-import { type Cost, METRICS } from "../lib/metrics";
 import { Empty } from "../ui/states";
 import { exclusive, inclusive, layOut } from "./difference";
 import { change } from "./labels";
@@ -23,7 +23,7 @@ export function DifferenceFlame({ tree, cost }: { tree: CallDifference; cost: Co
   }
   function describe(call: CallDifference) {
     const [all, own] = [inclusive(call, cost), exclusive(call, cost)];
-    const amounts = `${count(all.base)} to ${count(all.head)} ${METRICS[cost].toLowerCase()}`;
+    const amounts = `${count(all.base)} to ${count(all.head)} ${labelOf(cost).toLowerCase()}`;
     return `${title(call)}: ${amounts}, ${change(all.base, all.head)}; in its own code ${change(own.base, own.head)}`;
   }
   return (

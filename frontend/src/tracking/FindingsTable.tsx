@@ -1,10 +1,10 @@
 import { Link } from "react-router";
+import { labelOf } from "../api/tables";
 import { count } from "../lib/format";
 import { link } from "../lib/hooks";
-import { METRICS } from "../lib/metrics";
 import { type Column, DataTable } from "../ui/DataTable";
 import { ProvenanceTag, Tag } from "../ui/Tags";
-import { caseLabel, change, commitsLink, short } from "./labels";
+import { change, commitsLink, short } from "./labels";
 import { CommitName, VerdictLight } from "./parts";
 import type { Finding } from "./queries";
 import { Decisions, Triage } from "./Triage";
@@ -49,12 +49,11 @@ const COLUMNS: Column<Finding>[] = [
   {
     id: "series",
     header: "Series",
-    cell: ({ project, series, metric, environment, ...finding }) => (
+    cell: ({ project, series, metric, environment, labels }) => (
       <div className="lines">
-        <Link to={link(`/projects/${project}`, { series, metric })}>{caseLabel(finding.case)}</Link>
+        <Link to={link(`/projects/${project}`, { series, metric })}>{labels.case}</Link>
         <span className="hint">
-          {metric && METRICS[metric]}{" "}
-          <ProvenanceTag provenance={environment.provenance} target={environment.target} />
+          {metric && labelOf(metric)} <ProvenanceTag provenance={environment.provenance} labels={labels} />
         </span>
       </div>
     ),

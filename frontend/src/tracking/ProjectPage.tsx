@@ -3,10 +3,10 @@ import { useMemo } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import { API, body, client } from "../api/client";
 import { useMaySubmit } from "../api/queries";
+import { metricOptions, metricsThat } from "../api/tables";
 import { Figure } from "../figures/Figure";
 import { dateTime, plural } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { METRICS, metricsOf } from "../lib/metrics";
 import { Segmented, Select, ShowMore } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
@@ -14,26 +14,12 @@ import { ButtonLink, Empty, Failure, Loaded, Missing, Notice } from "../ui/state
 import { Tag } from "../ui/Tags";
 import { FindingsTable } from "./FindingsTable";
 import { historyFigure } from "./historyFigure";
-import { commitsLink, distinctLabels } from "./labels";
+import { commitsLink } from "./labels";
 import { CommitName, ProjectLight, VerdictLight } from "./parts";
 import { ProjectForm } from "./ProjectForm";
 import * as queries from "./queries";
-import type { History, Project, Series, TrackedCommit, TrackedMetric } from "./queries";
+import type { History, Project, Series, TrackedCommit } from "./queries";
 
-const TRACKED: TrackedMetric[] = [
-  "cycles",
-  "random_bytes",
-  "stack_bytes",
-  "code_bytes",
-  "static_ram_bytes",
-  "instructions",
-  "latency",
-  "random_bits",
-  "flip_flops",
-  "luts",
-  "cells",
-  "logic_depth",
-];
 const TABS = [
   { value: "history", label: "History" },
   { value: "commits", label: "Commits" },
@@ -61,27 +47,24 @@ function SeriesView({ project, series }: { project: Project; series: Series[] })
     "series",
     series.map(({ id }) => id),
   );
-  const metrics = metricsOf(
-    series.filter(({ id }) => id === chosen).map(({ environment }) => environment),
-    TRACKED,
-  );
+  const target = series.find(({ id }) => id === chosen)?.environment.target ?? "";
+  const metrics = metricsThat(({ targets, budget }) => targets.includes(target) && budget !== "untracked");
   const metric = url.choice("metric", metrics);
-  const labels = useMemo(() => distinctLabels(series), [series]);
   return (
     <>
       <div className="controls series-controls">
         <Select
           label="Series"
-          options={series.map(({ id, current }, index) => ({
+          options={series.map(({ id, current, labels }) => ({
             value: id,
-            label: labels[index] + (current ? "" : " (ended)"),
+            label: labels.distinct + (current ? "" : " (ended)"),
           }))}
           value={chosen}
           onChange={(id) => url.update({ series: id })}
         />
         <Select
           label="Metric"
-          options={metrics.map((value) => ({ value, label: METRICS[value] }))}
+          options={metricOptions(metrics)}
           value={metric}
           onChange={(value) => url.update({ metric: value })}
         />

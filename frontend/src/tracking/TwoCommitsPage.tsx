@@ -2,15 +2,15 @@ import { RefreshCw } from "lucide-react";
 import { Link, useNavigate, useParams } from "react-router";
 import { body, client } from "../api/client";
 import { useMaySubmit } from "../api/queries";
+import { COSTS, isCircuit, labelOf, metricOptions } from "../api/tables";
 import { count, words } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { COST_OPTIONS, COSTS, inHardware, METRICS } from "../lib/metrics";
 import { Segmented, Select } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
 import { Empty, Failure, Loaded, Notice } from "../ui/states";
 import { DifferenceFlame } from "./DifferenceFlame";
-import { change, distinctLabels, environmentLabel, short } from "./labels";
+import { change, short } from "./labels";
 import { CommitName, VerdictLight } from "./parts";
 import {
   type CaseComparison,
@@ -31,7 +31,7 @@ const functionName = (row: { function: string | null }) => (
   <span className="name">{row.function ?? "–"}</span>
 );
 const METRIC_COLUMNS: Column<CaseComparison["metrics"][number]>[] = [
-  { id: "metric", header: "Metric", cell: ({ metric }) => METRICS[metric] },
+  { id: "metric", header: "Metric", cell: ({ metric }) => labelOf(metric) },
   ...NUMBERS,
   { id: "verdict", header: "Verdict", cell: ({ verdict }) => <VerdictLight verdict={verdict} /> },
   { id: "function", header: "Mostly in", cell: functionName },
@@ -47,7 +47,7 @@ const FUNCTION_COLUMNS: Column<CaseComparison["functions"][number]>[] = [
   {
     id: "metric",
     header: "Its own part of",
-    cell: ({ metric }) => (metric === "stack_bytes" ? "Stack frame bytes" : METRICS[metric]),
+    cell: ({ metric }) => (metric === "stack_bytes" ? "Stack frame bytes" : labelOf(metric)),
   },
   ...NUMBERS,
 ];
@@ -59,7 +59,7 @@ function Flame({ base, head }: { base: number; head: number }) {
     <Segmented
       look="bare"
       label="Cost"
-      options={COST_OPTIONS}
+      options={metricOptions(COSTS)}
       value={cost}
       onChange={(chosen) => url.update({ cost: chosen })}
     />
@@ -76,14 +76,14 @@ function Flame({ base, head }: { base: number; head: number }) {
   );
 }
 
-function CaseView({ shown }: { shown: CaseComparison }) {
+function CaseView({ shown, conditions }: { shown: CaseComparison; conditions?: string }) {
   const { base_run_id: base, head_run_id: head, reason, metrics, functions } = shown;
   const run = (id: number | null) => id !== null && <Link to={`/runs/${id}`}>{id}</Link>;
   return (
     <>
       <Facts
         facts={[
-          ["Conditions", environmentLabel(shown)],
+          ["Conditions", conditions],
           ["Base run", run(base)],
           ["Head run", run(head)],
           ["Last worked at", shown.baseline_commit && short(shown.baseline_commit)],
@@ -96,7 +96,7 @@ function CaseView({ shown }: { shown: CaseComparison }) {
       ))}
       {reason && <CodeBlock label={words(shown.verdict)} text={reason} />}
       {metrics.length > 0 && <DataTable label="Metrics" rows={metrics} columns={METRIC_COLUMNS} />}
-      {!reason && !inHardware(shown.environment) && base !== null && head !== null && (
+      {!reason && !isCircuit(shown.environment) && base !== null && head !== null && (
         <Flame {...{ base, head }} />
       )}
       {functions.length > 0 && (
@@ -109,9 +109,8 @@ function CaseView({ shown }: { shown: CaseComparison }) {
 }
 
 function ComparisonView({ comparison }: { comparison: Comparison }) {
-  const { base, head, verdict, cases, loosened, notes } = comparison;
+  const { base, head, verdict, cases, loosened, notes, labels } = comparison;
   const url = useUrlState();
-  const labels = distinctLabels(cases);
   const shown =
     cases.find(({ key }) => key === url.search.get("case")) ?? cases.find((each) => each.verdict === verdict);
   return (
@@ -140,13 +139,13 @@ function ComparisonView({ comparison }: { comparison: Comparison }) {
               label="Case"
               options={cases.map((each, index) => ({
                 value: each.key,
-                label: `${labels[index]}: ${words(each.verdict)}`,
+                label: `${labels[index]?.distinct}: ${words(each.verdict)}`,
               }))}
               value={shown.key}
               onChange={(key) => url.update({ case: key, zoom: null })}
             />
           </div>
-          <CaseView shown={shown} />
+          <CaseView shown={shown} conditions={labels[cases.indexOf(shown)]?.conditions} />
         </>
       )}
     </>

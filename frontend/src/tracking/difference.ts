@@ -1,5 +1,5 @@
+import type { Cost } from "../api/tables";
 import { sum } from "../lib/collections";
-import type { Cost } from "../lib/metrics";
 import type { CallDifference } from "./queries";
 
 export interface Sides {

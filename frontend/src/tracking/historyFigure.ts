@@ -1,10 +1,10 @@
 import * as Plot from "@observablehq/plot";
+import { labelOf } from "../api/tables";
 import { shortNumber, tip } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import { colourOf } from "../figures/palette";
 import { count, plural, words } from "../lib/format";
-import { METRICS } from "../lib/metrics";
-import { caseLabel, change, commitsLink, environmentLabel, short } from "./labels";
+import { change, commitsLink, short } from "./labels";
 import type { History } from "./queries";
 
 const [FINDING, LINE] = [0, 1];
@@ -25,7 +25,7 @@ export function historyFigure(project: string, history: History): FigureSpec {
   const points = shas.map((sha, index) => {
     const [y = null, before = null] = [values[index], values[index - 1]];
     const finding = raisedAt.get(sha);
-    const value = y === null ? words(history.statuses[index] ?? "") : `${METRICS[metric]}: ${count(y)}`;
+    const value = y === null ? words(history.statuses[index] ?? "") : `${labelOf(metric)}: ${count(y)}`;
     const text = [
       `${short(sha)} ${history.subjects[index]?.slice(0, 60)}`,
       y === null || before === null || y === before ? value : `${value}, ${change(before, y)}`,
@@ -55,7 +55,7 @@ export function historyFigure(project: string, history: History): FigureSpec {
     .map(({ y, text }) => ({ label: text.split("\n")[0] ?? "", slot: LINE, cells: [{ text: count(y) }] }));
   const at = { x: "x", y: "y" };
   return {
-    title: `${METRICS[metric]} of ${caseLabel(series.case)}`,
+    title: `${labelOf(metric)} of ${series.labels.case}`,
     panels: [
       {
         title: "",
@@ -72,7 +72,7 @@ export function historyFigure(project: string, history: History): FigureSpec {
               labelAnchor: "center",
               labelArrow: "none",
             }),
-            Plot.axisY({ ticks: 6, text: whole(count), label: METRICS[metric], labelArrow: "none" }),
+            Plot.axisY({ ticks: 6, text: whole(count), label: labelOf(metric), labelArrow: "none" }),
             Plot.frame({ stroke: ink.faint, strokeOpacity: 0.7 }),
             Plot.ruleX(
               placed.filter(({ isUpgrade }) => isUpgrade),
@@ -123,10 +123,10 @@ export function historyFigure(project: string, history: History): FigureSpec {
       upgrades.length > 0 &&
         "From a dashed line on, another version of maskbench measured. A step there is no commit's doing.",
     ].filter((note) => note !== false),
-    provenance: environmentLabel(series),
+    provenance: series.labels.conditions,
     table: {
       corner: "Commit",
-      columns: [METRICS[metric]],
+      columns: [labelOf(metric)],
       groups: [{ title: "The commits at which it changed", rows: steps }],
     },
   };

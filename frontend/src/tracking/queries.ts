@@ -7,19 +7,19 @@ import {
 } from "@tanstack/react-query";
 import { body, client } from "../api/client";
 import { useSession } from "../api/queries";
+import type { Metric } from "../api/tables";
 import type { components } from "../api/schema";
 
 type Schemas = components["schemas"];
 export type CallDifference = Schemas["CallDifference"];
 export type CaseComparison = Schemas["CaseComparison"];
 export type Commit = Schemas["CommitSummary"];
-export type Comparison = Schemas["CommitComparison"];
+export type Comparison = Schemas["LabelledComparison"];
 export type Finding = Schemas["Finding"];
 export type History = Schemas["History"];
 export type Project = Schemas["Project"];
 export type Series = Schemas["Series"];
 export type TrackedCommit = Schemas["TrackedCommit"];
-export type TrackedMetric = History["metric"];
 export type Verdict = Comparison["verdict"];
 
 const ROOT = "tracking";
@@ -61,7 +61,8 @@ export function useSeries(project: Project) {
   });
 }
 
-export function useHistory(project: Project, id: string, metric: TrackedMetric) {
+export function useHistory(project: Project, id: string, tracked: Metric) {
+  const metric = tracked as History["metric"];
   const params = { path: { project: project.id, id }, query: { metric } };
   return useQuery({
     queryKey: [ROOT, "history", id, metric, ...versionOf(project)],

@@ -1,6 +1,5 @@
 import type { Job, Labels, Provenance, Run, Status } from "../api/types";
 import { words } from "../lib/format";
-import { provenanceLabel } from "../lib/labels";
 
 type Tone = "plain" | "good" | "busy" | "warn" | "bad";
 type State = Status | Job["status"] | Run["state"];
@@ -27,8 +26,14 @@ export function StateLight({ state }: { state: State }) {
   return <span className={`light ${TONES[state] ?? "bad"}`}>{words(state)}</span>;
 }
 
-export function ProvenanceTag(of: { provenance: Provenance; target?: string }) {
-  return <Tag title={provenanceLabel(of)}>{of.provenance}</Tag>;
+export function ProvenanceTag({
+  provenance,
+  labels,
+}: {
+  provenance: Provenance;
+  labels?: { source: string };
+}) {
+  return <Tag title={labels?.source}>{provenance}</Tag>;
 }
 
 export function Caveats({ of }: { of: Labels }) {

@@ -10,6 +10,7 @@ from maskbench_backend.api.dependencies import Caller, Cursor, Limit, RowId, The
 from maskbench_backend.api.problems import Refusal, problems
 from maskbench_backend.models import PAGE_SIZE
 from maskbench_backend.tracking import backlog, findings, histories, projects
+from maskbench_backend.tracking.labels import series_labels
 from maskbench_backend.tracking.models import (
     Acceptance,
     CommitPage,
@@ -17,6 +18,7 @@ from maskbench_backend.tracking.models import (
     FindingPage,
     FindingState,
     History,
+    LabelledComparison,
     NewProject,
     Project,
     ProjectChange,
@@ -26,7 +28,6 @@ from maskbench_backend.tracking.models import (
 from maskbench_backend.tracking.webhooks import Delivery
 from maskbench_core.records.metrics import TrackedMetric
 from maskbench_core.verdicts.attribution import CallDifference
-from maskbench_core.verdicts.comparison import CommitComparison
 
 public = APIRouter(tags=["tracking"])
 reading = scoped_router("read", "tracking")
@@ -122,9 +123,11 @@ def get_history(service: TheService, project: Named, id: Key, metric: TrackedMet
 @reading.get("/projects/{project}/compare", responses=_OF_PROJECT)
 def compare_commits(
     service: TheService, project: Named, head: str, base: str | None = None
-) -> CommitComparison:
+) -> LabelledComparison:
     """Any two commits that the project has measured. Without `base`, the head as it was judged."""
-    return histories.compare_commits(service, project, base, head)
+    comparison = histories.compare_commits(service, project, base, head)
+    labels = series_labels([(each.case, each.environment) for each in comparison.cases])
+    return LabelledComparison(**dict(comparison), labels=labels)
 
 
 @reading.get("/runs/{id}/profile/difference", responses=problems(404))

@@ -7,12 +7,14 @@ from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.analyses.leakage.fields import LeakageFields
 from maskbench_core.analyses.leakage.options import LeakageConfig
 from maskbench_core.analyses.leakage.report import AskedTest
-from maskbench_core.analyses.protocol import Analysis
+from maskbench_core.analyses.protocol import Analysis, Tone
 from maskbench_core.errors import BadInputError
 from maskbench_core.model import Record
 
 
 class Leakage(Analysis):
+    fault_note = "These leak in simulation"
+
     def ask(self, options: LeakageConfig, is_circuit: bool) -> AskedTest:
         return options.test_of_hardware() if is_circuit else options.test()
 
@@ -27,6 +29,12 @@ class Leakage(Analysis):
 
     def badge_of(self, result: LeakageFields, run_id: int, zero_masks: bool) -> Badge | None:
         return Badge.of(result, run_id, zero_masks)
+
+    def tone_of(self, badge: Badge, order: int) -> Tone:
+        """A leak that takes more probes than the masking is meant to resist is no fault of it."""
+        if badge.verdict == "leak":
+            return "bad" if badge.probes <= order else "plain"
+        return "plain" if badge.partial else "good"
 
     def loss(self, base: Record | None, head: Record) -> None:
         """`verdicts.leaks` follows each leak by function, which takes the runs of earlier commits too."""
