@@ -119,6 +119,14 @@ def chip():
     return core
 
 
+def load_program(chip, halves):
+    program = [*BEFORE, *halves, *AFTER]
+    code = struct.pack(f"<{len(program)}H", *program)
+    chip.mem_write(FLASH, code)
+    chip.ctl_remove_cache(FLASH, FLASH + 0x1000)
+    return code
+
+
 def in_unicorn(chip, code, ram):
     chip.mem_write(RAM, ram.tobytes())
     chip.reg_write(arm_const.UC_ARM_REG_SP, RAM)
@@ -144,12 +152,11 @@ def test_every_instruction_does_what_unicorn_does(chip, full_sweep, portable):
         halves, text = random_instruction(random)
         # A 16-bit `movs Rd, Rm` may not be conditional.
         condition = [0xBF08 | random.randrange(14) << 4] if random.random() < 0.25 and halves[0] > 63 else []
-        program = [*BEFORE, *condition, *halves, *AFTER]
-        code, ram = struct.pack(f"<{len(program)}H", *program), random_ram(random, generator, text)
-        chip.mem_write(FLASH, code)
-        chip.ctl_remove_cache(FLASH, FLASH + 0x1000)
-        lanes = random.sample(range(abi.LANES), 6)
+        ram, lanes = random_ram(random, generator, text), random.sample(range(abi.LANES), 6)
         try:
+            if condition:  # Unicorn refuses nothing that it skips
+                in_unicorn(chip, load_program(chip, halves), ram[lanes[0]])
+            code = load_program(chip, condition + halves)
             expected = [in_unicorn(chip, code, ram[lane]) for lane in lanes]
         except unicorn.UcError:  # not an instruction of the M4
             continue
