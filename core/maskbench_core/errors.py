@@ -1,6 +1,7 @@
 """Errors that are shown to the user as a message, never as a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -23,6 +24,18 @@ class BadInputError(MaskbenchError):
 
 class CannotRunError(MaskbenchError):
     """The input is fine but something it needs is missing: exit status 3."""
+
+
+@contextmanager
+def blaming(key: str, source: str | None = None) -> Iterator[None]:
+    """Prefixes the key of any bad input raised inside."""
+    try:
+        yield
+    except BadInputError as error:
+        if error.source:
+            raise
+        path = f"{key}.{error.key}" if error.key else key
+        raise BadInputError(error.message, key=path, source=source) from None
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> str:

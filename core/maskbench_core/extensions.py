@@ -46,7 +46,6 @@ def extended(*mixins: type[BaseModel], **optional: type) -> Callable[[Model], Mo
 
     def extend(model: Any) -> Any:
         bases = [each for each in mixins if not issubclass(model, each)]
-
         declared = {name: each.annotation for name, each in model.model_fields.items()}
         fields: dict[str, Any] = {
             name: (kind | None, None) for name, kind in optional.items() if declared.get(name) != kind | None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from maskbench_backend.repositories.git import LINK, Repository
 from maskbench_backend.repositories.trees import File, Source, Tree, read_files
-from maskbench_core.errors import BadInputError, MaskbenchError
+from maskbench_core.errors import BadInputError, MaskbenchError, blaming
 from maskbench_core.reading import attachments
 from maskbench_core.reading.attachments import DEFAULT_CONFIG, normalise, stays_inside
 from maskbench_core.reading.limits import MAX_CONFIG_BYTES
@@ -125,11 +125,8 @@ class Snapshots:
         benches = []
         wanted: dict[str, File] = {}
         for number, bench in enumerate(config.bench, 1):
-            try:
+            with blaming(f"bench[{number}]", config.source):
                 renamed, files = _named_files(bench, tree, folder)
-            except BadInputError as error:
-                key = ".".join(filter(None, (f"bench[{number}]", error.key)))
-                raise BadInputError(error.message, key=key, source=config.source) from None
             benches.append(renamed)
             wanted |= files
         links = [name for name, file in wanted.items() if file.entry.mode == LINK]

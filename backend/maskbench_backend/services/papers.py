@@ -21,7 +21,6 @@ from maskbench_core.papers.published import (
     published_rows,
 )
 from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
-from maskbench_core.reading.values import Params
 from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Provenance, Result
 from maskbench_core.records.targets import RTL
@@ -94,10 +93,6 @@ def _matches(row: PublishedRow) -> list[Match]:
     return [match for match in mapping().match if row.metric in Result.model_fields and match.selects(row)]
 
 
-def _params(match: Match, row: PublishedRow) -> Params:
-    return match.params | {name: int(getattr(row, name)) for name in match.params_from_row}
-
-
 def _optimisation(row: PublishedRow) -> str:
     level = re.search(r"-(O\w)", row.compiler)
     return level[1] if level else DEFAULT_OPTIMISATION
@@ -115,7 +110,7 @@ def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]])
         for match in _matches(row)
         if (result.family, result.variant) == (match.family, match.variants[row.variant])
         and str(result.shares) == row.shares
-        and _params(match, row).items() <= result.params.items()
+        and match.params_of(row).items() <= result.params.items()
         and match.bindings.items() <= result.bindings.items()
     ]
     if not same:
@@ -131,7 +126,7 @@ def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] 
             case = {
                 "family": match.family,
                 "variants": match.variants[row.variant],
-                "params": _params(match, row),
+                "params": match.params_of(row),
                 "bindings": match.bindings | match.papers_bindings,
             }
             if match.hardware:

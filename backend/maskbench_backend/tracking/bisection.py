@@ -39,7 +39,7 @@ def _is_same_fault(sought: Raised, case: CaseComparison, found: Raised) -> bool:
     if sought.metric is None:
         is_broken = {sought.kind, found.kind} <= {"failing", "missing"}
         is_alike = not sought.leaking or not set(sought.leaking).isdisjoint(found.leaking)
-        return is_broken or (sought.kind == found.kind and sought.analyses == found.analyses and is_alike)
+        return is_broken or (sought.kind == found.kind and sought.analysis == found.analysis and is_alike)
     return not (sought.function and sought.change) or any(
         (each.metric, each.function) == (sought.metric, sought.function) and each.delta * sought.change > 0
         for each in case.functions

@@ -28,7 +28,7 @@ def series_id(project_id: str, key: str) -> str:
 
 def _finding_id(project_id: str, sha: str, raised: Raised) -> str:
     return short_hash(
-        project_id, sha, raised.key, raised.metric, raised.kind, *raised.leaking, *raised.analyses
+        project_id, sha, raised.key, raised.metric or raised.analysis, raised.kind, *raised.leaking
     )
 
 
@@ -222,7 +222,7 @@ def _replace_findings(connection: Connection, project_id: str, sha: str, raised:
         alike = [
             (row.accepted_reason is None, old.key != new.key, row.id)
             for row, old in earlier.values()
-            if old.identity == new.identity and {*new.leaking, *new.analyses} <= {*old.leaking, *old.analyses}
+            if old.identity == new.identity and set(new.leaking) <= set(old.leaking)
         ]
         if alike:
             del earlier[kept := min(alike)[-1]]

@@ -9,11 +9,11 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from maskbench_core.catalogue import formulas
 from maskbench_core.model import Document
 from maskbench_core.reading import values
+from maskbench_core.reading.fields import Name
 
 Notion = Literal["none", "probing", "NI", "SNI", "PINI", "IOS"]
 #: Left out of the API, since paths on the server mean nothing to a client.
 Folder = Annotated[Path, Field(exclude=True)]
-Name = Annotated[str, BeforeValidator(values.name)]
 
 
 class Manifest(Document):

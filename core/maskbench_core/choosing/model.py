@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.model import Record
 from maskbench_core.reading import values
+from maskbench_core.reading.fields import Name
 from maskbench_core.records.results import Provenance, Status
 from maskbench_core.records.specs import ToolchainName
 from maskbench_core.sweeps.config import DEFAULT_PROFILE, Config
@@ -52,9 +53,6 @@ def amount(typed: Any, of_bytes: bool) -> int | None:
 
 def _budget(of_bytes: bool) -> BeforeValidator:
     return BeforeValidator(lambda typed: amount(typed, of_bytes), json_schema_input_type=str | None)
-
-
-Name = Annotated[str, BeforeValidator(values.name)]
 
 
 class Question(BaseModel):

@@ -78,6 +78,9 @@ class Match(Document):
     papers_bindings: dict[str, str] = {}
     differs: str | None = None
 
+    def params_of(self, row: PublishedRow) -> Params:
+        return self.params | {name: int(getattr(row, name)) for name in self.params_from_row}
+
     def selects(self, row: PublishedRow) -> bool:
         wanted = {key: [value] if isinstance(value, str) else value for key, value in self.rows.items()}
         return row.variant in self.variants and all(getattr(row, key) in wanted[key] for key in wanted)
@@ -122,12 +125,11 @@ def published_for(result: Result) -> list[PublishedFigure]:
 
 
 def _is_same_work(result: Result, match: Match, row: PublishedRow) -> bool:
-    params = match.params | {name: int(getattr(row, name)) for name in match.params_from_row}
     randomness = mapping().randomness.get(row.randomness_source)
     return (
         getattr(result, row.metric, None) is not None
         and match.hardware == result.runs_on.is_circuit
-        and params.items() <= result.params.items()
+        and match.params_of(row).items() <= result.params.items()
         and match.bindings.items() <= result.bindings.items()
         and (row.metric != "cycles" or randomness is None or result.rng in randomness.rngs)
     )

@@ -48,6 +48,7 @@ def _printable(text: str) -> str:
     return text.strip()
 
 
+Name = Annotated[str, BeforeValidator(values.name)]
 Names = Annotated[list[str], typed_as(values.names)]
 Texts = Annotated[list[str], typed_as(values.texts, str | list[str])]
 Line = Annotated[str, Field(max_length=1000), AfterValidator(_printable)]

@@ -10,7 +10,7 @@ from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.chips.profiles import Profile, load_profile, parse_profile, profile_names
-from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.errors import BadInputError, blaming, unknown
 from maskbench_core.model import Record
 from maskbench_core.reading.attachments import is_path
 from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
@@ -22,7 +22,7 @@ from maskbench_core.records.specs import (
 from maskbench_core.records.targets import TARGETS, Axes, Target
 from maskbench_core.sweeps.config import Bench, Config
 from maskbench_core.sweeps.origins import with_origins
-from maskbench_core.sweeps.sources.protocol import Fields, blaming, combinations, count_of, sent
+from maskbench_core.sweeps.sources.protocol import Fields, combinations, count_of, sent
 
 
 @dataclass(frozen=True)

@@ -179,8 +179,8 @@ class Account:
         finding = entry.finding
         if finding.kind in ("failing", "missing"):
             return True
-        if finding.analyses:
-            return set(finding.analyses) <= set(reading.passed)
+        if finding.analysis:
+            return finding.analysis in reading.passed
         if entry.leaks:
             return self._leaks.keys().isdisjoint(entry.leaks)
         if finding.kind in ("leak", "weakened"):

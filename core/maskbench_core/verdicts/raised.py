@@ -25,16 +25,16 @@ class Raised(Record):
     #: Of a leak: each new `function/model`.
     leaking: list[str] = []
     #: Of a lost verdict.
-    analyses: list[str] = []
+    analysis: str | None = None
     #: The budget that was broken, or the error.
     reason: str
     #: The commit that it was compared with: the last at which the case worked.
     base: str | None
 
     @property
-    def identity(self) -> tuple[str, TrackedMetric | None, FindingKind]:
+    def identity(self) -> tuple[str, str | None, FindingKind]:
         """The same when its commit is measured again, even by a newer compiler or maskbench."""
-        return lineage_of(self.case, self.environment), self.metric, self.kind
+        return lineage_of(self.case, self.environment), self.metric or self.analysis, self.kind
 
     @property
     def change(self) -> int:
@@ -57,7 +57,7 @@ def raised_by(case: CaseComparison, base: str | None, over_limit: set[TrackedMet
     if case.leak:
         yield Raised.model_validate(shared | {"kind": "leak", "reason": case.leak, "leaking": case.leaking})
     for name, reason in case.lost_verdicts.items():
-        yield Raised.model_validate(shared | {"kind": "lost_verdict", "reason": reason, "analyses": [name]})
+        yield Raised.model_validate(shared | {"kind": "lost_verdict", "reason": reason, "analysis": name})
     if case.weakened:
         yield Raised.model_validate(shared | {"kind": "weakened", "reason": case.weakened})
     for change in case.metrics:

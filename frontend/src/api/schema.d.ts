@@ -2679,11 +2679,8 @@ export interface components {
              * @default []
              */
             leaking: string[];
-            /**
-             * Analyses
-             * @default []
-             */
-            analyses: string[];
+            /** Analysis */
+            analysis: string | null;
             /** Reason */
             reason: string;
             /** Base */

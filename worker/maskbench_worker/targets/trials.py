@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack
 from random import Random
 from statistics import median_low
 
+from maskbench_core.analyses.profiling import components, modular_draws
 from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.workload import Trial, WrongOutputError
@@ -22,9 +23,26 @@ _PRNG_STATE = "mb_prng_state"
 SessionOpener = Callable[[], AbstractContextManager[Session]]
 
 
-def median_random_bytes(measurements: Sequence[Measurement], reported: Measurement) -> int | None:
+def summary(measurements: Sequence[Measurement], subject: Subject) -> Metrics:
+    """Of the emulator's calls, from the fewest cycles to the most."""
+    median = measurements[SEEDS // 2]
+    profile = median.profile
+    assert profile
     words = median_low(each.random_words for each in measurements)
-    return None if words == reported.random_words else words * WORD_BYTES
+    draws, their_bytes = modular_draws(profile)
+    return Metrics(
+        components=components(profile, subject.components) if subject.components else None,
+        cycles=median.cycles,
+        cycles_min=measurements[0].cycles,
+        cycles_max=measurements[-1].cycles,
+        instructions=median.instructions,
+        rng_wait_cycles=median.rng_wait_cycles,
+        random_bytes=median.random_words * WORD_BYTES,
+        median_random_bytes=None if words == median.random_words else words * WORD_BYTES,
+        random_draws_mod_q=draws,
+        random_bytes_mod_q=their_bytes,
+        stack_bytes=max(measurement.stack_bytes for measurement in measurements),
+    )
 
 
 class TrialRunner(ExitStack):

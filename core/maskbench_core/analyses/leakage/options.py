@@ -10,6 +10,7 @@ from maskbench_core.analyses.leakage.report import HARDWARE_MODELS, MODELS, Aske
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.model import Document
 from maskbench_core.reading import values
+from maskbench_core.reading.fields import Integer
 
 _DEFAULT = AskedTest()
 
@@ -46,9 +47,6 @@ def _one_of(kind: str, literal: Any) -> BeforeValidator:
         return name
 
     return BeforeValidator(parse)
-
-
-Integer = Annotated[int, BeforeValidator(values.integer, json_schema_input_type=int | str)]
 
 
 class LeakageConfig(Document):

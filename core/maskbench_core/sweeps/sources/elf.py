@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from maskbench_core.errors import BadInputError
+from maskbench_core.errors import BadInputError, blaming
 from maskbench_core.model import Document
 from maskbench_core.reading.elf_header import check_elf_header
 from maskbench_core.reading.fields import Line
 from maskbench_core.records.specs import ELF_FAMILY, Prebuilt, RunSpec
 from maskbench_core.records.targets import Target
-from maskbench_core.sweeps.sources.protocol import Fields, Source, blaming, sent
+from maskbench_core.sweeps.sources.protocol import Fields, Source, sent
 
 
 class ElfKeys(Document):

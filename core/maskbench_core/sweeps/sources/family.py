@@ -11,13 +11,13 @@ from maskbench_core.catalogue import circuits
 from maskbench_core.catalogue.bindings import applies, with_defaults
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.catalogue.own import own_catalogue
-from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.errors import BadInputError, blaming, unknown
 from maskbench_core.model import Document
 from maskbench_core.reading import values
 from maskbench_core.reading.fields import Line, Names, Texts, table_of
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import Target
-from maskbench_core.sweeps.sources.protocol import Fields, Source, blaming, combinations, count_of, sent
+from maskbench_core.sweeps.sources.protocol import Fields, Source, combinations, count_of, sent
 from maskbench_core.workloads.schemes import scheme_of
 
 

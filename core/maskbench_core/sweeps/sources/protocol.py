@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -64,18 +63,6 @@ def sent(name: str, files: Mapping[str, bytes]) -> str:
     if name not in files:
         raise BadInputError(f"the file {name!r} was not sent with the config")
     return name
-
-
-@contextmanager
-def blaming(key: str, source: str | None = None) -> Iterator[None]:
-    """Prefixes the key of any bad input raised inside."""
-    try:
-        yield
-    except BadInputError as error:
-        if error.source:
-            raise
-        path = f"{key}.{error.key}" if error.key else key
-        raise BadInputError(error.message, key=path, source=source) from None
 
 
 def combinations(axes: Axes) -> Iterator[Fields]:

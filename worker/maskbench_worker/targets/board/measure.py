@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from statistics import median_low
 from typing import Any
 
-from maskbench_core.analyses.profiling import Component, components
+from maskbench_core.analyses.profiling import Component
 from maskbench_core.chips.boards import DEFAULT_REPEATS, BoardError
 from maskbench_core.records.metrics import Metrics, Modelled
 from maskbench_core.records.results import Conditions
@@ -25,7 +25,7 @@ from maskbench_worker.targets.board.pyocd_targets import how_to_get_target
 from maskbench_worker.targets.board.self_test import self_test
 from maskbench_worker.targets.board.session import BoardSession
 from maskbench_worker.targets.board.survey import Survey
-from maskbench_worker.targets.trials import SEEDS, TrialRunner, median_random_bytes
+from maskbench_worker.targets.trials import SEEDS, TrialRunner, summary
 
 #: The model has never been out by more than a fifth. Beyond this factor, something else is going on.
 _PLAUSIBLE_FACTOR = 4
@@ -118,19 +118,11 @@ class _BoardRun:
                 return _Forecast(failure)
             message = f"{failure.message} (in the emulator, so it was not flashed)"
             raise RunFailedError(failure.status, message) from None
-        forecast.seed = sorted(range(SEEDS), key=lambda seed: calls[seed].cycles)[SEEDS // 2]
-        median = calls[forecast.seed]
-        forecast.modelled = Modelled(
-            model_version=MODEL_VERSION,
-            cycles=median.cycles,
-            instructions=median.instructions,
-            rng_wait_cycles=median.rng_wait_cycles,
-            random_bytes=median.random_words * WORD_BYTES,
-            median_random_bytes=median_random_bytes(calls, median),
-            stack_bytes=max(call.stack_bytes for call in calls),
-            components=components(median.profile, subject.components)
-            if median.profile and subject.components
-            else None,
+        seeds = sorted(range(SEEDS), key=lambda seed: calls[seed].cycles)
+        metrics = summary([calls[seed] for seed in seeds], subject)
+        forecast.seed, forecast.modelled = (
+            seeds[SEEDS // 2],
+            Modelled(model_version=MODEL_VERSION, **dict(metrics)),
         )
         return forecast
 

@@ -9,7 +9,7 @@ from maskbench_core.chips.profiles import Profile
 from maskbench_core.errors import BadInputError
 from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.results import Conditions
-from maskbench_worker.calls import Measurement
+from maskbench_worker.calls import WORD_BYTES, Measurement
 from maskbench_worker.emulator import semihosting
 from maskbench_worker.emulator.abi import Reason, Stop
 from maskbench_worker.emulator.conditions import observed_conditions
@@ -22,7 +22,6 @@ from maskbench_worker.targets.emulator.prebuilt_ending import why_it_gave_up
 from maskbench_worker.targets.emulator.prebuilt_entry import check_entry, initial_stack
 
 DEFAULT_MAX_CYCLES = 2_000_000_000
-_WORD_BYTES = 4
 _LISTED_STACKS = 8
 _RETURN_FROM_RESET = 0xFFFF_FFFE
 #: Sections that only keep room free, which the stack of a called function may use.
@@ -62,7 +61,7 @@ def _metrics(measurement: Measurement, image: Image, profile: Profile) -> Metric
         cycles=measurement.cycles,
         instructions=measurement.instructions,
         rng_wait_cycles=measurement.rng_wait_cycles,
-        random_bytes=measurement.random_words * _WORD_BYTES,
+        random_bytes=measurement.random_words * WORD_BYTES,
         stack_bytes=measurement.stack_bytes if has_depth else None,
         code_bytes=sum(len(segment.data) for segment in image.segments),
         static_ram_bytes=sum(segment.size for segment in _in_ram(image, profile)),
@@ -83,7 +82,7 @@ class _PrebuiltRun:
         machine, profile = self._machine, self._profile
         banks = (profile.bank_at(segment.address) for segment in _in_ram(self._image, profile))
         data_banks = list(dict.fromkeys(bank.name for bank in banks if bank))
-        stack_bank = profile.bank_at(self._stack_top - _WORD_BYTES) or profile.stack_bank
+        stack_bank = profile.bank_at(self._stack_top - WORD_BYTES) or profile.stack_bank
         observed, early = observed_conditions(machine), machine.early_rng_reads
         too_early = [f"reads of the RNG that came too early and got zero: {early:,}"] * bool(early)
         output = self._output().replace("\0", "\\x00")
