@@ -1,6 +1,7 @@
 """The `leakage` table of a bench."""
 
 import math
+import re
 from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -13,6 +14,9 @@ from maskbench_core.reading import values
 from maskbench_core.reading.fields import Integer
 
 _DEFAULT = AskedTest()
+#: Compiled here, since Pydantic's own engine takes over a tenth of a second for them at every start.
+_FUNCTION = re.compile(r"^\s*[A-Za-z_][\w.$]{0,127}\s*$")
+_REGISTERS = re.compile(r"^\s*[\w.*?\[\]]{1,200}\s*$")
 
 
 def _traces(value: Any) -> int:
@@ -63,10 +67,10 @@ class LeakageConfig(Document):
     noise: Annotated[float, BeforeValidator(_noise, json_schema_input_type=float | str)] = _DEFAULT.noise
     classes: Annotated[Classes, _one_of("classes", Classes)] = _DEFAULT.classes
     fixed: Annotated[Fixed, _one_of("fixed secret", Fixed)] = "both"
-    within: Annotated[str, Field(pattern=r"^\s*[A-Za-z_][\w.$]{0,127}\s*$")] | None = None
+    within: Annotated[str, Field(pattern=_FUNCTION)] | None = None
     export: bool = False
     max_seconds: Annotated[Integer, Field(ge=1, le=1_000_000)] = _DEFAULT.max_seconds
-    without_register: Annotated[str, Field(pattern=r"^\s*[\w.*?\[\]]{1,200}\s*$")] | None = None
+    without_register: Annotated[str, Field(pattern=_REGISTERS)] | None = None
 
     @model_validator(mode="before")
     @classmethod
