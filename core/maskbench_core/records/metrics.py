@@ -86,19 +86,19 @@ class Metrics(Record):
     stack_bytes: Annotated[
         int | None, Metric("Stack bytes", "stack B", "bytes", nicknames=("stack",), is_minor=True)
     ] = None
+    rng_wait_cycles: Annotated[
+        int | None,
+        Metric("Cycles waiting for rng", "rng wait", "cycles", _EMULATED, "untracked", is_minor=True),
+    ] = None
+    instructions: Annotated[
+        int | None, Metric("Instructions", "instructions", "instructions", _EMULATED, "any", is_minor=True)
+    ] = None
     code_bytes: Annotated[
         int | None, Metric("Code bytes", "code B", "bytes", nicknames=("code",), is_minor=True)
     ] = None
     static_ram_bytes: Annotated[
         int | None,
         Metric("Static RAM bytes", "RAM B", "bytes", budget="any", nicknames=("ram",), is_minor=True),
-    ] = None
-    instructions: Annotated[
-        int | None, Metric("Instructions", "instructions", "instructions", _EMULATED, "any", is_minor=True)
-    ] = None
-    rng_wait_cycles: Annotated[
-        int | None,
-        Metric("Cycles waiting for rng", "rng wait", "cycles", _EMULATED, "untracked", is_minor=True),
     ] = None
     latency: Annotated[
         int | None,

@@ -1890,7 +1890,7 @@ export interface components {
              *       "luts"
              *     ]
              */
-            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth")[];
+            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth")[];
             /** Family */
             family?: string[] | null;
             /** Variant */
@@ -2202,7 +2202,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Base */
             base: number | null;
             /** Head */
@@ -2663,7 +2663,7 @@ export interface components {
             /** Key */
             key: string;
             /** Metric */
-            metric: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
+            metric: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
             /** Before */
             before: number | null;
             /** After */
@@ -2739,7 +2739,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Base */
             base: number;
             /** Head */
@@ -2817,7 +2817,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Shas */
             shas: string[];
             /** Positions */
@@ -3379,7 +3379,7 @@ export interface components {
              * Name
              * @enum {string}
              */
-            name: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "rng_wait_cycles" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            name: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             /** Label */
             label: string;
             /** Unit */
@@ -3401,7 +3401,7 @@ export interface components {
             /** Ignores Toolchain */
             ignores_toolchain: boolean;
             /** Randomness */
-            randomness: ("cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "rng_wait_cycles" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
+            randomness: ("cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
         };
         /**
          * Modelled
@@ -3759,14 +3759,14 @@ export interface components {
             random_bytes: number | null;
             /** Stack Bytes */
             stack_bytes: number | null;
+            /** Rng Wait Cycles */
+            rng_wait_cycles: number | null;
+            /** Instructions */
+            instructions: number | null;
             /** Code Bytes */
             code_bytes: number | null;
             /** Static Ram Bytes */
             static_ram_bytes: number | null;
-            /** Instructions */
-            instructions: number | null;
-            /** Rng Wait Cycles */
-            rng_wait_cycles: number | null;
             /** Latency */
             latency: number | null;
             /** Random Bits */
@@ -4263,14 +4263,14 @@ export interface components {
             random_bytes?: number | null;
             /** Stack Bytes */
             stack_bytes?: number | null;
+            /** Rng Wait Cycles */
+            rng_wait_cycles?: number | null;
+            /** Instructions */
+            instructions?: number | null;
             /** Code Bytes */
             code_bytes?: number | null;
             /** Static Ram Bytes */
             static_ram_bytes?: number | null;
-            /** Instructions */
-            instructions?: number | null;
-            /** Rng Wait Cycles */
-            rng_wait_cycles?: number | null;
             /** Latency */
             latency?: number | null;
             /** Random Bits */
@@ -4678,14 +4678,14 @@ export interface components {
             random_bytes: number | null;
             /** Stack Bytes */
             stack_bytes: number | null;
+            /** Rng Wait Cycles */
+            rng_wait_cycles: number | null;
+            /** Instructions */
+            instructions: number | null;
             /** Code Bytes */
             code_bytes: number | null;
             /** Static Ram Bytes */
             static_ram_bytes: number | null;
-            /** Instructions */
-            instructions: number | null;
-            /** Rng Wait Cycles */
-            rng_wait_cycles: number | null;
             /** Latency */
             latency: number | null;
             /** Random Bits */
@@ -6824,7 +6824,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 /** @description The `next` of the page before */
                 cursor?: string | null;
                 limit?: number;
@@ -6910,7 +6910,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "instructions" | "-instructions" | "rng_wait_cycles" | "-rng_wait_cycles" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 format?: "csv" | "json";
             };
             header?: never;
@@ -7162,7 +7162,7 @@ export interface operations {
                 format?: "svg" | "pdf" | "png" | "markdown" | "latex";
                 view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
                 /** @description Where no result can have `cycles`, it means their main cost, such as `latency` */
-                metric?: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "rng_wait_cycles" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
                 /** @description `shares`, or a parameter such as `bits` */
                 x?: string;
                 baseline?: string | null;
@@ -9947,7 +9947,7 @@ export interface operations {
     get_history: {
         parameters: {
             query?: {
-                metric?: "cycles" | "random_bytes" | "stack_bytes" | "code_bytes" | "static_ram_bytes" | "instructions" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
             };
             header?: never;
             path: {
