@@ -1,6 +1,7 @@
 """What a run is called, and what must be said wherever its numbers show."""
 
 from functools import lru_cache
+from typing import Any
 
 from maskbench_backend.models import Labels, Setup
 from maskbench_backend.reports.dimensions import PARAM
@@ -8,9 +9,11 @@ from maskbench_core.catalogue.bindings import applies, resolve, with_defaults
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunAxes
-from maskbench_core.records.targets import EMULATOR
+from maskbench_core.records.targets import EMULATOR, target_named
 
 _REMEMBERED = 20_000
+_Pairs = tuple[tuple[str, int | str], ...]
+_Calls = dict[tuple[str, ...], str]
 
 
 def lacks_claim(run: RunAxes) -> bool:
@@ -55,24 +58,24 @@ class Labeller:
     """Remembers its answers, since resolving a KEM's bindings takes milliseconds."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue, self._circuits = catalogue, catalogue.in_hardware()
-        #: Takes a `Setup` as JSON.
-        self.of_setup = lru_cache(_REMEMBERED)(self._labels)
+        self._catalogue, self._circuits = catalogue, catalogue.in_hardware()
+        self.read_setup = lru_cache(_REMEMBERED)(self._read_setup)
         self._defaults = lru_cache(_REMEMBERED)(self._resolve)
 
     def of(self, run: RunAxes) -> Labels:
-        return self.of_setup(run.model_dump_json(include=set(Setup.model_fields)))
+        labels: Labels = self.read_setup(run.model_dump_json(include=set(Setup.model_fields)))["labels"]
+        return labels
 
-    def _labels(self, setup: str) -> Labels:
-        run = Setup.model_validate_json(setup)
-        return labels_of(run, self._departures(run))
+    def _read_setup(self, text: str) -> dict[str, Any]:
+        """The fields of a `Setup` in JSON, and its `labels`."""
+        run = Setup.model_validate_json(text)
+        return dict(run) | {"labels": labels_of(run, self._departures(run))}
 
     def _departures(self, run: RunAxes) -> str:
         """The bindings that depart from the variant's own. Those vary with the shares, and split no line."""
         if not run.bindings:
             return ""
-        case = run.runs_on.is_circuit, run.family, run.variant, run.shares, tuple(run.params.items())
-        defaults = self._defaults(*case)
+        defaults = self._defaults(run.target, run.family, run.variant, run.shares, tuple(run.params.items()))
 
         def departs(key: str, serving: str) -> bool:
             # Where a family's callers get different variants, each key is a whole path.
@@ -82,16 +85,9 @@ class Labeller:
 
         return ", ".join(f"{key}={name}" for key, name in sorted(run.bindings.items()) if departs(key, name))
 
-    def _resolve(
-        self,
-        is_circuit: bool,
-        family: str,
-        variant: str,
-        shares: int,
-        params: tuple[tuple[str, int | str], ...],
-    ) -> dict[tuple[str, ...], str]:
+    def _resolve(self, target: str, family: str, variant: str, shares: int, params: _Pairs) -> _Calls:
         """What serves each call when nothing is bound."""
-        catalogue = self._circuits if is_circuit else self.catalogue
+        catalogue = self._circuits if target_named(target).is_circuit else self._catalogue
         try:
             all_params = with_defaults(catalogue.family(family), dict(params))
             shipped = resolve(catalogue, family, variant, shares, all_params, {})

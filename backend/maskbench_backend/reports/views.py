@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 
 from maskbench_backend.reports import analysis, wording
@@ -35,6 +35,7 @@ _FRONT = (
     "or the reverse."
 )
 _STACKS = "Components are stacked from the bottom, in the order of the legend."
+_NO_CROSSING = "In these panels, no variant overtakes another at the speeds at which both were run."
 _MOST_CROSSINGS = 8
 Published = Mapping[int, Sequence[PublishedFigure]]
 
@@ -48,8 +49,8 @@ class Report:
     columns: list[str]
     groups: list[TableGroup]
     #: For both forms, and for the figure alone.
-    notes: list[str] = field(default_factory=list)
-    figure_notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    figure_notes: list[str]
 
     def _caption(self) -> dict[str, str]:
         points = [row.point for row in self.arrangement.rows]
@@ -59,8 +60,9 @@ class Report:
         source = (
             plural(len(jobs), "job") if jobs[8:] else f"job{'s' * bool(jobs[1:])} {', '.join(map(str, jobs))}"
         )
+        subject = self.subject[0].lower() + self.subject[1:]
         return {
-            "title": self.subject if families[3:] else f"{', '.join(families)}: {self.subject}",
+            "title": subject if families[3:] else f"{', '.join(families)}: {subject}",
             "provenance": f"{kinds} by maskbench: {self.arrangement.shared}. "
             f"{plural(len(points), 'run')} from {source}.",
         }
@@ -208,9 +210,7 @@ class Views:
             )
         notes = crossed[:_MOST_CROSSINGS]
         if along == "rng" and not crossed:
-            notes.append(
-                "In these panels, no variant overtakes another at the speeds at which both were run."
-            )
+            notes.append(_NO_CROSSING)
         notes += wording.published_notes([each for row in arrangement.rows for each in self._figures(row)])
         unplaced = "whose rng has no fixed speed" if along == "rng" else f"without a number as {against}"
         notes += wording.left_out(
@@ -218,10 +218,11 @@ class Views:
         )
         of_figure = [f"Rings mark all {len(crossed)} crossings."] * (len(crossed) > _MOST_CROSSINGS)
         of_figure += wording.coincidences(panels)
-        subject = f"{quantity[0].lower()}{quantity[1:]} against {against}"
         corner = f"{quantity}, by {'cycles per word' if along == 'rng' else against}"
         columns, groups = _by_position(panels, ratio if is_ratio else count)
-        return Report(subject, arrangement, panels, corner, columns, groups, notes, of_figure)
+        return Report(
+            f"{quantity} against {against}", arrangement, panels, corner, columns, groups, notes, of_figure
+        )
 
     def _tradeoff(self) -> Report:
         cost = self.query.metric
@@ -260,12 +261,12 @@ class Views:
             ]
             groups.append(TableGroup(title=title, rows=rows))
         columns = [y.label, x.label, "On the front"]
-        subject = f"{y.label[0].lower()}{y.label[1:]} against randomness"
+        subject = f"{y.label} against randomness"
         notes = wording.left_out({"without both metrics": len(self.rows) - len(usable)})
         return Report(subject, arrangement, panels, "Variant", columns, groups, notes, [_FRONT])
 
     def _components(self) -> Report:
-        metric = self.query.metric
+        metric, name = self.query.metric, METRICS[self.query.metric].label
         if metric not in ("cycles", "random_bytes"):
             raise BadInputError("components are known for cycles and random_bytes", key="metric")
         if not (usable := [row for row in self.rows if row.point.extra.get("components")]):
@@ -282,7 +283,7 @@ class Views:
         stacks = {name: [name] for name in ranked}
         if len(ranked) > (slots := slot_count()):
             stacks = {name: [name] for name in ranked[: slots - 1]} | {"smaller parts": ranked[slots - 1 :]}
-        axes = {"x": FigureAxis(label=_SHARES, discrete=True), "y": FigureAxis(label=METRICS[metric].label)}
+        across, up = FigureAxis(label=_SHARES, discrete=True), FigureAxis(label=name)
         panels = []
         for title, (line,) in arrangement.panels:
             series = []
@@ -293,10 +294,7 @@ class Views:
                 }
                 if marks := [FigurePoint(x=x, y=y) for x, y in heights.items() if y]:
                     series.append(FigureSeries(label=label, slot=slot, marks=marks))
-            panels.append(FigurePanel(title=title, kind="stacks", x=axes["x"], y=axes["y"], series=series))
-        subject, corner = (
-            f"{METRICS[metric].label.lower()} by component",
-            f"{METRICS[metric].label}, by shares",
-        )
+            panels.append(FigurePanel(title=title, kind="stacks", x=across, y=up, series=series))
+        subject, corner = f"{name} by component", f"{name}, by shares"
         notes = wording.left_out({"without components": len(self.rows) - len(usable)})
         return Report(subject, arrangement, panels, corner, *_by_position(panels, count), notes, [_STACKS])

@@ -22,7 +22,6 @@ class MetricEntry(Record):
     targets: list[str]
     #: Between two commits, by default: `untracked`, `any`, `no_rise` or `no_change`.
     budget: str
-    needs_synthesis: bool
     is_minor: bool
     remark: str
     note: str

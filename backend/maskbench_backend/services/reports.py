@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic_core import from_json
-
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import Plot, ResultFilter
 from maskbench_backend.reports.arrange import rows_for
@@ -30,10 +28,7 @@ def no_results() -> NotFoundError:
 
 def plot(service: Service, wanted: ResultFilter, fields: Sequence[str], limit: int) -> dict[str, Any]:
     """A `Plot` as plain data."""
-    labels_of = labeller().of_setup
-    data = results.plot_data(
-        service, wanted, fields, limit, lambda setup: from_json(setup) | {"labels": labels_of(setup)}
-    )
+    data = results.plot_data(service, wanted, fields, limit, labeller().read_setup)
     points = data["points"]
     # Two profiles of one name, such as a file before and after an edit, are two chips.
     versions = Counter(name for name, _ in {(each["profile"], each["profile_hash"]) for each in points})

@@ -59,7 +59,7 @@ def reproduction(run: Run) -> Reproduction:
     """With the toolchain and the board that the run got."""
     spec, result = run.spec, run.result
     bench = bench_of(spec.model_copy(update={"toolchain": (result and result.toolchain) or spec.toolchain}))
-    probe = ["--probe", result.board.probe if result and result.board else "ID"] * (spec.target == "board")
+    probe = ["--probe", result.board.probe if result and result.board else "ID"] * spec.runs_on.needs_board
     if words := _as_words(bench):
         return Reproduction(command=shlex.join(["maskbench", *words, *probe]))
     return Reproduction(

@@ -9,7 +9,7 @@ export type PlotQuery = NonNullable<operations["get_plot"]["parameters"]["query"
 export type RunQuery = NonNullable<operations["list_runs"]["parameters"]["query"]>;
 
 const RARELY_CHANGES = { staleTime: 60_000 };
-const PAGED = {
+export const PAGED = {
   initialPageParam: undefined as string | undefined,
   getNextPageParam: (page: { next: string | null }) => page.next,
   placeholderData: keepPreviousData,

@@ -3388,8 +3388,6 @@ export interface components {
             targets: string[];
             /** Budget */
             budget: string;
-            /** Needs Synthesis */
-            needs_synthesis: boolean;
             /** Is Minor */
             is_minor: boolean;
             /** Remark */

@@ -39,5 +39,3 @@ export const badgeOf = (of: object, { badge_field }: Analysis) => fieldOf(of, ba
 /** The metrics that components and profiles are broken down by. */
 export type Cost = "cycles" | "random_bytes";
 export const COSTS: Cost[] = ["cycles", "random_bytes"];
-export const metricOptions = <Name extends Metric>(metrics: Name[]) =>
-  metrics.map((value) => ({ value, label: labelOf(value) }));

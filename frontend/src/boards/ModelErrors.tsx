@@ -1,4 +1,3 @@
-import * as Plot from "@observablehq/plot";
 import { useMemo } from "react";
 import { Link } from "react-router";
 import { usePoints } from "../api/queries";
@@ -69,10 +68,7 @@ function errorFigure(all: Pair[], slotOf: SlotOf): FigureSpec {
     title: "The cycle model's error on boards",
     panels: groups.map(({ title, series }) => ({
       title,
-      draw: linePanel(title, series, x, y, {
-        joined: false,
-        underlay: (ink) => [Plot.ruleY([0], { stroke: ink.text })],
-      }).draw,
+      draw: linePanel(title, series, x, y, { joined: false, rule: 0 }).draw,
     })),
     legend: legendOf(
       groups.flatMap(({ series }) => series),

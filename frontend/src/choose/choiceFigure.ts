@@ -1,4 +1,3 @@
-import * as Plot from "@observablehq/plot";
 import { linePanel } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
@@ -36,20 +35,8 @@ export function choiceFigure(choice: Choice, question: Question, slotOf: SlotOf)
       values: [...ran.map((each) => place(each).y), budget ?? 0],
     };
     const binds = choice.binds?.budgets.includes(name) ? ", which binds" : "";
-    return linePanel(
-      `${RESOURCES[name]}: ${budget ? `budget ${count(budget)}${binds}` : "no budget"}`,
-      series,
-      x,
-      y,
-      {
-        joined: false,
-        marked: { rings, rule: budget },
-        underlay: (ink) => [
-          budget ? Plot.ruleY([budget], { stroke: ink.text, strokeDasharray: "5 4" }) : null,
-          Plot.dot(rings, { x: "x", y: "y", r: 9, stroke: ink.text, strokeWidth: 1.2 }),
-        ],
-      },
-    );
+    const title = `${RESOURCES[name]}: ${budget ? `budget ${count(budget)}${binds}` : "no budget"}`;
+    return linePanel(title, series, x, y, { joined: false, rings, rule: budget });
   });
   const rows = ran.map((each) => ({
     label: `${nameOf(each)} · order ${each.order}`,

@@ -8,7 +8,7 @@ import { Values } from "../figures/Values";
 import { count, plural } from "../lib/format";
 import { link, type UrlState, useUrlState } from "../lib/hooks";
 import { QuickTour } from "../pages/QuickTour";
-import { Segmented } from "../ui/controls";
+import { labelled, Segmented } from "../ui/controls";
 import { Page } from "../ui/layout";
 import { ButtonLink, Empty, Loaded, Loading, Notice } from "../ui/states";
 import { type Arrangement, PANELS_PER_PAGE } from "./arrange";
@@ -19,6 +19,8 @@ import { choicesOf, readSettings, VIEW_NAMES } from "./settings";
 import { usePublished } from "./usePublished";
 import { ViewControls } from "./ViewControls";
 import { draw, metricsFor, VIEWS } from "./views";
+
+const FRESH_VIEW = { page: null, xscale: null, yscale: null };
 
 function Pager({ arrangement: { page, panelCount }, url }: { arrangement: Arrangement; url: UrlState }) {
   const pages = Math.ceil(panelCount / PANELS_PER_PAGE);
@@ -179,13 +181,7 @@ export function ComparePage() {
         {() =>
           fallback ? (
             <>
-              <Segmented
-                look="tabs"
-                label="View"
-                options={VIEW_NAMES.map((value) => ({ value, label: VIEWS[value] }))}
-                value={url.choice("view", VIEW_NAMES)}
-                onChange={(view) => url.update({ view, page: null, xscale: null, yscale: null })}
-              />
+              <Segmented look="tabs" label="View" {...url.control("view", labelled(VIEWS), FRESH_VIEW)} />
               <FamilyComparison {...{ jobs, families, fallback }} />
             </>
           ) : jobs.length ? (

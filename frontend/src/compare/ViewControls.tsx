@@ -1,25 +1,14 @@
-import { COSTS, metricOptions } from "../api/tables";
+import { labelOf } from "../api/tables";
 import type { UrlState } from "../lib/hooks";
-import { Segmented, Select } from "../ui/controls";
+import { labelled, optionsOf, Segmented, Select } from "../ui/controls";
 import type { Choices } from "./settings";
 import type { Settings } from "./views";
 
-const SCALES = [
-  { value: "linear", label: "Linear" },
-  { value: "log", label: "Log" },
-];
-const DEPTHS = [
-  { value: "top", label: "Top level" },
-  { value: "parts", label: "Innermost" },
-];
-const HEIGHTS = [
-  { value: "absolute", label: "Absolute" },
-  { value: "percent", label: "% of total" },
-];
-const OVERLAYS = [
-  { value: "show", label: "Show" },
-  { value: "hide", label: "Hide" },
-];
+const SCALES = labelled({ linear: "Linear", log: "Log" });
+const DEPTHS = labelled({ top: "Top level", parts: "Innermost" });
+const HEIGHTS = labelled({ absolute: "Absolute", percent: "% of total" });
+const OVERLAYS = labelled({ show: "Show", hide: "Hide" });
+const FIRST_PAGE = { page: null };
 
 export function ViewControls({
   settings,
@@ -30,55 +19,28 @@ export function ViewControls({
   choices: Choices;
   url: UrlState;
 }) {
-  const { view } = settings;
-  const bound = (key: string, value: string) => ({
-    value,
-    onChange: (next: string) =>
-      url.update({ [key]: next, ...(["x", "panels"].includes(key) && { page: null }) }),
-  });
+  const { view, logX, logY } = settings;
+  const metric = url.control("metric", optionsOf(choices.metrics, labelOf));
   if (view === "components") {
     return (
       <div className="controls">
-        <Segmented label="Metric" options={metricOptions(COSTS)} {...bound("metric", settings.cost)} />
-        <Segmented label="Detail" options={DEPTHS} {...bound("detail", settings.deep ? "parts" : "top")} />
-        <Segmented
-          label="Height"
-          options={HEIGHTS}
-          {...bound("height", settings.normalised ? "percent" : "absolute")}
-        />
+        <Segmented label="Metric" {...metric} />
+        <Segmented label="Detail" {...url.control("detail", DEPTHS)} />
+        <Segmented label="Height" {...url.control("height", HEIGHTS)} />
       </div>
     );
   }
-  const metrics = metricOptions(choices.metrics);
   return (
     <div className="controls">
-      {metrics.length > 1 && (
-        <Select label="Metric" options={metrics} {...bound("metric", settings.metric)} />
-      )}
+      {metric.options.length > 1 && <Select label="Metric" {...metric} />}
       {(view === "scaling" || view === "ratio") && (
-        <Select label="Against" options={choices.axes} {...bound("x", settings.along)} />
+        <Select label="Against" {...url.control("x", choices.axes, FIRST_PAGE)} />
       )}
-      {view === "ratio" && (
-        <Select label="Baseline" options={choices.baselines} {...bound("baseline", settings.baseline)} />
-      )}
-      <Select label="Panels" options={choices.panels} {...bound("panels", settings.panelsBy)} />
-      <Segmented
-        label="Vertical axis"
-        options={SCALES}
-        {...bound("yscale", settings.logY ? "log" : "linear")}
-      />
-      <Segmented
-        label="Horizontal axis"
-        options={SCALES}
-        {...bound("xscale", settings.logX ? "log" : "linear")}
-      />
-      {view === "scaling" && (
-        <Segmented
-          label="Published figures"
-          options={OVERLAYS}
-          {...bound("published", url.choice("published", ["show", "hide"]))}
-        />
-      )}
+      {view === "ratio" && <Select label="Baseline" {...url.control("baseline", choices.baselines)} />}
+      <Select label="Panels" {...url.control("panels", choices.panels, FIRST_PAGE)} />
+      <Segmented label="Vertical axis" {...url.control("yscale", SCALES)} value={logY ? "log" : "linear"} />
+      <Segmented label="Horizontal axis" {...url.control("xscale", SCALES)} value={logX ? "log" : "linear"} />
+      {view === "scaling" && <Segmented label="Published figures" {...url.control("published", OVERLAYS)} />}
     </div>
   );
 }

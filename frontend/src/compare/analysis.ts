@@ -1,12 +1,8 @@
 import type { Cost, Metric } from "../api/tables";
 import type { Component } from "../api/types";
+import type { Place } from "../figures/lineChart";
 import { SUBJECT } from "./arrange";
 import { dimensionsOf, keyIn, type Row } from "./dimensions";
-
-export interface Place {
-  x: number;
-  y: number;
-}
 
 /** The places that no other beats, from left to right. Equal places are on it together. */
 export function paretoFront<Item extends Place>(places: readonly Item[]): Item[] {

@@ -9,21 +9,25 @@ import { count, percent, words } from "../lib/format";
 import { flatten } from "./analysis";
 import type { Arrangement } from "./arrange";
 import type { Row } from "./dimensions";
-import { faultNotes, markText, omissionsOf, provenanceOf, rowsOf, titleOf } from "./figureParts";
+import { captionOf, markText, rowsOf } from "./figureParts";
 
 interface Options {
   cost: Cost;
-  deep: boolean;
-  normalised: boolean;
+  deep?: boolean;
+  normalised?: boolean;
 }
 
 const SMALLER = "smaller parts";
+const STACKED = "Components are stacked from the bottom, in the order of the legend.";
 const WIDEST_STEP = 130;
 
 export const componentsOf = ({ point }: Row) => (point.extra.components ?? []) as Component[];
 
 /** One panel for each line of the arrangement, with a stack of components at each share count. */
-export function componentFigure(arrangement: Arrangement, { cost, deep, normalised }: Options): FigureSpec {
+export function componentFigure(
+  arrangement: Arrangement,
+  { cost, deep = false, normalised }: Options,
+): FigureSpec {
   const partsOf = (row: Row) => [...flatten(componentsOf(row), cost, deep)].filter(([, value]) => value > 0);
   const ranked = [...groupBy(rowsOf(arrangement).flatMap(partsOf), ([name]) => name)]
     .map(([name, parts]) => ({ name, total: sum(parts.map(([, value]) => value)) }))
@@ -59,16 +63,17 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
   const slotOf = (name: string) => names.indexOf(name) + 1;
   const shares = unique(all.map((block) => block.shares)).sort((one, other) => one - other);
   const top = normalised ? 100 : 1.05 * Math.max(1, ...all.map(({ total }) => total));
+  const height = normalised ? `${labelOf(cost)}, % of total` : labelOf(cost);
   const stack = { x: "shares", y: "height", z: "name", order: names } as const;
 
   return {
-    title: titleOf(`${labelOf(cost).toLowerCase()} by component`, rowsOf(arrangement)),
+    ...captionOf(arrangement, `${labelOf(cost)} by component`, [STACKED]),
     panels: panels.map(({ title, blocks }) => ({
       title,
       data: () => ({
         kind: "stacks",
         x: { label: "Shares (order + 1)", discrete: true },
-        y: { label: normalised ? `${labelOf(cost)}, % of total` : labelOf(cost) },
+        y: { label: height },
         series: namesIn(blocks).map((label) => ({
           label,
           slot: slotOf(label),
@@ -87,7 +92,7 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
         },
         y: {
           domain: [0, top],
-          label: normalised ? `${labelOf(cost)}, % of total` : labelOf(cost),
+          label: height,
           labelArrow: "none",
           tickFormat: shortNumber,
           ticks: 6,
@@ -108,12 +113,6 @@ export function componentFigure(arrangement: Arrangement, { cost, deep, normalis
       }),
     })),
     legend: names.map((name) => ({ label: name, slot: slotOf(name), shape: "block" })),
-    provenance: provenanceOf(arrangement),
-    notes: [
-      "Components are stacked from the bottom, in the order of the legend.",
-      ...faultNotes(arrangement),
-      ...omissionsOf(arrangement),
-    ],
     table: {
       corner: `${labelOf(cost)}, by shares`,
       columns: shares.map(String),

@@ -1,5 +1,5 @@
-import { badgeOf, type Metric, metricNamed, tables } from "../api/tables";
-import type { Mark, Series } from "../figures/lineChart";
+import { badgeOf, tables } from "../api/tables";
+import { fitting, type Mark, type Place, type Series } from "../figures/lineChart";
 import type { LegendEntry } from "../figures/model";
 import { dashOf, type SlotOf } from "../figures/palette";
 import { unique } from "../lib/collections";
@@ -10,12 +10,7 @@ import { describe, type Row } from "./dimensions";
 export const rowsOf = ({ panels }: Arrangement) =>
   panels.flatMap(({ lines }) => lines.flatMap(({ rows }) => rows));
 
-export function titleOf(subject: string, rows: Row[]): string {
-  const families = unique(rows.map(({ point }) => point.family));
-  return families.length > 3 ? subject : `${families.join(", ")}: ${subject}`;
-}
-
-export function provenanceOf(arrangement: Arrangement): string {
+function provenanceOf(arrangement: Arrangement): string {
   const points = rowsOf(arrangement).map(({ point }) => point);
   const kinds = unique(points.map(({ labels }) => labels.source)).join("; ");
   const jobs = unique(points.map(({ job_id }) => job_id)).sort((one, other) => one - other);
@@ -24,13 +19,31 @@ export function provenanceOf(arrangement: Arrangement): string {
   return `${kinds} by maskbench: ${arrangement.shared}. ${plural(points.length, "run")} from ${from}.`;
 }
 
-export function omissionsOf({ linesLeftOut, panelCount, panels, page }: Arrangement): string[] {
+/** The title, the provenance, and the given notes followed by those that any figure may need. */
+export function captionOf(arrangement: Arrangement, subject: string, notes: (string | false)[]) {
+  const { linesLeftOut, panelCount, panels, page } = arrangement;
+  const families = unique(rowsOf(arrangement).map(({ point }) => point.family));
   const first = page * PANELS_PER_PAGE + 1;
-  return [
-    linesLeftOut > 0 &&
-      `A panel holds ${MOST_LINES} lines, which leaves out ${plural(linesLeftOut, "line")}.`,
-    panelCount > panels.length && `Panels ${first} to ${first + panels.length - 1} of ${panelCount}.`,
-  ].filter((note) => note !== false);
+  const lowered = subject.charAt(0).toLowerCase() + subject.slice(1);
+  return {
+    title: families.length > 3 ? lowered : `${families.join(", ")}: ${lowered}`,
+    provenance: provenanceOf(arrangement),
+    notes: [
+      ...notes,
+      ...faultNotes(arrangement),
+      linesLeftOut > 0 &&
+        `A panel holds ${MOST_LINES} lines, which leaves out ${plural(linesLeftOut, "line")}.`,
+      panelCount > panels.length && `Panels ${first} to ${first + panels.length - 1} of ${panelCount}.`,
+    ].filter((note) => note !== false),
+  };
+}
+
+/** The values that the axes must hold, and a note on the places that they cannot. */
+export function extentOf(places: Place[], { logX, logY }: { logX: boolean; logY: boolean }) {
+  const shown = fitting(places, logX, logY);
+  const [extent, hidden] = [shown.length ? shown : [{ x: 1, y: 1 }], places.length - shown.length];
+  const note = hidden > 0 && `A log axis has no zero, which leaves out ${plural(hidden, "point")}.`;
+  return { xs: extent.map(({ x }) => x), ys: extent.map(({ y }) => y), note };
 }
 
 export function toSeries(line: Line, slotOf: SlotOf, marks: Mark[]): Series {
@@ -42,10 +55,8 @@ export function markText(line: Line, row: Row, along: string, ...values: string[
   return [line.label, describe(row, [along]), ...values, row.point.provenance, ...badges].join("\n");
 }
 
-export const notesOn = (metric: Metric) => [metricNamed(metric)?.note || []].flat();
-
 /** An exported figure has no badges, and must not crown a variant that leaks at an order that it masks. */
-export function faultNotes(arrangement: Arrangement): string[] {
+function faultNotes(arrangement: Arrangement): string[] {
   return tables.analyses.flatMap((analysis) => {
     const names = rowsOf(arrangement)
       .filter(({ point }) => badgeOf(point, analysis)?.tone === "bad")

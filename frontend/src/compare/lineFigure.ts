@@ -1,26 +1,13 @@
-import * as Plot from "@observablehq/plot";
-import { labelOf, type Metric } from "../api/tables";
 import type { PublishedFigure } from "../api/types";
 import { type Axis, linePanel, type Mark, type Series } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import { PUBLISHED_DASH, type SlotOf } from "../figures/palette";
 import { groupBy, unique } from "../lib/collections";
-import { count, plural, ratio, sentence } from "../lib/format";
+import { count, ratio, sentence } from "../lib/format";
 import { crossings, type Measure } from "./analysis";
 import type { Arrangement, Line } from "./arrange";
-import { describe, nameOf, positionOf, type Row, rowsFor } from "./dimensions";
-import {
-  faultNotes,
-  legendOf,
-  markText,
-  notesOn,
-  omissionsOf,
-  provenanceOf,
-  rowsOf,
-  slotsIn,
-  titleOf,
-  toSeries,
-} from "./figureParts";
+import { describe, nameOf, positionOf, type Row } from "./dimensions";
+import { captionOf, extentOf, legendOf, markText, rowsOf, slotsIn, toSeries } from "./figureParts";
 
 export type PublishedFor = (row: Row) => PublishedFigure[];
 
@@ -37,6 +24,7 @@ export interface LineOptions {
 }
 
 const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+const NO_CROSSING = "In these panels, no variant overtakes another at the speeds at which both were run.";
 const MOST_CROSSINGS = 8;
 const MOST_COINCIDENCES = 3;
 
@@ -116,7 +104,6 @@ function coincidences(series: Series[]): string[] {
 export function lineFigure(arrangement: Arrangement, given: LineOptions): FigureSpec {
   const options = { ...given, slotOf: slotsIn(arrangement, given.slotOf) };
   const { along, quantity, isRatio, logX, logY } = options;
-  const fits = ({ x, y }: { x: number; y: number }) => (!logX || x > 0) && (!logY || y > 0);
   const panels = arrangement.panels.map(({ title, lines }) => {
     const drawn = lines.map((line) => ({ line, series: ownSeries(line, options) }));
     const series = drawn.flatMap(({ line, series }) => [series, ...publishedSeries(line, options)]);
@@ -124,51 +111,28 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
   });
   const series = panels.flatMap((panel) => panel.series);
   const marks = series.flatMap((each) => each.marks);
-  const shown = marks.filter(fits);
-  const x = horizontalAxis(along, logX, shown.length ? shown.map((mark) => mark.x) : [1]);
-  const heights = shown.map((mark) => mark.y);
-  const y = { label: quantity, log: logY, values: isRatio || !shown.length ? [...heights, 1] : heights };
+  const { xs, ys, note: hidden } = extentOf(marks, options);
+  const x = horizontalAxis(along, logX, xs);
+  const y = { label: quantity, log: logY, values: isRatio ? [...ys, 1] : ys };
   const columns = unique(marks.map((mark) => mark.x)).sort((one, other) => one - other);
   const crossed = panels.flatMap((panel) => panel.crossed.map(({ note }) => note));
   const against = along === "rng" ? "TRNG speed" : nameOf(along);
 
+  const notes = [
+    ...crossed.slice(0, MOST_CROSSINGS),
+    crossed.length > MOST_CROSSINGS && `Rings mark all ${crossed.length} crossings.`,
+    along === "rng" && !crossed.length && NO_CROSSING,
+    ...publishedNotes(rowsOf(arrangement), options.published),
+    ...unique(panels.flatMap((panel) => coincidences(panel.series))).slice(0, MOST_COINCIDENCES),
+    hidden,
+  ];
+  const rule = isRatio ? 1 : null;
   return {
-    title: titleOf(
-      `${quantity.charAt(0).toLowerCase()}${quantity.slice(1)} against ${against}`,
-      rowsOf(arrangement),
-    ),
+    ...captionOf(arrangement, `${quantity} against ${against}`, notes),
     panels: panels.map(({ title, series, crossed }) =>
-      linePanel(
-        title,
-        series.map((each) => ({ ...each, marks: each.marks.filter(fits) })),
-        x,
-        y,
-        {
-          marked: { rings: crossed, rule: isRatio ? 1 : null },
-          underlay: (ink) => [
-            isRatio ? Plot.ruleY([1], { stroke: ink.faint }) : null,
-            crossed.length
-              ? Plot.dot(crossed.filter(fits), { x: "x", y: "y", r: 8, stroke: ink.text, strokeWidth: 1 })
-              : null,
-          ],
-        },
-      ),
+      linePanel(title, series, x, y, { rings: crossed, rule }),
     ),
     legend: legendOf(series, "line"),
-    provenance: provenanceOf(arrangement),
-    notes: [
-      ...crossed.slice(0, MOST_CROSSINGS),
-      crossed.length > MOST_CROSSINGS && `Rings mark all ${crossed.length} crossings.`,
-      along === "rng" &&
-        !crossed.length &&
-        "In these panels, no variant overtakes another at the speeds at which both were run.",
-      ...faultNotes(arrangement),
-      ...publishedNotes(rowsOf(arrangement), options.published),
-      ...unique(panels.flatMap((panel) => coincidences(panel.series))).slice(0, MOST_COINCIDENCES),
-      shown.length < marks.length &&
-        `A log axis has no zero, which leaves out ${plural(marks.length - shown.length, "point")}.`,
-      ...omissionsOf(arrangement),
-    ].filter((note) => note !== false),
     table: {
       corner: `${quantity}, by ${along === "rng" ? "cycles per word" : against}`,
       columns: columns.map(String),
@@ -188,22 +152,4 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
       })),
     },
   };
-}
-
-export const rowsWith = (metric: Metric, rows: Row[]) =>
-  rowsFor(metric, rows).filter(({ point }) => point[metric] != null);
-
-/** A metric against shares, as it shows outside the compare page. */
-export function costFigure(arrangement: Arrangement, cost: Metric, slotOf: SlotOf): FigureSpec {
-  const measure: Measure = ({ point }) => point[cost] ?? undefined;
-  const logY = rowsOf(arrangement).some(measure);
-  const figure = lineFigure(arrangement, {
-    along: "shares",
-    quantity: labelOf(cost),
-    measure,
-    logX: false,
-    logY,
-    slotOf,
-  });
-  return { ...figure, notes: [...figure.notes, ...notesOn(cost)] };
 }

@@ -1,6 +1,6 @@
-import { COSTS, type Metric } from "../api/tables";
+import type { Metric } from "../api/tables";
 import type { UrlReader } from "../lib/hooks";
-import { type Option, plainOptions } from "../ui/controls";
+import { type Option, optionsOf } from "../ui/controls";
 import { subjectsOf } from "./arrange";
 import { dimensionsOf, nameOf, type Row, varies } from "./dimensions";
 import { axesOf, type Settings, type View, VIEWS } from "./views";
@@ -21,7 +21,7 @@ export function choicesOf(rows: Row[], metrics: Metric[]): Choices {
   return {
     metrics,
     axes: axesOf(rows).map(named),
-    baselines: plainOptions(subjectsOf(rows)),
+    baselines: optionsOf(subjectsOf(rows)),
     panels: [
       { value: "auto", label: "One per setting" },
       { value: "none", label: "All in one" },
@@ -40,7 +40,6 @@ export function readSettings(url: UrlReader, choices: Choices): Omit<Settings, "
     view,
     along,
     metric: url.choice("metric", choices.metrics),
-    cost: url.choice("metric", COSTS),
     baseline: url.choice("baseline", valuesIn(choices.baselines)),
     panelsBy: url.choice("panels", valuesIn(choices.panels)),
     page: (Number.parseInt(url.search.get("page") ?? "") || 1) - 1,

@@ -1,12 +1,20 @@
-import { type Cost, labelOf, type Metric, metricsThat } from "../api/tables";
+import { type Cost, COSTS, labelOf, type Metric, metricNamed, metricsThat } from "../api/tables";
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
 import { plural } from "../lib/format";
 import { type Measure, overheadOverUnmasked, ratioTo } from "./analysis";
-import { type Arrangement, arrange } from "./arrange";
+import { type Arrangement, arrange, type Layout } from "./arrange";
 import { componentFigure, componentsOf } from "./componentFigure";
-import { dimensionsOf, isParam, nameOf, metricsIn, positionOf, type Row, varies } from "./dimensions";
-import { notesOn } from "./figureParts";
+import {
+  dimensionsOf,
+  isParam,
+  nameOf,
+  metricsIn,
+  positionOf,
+  type Row,
+  rowsFor,
+  varies,
+} from "./dimensions";
 import { lineFigure, type PublishedFor } from "./lineFigure";
 import { axesOfTradeoff, tradeoffFigure } from "./tradeoffFigure";
 
@@ -23,26 +31,21 @@ export type View = keyof typeof VIEWS;
 export interface Settings {
   view: View;
   metric: Metric;
-  cost: Cost;
   along: string;
-  baseline: string;
+  baseline?: string;
   panelsBy: string;
-  page: number;
+  page?: number;
   logX: boolean;
   logY: boolean;
-  deep: boolean;
-  normalised: boolean;
+  deep?: boolean;
+  normalised?: boolean;
   slotOf: SlotOf;
   published?: PublishedFor;
 }
 
-export interface Drawing {
-  figure: FigureSpec;
-  arrangement: Arrangement;
-}
-
 /** What a view can show of these rows. The first is the default. */
 export function metricsFor(view: View, rows: Row[]): Metric[] {
+  if (view === "components") return COSTS;
   const suitable = metricsThat(({ name, is_of_circuits, randomness }) => {
     // A trade-off has the randomness on its other axis.
     if (view === "tradeoff") return randomness !== null && randomness !== name;
@@ -59,61 +62,75 @@ export function axesOf(rows: Row[]): string[] {
   return ["shares", ...dimensionsOf(rows).filter((dimension) => isParam(dimension) && isAxis(dimension))];
 }
 
-const leftOut = (rows: Row[], kept: Row[], why: string) =>
-  kept.length < rows.length ? [`Left out: ${plural(rows.length - kept.length, "result")} ${why}.`] : [];
+/** What a view needs of a result, by the words for one that lacks it. */
+type Needs = Record<string, (row: Row) => boolean>;
+const ALIKE = "for the same work and environment";
 
-function drawLines(
-  rows: Row[],
-  settings: Settings,
-  quantity: string,
-  measure: Measure,
-  lacking: string,
-): Drawing | null {
-  const { along, view } = settings;
-  const placed = rows.filter((row) => positionOf(row, along) !== undefined);
-  const usable = placed.filter((row) => measure(row) !== undefined);
-  if (!usable.length || (view === "trng" && !varies(usable, along))) return null;
-  const arrangement = arrange(usable, settings);
-  const isRatio = view === "ratio" || view === "overhead";
-  const figure = lineFigure(arrangement, { ...settings, quantity, measure, isRatio });
+function planOf(all: Row[], settings: Settings): [Needs, Layout, (arrangement: Arrangement) => FigureSpec] {
+  const { view, metric, baseline = "", along } = settings;
+  if (view === "tradeoff") {
+    const hasBoth = ({ point }: Row) => axesOfTradeoff(metric).every((each) => point[each] != null);
+    return [
+      { "without both metrics": hasBoth },
+      { ...settings, along: null },
+      (each) => tradeoffFigure(each, settings),
+    ];
+  }
+  if (view === "components") {
+    const needs = { "without components": (row: Row) => componentsOf(row).length > 0 };
+    const options = { ...settings, cost: metric as Cost };
+    return [
+      needs,
+      { ...settings, along: "shares", panelsBy: "line" },
+      (each) => componentFigure(each, options),
+    ];
+  }
+  const [divisor, measure, needed]: [string, Measure, string] =
+    view === "ratio"
+      ? [baseline, ratioTo(baseline, all, metric), `a non-zero baseline ${ALIKE}`]
+      : view === "overhead"
+        ? ["unmasked", overheadOverUnmasked(all, metric), `a non-zero run at one share ${ALIKE}`]
+        : ["", ({ point }) => point[metric] ?? undefined, "this metric"];
   const unplaced = along === "rng" ? "whose rng has no fixed speed" : `without a number as ${nameOf(along)}`;
-  figure.notes.push(...leftOut(rows, placed, unplaced), ...leftOut(placed, usable, lacking));
-  return { arrangement, figure };
+  const needs: Needs = {
+    [unplaced]: (row) => positionOf(row, along) !== undefined,
+    [`without ${needed}`]: (row) => measure(row) !== undefined,
+  };
+  const quantity = labelOf(metric) + (divisor && ` / ${divisor}`);
+  return [
+    needs,
+    settings,
+    (each) => lineFigure(each, { ...settings, quantity, measure, isRatio: !!divisor }),
+  ];
 }
 
 /** Null where the chosen rows have nothing for this view. References may be among the rows filtered out. */
-export function draw(chosen: Row[], all: Row[], settings: Settings): Drawing | null {
-  const drawing = drawView(chosen, all, settings);
-  drawing?.figure.notes.push(...notesOn(settings.metric));
-  return drawing;
+export function draw(chosen: Row[], all: Row[], settings: Settings) {
+  const [needs, layout, figureOf] = planOf(all, settings);
+  const notes: string[] = [];
+  let usable = chosen;
+  for (const [lacking, isMet] of Object.entries(needs)) {
+    const kept = usable.filter(isMet);
+    if (kept.length < usable.length)
+      notes.push(`Left out: ${plural(usable.length - kept.length, "result")} ${lacking}.`);
+    usable = kept;
+  }
+  if (!usable.length || (settings.view === "trng" && !varies(usable, "rng"))) return null;
+  const arrangement = arrange(usable, layout);
+  const figure = figureOf(arrangement);
+  figure.notes.push(...notes, ...[metricNamed(settings.metric)?.note || []].flat());
+  return { arrangement, figure };
 }
 
-function drawView(chosen: Row[], all: Row[], settings: Settings): Drawing | null {
-  const { view, metric, baseline } = settings;
-  const name = labelOf(metric);
-  if (view === "tradeoff") {
-    const usable = chosen.filter(({ point }) => axesOfTradeoff(metric).every((each) => point[each] != null));
-    if (!usable.length) return null;
-    const arrangement = arrange(usable, { ...settings, along: null });
-    const figure = tradeoffFigure(arrangement, settings);
-    figure.notes.push(...leftOut(chosen, usable, "without both metrics"));
-    return { arrangement, figure };
-  }
-  if (view === "components") {
-    const usable = chosen.filter((row) => componentsOf(row).length);
-    if (!usable.length) return null;
-    const arrangement = arrange(usable, { along: "shares", panelsBy: "line", page: settings.page });
-    const figure = componentFigure(arrangement, settings);
-    figure.notes.push(...leftOut(chosen, usable, "without components"));
-    return { arrangement, figure };
-  }
-  if (view === "ratio") {
-    const lacking = "without a non-zero baseline for the same work and environment";
-    return drawLines(chosen, settings, `${name} / ${baseline}`, ratioTo(baseline, all, metric), lacking);
-  }
-  if (view === "overhead") {
-    const lacking = "without a non-zero run at one share for the same work and environment";
-    return drawLines(chosen, settings, `${name} / unmasked`, overheadOverUnmasked(all, metric), lacking);
-  }
-  return drawLines(chosen, settings, name, ({ point }) => point[metric] ?? undefined, "without this metric");
+/** The lines of a metric against shares. Pages other than Compare show some of them. */
+export const linesOf = (metric: Metric, rows: Row[], panelsBy: string) =>
+  arrange(
+    rowsFor(metric, rows).filter(({ point }) => point[metric] != null),
+    { along: "shares", panelsBy },
+  ).panels.map(({ lines }) => lines);
+
+export function costFigure(metric: Metric, rows: Row[], panelsBy: string, slotOf: SlotOf) {
+  const scales = { logX: false, logY: rows.some(({ point }) => point[metric]) };
+  const settings = { view: "scaling", along: "shares", metric, panelsBy, slotOf, ...scales } as const;
+  return draw(rowsFor(metric, rows), [], settings)?.figure;
 }

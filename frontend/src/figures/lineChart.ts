@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import type { Point } from "../api/types";
 import { groupBy, unique } from "../lib/collections";
 import type { FigurePanel, PanelData } from "./model";
-import { colourOf, type Ink, markerOf } from "./palette";
+import { colourOf, markerOf } from "./palette";
 
 export interface Mark {
   x: number;
@@ -100,40 +100,38 @@ export function tip(data: object[], channels: Plot.TipOptions = { x: "x", y: "y"
   return Plot.tip(data, Plot.pointer({ ...channels, title: "text", lineWidth: 26, lineHeight: 1.3 }));
 }
 
-interface Extras {
-  joined?: boolean;
-  /** Drawn beneath the series. */
-  underlay?: (ink: Ink) => Plot.Markish[];
-  /** What the underlay shows, for a PDF. */
-  marked?: Pick<PanelData, "rings" | "fronts" | "rule">;
-}
+/** Rings, fronts and a rule are drawn beneath the series. */
+type Extras = Pick<PanelData, "rings" | "fronts" | "rule"> & { joined?: boolean };
 
-const placeOf = ({ x, y }: { x: number; y: number }) => ({ x, y });
+export type Place = Pick<Mark, "x" | "y">;
 
-export function linePanel(
-  title: string,
-  series: Series[],
-  x: Axis,
-  y: Axis,
-  extras: Extras = {},
-): FigurePanel {
+const placeOf = ({ x, y }: Place) => ({ x, y });
+/** A log axis has no zero. */
+export const fitting = <Item extends Place>(places: Item[], logX: boolean, logY: boolean) =>
+  places.filter(({ x, y }) => (!logX || x > 0) && (!logY || y > 0));
+
+export function linePanel(title: string, all: Series[], x: Axis, y: Axis, extras: Extras = {}): FigurePanel {
+  const { joined = true, rings = [], fronts = [], rule } = extras;
+  const shown = <Item extends Place>(places: Item[]) => fitting(places, x.log, y.log);
+  const series = all.map((each) => ({ ...each, marks: shown(each.marks) }));
   const points = series.flatMap((line, index) => line.marks.map((mark) => ({ ...mark, line, index })));
   type Placed = (typeof points)[number];
   return {
     title,
     data: () => ({
-      kind: extras.joined === false ? "points" : "lines",
+      kind: joined ? "lines" : "points",
       x: { label: x.label, log: x.log, discrete: x.discrete },
       y: { label: y.label, log: y.log },
       series: series.map((each) => ({ ...each, marks: each.marks.map(placeOf) })),
-      rings: extras.marked?.rings?.map(placeOf),
-      fronts: extras.marked?.fronts?.map((front) => front.map(placeOf)),
-      rule: extras.marked?.rule,
+      rings: rings.map(placeOf),
+      fronts: fronts.map((front) => front.map(placeOf)),
+      rule,
     }),
     draw(ink, width, interactive) {
       const colour = ({ line }: Placed) => colourOf(line.slot, ink);
-      const byDash = extras.joined === false ? [] : [...groupBy(points, ({ line }) => line.dash)];
+      const byDash = joined ? [...groupBy(points, ({ line }) => line.dash)] : [];
       const [across, up] = [axisOptions(x, width - 92), axisOptions(y, 250)];
+      const thin = { x: "x", y: "y", stroke: ink.text, strokeWidth: 1 };
       return {
         x: scale(x),
         y: scale(y),
@@ -144,16 +142,12 @@ export function linePanel(
           Plot.axisX({ ...across, labelAnchor: "center" }),
           Plot.axisY(up),
           Plot.frame({ stroke: ink.faint, strokeOpacity: 0.7 }),
-          ...(extras.underlay?.(ink) ?? []),
+          rule == null ? null : Plot.ruleY([rule], { stroke: ink.text, strokeOpacity: 0.6 }),
+          ...fronts.map((front) => Plot.line(shown(front), { ...thin, curve: "step-after" })),
+          rings.length ? Plot.dot(shown(rings), { ...thin, r: 8.5 }) : null,
+          fronts.length ? Plot.dot(shown(fronts.flat()), { ...thin, r: 8.5, fill: ink.paper }) : null,
           ...byDash.map(([strokeDasharray, data]) =>
-            Plot.line(data, {
-              x: "x",
-              y: "y",
-              z: "index",
-              stroke: colour,
-              strokeWidth: 1.6,
-              strokeDasharray,
-            }),
+            Plot.line(data, { ...thin, z: "index", stroke: colour, strokeWidth: 1.6, strokeDasharray }),
           ),
           Plot.dot(points, {
             x: "x",

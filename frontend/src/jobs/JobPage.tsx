@@ -4,10 +4,10 @@ import { body, client } from "../api/client";
 import { byId, isLive, jobConfig, useMaySubmit, useRuns, useSubmit } from "../api/queries";
 import { metricsThat } from "../api/tables";
 import type { Job, Status } from "../api/types";
-import { count, dateTime, sentence, words } from "../lib/format";
+import { count, dateTime, heading, sentence } from "../lib/format";
 import { useRouteId, useUrlState } from "../lib/hooks";
 import { ExportLinks } from "../pages/ResultsPage";
-import { Segmented, ShowMore } from "../ui/controls";
+import { optionsOf, Segmented, ShowMore } from "../ui/controls";
 import { DataTable } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
 import { ButtonLink, Failure, Loaded, Missing, Notice } from "../ui/states";
@@ -22,7 +22,8 @@ const JOBS = { label: "Jobs", to: "/jobs" };
 function Runs({ job }: { job: Job }) {
   const url = useUrlState();
   const statuses = ["all", ...Object.keys(job.counts.statuses)];
-  const status = url.choice("status", statuses);
+  const tabs = url.control("status", optionsOf(statuses, heading));
+  const status = tabs.value;
   const query = useRuns(job.id, { status: status === "all" ? undefined : [status as Status], limit: 200 });
   const rows = useMemo(
     () =>
@@ -45,15 +46,7 @@ function Runs({ job }: { job: Job }) {
     : { by: url.search.get("sort") ?? "run_id", onChange: (by: string) => url.update({ sort: by }) };
   return (
     <Section title="Runs" aside={<ExportLinks query={{ job: String(job.id) }} />}>
-      {statuses.length > 2 && (
-        <Segmented
-          look="tabs"
-          label="Status"
-          options={statuses.map((value) => ({ value, label: sentence(words(value)) }))}
-          value={status}
-          onChange={(next) => url.update({ status: next })}
-        />
-      )}
+      {statuses.length > 2 && <Segmented look="tabs" label="Status" {...tabs} />}
       <Loaded query={query}>{() => <DataTable label="Runs" {...{ rows, columns, sort }} />}</Loaded>
       <ShowMore pages={query} />
     </Section>

@@ -2,14 +2,13 @@ import { useMemo } from "react";
 import { usePoints } from "../api/queries";
 import { metricsThat } from "../api/tables";
 
-import { arrange } from "../compare/arrange";
-import { metricsIn, toRows } from "../compare/dimensions";
-import { costFigure, rowsWith } from "../compare/lineFigure";
+import { toRows } from "../compare/dimensions";
+import { costFigure } from "../compare/views";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { unique } from "../lib/collections";
 import { link, useUrlState } from "../lib/hooks";
-import { plainOptions, Segmented } from "../ui/controls";
+import { optionsOf, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { ButtonLink } from "../ui/states";
 
@@ -20,15 +19,12 @@ export function JobPlots({ id }: { id: number }) {
   const plot = usePoints({ job: [id] }).data;
   const all = useMemo(() => toRows(plot), [plot]);
   const families = unique(all.map(({ point }) => point.family)).filter((family) => family !== "elf");
-  const family = url.choice("family", families);
+  const tabs = url.control("family", optionsOf(families));
+  const family = tabs.value;
   const figures = useMemo(() => {
     const rows = all.filter(({ point }) => point.family === family);
-    return metricsIn(
-      rows,
-      metricsThat(({ is_minor }) => !is_minor),
-    ).map((metric) =>
-      costFigure(arrange(rowsWith(metric, rows), { along: "shares", panelsBy: "auto" }), metric, slotOf),
-    );
+    const metrics = metricsThat(({ is_minor }) => !is_minor);
+    return metrics.flatMap((metric) => costFigure(metric, rows, "auto", slotOf) ?? []);
   }, [all, family, slotOf]);
   if (!families.length) return null;
   return (
@@ -36,15 +32,7 @@ export function JobPlots({ id }: { id: number }) {
       title="Plots"
       aside={<ButtonLink to={link("/compare", { job: String(id), family })}>Open in Compare</ButtonLink>}
     >
-      {families.length > 1 && (
-        <Segmented
-          look="tabs"
-          label="Family"
-          options={plainOptions(families)}
-          value={family}
-          onChange={(next) => url.update({ family: next })}
-        />
-      )}
+      {families.length > 1 && <Segmented look="tabs" label="Family" {...tabs} />}
       <div className={figures[0]?.panels.length === 1 ? "columns" : "stack"}>
         {figures.map((figure) => (
           <Figure key={figure.title} figure={figure} />

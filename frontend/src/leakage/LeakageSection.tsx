@@ -6,7 +6,7 @@ import { isCircuit } from "../api/tables";
 import type { Run } from "../api/types";
 import { count, plural } from "../lib/format";
 import { type UrlState, useUrlState } from "../lib/hooks";
-import { plainOptions, Segmented } from "../ui/controls";
+import { optionsOf, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
 import { Excerpt } from "./Excerpt";
@@ -56,19 +56,13 @@ function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: Le
     <>
       <div className="page-head">
         {orders.length > 1 && (
-          <Segmented
-            label="Order"
-            options={plainOptions(orders)}
-            value={order}
-            onChange={(next) => url.update({ order: next })}
-          />
+          <Segmented label="Order" {...url.control("order", optionsOf(orders))} value={order} />
         )}
         {secrets.length > 1 && (
           <Segmented
             label="Fixed secret"
-            options={plainOptions(secrets.sort().reverse())}
+            {...url.control("fixed", optionsOf<string>(secrets.sort().reverse()))}
             value={fixed}
-            onChange={(next) => url.update({ fixed: next })}
           />
         )}
         <p className="hint">

@@ -22,6 +22,7 @@ export const dateTime = (iso: string) => moment.format(new Date(iso));
 export const hex = (value: number) => `0x${(value >>> 0).toString(16).padStart(8, "0")}`;
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (name: string) => name.replaceAll("_", " ");
+export const heading = (name: string) => sentence(words(name));
 
 export function plural(amount: number, one: string, many = `${one}s`): string {
   return `${count(amount)} ${amount === 1 ? one : many}`;

@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useParams, useSearchParams } from "react-router";
+import type { Option } from "../ui/controls";
 
 export function useDebounced<Value>(value: Value, milliseconds: number): Value {
   const [settled, setSettled] = useState(value);
@@ -44,20 +45,24 @@ export type UrlReader = ReturnType<typeof readerOf>;
 /** The state of a view, kept in its URL. */
 export function useUrlState() {
   const [search, setSearch] = useSearchParams();
-  return useMemo(
-    () => ({
-      ...readerOf(search),
-      update(changes: Changes, options?: { replace: boolean }): void {
-        const next = new URLSearchParams(location.search);
-        for (const [key, value] of Object.entries(changes)) {
-          next.delete(key);
-          for (const item of [value ?? []].flat()) next.append(key, item);
-        }
-        setSearch(next, options);
-      },
-    }),
-    [search, setSearch],
-  );
+  return useMemo(() => {
+    const reader = readerOf(search);
+    function update(changes: Changes, options?: { replace: boolean }): void {
+      const next = new URLSearchParams(location.search);
+      for (const [key, value] of Object.entries(changes)) {
+        next.delete(key);
+        for (const item of [value ?? []].flat()) next.append(key, item);
+      }
+      setSearch(next, options);
+    }
+    /** The props of a control whose value is this key's. Using it makes the `others` changes too. */
+    function control<Value extends string>(key: string, options: Option<Value>[], others?: Changes) {
+      const values = options.map(({ value }) => value);
+      const onChange = (value: Value) => update({ [key]: value, ...others });
+      return { options, value: reader.choice(key, values), onChange };
+    }
+    return { ...reader, update, control };
+  }, [search, setSearch]);
 }
 
 export type UrlState = ReturnType<typeof useUrlState>;

@@ -2,10 +2,9 @@ import { useMemo } from "react";
 import { Link } from "react-router";
 import { useCatalogue, useJobs, usePoints } from "../api/queries";
 import { mainCosts } from "../api/tables";
-import { arrange } from "../compare/arrange";
 
 import { metricsIn, toRows } from "../compare/dimensions";
-import { costFigure, rowsWith } from "../compare/lineFigure";
+import { costFigure, linesOf } from "../compare/views";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { JobTable } from "../jobs/parts";
@@ -57,10 +56,10 @@ function Latest({ id }: { id: number }) {
   const all = useMemo(() => toRows(plot), [plot]);
   const figure = useMemo(() => {
     const [metric = "cycles"] = metricsIn(all, mainCosts());
-    const rows = rowsWith(metric, all).filter(({ point }) => point.family !== "elf");
-    const [first] = arrange(rows, { along: "shares", panelsBy: "auto" }).panels;
-    const shown = first?.lines.flatMap((line) => line.rows);
-    return shown && costFigure(arrange(shown, { along: "shares", panelsBy: "none" }), metric, slotOf);
+    const rows = all.filter(({ point }) => point.family !== "elf");
+    const [lines = []] = linesOf(metric, rows, "auto");
+    const shown = lines.flatMap((line) => line.rows);
+    return costFigure(metric, shown, "none", slotOf);
   }, [all, slotOf]);
   return figure && <Figure figure={figure} />;
 }

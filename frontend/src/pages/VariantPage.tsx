@@ -3,9 +3,8 @@ import { Link, useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
 import { mainCosts, targetsThat } from "../api/tables";
 import type { Catalogue, Family, Variant } from "../api/types";
-import { arrange } from "../compare/arrange";
-import { metricsIn, toRows } from "../compare/dimensions";
-import { costFigure, rowsWith } from "../compare/lineFigure";
+import { toRows } from "../compare/dimensions";
+import { costFigure, linesOf } from "../compare/views";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots, VariantName } from "../figures/Key";
 import { own, unique } from "../lib/collections";
@@ -37,20 +36,15 @@ export function Citation({ catalogue, name }: { catalogue: Catalogue; name: stri
 function Cost({ family, variant }: { family: string; variant: string }) {
   const slotOf = useVariantSlots();
   const plot = usePoints({ family: [family], variant: [variant] });
-  const rows = useMemo(() => toRows(plot.data), [plot.data]);
-  const figures = useMemo(
-    () =>
-      metricsIn(rows, unique(mainCosts())).map((metric) => {
-        const layout = { along: "shares", panelsBy: "none" };
-        const lines = arrange(rowsWith(metric, rows), layout).panels.flatMap((panel) => panel.lines);
-        const longest = lines
-          .toSorted((one, other) => other.rows.length - one.rows.length)
-          .slice(0, SETTINGS_SHOWN);
-        const shown = longest.flatMap((line) => line.rows);
-        return costFigure(arrange(shown, layout), metric, slotOf);
-      }),
-    [rows, slotOf],
-  );
+  const figures = useMemo(() => {
+    const rows = toRows(plot.data);
+    return unique(mainCosts()).flatMap((metric) => {
+      const [lines = []] = linesOf(metric, rows, "none");
+      lines.sort((one, other) => other.rows.length - one.rows.length);
+      const shown = lines.slice(0, SETTINGS_SHOWN).flatMap((line) => line.rows);
+      return costFigure(metric, shown, "none", slotOf) ?? [];
+    });
+  }, [plot.data, slotOf]);
   return (
     <Section
       title="On this server"

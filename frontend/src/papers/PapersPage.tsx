@@ -9,7 +9,7 @@ import { unique } from "../lib/collections";
 import { count, plural, ratio, sentence } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
 import { Citation } from "../pages/VariantPage";
-import { plainOptions, Segmented } from "../ui/controls";
+import { optionsOf, Segmented } from "../ui/controls";
 import { Facts, Page, Scroller } from "../ui/layout";
 import { Failure, Loaded, Notice } from "../ui/states";
 import { pivot, type PivotRow, quantityOf } from "./pivot";
@@ -163,7 +163,7 @@ function Papers({ tables }: { tables: PaperTable[] }) {
       <Segmented
         look="tabs"
         label="Paper"
-        options={plainOptions(sources)}
+        options={optionsOf(sources)}
         value={source}
         onChange={(paper) => url.update({ paper, table: null })}
       />

@@ -2,7 +2,7 @@ import type { FunctionComponent } from "react";
 import { fieldOf, tables } from "../api/tables";
 import type { Run } from "../api/types";
 import { LeakageSection } from "../leakage/LeakageSection";
-import { sentence, words } from "../lib/format";
+import { heading } from "../lib/format";
 import { Facts, Section } from "../ui/layout";
 
 const OWN_SECTIONS: Record<string, FunctionComponent<{ run: Run }>> = { leakage: LeakageSection };
@@ -19,8 +19,8 @@ export function Analyses({ run }: { run: Run }) {
       return Own ? (
         <Own key={name} run={run} />
       ) : (
-        <Section key={name} title={sentence(words(name))}>
-          <Facts facts={fields.map((field) => [sentence(words(field)), textOf(fieldOf(result, field))])} />
+        <Section key={name} title={heading(name)}>
+          <Facts facts={fields.map((field) => [heading(field), textOf(fieldOf(result, field))])} />
         </Section>
       );
     });

@@ -2,17 +2,17 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { body, client } from "../api/client";
 import { byId } from "../api/queries";
-import { type Cost, COSTS, labelOf, metricOptions } from "../api/tables";
+import { type Cost, COSTS, labelOf } from "../api/tables";
 import type { Call, Component, FunctionCost, Run } from "../api/types";
 import { sum } from "../lib/collections";
 import { count, words } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { Segmented } from "../ui/controls";
+import { labelled, optionsOf, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { Loaded } from "../ui/states";
 import { CostTree } from "./CostTree";
 import { Disassembly } from "./Disassembly";
-import { exclusive, inclusive } from "./flame";
+import { exclusive, inclusive } from "./costs";
 import { FlameGraph } from "./FlameGraph";
 
 const TABS = {
@@ -92,34 +92,21 @@ export function Breakdown({ run }: { run: Run }) {
   const url = useUrlState();
   const components = run.result?.components ?? [];
   const hasProfile = run.artifacts.some(({ name }) => name === "profile.json");
-  const tabs = (Object.keys(TABS) as Tab[]).filter((tab) =>
-    tab === "components" ? components.length : hasProfile,
+  const tabs = labelled(TABS).filter(({ value }) =>
+    value === "components" ? components.length : hasProfile,
   );
-  const tab = url.choice("tab", tabs);
-  const cost = url.choice("by", COSTS);
+  const [views, costs] = [
+    url.control("tab", tabs),
+    url.control("by", optionsOf(COSTS, labelOf), { zoom: null }),
+  ];
+  const [tab, cost] = [views.value, costs.value];
   if (!tabs.length) return null;
   return (
     <Section
       title="Where it went"
-      aside={
-        tab !== "disassembly" && (
-          <Segmented
-            look="bare"
-            label="Cost"
-            options={metricOptions(COSTS)}
-            value={cost}
-            onChange={(by) => url.update({ by, zoom: null })}
-          />
-        )
-      }
+      aside={tab !== "disassembly" && <Segmented look="bare" label="Cost" {...costs} />}
     >
-      <Segmented
-        look="tabs"
-        label="Breakdown"
-        options={tabs.map((value) => ({ value, label: TABS[value] }))}
-        value={tab}
-        onChange={(next) => url.update({ tab: next })}
-      />
+      <Segmented look="tabs" label="Breakdown" {...views} />
       {tab === "components" ? (
         <Components {...{ components, cost }} />
       ) : tab === "disassembly" ? (

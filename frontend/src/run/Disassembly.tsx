@@ -90,24 +90,18 @@ export function Disassembly({ id }: { id: number }) {
         .sort((one, other) => other.cycles - one.cycles),
     [listing.data],
   );
-  const chosen = url.choice(
-    "function",
-    functions.map(({ name }) => name),
-  );
+  const total = listing.data?.cycles ?? 0;
+  const options = functions.map(({ name, cycles }) => ({
+    value: name,
+    label: `${name} (${percent(cycles, total)})`,
+  }));
+  const chosen = url.control("function", options);
   return (
     <Loaded query={listing}>
-      {({ cycles: total }) => (
+      {() => (
         <>
           <div className="page-head">
-            <Select
-              label="Function"
-              options={functions.map(({ name, cycles }) => ({
-                value: name,
-                label: `${name} (${percent(cycles, total)})`,
-              }))}
-              value={chosen}
-              onChange={(name) => url.update({ function: name })}
-            />
+            <Select label="Function" {...chosen} />
             <a
               className="button small"
               href={`${API}/runs/${id}/disassembly`}
@@ -117,8 +111,8 @@ export function Disassembly({ id }: { id: number }) {
             </a>
           </div>
           <Instructions
-            key={chosen}
-            instructions={functions.find(({ name }) => name === chosen)?.instructions ?? []}
+            key={chosen.value}
+            instructions={functions.find(({ name }) => name === chosen.value)?.instructions ?? []}
           />
         </>
       )}

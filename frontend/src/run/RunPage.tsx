@@ -8,7 +8,7 @@ import type { Result, Run } from "../api/types";
 import { BoardSection } from "../boards/BoardSection";
 import { Badges } from "../ui/Badges";
 import { LibraryButtons } from "../exports/buttons";
-import { count, hex, plural, sentence, words } from "../lib/format";
+import { count, heading, hex, plural, sentence } from "../lib/format";
 import { link, useRouteId } from "../lib/hooks";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
 import { ButtonLink, Loaded, Missing, Notice } from "../ui/states";
@@ -111,7 +111,7 @@ function RunView({ run }: { run: Run }) {
       {result?.error && (
         <Notice
           tone={["unsupported", "cancelled"].includes(result.status) ? "info" : "bad"}
-          title={isOk ? "It could not be assessed" : sentence(words(result.status))}
+          title={isOk ? "It could not be assessed" : heading(result.status)}
         >
           {result.error}
         </Notice>

@@ -1,12 +1,18 @@
 import { expect, test } from "vitest";
+import type { Cost } from "../api/tables";
 import type { Call } from "../api/types";
-import { layOut } from "./flame";
+import { layOut } from "../figures/flame";
+import { inclusive } from "./costs";
 
 const call = (name: string, cycles: number, random_words: number, ...children: Call[]) =>
   ({ name, cycles, random_words, children }) as Call;
 const TREE = call("root", 100, 4, call("a", 50, 0, call("c", 10, 0)), call("b", 25, 4));
-const frames = (...options: Parameters<typeof layOut>) =>
-  layOut(...options).map(({ call, left, width }) => [call.name, left, width]);
+const frames = (tree: Call, cost: Cost, zoom: number[]) =>
+  layOut(tree, (each) => inclusive(each, cost), zoom).map(({ call, left, width }) => [
+    call.name,
+    left,
+    width,
+  ]);
 
 test("frames are as wide as their cost", () => {
   expect(frames(TREE, "cycles", [])).toEqual([

@@ -1,7 +1,7 @@
 import type { FunctionComponent } from "react";
 import { type Analysis, fieldOf } from "../api/tables";
 import { LeakageFields } from "../leakage/LeakageFields";
-import { sentence, words } from "../lib/format";
+import { heading } from "../lib/format";
 import { Checkbox } from "../ui/controls";
 import { type BenchProps, FieldGroup, TextField } from "./fields";
 
@@ -19,7 +19,7 @@ export function AnalysisFields({
     <TextField
       key={option}
       name={`${name}.${option}`}
-      label={sentence(words(option))}
+      label={heading(option)}
       value={String(asked?.[option] ?? "")}
       onChange={(text) => change({ [name]: { ...asked, [option]: text } })}
     />

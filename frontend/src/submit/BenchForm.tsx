@@ -3,8 +3,8 @@ import { type ReactNode, use, useState } from "react";
 import { ApiError } from "../api/client";
 import { fieldOf, tables } from "../api/tables";
 import type { Bench, Catalogue } from "../api/types";
-import { sentence, words } from "../lib/format";
-import { Segmented } from "../ui/controls";
+import { heading } from "../lib/format";
+import { labelled, Segmented } from "../ui/controls";
 import { AnalysisFields } from "./AnalysisFields";
 import { BindingFields, FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
 import { asList, asText, type Kind, kindOf, newBench, targetsOf } from "./draft";
@@ -15,11 +15,7 @@ import { ElfFields, OwnCodeFields } from "./OwnFields";
 import { useOffer } from "./useOffer";
 import { VariantFoldersField } from "./VariantFolders";
 
-const KINDS: { value: Kind; label: string }[] = [
-  { value: "family", label: "Catalogue" },
-  { value: "function", label: "Own code" },
-  { value: "elf", label: "ELF file" },
-];
+const KINDS = labelled<Kind>({ family: "Catalogue", function: "Own code", elf: "ELF file" });
 const BUILD_KEYS = ["toolchain", "opt", "flags", "max_cycles"] as const;
 
 export const firstFamily = ({ families }: Catalogue) =>
@@ -152,7 +148,7 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
         analyses.map((analysis) => (
           <FoldedPart
             key={analysis.name}
-            title={sentence(words(analysis.name))}
+            title={heading(analysis.name)}
             keys={[analysis.name]}
             isSet={Boolean(fieldOf(bench, analysis.name))}
           >

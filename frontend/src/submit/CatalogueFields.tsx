@@ -2,7 +2,7 @@ import { schemeNamed } from "../api/tables";
 import type { Catalogue } from "../api/types";
 import { VariantName } from "../figures/Key";
 import { groupBy, own, toggled, unique, without } from "../lib/collections";
-import { sentence, words } from "../lib/format";
+import { heading } from "../lib/format";
 import { Checkbox } from "../ui/controls";
 import { asList, asText, newBench, targetsOf } from "./draft";
 import { type BenchProps, ChipField, Field, FieldGroup, TextField } from "./fields";
@@ -94,7 +94,7 @@ export function ParamFields(props: Props) {
   if (!targetsOf(bench).firmware) declared.delete("batch");
   const fields = unique([...declared.keys(), ...Object.keys(params)]).map((name) => {
     const parameter = declared.get(name);
-    const field = { name: `params.${name}`, label: sentence(words(name)), hint: parameter?.description };
+    const field = { name: `params.${name}`, label: heading(name), hint: parameter?.description };
     const onChange = (value: string | string[]) => change({ params: { ...params, [name]: value } });
     return parameter?.choices.length ? (
       <ChipField

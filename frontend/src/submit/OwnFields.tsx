@@ -2,7 +2,7 @@ import { Plus, X } from "lucide-react";
 import { use } from "react";
 import type { Secret } from "../api/types";
 import { unique } from "../lib/collections";
-import { plainOptions, Select } from "../ui/controls";
+import { optionsOf, Select } from "../ui/controls";
 import { asList, asText } from "./draft";
 import { Attach, AttachButton, type BenchProps, FieldGroup, ParsedField, TextField } from "./fields";
 import { type Files, isSource, isSourceOrHeader } from "./files";
@@ -86,7 +86,7 @@ function SecretFields({ bench, change }: BenchProps) {
             <TextField label="Symbol" {...text("symbol")} />
             <Select
               label="Masking"
-              options={plainOptions(["boolean", "arithmetic"])}
+              options={optionsOf(["boolean", "arithmetic"])}
               value={secret.masking ?? "boolean"}
               onChange={(masking) => set({ masking })}
             />

@@ -6,7 +6,7 @@ import { parseToml, renderToml, useMaySubmit, useReadyConfigs, useSubmit } from 
 import type { Catalogue, Config } from "../api/types";
 import { download, fileName } from "../lib/download";
 import { useDebounced } from "../lib/hooks";
-import { Checkbox, Segmented, Select } from "../ui/controls";
+import { Checkbox, labelled, Segmented, Select } from "../ui/controls";
 import { Failure, Loading, Notice } from "../ui/states";
 import { AttachedFiles, NameClash } from "./AttachedFiles";
 import { BenchForm, firstFamily } from "./BenchForm";
@@ -28,10 +28,7 @@ import {
 } from "./input";
 import { SweepPreview } from "./SweepPreview";
 
-const MODES = [
-  { value: "form", label: "Form" },
-  { value: "toml", label: "TOML" },
-];
+const MODES = labelled({ form: "Form", toml: "TOML" });
 const PRIORITIES = [
   { value: "-50", label: "Low" },
   { value: "0", label: "Normal" },

@@ -1,5 +1,5 @@
 import { useUrlState } from "../lib/hooks";
-import { plainOptions, Segmented, Select, ShowMore } from "../ui/controls";
+import { optionsOf, Segmented, Select, ShowMore } from "../ui/controls";
 import { Page } from "../ui/layout";
 import { ButtonLink, Empty, Loaded } from "../ui/states";
 import { FindingsTable } from "./FindingsTable";
@@ -9,7 +9,8 @@ const STATES = ["open", "accepted", "fixed", "superseded", "all"] as const;
 
 export function FindingsPage() {
   const url = useUrlState();
-  const state = url.choice("state", STATES);
+  const states = url.control("state", optionsOf(STATES));
+  const state = states.value;
   const project = url.search.get("project") ?? "";
   const projects = (useProjects().data ?? []).map(({ id, name }) => ({ value: id, label: name }));
   const query = useFindings(project || undefined, state === "all" ? undefined : state);
@@ -25,12 +26,7 @@ export function FindingsPage() {
           value={project}
           onChange={(chosen) => url.update({ project: chosen || null })}
         />
-        <Segmented
-          label="State"
-          options={plainOptions(STATES)}
-          value={state}
-          onChange={(chosen) => url.update({ state: chosen })}
-        />
+        <Segmented label="State" {...states} />
       </div>
       <Loaded query={query}>
         {({ pages }) =>

@@ -3,11 +3,11 @@ import { useMemo } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import { API, body, client } from "../api/client";
 import { useMaySubmit } from "../api/queries";
-import { metricOptions, metricsThat } from "../api/tables";
+import { labelOf, metricsThat } from "../api/tables";
 import { Figure } from "../figures/Figure";
 import { dateTime, plural } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { Segmented, Select, ShowMore } from "../ui/controls";
+import { labelled, optionsOf, Segmented, Select, ShowMore } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
 import { ButtonLink, Empty, Failure, Loaded, Missing, Notice } from "../ui/states";
@@ -20,11 +20,7 @@ import { ProjectForm } from "./ProjectForm";
 import * as queries from "./queries";
 import type { History, Project, Series, TrackedCommit } from "./queries";
 
-const TABS = [
-  { value: "history", label: "History" },
-  { value: "commits", label: "Commits" },
-  { value: "settings", label: "Settings" },
-];
+const TABS = labelled({ history: "History", commits: "Commits", settings: "Settings" });
 const NEWEST_FINDINGS = 50;
 
 function Chart({ project, history }: { project: string; history: History }) {
@@ -43,33 +39,21 @@ function Chart({ project, history }: { project: string; history: History }) {
 
 function SeriesView({ project, series }: { project: Project; series: Series[] }) {
   const url = useUrlState();
-  const chosen = url.choice(
-    "series",
-    series.map(({ id }) => id),
-  );
-  const target = series.find(({ id }) => id === chosen)?.environment.target ?? "";
+  const options = series.map(({ id, current, labels }) => ({
+    value: id,
+    label: labels.distinct + (current ? "" : " (ended)"),
+  }));
+  const chosen = url.control("series", options);
+  const target = series.find(({ id }) => id === chosen.value)?.environment.target ?? "";
   const metrics = metricsThat(({ targets, budget }) => targets.includes(target) && budget !== "untracked");
-  const metric = url.choice("metric", metrics);
+  const metric = url.control("metric", optionsOf(metrics, labelOf));
   return (
     <>
       <div className="controls series-controls">
-        <Select
-          label="Series"
-          options={series.map(({ id, current, labels }) => ({
-            value: id,
-            label: labels.distinct + (current ? "" : " (ended)"),
-          }))}
-          value={chosen}
-          onChange={(id) => url.update({ series: id })}
-        />
-        <Select
-          label="Metric"
-          options={metricOptions(metrics)}
-          value={metric}
-          onChange={(value) => url.update({ metric: value })}
-        />
+        <Select label="Series" {...chosen} />
+        <Select label="Metric" {...metric} />
       </div>
-      <Loaded query={queries.useHistory(project, chosen, metric)}>
+      <Loaded query={queries.useHistory(project, chosen.value, metric.value)}>
         {(history) => <Chart project={project.id} history={history} />}
       </Loaded>
     </>
@@ -189,10 +173,8 @@ function Settings({ project }: { project: Project }) {
 
 function ProjectView({ project }: { project: Project }) {
   const url = useUrlState();
-  const tab = url.choice(
-    "tab",
-    TABS.map(({ value }) => value),
-  );
+  const tabs = url.control("tab", TABS);
+  const tab = tabs.value;
   const sync = queries.useChange();
   const maySync = useMaySubmit() && project.watched;
   const lookNow = () => body(client.POST("/api/v1/projects/{project}/sync", queries.ofProject(project.id)));
@@ -225,13 +207,7 @@ function ProjectView({ project }: { project: Project }) {
           {project.error}
         </Notice>
       )}
-      <Segmented
-        look="tabs"
-        label="View"
-        options={TABS}
-        value={tab}
-        onChange={(chosen) => url.update({ tab: chosen })}
-      />
+      <Segmented look="tabs" label="View" {...tabs} />
       {tab === "history" && <Histories project={project} />}
       {tab === "commits" && <Commits project={project} />}
       {tab === "settings" && <Settings project={project} />}

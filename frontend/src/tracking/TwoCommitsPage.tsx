@@ -2,10 +2,10 @@ import { RefreshCw } from "lucide-react";
 import { Link, useNavigate, useParams } from "react-router";
 import { body, client } from "../api/client";
 import { useMaySubmit } from "../api/queries";
-import { COSTS, isCircuit, labelOf, metricOptions } from "../api/tables";
+import { COSTS, isCircuit, labelOf } from "../api/tables";
 import { count, words } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { Segmented, Select } from "../ui/controls";
+import { optionsOf, Segmented, Select } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
 import { Empty, Failure, Loaded, Notice } from "../ui/states";
@@ -53,24 +53,15 @@ const FUNCTION_COLUMNS: Column<CaseComparison["functions"][number]>[] = [
 ];
 
 function Flame({ base, head }: { base: number; head: number }) {
-  const url = useUrlState();
-  const cost = url.choice("cost", COSTS);
-  const aside = (
-    <Segmented
-      look="bare"
-      label="Cost"
-      options={metricOptions(COSTS)}
-      value={cost}
-      onChange={(chosen) => url.update({ cost: chosen })}
-    />
-  );
+  const cost = useUrlState().control("cost", optionsOf(COSTS, labelOf));
+  const aside = <Segmented look="bare" label="Cost" {...cost} />;
   return (
     <Section title="Where it changed" aside={aside}>
       <Loaded
         query={useCallDifference(base, head)}
         missing={<Empty title="A run's profile has been pruned" />}
       >
-        {(tree) => <DifferenceFlame {...{ tree, cost }} />}
+        {(tree) => <DifferenceFlame tree={tree} cost={cost.value} />}
       </Loaded>
     </Section>
   );

@@ -6,9 +6,9 @@ import {
   useQueryClient,
 } from "@tanstack/react-query";
 import { body, client } from "../api/client";
-import { useSession } from "../api/queries";
-import type { Metric } from "../api/tables";
+import { PAGED, useSession } from "../api/queries";
 import type { components } from "../api/schema";
+import type { Metric } from "../api/tables";
 
 type Schemas = components["schemas"];
 export type CallDifference = Schemas["CallDifference"];
@@ -23,11 +23,6 @@ export type TrackedCommit = Schemas["TrackedCommit"];
 export type Verdict = Comparison["verdict"];
 
 const ROOT = "tracking";
-const PAGED = {
-  initialPageParam: undefined as string | undefined,
-  getNextPageParam: (page: { next: string | null }) => page.next,
-  placeholderData: keepPreviousData,
-};
 
 export const ofProject = (project: string) => ({ params: { path: { project } } });
 export const useIsAdmin = () => useSession().data?.scopes.includes("admin") ?? false;

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { exclusive, layOut } from "./difference";
+import { layOut } from "../figures/flame";
+import { exclusive, room } from "./difference";
 import { stretches } from "./historyFigure";
 import { change } from "./labels";
 import type { CallDifference } from "./queries";
@@ -12,7 +13,11 @@ function call(name: string, base: number, head: number, ...children: CallDiffere
 test("a function that vanished keeps its room, and zooming gives one the whole width", () => {
   const tree = call("run", 70, 60, call("gone", 40, 0), call("grown", 20, 50));
   const placed = (zoom: number[]) =>
-    layOut(tree, "cycles", zoom).map(({ call, left, width }) => [call.name, left, width]);
+    layOut(tree, (call) => room(call, "cycles"), zoom).map(({ call, left, width }) => [
+      call.name,
+      left,
+      width,
+    ]);
   expect(exclusive(tree, "cycles")).toEqual({ base: 10, head: 10 });
   expect(placed([])).toEqual([
     ["run", 0, 1],

@@ -5,8 +5,13 @@ export interface Option<Value extends string = string> {
   label: string;
 }
 
-export const plainOptions = <Value extends string>(values: readonly Value[]): Option<Value>[] =>
-  values.map((value) => ({ value, label: value }));
+export const optionsOf = <Value extends string>(
+  values: readonly Value[],
+  labelOf?: (value: Value) => string,
+) => values.map((value): Option<Value> => ({ value, label: labelOf?.(value) ?? value }));
+
+export const labelled = <Value extends string>(labels: Record<Value, string>) =>
+  optionsOf(Object.keys(labels) as Value[], (value) => labels[value]);
 
 interface ChoiceProps<Value extends string> {
   label: string;
