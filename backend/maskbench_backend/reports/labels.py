@@ -69,7 +69,7 @@ class Labeller:
     def _read_setup(self, text: str) -> dict[str, Any]:
         """The fields of a `Setup` in JSON, and its `labels`."""
         run = Setup.model_validate_json(text)
-        return dict(run) | {"labels": labels_of(run, self._departures(run))}
+        return vars(run) | {"labels": labels_of(run, self._departures(run))}
 
     def _departures(self, run: RunAxes) -> str:
         """The bindings that depart from the variant's own. Those vary with the shares, and split no line."""
