@@ -1,7 +1,9 @@
 """The values that results have in each dimension. A dimension is anything that can change a number."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from maskbench_backend.models import Dimension, DimensionValue
 from maskbench_core.records.targets import target_named
@@ -45,10 +47,14 @@ def _position(dimension: str, value: str) -> float | None:
 
 def dimensions_of(places: Sequence[Mapping[str, str]]) -> list[Dimension]:
     """From each result's `Labels.at`."""
-    params = sorted(name for name in set().union(*places) if name.startswith(PARAM))
+    counts = Counter(chain.from_iterable(at.items() for at in places))
+    params = sorted({name for name, _ in counts if name.startswith(PARAM)})
+    models = {at.get("model"): at for at in places}
     dimensions = []
     for name in (*_LEADING, *params, *_TRAILING):
-        examples = {at.get(name, ""): at for at in places}
+        own = {text: count for (of, text), count in counts.items() if of == name}
+        texts = [*own, *[""] * (sum(own.values()) < len(places))]
+        examples = {text: {**models.get(text, {}), name: text} for text in texts}
         # A circuit's fresh masks need a name only beside zero masks.
         blank = "rng free" if name == "rng" and "zero" in examples else ""
         values = [

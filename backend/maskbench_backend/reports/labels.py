@@ -1,5 +1,6 @@
 """What a run is called, and what must be said wherever its numbers show."""
 
+import time
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunAxes
 from maskbench_core.records.targets import EMULATOR, target_named
 
 _REMEMBERED = 20_000
+_SETUP_FIELDS = set(Setup.model_fields)
 _Pairs = tuple[tuple[str, int | str], ...]
 _Calls = dict[tuple[str, ...], str]
 
@@ -63,7 +65,7 @@ class Labeller:
         self._defaults = lru_cache(_REMEMBERED)(self._resolve)
 
     def of(self, run: RunAxes) -> Labels:
-        labels: Labels = self.read_setup(run.model_dump_json(include=set(Setup.model_fields)))["labels"]
+        labels: Labels = self.read_setup(run.model_dump_json(include=_SETUP_FIELDS))["labels"]
         return labels
 
     def _read_setup(self, text: str) -> dict[str, Any]:
@@ -101,6 +103,12 @@ def _labeller(_identity: int) -> Labeller:
     return Labeller(load_catalogue())
 
 
+@lru_cache(1)
+def _catalogue_at(_second: int) -> Catalogue:
+    """Looking at every manifest takes as long as finding a page of results."""
+    return load_catalogue()
+
+
 def labeller() -> Labeller:
-    """The same one, until a manifest changes."""
-    return _labeller(id(load_catalogue()))
+    """The same one, until a second after a manifest has changed."""
+    return _labeller(id(_catalogue_at(int(time.monotonic()))))

@@ -180,8 +180,8 @@ def plot_data(
     for name in fields:
         if name not in StoredResult.model_fields:
             raise BadInputError(unknown("field", name, StoredResult.model_fields), key="field")
-    numbers = ("run_id", "job_id", "image_hash", *METRICS)
-    columns = [metric_column(results, name) for name in numbers]
+    numbers = ("run_id", "job_id", *METRICS)
+    columns = [results.c.image_hash, *(metric_column(results, name) for name in numbers)]
     if wanted.job:
         of_setup = select(setups.c.axes).where(setups.c.id == results.c.setup_id).scalar_subquery()
         query = _matching(wanted, of_setup, *columns).where(results.c.status == "ok")
@@ -197,23 +197,23 @@ def plot_data(
         return {"points": [], "truncated": False}
     with service.database.read() as connection:
         rows = connection.execute(query.order_by(results.c.run_id.desc()).limit(limit + 1)).all()
+        blank = dict.fromkeys(BADGE_FIELDS)
         points: list[dict[str, Any]] = [
-            dict(zip(numbers, row[1:], strict=True), **read_setup(row[0]), extra={}) for row in rows[:limit]
+            dict(zip(numbers, row[2:], strict=True), **read_setup(row[0]), **blank, extra={})
+            for row in rows[:limit]
         ]
+        by_run = {point["run_id"]: point for point in points}
         wearers = [
-            Wearer(each["run_id"], each["family"], each.pop("image_hash"), each["rng"], each["order"])
-            for each in points
+            Wearer(each["run_id"], each["family"], row[1], each["rng"], each["order"])
+            for each, row in zip(points, rows, strict=False)
+            if row[1]
         ]
-        badges = badges_for(connection, wearers)
-        for point in points:
-            worn = badges.get(point["run_id"], {})
-            point |= {
-                name: worn[name].model_dump(mode="json") if name in worn else None for name in BADGE_FIELDS
-            }
+        for run_id, worn in badges_for(connection, wearers).items():
+            by_run[run_id] |= {name: badge.model_dump(mode="json") for name, badge in worn.items()}
         for start in range(0, len(points) if fields else 0, MAX_PAGE_SIZE):
-            batch = {point["run_id"]: point for point in points[start : start + MAX_PAGE_SIZE]}
+            batch = [point["run_id"] for point in points[start : start + MAX_PAGE_SIZE]]
             for row in connection.execute(_WHOLE.where(results.c.run_id.in_(batch))):
-                batch[row.run_id]["extra"] = stored_result(row).model_dump(mode="json", include=set(fields))
+                by_run[row.run_id]["extra"] = stored_result(row).model_dump(mode="json", include=set(fields))
     return {"points": points[::-1], "truncated": len(rows) > limit}
 
 
