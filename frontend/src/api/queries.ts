@@ -1,4 +1,10 @@
-import { keepPreviousData, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  queryOptions,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { body, client, hasStatus } from "./client";
 import type { operations } from "./schema";
@@ -64,6 +70,14 @@ export function useJobs(status?: Job["status"], limit = 50) {
     ...PAGED,
   });
 }
+
+/** Asks again at this interval for as long as the job is live. */
+export const jobQuery = (id: number, milliseconds: number) =>
+  queryOptions({
+    queryKey: ["job", id],
+    queryFn: () => body(client.GET("/api/v1/jobs/{id}", byId(id))),
+    refetchInterval: ({ state }) => (state.data && isLive(state.data) ? milliseconds : false),
+  });
 
 export function useRuns(id: number, query: RunQuery) {
   return useInfiniteQuery({

@@ -27,6 +27,7 @@ export const targetsThat = (flag: "is_circuit" | "needs_board") =>
 
 export const metricsThat = (holds: (metric: MetricEntry) => boolean) =>
   tables.metrics.filter(holds).map(({ name }) => name);
+export const majorMetrics = () => metricsThat(({ is_minor }) => !is_minor);
 /** Those that the target of some run gives, the main cost first. */
 export const metricsOn = (runs: { target: string }[]) =>
   metricsThat(({ targets }) => runs.some(({ target }) => targets.includes(target)));

@@ -1,6 +1,6 @@
 import type { components } from "./schema";
 
-type Schemas = components["schemas"];
+export type Schemas = components["schemas"];
 
 export type Bench = Schemas["BenchInput"];
 export type Board = Schemas["Board"];

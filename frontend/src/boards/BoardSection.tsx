@@ -37,11 +37,10 @@ export function BoardSection({ result }: { result: Result }) {
   const { board, modelled, cycle_samples: samples } = result;
   if (!board) return null;
   const columns: Column<Row>[] = [
-    { id: "name", header: "Metric", cell: ({ name }) => name },
-    { id: "board", header: boardHeading(result.provenance), numeric: true, cell: (row) => count(row.board) },
-    { id: "modelled", header: "Modelled", numeric: true, cell: (row) => count(row.modelled) },
+    { header: "Metric", cell: ({ name }) => name },
+    { header: boardHeading(result.provenance), numeric: true, cell: (row) => count(row.board) },
+    { header: "Modelled", numeric: true, cell: (row) => count(row.modelled) },
     {
-      id: "error",
       header: "Error of the model",
       numeric: true,
       cell: (row) => signedPercent(row.isTime && row.board ? row.modelled / row.board - 1 : null),

@@ -6,6 +6,7 @@ import { targetsThat } from "../api/tables";
 import type { Board, Job } from "../api/types";
 import { dateTime, plural, sentence, words } from "../lib/format";
 import { submitLink } from "../submit/draft";
+import { Button, ButtonLink } from "../ui/buttons";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
 import { Empty, Failure, Loaded } from "../ui/states";
@@ -58,38 +59,35 @@ function Boards({ boards }: { boards: Board[] }) {
       <span className="actions">
         {condition === "ready" && profile && (
           <>
-            <Link
-              className="button small"
+            <ButtonLink
+              look="small"
               to={submitLink({ bench: [{ family: "a2b", target: targetsThat("needs_board")[0], profile }] })}
             >
               New job
-            </Link>
-            <button
-              type="button"
-              className="button small"
+            </ButtonLink>
+            <Button
+              look="small"
               aria-label={`Calibrate ${probe}`}
               disabled={!maySubmit || calibrate.isPending}
               onClick={() => calibrate.mutate(profile)}
             >
               Calibrate
-            </button>
+            </Button>
           </>
         )}
-        <button
-          type="button"
-          className="button small"
+        <Button
+          look="small"
           aria-label={`Self-test ${probe}`}
           title="Overwrites the board's flash. A board that passes leaves quarantine"
           disabled={!maySubmit || checking || check.isPending}
           onClick={() => check.mutate(id)}
         >
           Self-test
-        </button>
+        </Button>
       </span>
     );
   const columns: Column<Board>[] = [
     {
-      id: "probe",
       header: "Probe",
       cell: ({ probe, description, worker }) => (
         <span className="name" title={[description, `worker ${worker}`].filter(Boolean).join(", ")}>
@@ -97,15 +95,14 @@ function Boards({ boards }: { boards: Board[] }) {
         </span>
       ),
     },
-    { id: "state", header: "State", cell: (board) => <State board={board} /> },
-    { id: "chip", header: "Chip", cell: ({ chip }) => chip ?? "–" },
+    { header: "State", cell: (board) => <State board={board} /> },
+    { header: "Chip", cell: ({ chip }) => chip ?? "–" },
     {
-      id: "profiles",
       header: "Profiles",
       cell: ({ profiles }) => <span className="name">{profiles.join(", ") || "–"}</span>,
     },
-    { id: "seen", header: "Last seen", cell: ({ last_seen }) => dateTime(last_seen) },
-    { id: "actions", header: "Actions", cell: actions },
+    { header: "Last seen", cell: ({ last_seen }) => dateTime(last_seen) },
+    { header: "Actions", cell: actions },
   ];
   return (
     <>
@@ -117,13 +114,9 @@ function Boards({ boards }: { boards: Board[] }) {
 }
 
 const CALIBRATIONS: Column<Job>[] = [
-  {
-    id: "name",
-    header: "Calibration",
-    cell: ({ id, name }) => <Link to={`/boards/calibrations/${id}`}>{name}</Link>,
-  },
-  { id: "status", header: "Status", cell: ({ status }) => <StateLight state={status} /> },
-  { id: "at", header: "Submitted", cell: ({ created_at }) => dateTime(created_at) },
+  { header: "Calibration", cell: ({ id, name }) => <Link to={`/boards/calibrations/${id}`}>{name}</Link> },
+  { header: "Status", cell: ({ status }) => <StateLight state={status} /> },
+  { header: "Submitted", cell: ({ created_at }) => dateTime(created_at) },
 ];
 
 export function BoardsPage() {

@@ -6,10 +6,10 @@ import type { Calibration, Job } from "../api/types";
 import { Progress, WaitingNotices } from "../jobs/parts";
 import { useLiveJob } from "../jobs/useLiveJob";
 import { count, signedPercent } from "../lib/format";
-import { useRouteId, useUrlState } from "../lib/hooks";
+import { useUrlState } from "../lib/hooks";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
-import { Loaded, Missing, Notice } from "../ui/states";
+import { ById, type IdProps, Loaded, Notice } from "../ui/states";
 import { StateLight } from "../ui/Tags";
 import { boardHeading, ERROR_MEANING } from "./labels";
 
@@ -56,14 +56,14 @@ function Rows({ calibration, kind }: { calibration: Calibration; kind: Row["kind
       header: "Instructions",
       cell: ({ code }) => <code className="muted">{code}</code>,
     });
-  const sort = { by: url.search.get("sort") ?? "", onChange: (by: string) => url.update({ sort: by }) };
+
   return (
     <Section title={TITLES[kind]}>
       <p>
         Mean absolute error {unsigned(calibration.mean_error[kind])}, worst{" "}
         {unsigned(calibration.worst_error[kind])}.
       </p>
-      <DataTable label={TITLES[kind]} {...{ rows, columns, sort }} />
+      <DataTable label={TITLES[kind]} {...{ rows, columns }} sort={url.sort("")} />
     </Section>
   );
 }
@@ -99,14 +99,13 @@ function Report({ job, calibration }: { job: Job; calibration: Calibration }) {
   );
 }
 
-function LiveCalibration({ id }: { id: number }) {
+function LiveCalibration({ id, missing }: IdProps) {
   const job = useLiveJob(id);
   const calibration = useQuery({
     queryKey: ["calibration", id, job.data?.counts.finished],
     queryFn: () => body(client.GET("/api/v1/calibrations/{id}", byId(id))),
     placeholderData: keepPreviousData,
   });
-  const missing = <Missing what={`calibration ${id}`} back={BOARDS} />;
   return (
     <Loaded query={job} missing={missing}>
       {(live) => (
@@ -118,11 +117,4 @@ function LiveCalibration({ id }: { id: number }) {
   );
 }
 
-export function CalibrationPage() {
-  const id = useRouteId();
-  return id === null ? (
-    <Missing what="such calibration" back={BOARDS} />
-  ) : (
-    <LiveCalibration key={id} id={id} />
-  );
-}
+export const CalibrationPage = () => <ById what="calibration" back={BOARDS} page={LiveCalibration} />;

@@ -152,7 +152,7 @@ export function ModelErrors() {
   const slotOf = useVariantSlots();
   const all = useMemo(() => pairsOf(query.data?.points ?? []), [query.data]);
   const figure = useMemo(() => errorFigure(all, slotOf), [all, slotOf]);
-  const sort = { by: url.search.get("sort") ?? "-error", onChange: (by: string) => url.update({ sort: by }) };
+  const sort = url.sort("-error");
   return (
     <Section title="Modelled against measured">
       <Loaded query={query}>

@@ -3,12 +3,13 @@ import { Link } from "react-router";
 import { LibraryButtons } from "../exports/buttons";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots, VariantName } from "../figures/Key";
+import { Readout } from "../run/Readouts";
 import { Badges } from "../ui/Badges";
 import { count, pairs, percent, sentence } from "../lib/format";
 import { NO_CLAIM } from "../lib/labels";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Section } from "../ui/layout";
-import { Notice } from "../ui/states";
+import { Notice, Notices } from "../ui/states";
 import { ProvenanceTag, Tag } from "../ui/Tags";
 import { choiceFigure } from "./choiceFigure";
 import {
@@ -27,16 +28,13 @@ interface Props {
 
 function Usage({ name, pick, choice }: { name: Resource; pick: Candidate; choice: Choice }) {
   const [cost, budget] = [pick.costs[name] ?? 0, choice.budgets[name]];
-  return (
-    <div>
-      <dt>{RESOURCES[name]}</dt>
-      <dd>{count(cost)}</dd>
-      <dd className="hint">
-        {budget ? `${percent(cost, budget)} of ${count(budget)} ` : "No budget"}
-        {choice.binds?.budgets.includes(name) && <Tag tone="warn">binds</Tag>}
-      </dd>
-    </div>
+  const remark = (
+    <>
+      {budget ? `${percent(cost, budget)} of ${count(budget)} ` : "No budget"}
+      {choice.binds?.budgets.includes(name) && <Tag tone="warn">binds</Tag>}
+    </>
   );
+  return <Readout name={RESOURCES[name]} value={count(cost)} remark={remark} />;
 }
 
 function Pick({ choice, question, pick }: Props & { pick: Candidate }) {
@@ -71,12 +69,11 @@ function columnsFor({ pick }: Choice): Column<Candidate>[] {
     return each.fits ? "fits" : <Tag tone="warn">{`over in ${over.join(", ")}`}</Tag>;
   };
   return [
-    { id: "order", header: "Order", numeric: true, cell: ({ order }) => order },
-    { id: "shares", header: "Shares", numeric: true, cell: ({ shares }) => shares },
-    { id: "variant", header: "Variant", cell: ({ variant }) => <VariantName name={variant} /> },
-    { id: "verdict", header: "Verdict", cell: verdict },
+    { header: "Order", numeric: true, cell: ({ order }) => order },
+    { header: "Shares", numeric: true, cell: ({ shares }) => shares },
+    { header: "Variant", cell: ({ variant }) => <VariantName name={variant} /> },
+    { header: "Verdict", cell: verdict },
     ...RESOURCE_NAMES.map((name) => ({
-      id: name,
       header: RESOURCES[name],
       numeric: true,
       cell: (each: Candidate) => (
@@ -86,13 +83,8 @@ function columnsFor({ pick }: Choice): Column<Candidate>[] {
         </>
       ),
     })),
-    { id: "rebound", header: "Other bindings", cell: ({ rebound }) => pairs(rebound).join(", ") || "–" },
-    {
-      id: "run",
-      header: "Run",
-      numeric: true,
-      cell: ({ run_id }) => <Link to={`/runs/${run_id}`}>{run_id}</Link>,
-    },
+    { header: "Other bindings", cell: ({ rebound }) => pairs(rebound).join(", ") || "–" },
+    { header: "Run", numeric: true, cell: ({ run_id }) => <Link to={`/runs/${run_id}`}>{run_id}</Link> },
   ];
 }
 
@@ -110,11 +102,7 @@ export function Answer({ choice, question }: Props) {
           {binds.message} {binds.run_id && <Link to={`/runs/${binds.run_id}`}>See run {binds.run_id}</Link>}
         </Notice>
       )}
-      {choice.warnings.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Notices tone="warn" texts={choice.warnings.map(sentence)} />
       {front.length > 0 && (
         <Section title="Pareto set">
           <p className="hint">

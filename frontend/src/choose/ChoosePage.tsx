@@ -5,6 +5,7 @@ import { useMaySubmit } from "../api/queries";
 import { Progress, tally, WaitingNotices } from "../jobs/parts";
 import { count, plural } from "../lib/format";
 import { link } from "../lib/hooks";
+import { Button } from "../ui/buttons";
 import { Page, Section } from "../ui/layout";
 import { Empty, Failure, Loading } from "../ui/states";
 import { Answer } from "./Answer";
@@ -37,9 +38,9 @@ function Outcome({ search, question }: { search: ReturnType<typeof useSearch>; q
   }
   if (search.isPaused) {
     const resume = (
-      <button type="button" className="button primary" disabled={!maySubmit} onClick={search.resume}>
+      <Button look="primary" disabled={!maySubmit} onClick={search.resume}>
         Go on
-      </button>
+      </Button>
     );
     return (
       <Empty title="This search needs more runs" action={resume}>

@@ -4,7 +4,8 @@ import { schemeNamed } from "../api/tables";
 import { unique } from "../lib/collections";
 import { naturalOrder } from "../lib/format";
 import { Complaint, Field, FieldGroup, TextField } from "../submit/fields";
-import { Checkbox } from "../ui/controls";
+import { Button } from "../ui/buttons";
+import { Checkbox, Form } from "../ui/controls";
 import { type Question, RESOURCE_NAMES, RESOURCES } from "./question";
 
 const HINTS = {
@@ -49,14 +50,7 @@ export function QuestionForm({ initial, error, onAsk }: Props) {
   );
   return (
     <Complaint value={{ error, prefix: "" }}>
-      <form
-        className="question plate"
-        aria-label="Scheme, chip and budgets"
-        onSubmit={(event) => {
-          event.preventDefault();
-          onAsk(question);
-        }}
-      >
+      <Form className="question plate" aria-label="Scheme, chip and budgets" onSend={() => onAsk(question)}>
         {select("scheme", "Scheme", schemes.sort(naturalOrder))}
         {select("profile", "Chip", profiles)}
         {select("rng", "Masks from", ["trng", "free", "prng"])}
@@ -80,12 +74,12 @@ export function QuestionForm({ initial, error, onAsk }: Props) {
           </div>
         </FieldGroup>
         <div className="actions">
-          <button type="submit" className="button primary" disabled={!maySubmit}>
+          <Button type="submit" look="primary" disabled={!maySubmit}>
             Find the highest order
-          </button>
+          </Button>
           {!maySubmit && <span className="hint">Your token may not submit jobs.</span>}
         </div>
-      </form>
+      </Form>
     </Complaint>
   );
 }

@@ -2,9 +2,9 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 import { body, client } from "../api/client";
-import { byId, isLive } from "../api/queries";
+import { isLive, jobQuery } from "../api/queries";
 import type { Config } from "../api/types";
-import { link } from "../lib/hooks";
+import { isId, link } from "../lib/hooks";
 import { type ChoiceQuery, filledIn, type Question, questionIn } from "./question";
 
 const POLL_MILLISECONDS = 400;
@@ -17,18 +17,13 @@ export function useSearch() {
   const [search] = useSearchParams();
   const navigate = useNavigate();
   const asked = search.has("scheme") ? filledIn(questionIn(search)) : null;
-  const jobs = search.getAll("job").filter((id) => /^\d{1,15}$/.test(id));
+  const jobs = search.getAll("job").filter(isId);
   const here = link("/choose", { ...asked, job: jobs });
   const lastId = Number(jobs.at(-1) ?? 0);
   /** Leave to submit one job at this address. Only the user's own leave outlasts a cancelled job. */
   const [leave, setLeave] = useState<{ at: string; byUser: boolean } | null>(null);
 
-  const last = useQuery({
-    queryKey: ["job", lastId],
-    queryFn: () => body(client.GET("/api/v1/jobs/{id}", byId(lastId))),
-    refetchInterval: ({ state }) => (state.data && isLive(state.data) ? POLL_MILLISECONDS : false),
-    enabled: lastId > 0,
-  });
+  const last = useQuery({ ...jobQuery(lastId, POLL_MILLISECONDS), enabled: lastId > 0 });
   const running = last.data && isLive(last.data) ? last.data : undefined;
   const choice = useQuery({
     queryKey: ["choice", here, last.data?.finished_at],

@@ -6,11 +6,12 @@ import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { Values } from "../figures/Values";
 import { count, plural } from "../lib/format";
-import { link, type UrlState, useUrlState } from "../lib/hooks";
+import { isId, link, type UrlState, useUrlState } from "../lib/hooks";
 import { QuickTour } from "../pages/QuickTour";
+import { Button, ButtonLink, IconButton } from "../ui/buttons";
 import { labelled, Segmented } from "../ui/controls";
 import { Page } from "../ui/layout";
-import { ButtonLink, Empty, Loaded, Loading, Notice } from "../ui/states";
+import { Empty, Loaded, Loading, Notice } from "../ui/states";
 import { type Arrangement, PANELS_PER_PAGE } from "./arrange";
 import { chosenIn, filterRows, rowsFor, toRows } from "./dimensions";
 import { Filters } from "./Filters";
@@ -34,12 +35,8 @@ function Pager({ arrangement: { page, panelCount }, url }: { arrangement: Arrang
         <span className="muted">
           Page {page + 1} of {pages}. Filters narrow these {count(panelCount)} panels.
         </span>
-        <button type="button" className="button icon" aria-label="Previous panels" {...turn(page - 1)}>
-          <ChevronLeft aria-hidden />
-        </button>
-        <button type="button" className="button icon" aria-label="Next panels" {...turn(page + 1)}>
-          <ChevronRight aria-hidden />
-        </button>
+        <IconButton icon={ChevronLeft} label="Previous panels" {...turn(page - 1)} />
+        <IconButton icon={ChevronRight} label="Next panels" {...turn(page + 1)} />
       </div>
     )
   );
@@ -147,10 +144,7 @@ function FamilyComparison({
 
 export function ComparePage() {
   const url = useUrlState();
-  const jobs = url.search
-    .getAll("job")
-    .filter((id) => /^\d{1,15}$/.test(id))
-    .map(Number);
+  const jobs = url.search.getAll("job").filter(isId).map(Number);
   const facets = useFacets({ job: jobs, status: ["ok"] });
   const newest = useResults({ job: jobs, status: ["ok"], sort: "-run_id", limit: 1 });
   const families = (facets.data?.values.family ?? []).map(String);
@@ -162,9 +156,9 @@ export function ComparePage() {
       actions={
         <>
           {jobs.length > 0 && (
-            <button type="button" className="button" onClick={() => url.update({ job: null, page: null })}>
+            <Button onClick={() => url.update({ job: null, page: null })}>
               Only {ofJobs} <X aria-label="Remove" />
-            </button>
+            </Button>
           )}
           <ButtonLink
             to={link("/results", {

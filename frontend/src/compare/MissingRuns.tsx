@@ -2,7 +2,8 @@ import type { Bench } from "../api/types";
 import { groupBy, unique } from "../lib/collections";
 import { OWN_FAMILIES } from "../lib/labels";
 import { submitLink } from "../submit/draft";
-import { ButtonLink, Empty } from "../ui/states";
+import { ButtonLink } from "../ui/buttons";
+import { Empty } from "../ui/states";
 import type { Row } from "./dimensions";
 import type { View } from "./views";
 
@@ -59,7 +60,7 @@ export function MissingRuns({ view, rows }: { view: View; rows: Row[] }) {
       title={advice.title}
       action={
         bench.length > 0 && (
-          <ButtonLink primary to={submitLink({ bench })}>
+          <ButtonLink look="primary" to={submitLink({ bench })}>
             {advice.action}
           </ButtonLink>
         )

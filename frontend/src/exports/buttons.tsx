@@ -6,6 +6,8 @@ import { download } from "../lib/download";
 import { pairs, sentence } from "../lib/format";
 import type { Changes } from "../lib/hooks";
 import { OWN_FAMILIES } from "../lib/labels";
+import { Button } from "../ui/buttons";
+import { Refusal } from "../ui/states";
 import { bundleOf, type BundleQuery, libraryOf } from "./files";
 
 interface SaveProps {
@@ -20,20 +22,10 @@ function SaveButton({ label, hint, name, fetch }: SaveProps) {
   const save = useMutation({ mutationFn: async () => download(name, await fetch()) });
   return (
     <>
-      <button
-        type="button"
-        className="button"
-        title={hint}
-        disabled={save.isPending}
-        onClick={() => save.mutate()}
-      >
+      <Button title={hint} disabled={save.isPending} onClick={() => save.mutate()}>
         <Download aria-hidden /> {label}
-      </button>
-      {save.error && (
-        <p className="complaint" role="alert">
-          {sentence(explain(save.error))}
-        </p>
-      )}
+      </Button>
+      <Refusal text={save.error && sentence(explain(save.error))} />
     </>
   );
 }

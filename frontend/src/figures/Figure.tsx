@@ -6,6 +6,7 @@ import { figureAsPdf, hasPdf, tableAs } from "../exports/files";
 import { download, fileName } from "../lib/download";
 import { useWidth } from "../lib/hooks";
 import { useTheme } from "../lib/theme";
+import { Button } from "../ui/buttons";
 import { Failure } from "../ui/states";
 import { figureAsPng, figureAsSvg } from "./exportFigure";
 import { Key } from "./Key";
@@ -75,14 +76,9 @@ export function Figure({ figure }: { figure: FigureSpec }) {
         <h2>{figure.title}</h2>
         <div className="actions">
           {FORMATS.filter(({ suffix }) => suffix !== "pdf" || hasPdf(figure)).map((format) => (
-            <button
-              key={format.suffix}
-              type="button"
-              className="button small"
-              onClick={() => save.mutate(format)}
-            >
+            <Button key={format.suffix} look="small" onClick={() => save.mutate(format)}>
               <Download aria-hidden /> {format.label}
-            </button>
+            </Button>
           ))}
         </div>
       </div>

@@ -2,7 +2,8 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { Badges } from "../ui/Badges";
 import { sum } from "../lib/collections";
-import { Scroller } from "../ui/layout";
+import { Button } from "../ui/buttons";
+import { Table } from "../ui/Table";
 import { Key } from "./Key";
 import type { FigureSpec } from "./model";
 
@@ -17,9 +18,7 @@ export function Values({ figure: { table, title } }: { figure: FigureSpec }) {
   if (cells > CELLS_SHOWN_UNASKED && !asked) {
     return (
       <div>
-        <button type="button" className="button" onClick={() => setAsked(true)}>
-          Show the plotted values
-        </button>
+        <Button onClick={() => setAsked(true)}>Show the plotted values</Button>
       </div>
     );
   }
@@ -30,43 +29,32 @@ export function Values({ figure: { table, title } }: { figure: FigureSpec }) {
       style={{ gridTemplateColumns: `repeat(auto-fit, minmax(min(100%, ${narrowest}px), 1fr))` }}
     >
       {table.groups.map((group, index) => (
-        <Scroller key={index} label={`Values of: ${title}. ${group.title}`}>
-          <table className="table">
-            {group.title && <caption>{group.title}</caption>}
-            <thead>
-              <tr>
-                <th scope="col">{table.corner}</th>
-                {table.columns.map((column) => (
-                  <th key={column} scope="col" className="number">
-                    {column}
-                  </th>
+        <Table
+          key={index}
+          label={`Values of: ${title}. ${group.title}`}
+          caption={group.title}
+          texts={[table.corner]}
+          numbers={table.columns}
+        >
+          <tbody>
+            {group.rows.map((row, index) => (
+              <tr key={index}>
+                <th scope="row">
+                  <span className="keyed prose">
+                    <Key slot={row.slot} hollow={row.hollow} shape={row.shape ?? "marker"} />
+                    {row.label}
+                  </span>
+                </th>
+                {row.cells.map((cell, column) => (
+                  <td key={column} className="number">
+                    {cell?.runId ? <Link to={`/runs/${cell.runId}`}>{cell.text}</Link> : (cell?.text ?? "–")}
+                    {cell?.point && <Badges of={cell.point} />}
+                  </td>
                 ))}
               </tr>
-            </thead>
-            <tbody>
-              {group.rows.map((row, index) => (
-                <tr key={index}>
-                  <th scope="row">
-                    <span className="keyed prose">
-                      <Key slot={row.slot} hollow={row.hollow} shape={row.shape ?? "marker"} />
-                      {row.label}
-                    </span>
-                  </th>
-                  {row.cells.map((cell, column) => (
-                    <td key={column} className="number">
-                      {cell?.runId ? (
-                        <Link to={`/runs/${cell.runId}`}>{cell.text}</Link>
-                      ) : (
-                        (cell?.text ?? "–")
-                      )}
-                      {cell?.point && <Badges of={cell.point} />}
-                    </td>
-                  ))}
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </Scroller>
+            ))}
+          </tbody>
+        </Table>
       ))}
     </div>
   );

@@ -2,15 +2,16 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { body, client } from "../api/client";
 import { byId, isLive, jobConfig, useMaySubmit, useRuns, useSubmit } from "../api/queries";
-import { metricsThat } from "../api/tables";
+import { majorMetrics } from "../api/tables";
 import type { Job, Status } from "../api/types";
 import { count, dateTime, heading, sentence } from "../lib/format";
-import { useRouteId, useUrlState } from "../lib/hooks";
+import { useUrlState } from "../lib/hooks";
 import { ExportLinks } from "../pages/ResultsPage";
+import { Button, ButtonLink } from "../ui/buttons";
 import { optionsOf, Segmented, ShowMore } from "../ui/controls";
 import { DataTable } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
-import { ButtonLink, Failure, Loaded, Missing, Notice } from "../ui/states";
+import { ById, Failure, type IdProps, Loaded, Notices } from "../ui/states";
 import { StateLight } from "../ui/Tags";
 import { caseColumns } from "./caseColumns";
 import { JobPlots } from "./JobPlots";
@@ -32,18 +33,9 @@ function Runs({ job }: { job: Job }) {
       ) ?? [],
     [query.data],
   );
-  const columns = useMemo(
-    () =>
-      caseColumns(
-        rows,
-        metricsThat(({ is_minor }) => !is_minor),
-      ),
-    [rows],
-  );
+  const columns = useMemo(() => caseColumns(rows, majorMetrics()), [rows]);
   // Sorting a part of the runs would pass for the order of them all.
-  const sort = query.hasNextPage
-    ? undefined
-    : { by: url.search.get("sort") ?? "run_id", onChange: (by: string) => url.update({ sort: by }) };
+  const sort = query.hasNextPage ? undefined : url.sort("run_id");
   return (
     <Section title="Runs" aside={<ExportLinks query={{ job: String(job.id) }} />}>
       {statuses.length > 2 && <Segmented look="tabs" label="Status" {...tabs} />}
@@ -66,9 +58,9 @@ function JobView({ job }: { job: Job }) {
     },
   });
   const button = (label: string, onClick: () => void) => (
-    <button type="button" className="button" disabled={act.isPending || rerun.isPending} onClick={onClick}>
+    <Button disabled={act.isPending || rerun.isPending} onClick={onClick}>
       {label}
-    </button>
+    </Button>
   );
   const mayRetry = counts.failed > 0 || Boolean(counts.statuses.cancelled);
   const facts = [
@@ -112,26 +104,19 @@ function JobView({ job }: { job: Job }) {
         <Progress job={job} />
       </div>
       <WaitingNotices waiting={job.waiting} />
-      {job.warnings.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Notices tone="warn" texts={job.warnings.map(sentence)} />
       <JobPlots id={id} />
       <Runs job={job} />
     </Page>
   );
 }
 
-function LiveJob({ id }: { id: number }) {
+function LiveJob({ id, missing }: IdProps) {
   return (
-    <Loaded query={useLiveJob(id)} missing={<Missing what={`job ${id}`} back={JOBS} />}>
+    <Loaded query={useLiveJob(id)} missing={missing}>
       {(job) => <JobView job={job} />}
     </Loaded>
   );
 }
 
-export function JobPage() {
-  const id = useRouteId();
-  return id === null ? <Missing what="such job" back={JOBS} /> : <LiveJob key={id} id={id} />;
-}
+export const JobPage = () => <ById what="job" back={JOBS} page={LiveJob} />;

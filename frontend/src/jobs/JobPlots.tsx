@@ -1,16 +1,16 @@
 import { useMemo } from "react";
 import { usePoints } from "../api/queries";
-import { metricsThat } from "../api/tables";
 
+import { majorMetrics } from "../api/tables";
 import { toRows } from "../compare/dimensions";
 import { costFigure } from "../compare/views";
 import { Figure } from "../figures/Figure";
 import { useVariantSlots } from "../figures/Key";
 import { unique } from "../lib/collections";
 import { link, useUrlState } from "../lib/hooks";
+import { ButtonLink } from "../ui/buttons";
 import { optionsOf, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
-import { ButtonLink } from "../ui/states";
 
 /** Time, randomness and area against shares, for one family of the job at a time. */
 export function JobPlots({ id }: { id: number }) {
@@ -23,8 +23,7 @@ export function JobPlots({ id }: { id: number }) {
   const family = tabs.value;
   const figures = useMemo(() => {
     const rows = all.filter(({ point }) => point.family === family);
-    const metrics = metricsThat(({ is_minor }) => !is_minor);
-    return metrics.flatMap((metric) => costFigure(metric, rows, "auto", slotOf) ?? []);
+    return majorMetrics().flatMap((metric) => costFigure(metric, rows, "auto", slotOf) ?? []);
   }, [all, family, slotOf]);
   if (!families.length) return null;
   return (

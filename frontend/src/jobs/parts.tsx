@@ -54,9 +54,8 @@ export function timeTaken({ created_at, finished_at }: Job): string | null {
 }
 
 const COLUMNS: Column<Job>[] = [
-  { id: "id", header: "Job", numeric: true, cell: (job) => job.id },
+  { header: "Job", numeric: true, cell: (job) => job.id },
   {
-    id: "name",
     header: "Name",
     cell: (job) => (
       <span className="tags prose">
@@ -66,15 +65,14 @@ const COLUMNS: Column<Job>[] = [
       </span>
     ),
   },
-  { id: "status", header: "Status", cell: (job) => <StateLight state={job.status} /> },
-  { id: "progress", header: "Progress", cell: (job) => <Progress job={job} /> },
-  { id: "runs", header: "Runs", cell: tally },
+  { header: "Status", cell: (job) => <StateLight state={job.status} /> },
+  { header: "Progress", cell: (job) => <Progress job={job} /> },
+  { header: "Runs", cell: tally },
   {
-    id: "created",
     header: "Submitted",
     cell: (job) => [dateTime(job.created_at), job.submitted_by].filter(Boolean).join(" by "),
   },
-  { id: "took", header: "Took", numeric: true, cell: (job) => timeTaken(job) ?? "–" },
+  { header: "Took", numeric: true, cell: (job) => timeTaken(job) ?? "–" },
 ];
 
 export function JobTable({ jobs }: { jobs: Job[] }) {

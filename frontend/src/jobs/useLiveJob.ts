@@ -1,7 +1,7 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { API, body, client } from "../api/client";
-import { byId, isLive } from "../api/queries";
+import { API } from "../api/client";
+import { isLive, jobQuery } from "../api/queries";
 import type { Job } from "../api/types";
 
 const REFRESH_MILLISECONDS = 700;
@@ -9,12 +9,8 @@ const REFRESH_MILLISECONDS = 700;
 /** A job that follows the server's events, and keeps the queries of its runs and results fresh. */
 export function useLiveJob(id: number) {
   const queries = useQueryClient();
-  const job = useQuery({
-    queryKey: ["job", id],
-    queryFn: () => body(client.GET("/api/v1/jobs/{id}", byId(id))),
-    // The stream is faster. This notices a lost server, and covers a proxy that holds events back.
-    refetchInterval: ({ state }) => (state.data && isLive(state.data) ? 3000 : false),
-  });
+  // The stream is faster. This notices a lost server, and covers a proxy that holds events back.
+  const job = useQuery(jobQuery(id, 3000));
   const live = job.data !== undefined && isLive(job.data);
 
   useEffect(() => {

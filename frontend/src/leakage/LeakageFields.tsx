@@ -1,5 +1,5 @@
-import { asList, asText, targetsOf } from "../submit/draft";
-import { type BenchProps, ChipField, FieldGroup, TextField } from "../submit/fields";
+import { asList, targetsOf } from "../submit/draft";
+import { type BenchProps, ChipField, FieldGroup, TextField, textsOf } from "../submit/fields";
 import { Checkbox } from "../ui/controls";
 import { HARDWARE_MODELS, type LeakageConfig, MODELS } from "./model";
 
@@ -8,13 +8,7 @@ const FIXED_SECRETS: ("zero" | "drawn")[] = ["zero", "drawn"];
 export function LeakageFields({ bench, change: changeBench }: BenchProps) {
   const [test, { firmware, hardware }] = [bench.leakage ?? {}, targetsOf(bench)];
   const change = (changes: LeakageConfig) => changeBench({ leakage: { ...test, ...changes } });
-  const text = (
-    key: "traces" | "test_order" | "window" | "noise" | "within" | "max_seconds" | "without_register",
-  ) => ({
-    name: `leakage.${key}`,
-    value: asText(test[key]),
-    onChange: (value: string) => change({ [key]: value }),
-  });
+  const text = textsOf(test, change, "leakage.");
   return (
     <>
       <TextField

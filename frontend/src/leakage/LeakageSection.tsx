@@ -4,8 +4,10 @@ import { body, client } from "../api/client";
 import { byId } from "../api/queries";
 import { isCircuit } from "../api/tables";
 import type { Run } from "../api/types";
+import { unique } from "../lib/collections";
 import { count, plural } from "../lib/format";
 import { type UrlState, useUrlState } from "../lib/hooks";
+import { Button } from "../ui/buttons";
 import { optionsOf, Segmented } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
@@ -28,7 +30,7 @@ function numberIn(url: UrlState, key: string, below: number): number | undefined
 
 function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: LeakageReport }) {
   const url = useUrlState();
-  const orders = [...new Set(whole.curves.map(({ order }) => String(order)))].sort();
+  const orders = unique(whole.curves.map(({ order }) => String(order))).sort();
   const order = url.choice("order", [String(report.leaks[0]?.order ?? 1), ...orders]);
   const secrets = [whole.fixed, whole.other?.fixed].flatMap((fixed) => fixed ?? []);
   const fixed = url.choice("fixed", [report.leaks[0]?.fixed ?? whole.fixed ?? "", ...secrets]);
@@ -39,14 +41,7 @@ function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: Le
   const { length } = trace.addresses;
   const inClocks = report.test.models.includes("toggle");
   const unit = inClocks ? "clock" : "instruction";
-  const highest = useMemo(
-    () =>
-      peakIn(
-        trace.curves.map(({ t }) => t),
-        [0, length],
-      ),
-    [trace, length],
-  );
+  const highest = useMemo(() => peakIn(trace.curves, [0, length]), [trace, length]);
   const span = spanIn(url.search.get("span"), length);
   const point = numberIn(url, "point", length) ?? highest;
   const zoom = (next: Span) => url.update({ span: next.join("-") }, { replace: true });
@@ -75,9 +70,9 @@ function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: Le
             "Zoom out": by(ZOOM_STEP),
             "Whole call": by(length),
           }).map(([label, action]) => (
-            <button key={label} type="button" className="button small" onClick={action}>
+            <Button key={label} look="small" onClick={action}>
               {label}
-            </button>
+            </Button>
           ))}
         </div>
       </div>

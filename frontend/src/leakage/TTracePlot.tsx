@@ -87,13 +87,7 @@ export function TTracePlot({ trace, label, span: [from, to], point, onZoom, onPi
     const [left, right] = [Math.min(start, end), Math.max(start, end)];
     const near: Span = [pointAt(left - CLICK_REACH), pointAt(right + CLICK_REACH) + 1];
     if (right - left > CLICK_REACH) onZoom([pointAt(left), pointAt(right) + 1]);
-    else
-      onPick(
-        peakIn(
-          curves.map(({ t }) => t),
-          near,
-        ),
-      );
+    else onPick(peakIn(curves, near));
   }
 
   function step(event: KeyboardEvent) {

@@ -1,6 +1,7 @@
 import { count, plural, sentence } from "../lib/format";
 import { type Column, DataTable } from "../ui/DataTable";
 import type { Leak, LeakageReport, LeakageTest } from "./model";
+import { type LeaksProps, ORDER, showButton, T_VALUE } from "./tables";
 
 type Probing = NonNullable<LeakageReport["probing"]>;
 type Flaw = Probing["flaws"][number];
@@ -15,34 +16,22 @@ export function describeProbing(probing: Probing, { without_register }: LeakageT
   return `${control} exact first-order check of ${count(probes)} glitch-extended probes found that ${flaw_count ? count(flaw_count) : "none"} of them can see the secret.${listed}`;
 }
 
-export function ToggleTable({ leaks, onShow }: { leaks: Leak[]; onShow: (leak: Leak) => void }) {
+export function ToggleTable({ leaks, onShow }: LeaksProps) {
   const columns: Column<Leak>[] = [
-    {
-      id: "clock",
-      header: "Clock",
-      cell: (leak) => (
-        <button type="button" className="button small" title="Show in the trace" onClick={() => onShow(leak)}>
-          {leak.text}
-        </button>
-      ),
-    },
-    { id: "with", header: "Together with", cell: ({ paired_with }) => paired_with?.text },
-    { id: "order", header: "Order", numeric: true, cell: ({ order }) => order },
-    { id: "t", header: "t", numeric: true, cell: ({ t }) => t.toFixed(1) },
-    { id: "part", header: "Toggles of", cell: ({ part }) => part },
-    { id: "in", header: "At work", cell: (leak) => <span className="name">{leak.function}</span> },
+    { header: "Clock", cell: (leak) => showButton(leak.text, () => onShow(leak)) },
+    { header: "Together with", cell: ({ paired_with }) => paired_with?.text },
+    ORDER,
+    T_VALUE,
+    { header: "Toggles of", cell: ({ part }) => part },
+    { header: "At work", cell: (leak) => <span className="name">{leak.function}</span> },
   ];
   return <DataTable label="Leaks" rows={leaks} columns={columns} />;
 }
 
 export function FlawTable({ flaws }: { flaws: Flaw[] }) {
   const columns: Column<Flaw>[] = [
-    {
-      id: "wire",
-      header: "A probe on the wire into",
-      cell: ({ wire }) => <span className="name">{wire}</span>,
-    },
-    { id: "sees", header: "Sees", cell: ({ sees }) => <span className="name prose">{sees.join(", ")}</span> },
+    { header: "A probe on the wire into", cell: ({ wire }) => <span className="name">{wire}</span> },
+    { header: "Sees", cell: ({ sees }) => <span className="name prose">{sees.join(", ")}</span> },
   ];
   return flaws.length > 0 && <DataTable label="Probes that leak" rows={flaws} columns={columns} />;
 }

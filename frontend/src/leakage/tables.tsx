@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { count, hex } from "../lib/format";
+import { Button } from "../ui/buttons";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Tag } from "../ui/Tags";
 import { type Leak, MOMENTS, type Place, type TimingDependence } from "./model";
@@ -15,35 +16,39 @@ const code = (text: string | null) => <span className="name">{text}</span>;
 const brief = ({ address, text }: Place) => `${hex(address)} ${text}`;
 
 const WHERE: Column<Place>[] = [
-  { id: "text", header: "Instruction", cell: ({ text }) => code(text) },
-  { id: "function", header: "Function", cell: (place) => code(place.function) },
-  { id: "line", header: "Line", cell: ({ file, line }) => code(file && `${file}:${line}`) },
+  { header: "Instruction", cell: ({ text }) => code(text) },
+  { header: "Function", cell: (place) => code(place.function) },
+  { header: "Line", cell: ({ file, line }) => code(file && `${file}:${line}`) },
 ];
 
-export function LeakTable({ leaks, onShow }: { leaks: Leak[]; onShow: (leak: Leak) => void }) {
+export interface LeaksProps {
+  leaks: Leak[];
+  onShow: (leak: Leak) => void;
+}
+
+export const ORDER: Column<Leak> = { header: "Order", numeric: true, cell: ({ order }) => order };
+export const T_VALUE: Column<Leak> = { header: "t", numeric: true, cell: ({ t }) => t.toFixed(1) };
+
+export const showButton = (text: string, show: () => void) => (
+  <Button look="small" title="Show in the trace" onClick={show}>
+    {text}
+  </Button>
+);
+
+export function LeakTable({ leaks, onShow }: LeaksProps) {
   const [showsAll, setShowsAll] = useState(false);
   const columns: Column<Leak>[] = [
-    {
-      id: "address",
-      header: "Address",
-      cell: (leak) => (
-        <button type="button" className="button small" title="Show in the trace" onClick={() => onShow(leak)}>
-          {hex(leak.address)}
-        </button>
-      ),
-    },
+    { header: "Address", cell: (leak) => showButton(hex(leak.address), () => onShow(leak)) },
     ...WHERE,
-    { id: "model", header: "Model", cell: ({ model, part }) => code(`${model} (${part})`) },
-    { id: "order", header: "Order", numeric: true, cell: ({ order }) => order },
+    { header: "Model", cell: ({ model, part }) => code(`${model} (${part})`) },
+    ORDER,
     {
-      id: "moment",
       header: "Shows in",
       cell: ({ order, paired_with }) => (paired_with ? "a pair" : `its ${MOMENTS[order - 1]}`),
     },
-    { id: "t", header: "t", numeric: true, cell: ({ t }) => t.toFixed(1) },
-    { id: "times", header: "Times", numeric: true, cell: ({ executions }) => count(executions) },
+    T_VALUE,
+    { header: "Times", numeric: true, cell: ({ executions }) => count(executions) },
     {
-      id: "with",
       header: "Together with",
       cell: ({ earlier, paired_with: pair }) =>
         code(pair ? `${pair.model} of ${brief(pair)}` : earlier && brief(earlier)),
@@ -54,9 +59,7 @@ export function LeakTable({ leaks, onShow }: { leaks: Leak[]; onShow: (leak: Lea
       <DataTable label="Leaks" rows={showsAll ? leaks : leaks.slice(0, ROWS_AT_FIRST)} columns={columns} />
       {!showsAll && leaks.length > ROWS_AT_FIRST && (
         <div>
-          <button type="button" className="button" onClick={() => setShowsAll(true)}>
-            Show all {count(leaks.length)}
-          </button>
+          <Button onClick={() => setShowsAll(true)}>Show all {count(leaks.length)}</Button>
         </div>
       )}
     </>
@@ -65,9 +68,9 @@ export function LeakTable({ leaks, onShow }: { leaks: Leak[]; onShow: (leak: Lea
 
 export function TimingTable({ timing }: { timing: TimingDependence[] }) {
   const columns: Column<TimingDependence>[] = [
-    { id: "kind", header: "What varies", cell: ({ kind }) => kind },
-    { id: "cause", header: "Depends on", cell: ({ depends_on }) => DEPENDS_ON[depends_on] },
-    { id: "address", header: "Address", cell: ({ address }) => code(hex(address)) },
+    { header: "What varies", cell: ({ kind }) => kind },
+    { header: "Depends on", cell: ({ depends_on }) => DEPENDS_ON[depends_on] },
+    { header: "Address", cell: ({ address }) => code(hex(address)) },
     ...WHERE,
   ];
   return <DataTable label="Constant-time check" rows={timing} columns={columns} />;

@@ -9,7 +9,7 @@ test("thinning keeps a lone peak of either sign", () => {
     { at: 777, t: 40 },
     { at: 30_000, t: -90 },
   ]);
-  expect(peakIn([t.map(() => 50), t], [700, 30_001])).toBe(30_000);
+  expect(peakIn([{ t: t.map(() => 50) }, { t }], [700, 30_001])).toBe(30_000);
 });
 
 test("a span stays inside the trace", () => {

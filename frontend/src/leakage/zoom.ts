@@ -21,9 +21,9 @@ export function spanIn(text: string | null, length: number): Span {
 }
 
 /** The point of the span at which some curve is largest in size. */
-export function peakIn(curves: readonly (readonly number[])[], [from, to]: Span): number {
+export function peakIn(curves: readonly { t: readonly number[] }[], [from, to]: Span): number {
   let [best, size] = [from, -1];
-  for (const t of curves) {
+  for (const { t } of curves) {
     for (let at = from; at < to; at++) {
       const here = Math.abs(t[at] ?? 0);
       if (here > size) [best, size] = [at, here];
@@ -36,7 +36,7 @@ export function peakIn(curves: readonly (readonly number[])[], [from, to]: Span)
 export function peaks(t: readonly number[], [from, to]: Span, count: number): { at: number; t: number }[] {
   const step = Math.ceil((to - from) / count);
   return Array.from({ length: Math.ceil((to - from) / step) }, (_, index) => {
-    const at = peakIn([t], [from + index * step, Math.min(to, from + (index + 1) * step)]);
+    const at = peakIn([{ t }], [from + index * step, Math.min(to, from + (index + 1) * step)]);
     return { at, t: t[at] ?? 0 };
   });
 }

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
-import { useParams, useSearchParams } from "react-router";
+import { useSearchParams } from "react-router";
 import type { Option } from "../ui/controls";
 
 export function useDebounced<Value>(value: Value, milliseconds: number): Value {
@@ -26,11 +26,8 @@ export function useWidth<Target extends HTMLElement>() {
   return [ref, width] as const;
 }
 
-/** The `:id` of the route, or null if no job or run could have it. */
-export function useRouteId(): number | null {
-  const { id = "" } = useParams();
-  return /^\d{1,15}$/.test(id) ? Number(id) : null;
-}
+/** Whether a job or run could have this id. */
+export const isId = (text: string) => /^\d{1,15}$/.test(text);
 
 export type Changes = Record<string, string | readonly string[] | null>;
 
@@ -61,7 +58,12 @@ export function useUrlState() {
       const onChange = (value: Value) => update({ [key]: value, ...others });
       return { options, value: reader.choice(key, values), onChange };
     }
-    return { ...reader, update, control };
+    /** The `sort` of a `DataTable`. */
+    const sort = (byDefault: string) => ({
+      by: search.get("sort") ?? byDefault,
+      onChange: (by: string) => update({ sort: by }),
+    });
+    return { ...reader, update, control, sort };
   }, [search, setSearch]);
 }
 

@@ -11,8 +11,9 @@ import { JobTable } from "../jobs/parts";
 import { sum } from "../lib/collections";
 import { plural } from "../lib/format";
 import { submitLink } from "../submit/draft";
+import { ButtonLink } from "../ui/buttons";
 import { Section, useTitle } from "../ui/layout";
-import { ButtonLink, Loaded } from "../ui/states";
+import { Loaded } from "../ui/states";
 import { QuickTour, useQuickTour } from "./QuickTour";
 
 const RECENT_JOBS = 5;

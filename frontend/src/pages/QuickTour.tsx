@@ -1,5 +1,6 @@
 import { Play } from "lucide-react";
 import { useMaySubmit, useReadyConfigs, useSubmit } from "../api/queries";
+import { Button } from "../ui/buttons";
 import { Failure } from "../ui/states";
 
 export const useQuickTour = () => useReadyConfigs().data?.find(({ id }) => id === "quick-tour")?.config;
@@ -11,14 +12,13 @@ export function QuickTour() {
   if (!useMaySubmit()) return null;
   return (
     <>
-      <button
-        type="button"
-        className="button primary"
+      <Button
+        look="primary"
         disabled={!config || submit.isPending}
         onClick={() => config && submit.mutate({ config: () => config })}
       >
         <Play aria-hidden /> Run the quick tour
-      </button>
+      </Button>
       <Failure error={error} title="The ready configs could not be loaded" />
       <Failure error={submit.error} title="The job was not submitted" />
     </>

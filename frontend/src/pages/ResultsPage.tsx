@@ -1,4 +1,3 @@
-import { Download } from "lucide-react";
 import { useMemo } from "react";
 import { API } from "../api/client";
 import { type ResultQuery, useFacets, useResults } from "../api/queries";
@@ -11,11 +10,12 @@ import { caseColumns } from "../jobs/caseColumns";
 import { groupBy } from "../lib/collections";
 import { naturalOrder, plural, words } from "../lib/format";
 import { type Changes, link, type UrlState, useUrlState } from "../lib/hooks";
+import { ButtonLink, DownloadLink } from "../ui/buttons";
 import { ShowMore } from "../ui/controls";
 import { DataTable } from "../ui/DataTable";
 import { Page } from "../ui/layout";
 import { MultiSelect } from "../ui/MultiSelect";
-import { ButtonLink, Empty, Loaded } from "../ui/states";
+import { Empty, Loaded } from "../ui/states";
 import { QuickTour } from "./QuickTour";
 
 const PLAIN_FILTERS = [
@@ -37,9 +37,9 @@ const PAIRED_FILTERS = ["param", "binding"];
 
 export function ExportLinks({ query }: { query: Changes }) {
   const links = ["csv", "json"].map((format) => (
-    <a key={format} className="button" href={link(`${API}/results/export`, { ...query, format })} download>
-      <Download aria-hidden /> {format.toUpperCase()}
-    </a>
+    <DownloadLink key={format} href={link(`${API}/results/export`, { ...query, format })}>
+      {format.toUpperCase()}
+    </DownloadLink>
   ));
   return [...links, <BundleButton key="bundle" query={query} />];
 }

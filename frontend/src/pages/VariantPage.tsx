@@ -11,8 +11,9 @@ import { own, unique } from "../lib/collections";
 import { pairs, ranges } from "../lib/format";
 import { link } from "../lib/hooks";
 import { submitLink } from "../submit/draft";
+import { ButtonLink } from "../ui/buttons";
 import { Facts, Page, Section } from "../ui/layout";
-import { ButtonLink, Empty, Loaded, Missing } from "../ui/states";
+import { Empty, Loaded, Missing } from "../ui/states";
 import { Claims, variantPath } from "./CataloguePage";
 
 const CATALOGUE = { label: "Catalogue", to: "/catalogue" };
@@ -102,7 +103,7 @@ function VariantView({
               Run it in hardware
             </ButtonLink>
           )}
-          <ButtonLink primary to={submitLink({ bench: [bench] })}>
+          <ButtonLink look="primary" to={submitLink({ bench: [bench] })}>
             Run this variant
           </ButtonLink>
         </>

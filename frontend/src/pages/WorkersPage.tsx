@@ -8,9 +8,8 @@ import { Empty, Loaded, Notice } from "../ui/states";
 import { Tag } from "../ui/Tags";
 
 const COLUMNS: Column<Worker>[] = [
-  { id: "name", header: "Worker", cell: ({ name }) => <span className="name">{name}</span> },
+  { header: "Worker", cell: ({ name }) => <span className="name">{name}</span> },
   {
-    id: "state",
     header: "State",
     cell: ({ alive, current, trouble }) => (
       <span className="tags">
@@ -21,14 +20,8 @@ const COLUMNS: Column<Worker>[] = [
       </span>
     ),
   },
+  { header: "Busy slots", numeric: true, cell: ({ running, slots }) => `${running.length} / ${slots}` },
   {
-    id: "load",
-    header: "Busy slots",
-    numeric: true,
-    cell: ({ running, slots }) => `${running.length} / ${slots}`,
-  },
-  {
-    id: "running",
     header: "Runs",
     cell: ({ running }) => (
       <span className="tags">
@@ -43,16 +36,15 @@ const COLUMNS: Column<Worker>[] = [
     ),
   },
   {
-    id: "toolchains",
     header: "Toolchains",
     cell: ({ offer }) =>
       Object.entries(offer.toolchains)
         .map((entry) => entry.join(" "))
         .join(", ") || "none",
   },
-  { id: "targets", header: "Targets", cell: ({ offer }) => [...offer.targets, ...offer.boards].join(", ") },
-  { id: "sandbox", header: "Sandbox", cell: ({ offer }) => (offer.sandbox ? "yes" : "none") },
-  { id: "seen", header: "Last seen", cell: ({ last_seen }) => dateTime(last_seen) },
+  { header: "Targets", cell: ({ offer }) => [...offer.targets, ...offer.boards].join(", ") },
+  { header: "Sandbox", cell: ({ offer }) => (offer.sandbox ? "yes" : "none") },
+  { header: "Last seen", cell: ({ last_seen }) => dateTime(last_seen) },
 ];
 
 function Troubles({ workers }: { workers: Worker[] }) {

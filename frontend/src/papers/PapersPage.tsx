@@ -9,9 +9,11 @@ import { unique } from "../lib/collections";
 import { count, plural, ratio, sentence } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
 import { Citation } from "../pages/VariantPage";
+import { Button } from "../ui/buttons";
 import { optionsOf, Segmented } from "../ui/controls";
-import { Facts, Page, Scroller } from "../ui/layout";
+import { Facts, Page } from "../ui/layout";
 import { Failure, Loaded, Notice } from "../ui/states";
+import { Table } from "../ui/Table";
 import { pivot, type PivotRow, quantityOf } from "./pivot";
 
 const printed = new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
@@ -57,40 +59,28 @@ function Rows({ label, cells }: PivotRow) {
 
 function Cells({ name, cells }: { name: string; cells: PaperCell[] }) {
   const { columns, groups } = pivot(cells);
+  const numbers = columns.map((shares) => (shares ? plural(Number(shares), "share") : "Value"));
   return (
-    <Scroller label={name}>
-      <table className="table paper">
-        <thead>
-          <tr>
-            <th scope="col">Row</th>
-            <th scope="col">Figure</th>
-            {columns.map((shares) => (
-              <th key={shares} scope="col" className="number">
-                {shares ? plural(Number(shares), "share") : "Value"}
+    <Table label={name} look="paper" texts={["Row", "Figure"]} numbers={numbers}>
+      {groups.map(({ title, rows }) => (
+        <tbody key={title}>
+          {title && (
+            <tr className="group">
+              <th scope="rowgroup" colSpan={columns.length + 2}>
+                {title}
               </th>
-            ))}
-          </tr>
-        </thead>
-        {groups.map(({ title, rows }) => (
-          <tbody key={title}>
-            {title && (
-              <tr className="group">
-                <th scope="rowgroup" colSpan={columns.length + 2}>
-                  {title}
-                </th>
-              </tr>
-            )}
-            {rows.map((row) => (
-              <Rows key={row.label} {...row} />
-            ))}
-          </tbody>
-        ))}
-      </table>
-    </Scroller>
+            </tr>
+          )}
+          {rows.map((row) => (
+            <Rows key={row.label} {...row} />
+          ))}
+        </tbody>
+      ))}
+    </Table>
   );
 }
 
-function Table({ table: { source, table, cells, config } }: { table: PaperTable }) {
+function TableView({ table: { source, table, cells, config } }: { table: PaperTable }) {
   const submit = useSubmit();
   const maySubmit = useMaySubmit();
   const name = `${source} Table ${table}`;
@@ -126,14 +116,13 @@ function Table({ table: { source, table, cells, config } }: { table: PaperTable 
             : "No single run of maskbench gives a number of this table, so it stands here for reference."}
         </p>
         {config && maySubmit && (
-          <button
-            type="button"
-            className="button primary"
+          <Button
+            look="primary"
             disabled={submit.isPending}
             onClick={() => submit.mutate({ config: () => config })}
           >
             <Play aria-hidden /> Run this table
-          </button>
+          </Button>
         )}
         <Failure error={submit.error} title="The job was not submitted" />
       </section>
@@ -175,7 +164,7 @@ function Papers({ tables }: { tables: PaperTable[] }) {
         value={number}
         onChange={(next) => url.update({ paper: source, table: next })}
       />
-      {table && <Table key={`${source} ${number}`} table={table} />}
+      {table && <TableView key={`${source} ${number}`} table={table} />}
     </>
   );
 }

@@ -1,12 +1,12 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { percent } from "../lib/format";
-import { Scroller } from "../ui/layout";
+import { Table } from "../ui/Table";
 
-export function ShareCell({ part, total }: { part: number; total: number }) {
+export function ShareCell({ part, total, text }: { part: number; total: number; text?: string }) {
   return (
     <td className="number share" style={{ ["--part" as string]: percent(part, total) }}>
-      {percent(part, total)}
+      {text ?? percent(part, total)}
     </td>
   );
 }
@@ -74,23 +74,17 @@ function Branch<Node extends { name: string }>({
 /** A table whose rows unfold, with each row's part of the total as a bar. */
 export function CostTree<Node extends { name: string }>(tree: Props<Node>) {
   return (
-    <Scroller label={tree.label} tall>
-      <table className="table">
-        <thead>
-          <tr>
-            {[...tree.headers, "Of the total"].map((header, index) => (
-              <th key={header} scope="col" className={index ? "number" : undefined}>
-                {header}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {tree.roots.map((node, index) => (
-            <Branch key={`${index} ${node.name}`} node={node} depth={0} tree={tree} />
-          ))}
-        </tbody>
-      </table>
-    </Scroller>
+    <Table
+      label={tree.label}
+      tall
+      texts={tree.headers.slice(0, 1)}
+      numbers={[...tree.headers.slice(1), "Of the total"]}
+    >
+      <tbody>
+        {tree.roots.map((node, index) => (
+          <Branch key={`${index} ${node.name}`} node={node} depth={0} tree={tree} />
+        ))}
+      </tbody>
+    </Table>
   );
 }

@@ -1,5 +1,4 @@
 import { useQuery } from "@tanstack/react-query";
-import { Download } from "lucide-react";
 import { Fragment, useMemo, useState } from "react";
 import { API } from "../api/client";
 import { listingQuery } from "../api/queries";
@@ -7,9 +6,11 @@ import type { Instruction } from "../api/types";
 import { groupBy, sum } from "../lib/collections";
 import { count, hex, percent } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
+import { Button, DownloadLink } from "../ui/buttons";
 import { Select } from "../ui/controls";
-import { Scroller } from "../ui/layout";
 import { Loaded } from "../ui/states";
+import { Table } from "../ui/Table";
+import { ShareCell } from "./CostTree";
 
 const ROWS_AT_ONCE = 1000;
 const NAMELESS = "(no symbol)";
@@ -22,53 +23,41 @@ function Instructions({ instructions }: { instructions: Instruction[] }) {
   const hottest = instructions.reduce((most, { cycles }) => Math.max(most, cycles), 0);
   return (
     <>
-      <Scroller label="Disassembly" tall>
-        <table className="table listing">
-          <thead>
-            <tr>
-              <th scope="col">Address</th>
-              <th scope="col">Instruction</th>
-              {["Executions", "Cycles each", "Cycles"].map((header) => (
-                <th key={header} scope="col" className="number">
-                  {header}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {instructions.slice(0, limit).map((each, index) => (
-              <Fragment key={each.address}>
-                {each.file && sourceOf(each) !== sourceOf(instructions[index - 1]) && (
-                  <tr className="source">
-                    <td colSpan={5} className="name">
-                      {sourceOf(each)}
-                    </td>
-                  </tr>
-                )}
-                <tr>
-                  <td className="name muted">{hex(each.address)}</td>
-                  <td className="name">{each.text}</td>
-                  <td className="number">{count(each.executions)}</td>
-                  <td className="number">
-                    {each.executions ? (each.cycles / each.executions).toFixed(2) : "–"}
-                  </td>
-                  <td
-                    className="number share"
-                    style={{ ["--part" as string]: percent(each.cycles, hottest) }}
-                  >
-                    {count(each.cycles)}
+      <Table
+        label="Disassembly"
+        look="listing"
+        tall
+        texts={["Address", "Instruction"]}
+        numbers={["Executions", "Cycles each", "Cycles"]}
+      >
+        <tbody>
+          {instructions.slice(0, limit).map((each, index) => (
+            <Fragment key={each.address}>
+              {each.file && sourceOf(each) !== sourceOf(instructions[index - 1]) && (
+                <tr className="source">
+                  <td colSpan={5} className="name">
+                    {sourceOf(each)}
                   </td>
                 </tr>
-              </Fragment>
-            ))}
-          </tbody>
-        </table>
-      </Scroller>
+              )}
+              <tr>
+                <td className="name muted">{hex(each.address)}</td>
+                <td className="name">{each.text}</td>
+                <td className="number">{count(each.executions)}</td>
+                <td className="number">
+                  {each.executions ? (each.cycles / each.executions).toFixed(2) : "–"}
+                </td>
+                <ShareCell part={each.cycles} total={hottest} text={count(each.cycles)} />
+              </tr>
+            </Fragment>
+          ))}
+        </tbody>
+      </Table>
       {limit < instructions.length && (
         <div>
-          <button type="button" className="button" onClick={() => setLimit(limit + ROWS_AT_ONCE)}>
+          <Button onClick={() => setLimit(limit + ROWS_AT_ONCE)}>
             Show more of the {count(instructions.length)} instructions
-          </button>
+          </Button>
         </div>
       )}
     </>
@@ -102,13 +91,13 @@ export function Disassembly({ id }: { id: number }) {
         <>
           <div className="page-head">
             <Select label="Function" {...chosen} />
-            <a
-              className="button small"
+            <DownloadLink
+              look="small"
               href={`${API}/runs/${id}/disassembly`}
               download={`run-${id}-disassembly.txt`}
             >
-              <Download aria-hidden /> Whole listing
-            </a>
+              Whole listing
+            </DownloadLink>
           </div>
           <Instructions
             key={chosen.value}

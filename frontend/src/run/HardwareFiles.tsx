@@ -1,6 +1,6 @@
-import { Download } from "lucide-react";
 import { API } from "../api/client";
 import type { Run } from "../api/types";
+import { DownloadLink } from "../ui/buttons";
 
 const FILES = [
   { name: "design.v", label: "Verilog", hint: "The design. Its first lines describe the ports" },
@@ -10,9 +10,9 @@ const FILES = [
 export function VerilogButtons({ run: { id, artifacts } }: { run: Run }) {
   return FILES.filter(({ name }) => artifacts.some((each) => each.name === name)).map(
     ({ name, label, hint }) => (
-      <a key={name} className="button" title={hint} href={`${API}/runs/${id}/artifacts/${name}`} download>
-        <Download aria-hidden /> {label}
-      </a>
+      <DownloadLink key={name} title={hint} href={`${API}/runs/${id}/artifacts/${name}`}>
+        {label}
+      </DownloadLink>
     ),
   );
 }

@@ -20,7 +20,6 @@ export function Published({ result }: { result: Result }) {
   if (!figures?.length) return null;
   const columns: Column<PublishedFigure>[] = [
     {
-      id: "source",
       header: "Source",
       cell: ({ source, table, citation }) => (
         <Link to={link("/papers", { paper: source, table })} title={citation}>
@@ -28,17 +27,15 @@ export function Published({ result }: { result: Result }) {
         </Link>
       ),
     },
-    { id: "metric", header: "Metric", cell: ({ metric }) => labelOf(metric) },
-    { id: "published", header: "Published", numeric: true, cell: ({ value }) => count(value) },
+    { header: "Metric", cell: ({ metric }) => labelOf(metric) },
+    { header: "Published", numeric: true, cell: ({ value }) => count(value) },
     {
-      id: "ours",
       header: sentence(result.provenance),
       numeric: true,
       cell: ({ metric }) => count(result[metric as Metric]),
     },
-    { id: "ratio", header: "Ratio", numeric: true, cell: (figure) => ratio(figure.ratio) },
+    { header: "Ratio", numeric: true, cell: (figure) => ratio(figure.ratio) },
     {
-      id: "setting",
       header: "The paper's set-up",
       cell: (figure) => (
         <div className="prose">

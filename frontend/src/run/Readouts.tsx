@@ -7,7 +7,7 @@ import type { Result } from "../api/types";
 import { count, percent, ratio, sentence } from "../lib/format";
 import { link } from "../lib/hooks";
 
-function Readout({ name, value, remark }: { name: string; value: ReactNode; remark?: ReactNode }) {
+export function Readout({ name, value, remark }: { name: string; value: ReactNode; remark?: ReactNode }) {
   return (
     <div>
       <dt>{name}</dt>

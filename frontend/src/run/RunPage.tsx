@@ -1,5 +1,4 @@
 import { useQuery } from "@tanstack/react-query";
-import { Download } from "lucide-react";
 import { Link } from "react-router";
 import { API, body, client } from "../api/client";
 import { byId } from "../api/queries";
@@ -9,9 +8,10 @@ import { BoardSection } from "../boards/BoardSection";
 import { Badges } from "../ui/Badges";
 import { LibraryButtons } from "../exports/buttons";
 import { count, heading, hex, plural, sentence } from "../lib/format";
-import { link, useRouteId } from "../lib/hooks";
+import { link } from "../lib/hooks";
+import { ButtonLink, DownloadLink } from "../ui/buttons";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
-import { ButtonLink, Loaded, Missing, Notice } from "../ui/states";
+import { ById, type IdProps, Loaded, Notice, Notices } from "../ui/states";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 import { Analyses } from "./Analyses";
 import { Breakdown } from "./Breakdown";
@@ -43,14 +43,10 @@ function LogAndArtifacts({ run: { id, artifacts, result } }: { run: Run }) {
       body(client.GET("/api/v1/runs/{id}/log", { ...byId(id), parseAs: "text" })).then((text) => text ?? ""),
   });
   const files = artifacts.map(({ name, size }) => (
-    <a
-      key={name}
-      className="button"
-      href={`${API}/runs/${id}/artifacts/${encodeURIComponent(name)}`}
-      download
-    >
-      <Download aria-hidden /> {name} <span className="muted">{count(Math.ceil(size / 1024))} KiB</span>
-    </a>
+    <DownloadLink key={name} href={`${API}/runs/${id}/artifacts/${encodeURIComponent(name)}`}>
+      {" "}
+      {name} <span className="muted">{count(Math.ceil(size / 1024))} KiB</span>
+    </DownloadLink>
   ));
   return (
     <Section title="Log and artifacts" aside={files.length > 0 && files}>
@@ -117,11 +113,7 @@ function RunView({ run }: { run: Run }) {
         </Notice>
       )}
       {isOk && <Readouts result={result} />}
-      {result?.notes.map((note) => (
-        <Notice key={note} tone="info">
-          {sentence(note)}
-        </Notice>
-      ))}
+      {result && <Notices tone="info" texts={result.notes.map(sentence)} />}
       {result && <Printed result={result} wasCalled={Boolean(spec.prebuilt?.call)} />}
       {result && <BoardSection result={result} />}
       <Analyses run={run} />
@@ -134,20 +126,17 @@ function RunView({ run }: { run: Run }) {
   );
 }
 
-function LiveRun({ id }: { id: number }) {
+function LiveRun({ id, missing }: IdProps) {
   const query = useQuery({
     queryKey: ["run", id],
     queryFn: () => body(client.GET("/api/v1/runs/{id}", byId(id))),
     refetchInterval: ({ state }) => (state.data && state.data.state !== "finished" ? 1000 : false),
   });
   return (
-    <Loaded query={query} missing={<Missing what={`run ${id}`} back={JOBS} />}>
+    <Loaded query={query} missing={missing}>
       {(run) => <RunView run={run} />}
     </Loaded>
   );
 }
 
-export function RunPage() {
-  const id = useRouteId();
-  return id === null ? <Missing what="such run" back={JOBS} /> : <LiveRun key={id} id={id} />;
-}
+export const RunPage = () => <ById what="run" back={JOBS} page={LiveRun} />;

@@ -22,6 +22,7 @@ import { FindingsPage } from "../tracking/FindingsPage";
 import { ProjectPage } from "../tracking/ProjectPage";
 import { ProjectsPage } from "../tracking/ProjectsPage";
 import { TwoCommitsPage } from "../tracking/TwoCommitsPage";
+import { ButtonLink, IconButton } from "../ui/buttons";
 import { Loaded, Loading, Missing } from "../ui/states";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { ErrorBoundary } from "./ErrorBoundary";
@@ -72,16 +73,9 @@ function Pages() {
 function ThemeButton() {
   const other = useTheme() === "dark" ? "light" : "dark";
   const label = `Use the ${other} theme`;
+  const icon = other === "dark" ? Moon : Sun;
   return (
-    <button
-      type="button"
-      className="button icon bare"
-      aria-label={label}
-      title={label}
-      onClick={() => setTheme(other)}
-    >
-      {other === "dark" ? <Moon aria-hidden /> : <Sun aria-hidden />}
-    </button>
+    <IconButton look="icon bare" icon={icon} label={label} title={label} onClick={() => setTheme(other)} />
   );
 }
 
@@ -126,9 +120,9 @@ export function App() {
           <ThemeButton />
           {session.data?.name && <SignOut name={session.data.name} />}
           {session.data && (
-            <Link className="button primary" to="/submit">
+            <ButtonLink look="primary" to="/submit">
               <Plus aria-hidden /> New job
-            </Link>
+            </ButtonLink>
           )}
         </div>
       </header>

@@ -1,4 +1,5 @@
 import { Component, type ReactNode } from "react";
+import { Button } from "../ui/buttons";
 import { Page } from "../ui/layout";
 import { Empty } from "../ui/states";
 
@@ -15,11 +16,7 @@ export class ErrorBoundary extends Component<{ children: ReactNode }, { error: E
       <Page title="This page failed">
         <Empty
           title={this.state.error.message}
-          action={
-            <button type="button" className="button" onClick={() => location.reload()}>
-              Reload
-            </button>
-          }
+          action={<Button onClick={() => location.reload()}>Reload</Button>}
         >
           Jobs and results are not affected. If the server was upgraded, reloading fetches its dashboard.
         </Empty>

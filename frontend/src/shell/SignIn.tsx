@@ -4,7 +4,10 @@ import { useEffect, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { body, client } from "../api/client";
 import { sentence } from "../lib/format";
+import { Button, IconButton } from "../ui/buttons";
+import { Form } from "../ui/controls";
 import { useTitle } from "../ui/layout";
+import { Refusal } from "../ui/states";
 
 async function signIn(typed: string) {
   const token = typed.trim();
@@ -31,13 +34,7 @@ export function SignIn() {
     mutate(linked);
   }, [pathname, search, hash, navigate, mutate]);
   return (
-    <form
-      className="sign-in plate"
-      onSubmit={(event) => {
-        event.preventDefault();
-        attempt.mutate(token);
-      }}
-    >
+    <Form className="sign-in plate" onSend={() => attempt.mutate(token)}>
       <h1>Sign in</h1>
       <div className="field">
         <label htmlFor="token">Token</label>
@@ -53,20 +50,16 @@ export function SignIn() {
           onChange={(event) => setToken(event.target.value)}
         />
         <div id="token-remarks" className="remarks">
-          {attempt.error && (
-            <p className="complaint" role="alert">
-              {sentence(attempt.error.message)}
-            </p>
-          )}
+          <Refusal text={attempt.error && sentence(attempt.error.message)} />
           <p className="hint">
             Whoever runs this server makes you a token with <code>maskbench token create NAME</code>.
           </p>
         </div>
       </div>
-      <button type="submit" className="button primary" disabled={attempt.isPending}>
+      <Button type="submit" look="primary" disabled={attempt.isPending}>
         Sign in
-      </button>
-    </form>
+      </Button>
+    </Form>
   );
 }
 
@@ -81,14 +74,6 @@ export function SignOut({ name }: { name: string }) {
   });
   const label = `Sign out ${name}`;
   return (
-    <button
-      type="button"
-      className="button icon bare"
-      aria-label={label}
-      title={label}
-      onClick={() => leave.mutate()}
-    >
-      <LogOut aria-hidden />
-    </button>
+    <IconButton look="icon bare" icon={LogOut} label={label} title={label} onClick={() => leave.mutate()} />
   );
 }

@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { plural } from "../lib/format";
+import { Button, IconButton } from "../ui/buttons";
 import { Notice } from "../ui/states";
 import { decodedSize, type Files } from "./files";
 import type { Decision } from "./input";
@@ -23,14 +24,7 @@ export function AttachedFiles({ owner, files, onDetach }: ListProps) {
           <li key={name}>
             <span className="name">{name}</span>
             <span className="muted">{plural(decodedSize(contents), "byte")}</span>
-            <button
-              type="button"
-              className="button icon bare"
-              aria-label={`Detach ${name}`}
-              onClick={() => onDetach(name)}
-            >
-              <X aria-hidden />
-            </button>
+            <IconButton look="icon bare" icon={X} label={`Detach ${name}`} onClick={() => onDetach(name)} />
           </li>
         ))}
       </ul>
@@ -53,16 +47,15 @@ export function NameClash({ names, onDecide }: { names: string[]; onDecide: (dec
         <p className="name">{names.slice(0, MOST_NAMES).join(", ") + more}</p>
         <div className="chips">
           {DECISIONS.map(([decision, label]) => (
-            <button
+            <Button
               key={decision}
-              type="button"
-              className="button small"
+              look="small"
               // The question may open out of sight, and the focus brings it into view.
               ref={decision === "cancel" ? focus : undefined}
               onClick={() => onDecide(decision)}
             >
               {label}
-            </button>
+            </Button>
           ))}
         </div>
       </div>

@@ -4,10 +4,11 @@ import { ApiError } from "../api/client";
 import { fieldOf, tables } from "../api/tables";
 import type { Bench, Catalogue } from "../api/types";
 import { heading } from "../lib/format";
+import { IconButton } from "../ui/buttons";
 import { labelled, Segmented } from "../ui/controls";
 import { AnalysisFields } from "./AnalysisFields";
 import { BindingFields, FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
-import { asList, asText, type Kind, kindOf, newBench, targetsOf } from "./draft";
+import { asList, asText, kindOf, newBench, targetsOf } from "./draft";
 import { BuildFields, ChipFields, TargetFields } from "./EnvironmentFields";
 import { type BenchProps, Complaint, TextField } from "./fields";
 import type { Files } from "./files";
@@ -15,7 +16,7 @@ import { ElfFields, OwnCodeFields } from "./OwnFields";
 import { useOffer } from "./useOffer";
 import { VariantFoldersField } from "./VariantFolders";
 
-const KINDS = labelled<Kind>({ family: "Catalogue", function: "Own code", elf: "ELF file" });
+const KINDS = labelled({ family: "Catalogue", function: "Own code", elf: "ELF file" });
 const BUILD_KEYS = ["toolchain", "opt", "flags", "max_cycles"] as const;
 
 export const firstFamily = ({ families }: Catalogue) =>
@@ -111,11 +112,7 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
             value={kind}
             onChange={(next) => replace(newBench(next, firstFamily(catalogue), bench))}
           />
-          {remove && (
-            <button type="button" className="button icon" aria-label={`Remove ${title}`} onClick={remove}>
-              <Trash2 aria-hidden />
-            </button>
-          )}
+          {remove && <IconButton icon={Trash2} label={`Remove ${title}`} onClick={remove} />}
         </div>
       </div>
       <Part title="Subject">

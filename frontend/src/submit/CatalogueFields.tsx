@@ -30,24 +30,22 @@ export function FamilyField({
       ...(targetsOf(bench).hardware && { target: bench.target, synthesis: bench.synthesis }),
     });
   return (
-    <div className="wide">
-      <Field name="family" label="Family" hint={familiesOf(props)[0]?.description}>
-        {(input) => (
-          <select {...input} value={value} onChange={(event) => choose(event.target.value)}>
-            {!own(catalogue.families, value) && <option>{value}</option>}
-            {[...groupBy(Object.values(catalogue.families), ({ kind }) => kind)].map(([kind, families]) => (
-              <optgroup key={kind} label={headingOf(kind)}>
-                {families.map(({ name, title }) => (
-                  <option key={name} value={name}>
-                    {name}: {title}
-                  </option>
-                ))}
-              </optgroup>
-            ))}
-          </select>
-        )}
-      </Field>
-    </div>
+    <Field wide name="family" label="Family" hint={familiesOf(props)[0]?.description}>
+      {(input) => (
+        <select {...input} value={value} onChange={(event) => choose(event.target.value)}>
+          {!own(catalogue.families, value) && <option>{value}</option>}
+          {[...groupBy(Object.values(catalogue.families), ({ kind }) => kind)].map(([kind, families]) => (
+            <optgroup key={kind} label={headingOf(kind)}>
+              {families.map(({ name, title }) => (
+                <option key={name} value={name}>
+                  {name}: {title}
+                </option>
+              ))}
+            </optgroup>
+          ))}
+        </select>
+      )}
+    </Field>
   );
 }
 

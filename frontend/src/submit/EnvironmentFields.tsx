@@ -3,8 +3,8 @@ import { API } from "../api/client";
 import { useProfiles, useWorkers } from "../api/queries";
 import { tables, targetNamed } from "../api/tables";
 import { unique } from "../lib/collections";
-import { asList, asText, kindOf, targetsOf } from "./draft";
-import { Attach, AttachButton, type BenchProps, ChipField, ParsedField, TextField } from "./fields";
+import { asList, kindOf, targetsOf } from "./draft";
+import { Attach, AttachButton, type BenchProps, ChipField, ParsedField, TextField, textsOf } from "./fields";
 import { HardwareFields } from "./HardwareFields";
 
 export function TargetFields({ bench, change }: BenchProps) {
@@ -14,6 +14,7 @@ export function TargetFields({ bench, change }: BenchProps) {
     needs_board ? offered.includes(name) : !is_circuit || kindOf(bench) === "family",
   );
   const { names, hardware } = targetsOf(bench);
+  const text = textsOf(bench, change);
   return (
     <>
       <ChipField
@@ -24,14 +25,7 @@ export function TargetFields({ bench, change }: BenchProps) {
         onChange={(target) => change({ target })}
       />
       {names.some((name) => targetNamed(name)?.is_exact === false) && (
-        <TextField
-          name="repeats"
-          label="Repeats"
-          placeholder="9"
-          hint="Timed calls on a board."
-          value={asText(bench.repeats)}
-          onChange={(repeats) => change({ repeats })}
-        />
+        <TextField label="Repeats" placeholder="9" hint="Timed calls on a board." {...text("repeats")} />
       )}
       {hardware && <HardwareFields {...{ bench, change }} />}
     </>
@@ -98,11 +92,7 @@ export function ChipFields({ bench, change }: BenchProps) {
 }
 
 export function BuildFields({ bench, change }: BenchProps) {
-  const text = (name: "seed" | "max_cycles") => ({
-    name,
-    value: asText(bench[name]),
-    onChange: (value: string) => change({ [name]: value }),
-  });
+  const text = textsOf(bench, change);
   const list = (name: "toolchain" | "opt") => ({
     name,
     chosen: asList(bench[name]),
@@ -124,16 +114,14 @@ export function BuildFields({ bench, change }: BenchProps) {
             options={tables.optimisation_levels}
             {...list("opt")}
           />
+          <TextField
+            name="flags"
+            label="Compiler flags"
+            placeholder="-fno-inline"
+            value={asList(bench.flags).join(" ")}
+            onChange={(flags) => change({ flags })}
+          />
         </>
-      )}
-      {kindOf(bench) !== "elf" && (
-        <TextField
-          name="flags"
-          label="Compiler flags"
-          placeholder="-fno-inline"
-          value={asList(bench.flags).join(" ")}
-          onChange={(flags) => change({ flags })}
-        />
       )}
       <TextField label="Seeds" placeholder="1" {...text("seed")} />
       <TextField label="Cycle limit" hint="A run that passes it ends as a timeout." {...text("max_cycles")} />

@@ -2,9 +2,10 @@ import { Plus, X } from "lucide-react";
 import { use } from "react";
 import type { Secret } from "../api/types";
 import { unique } from "../lib/collections";
+import { Button, IconButton } from "../ui/buttons";
 import { optionsOf, Select } from "../ui/controls";
 import { asList, asText } from "./draft";
-import { Attach, AttachButton, type BenchProps, FieldGroup, ParsedField, TextField } from "./fields";
+import { Attach, AttachButton, type BenchProps, FieldGroup, ParsedField, TextField, textsOf } from "./fields";
 import { type Files, isSource, isSourceOrHeader } from "./files";
 
 interface FileProps extends BenchProps {
@@ -23,9 +24,9 @@ export function FileField({ button, bench, change, ...field }: FileProps) {
       <div className="chips">
         <AttachButton label={button} onRead={choose} />
         {bench[field.name] && (
-          <button type="button" className="button small" onClick={() => change({ [field.name]: "" })}>
+          <Button look="small" onClick={() => change({ [field.name]: "" })}>
             <span className="name">{bench[field.name]}</span> <X aria-label="Remove" />
-          </button>
+          </Button>
         )}
       </div>
     </FieldGroup>
@@ -42,15 +43,12 @@ export function ElfFields({ bench, change }: BenchProps) {
         hint="A Cortex-M4 image from any toolchain. It runs unmodified."
         {...{ bench, change }}
       />
-      <div className="wide">
-        <TextField
-          name="call"
-          label="Function to call"
-          hint="Leave it empty to boot from the vector table and capture the UART. With a name, only that function is measured, and r0 is reported."
-          value={bench.call ?? ""}
-          onChange={(call) => change({ call })}
-        />
-      </div>
+      <TextField
+        wide
+        label="Function to call"
+        hint="Leave it empty to boot from the vector table and capture the UART. With a name, only that function is measured, and r0 is reported."
+        {...textsOf(bench, change)("call")}
+      />
     </>
   );
 }
@@ -76,11 +74,7 @@ function SecretFields({ bench, change }: BenchProps) {
       {secrets.map((secret, index) => {
         const set = (changes: Partial<Secret>) =>
           change({ secrets: secrets.with(index, { ...secret, ...changes }) });
-        const text = (key: "symbol" | "words" | "modulus") => ({
-          name: `secrets[${index + 1}].${key}`,
-          value: asText(secret[key]),
-          onChange: (value: string) => set({ [key]: value }),
-        });
+        const text = textsOf(secret, set, `secrets[${index + 1}].`);
         return (
           <div key={index} className="secret" role="group" aria-label={`Secret ${index + 1}`}>
             <TextField label="Symbol" {...text("symbol")} />
@@ -92,25 +86,18 @@ function SecretFields({ bench, change }: BenchProps) {
             />
             <TextField label="Words" placeholder="1" {...text("words")} />
             <TextField label="Modulus" placeholder="2^32" {...text("modulus")} />
-            <button
-              type="button"
-              className="button icon"
-              aria-label={`Remove secret ${index + 1}`}
+            <IconButton
+              icon={X}
+              label={`Remove secret ${index + 1}`}
               onClick={() => change({ secrets: secrets.toSpliced(index, 1) })}
-            >
-              <X aria-hidden />
-            </button>
+            />
           </div>
         );
       })}
       <div className="chips">
-        <button
-          type="button"
-          className="button small"
-          onClick={() => change({ secrets: [...secrets, { symbol: "" }] })}
-        >
+        <Button look="small" onClick={() => change({ secrets: [...secrets, { symbol: "" }] })}>
           <Plus aria-hidden /> Add a secret
-        </button>
+        </Button>
         <span className="hint">
           <code>uint32_t symbol[NSHARES][words]</code>, filled with fresh shares before each call.
         </span>
@@ -137,7 +124,6 @@ export function OwnCodeFields({ bench, change }: BenchProps) {
         <AttachButton label="Add a folder" many="folder" keep={isSourceOrHeader} onRead={add} />
       </div>
       <TextField
-        name="function"
         label="Function"
         placeholder="bench_my_add"
         hint={
@@ -145,8 +131,7 @@ export function OwnCodeFields({ bench, change }: BenchProps) {
             <code>int f(void)</code>, which returns 0 when its output is right.
           </>
         }
-        value={bench.function ?? ""}
-        onChange={(name) => change({ function: name })}
+        {...textsOf(bench, change)("function")}
       />
       <ParsedField
         name="sources"

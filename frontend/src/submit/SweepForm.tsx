@@ -6,7 +6,8 @@ import { parseToml, renderToml, useMaySubmit, useReadyConfigs, useSubmit } from 
 import type { Catalogue, Config } from "../api/types";
 import { download, fileName } from "../lib/download";
 import { useDebounced } from "../lib/hooks";
-import { Checkbox, labelled, Segmented, Select } from "../ui/controls";
+import { Button } from "../ui/buttons";
+import { Checkbox, Form, labelled, Segmented, Select } from "../ui/controls";
 import { Failure, Loading, Notice } from "../ui/states";
 import { AttachedFiles, NameClash } from "./AttachedFiles";
 import { BenchForm, firstFamily } from "./BenchForm";
@@ -113,12 +114,9 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
   const owners: Owner[] = toml ? ["toml"] : [...draft.bench.keys()];
   const error = submit.error ?? (preview.question ? null : preview.query.error);
   return (
-    <form
+    <Form
       className="with-aside"
-      onSubmit={(event) => {
-        event.preventDefault();
-        submit.mutate({ config: () => configOf(input), priority: Number(priority), force });
-      }}
+      onSend={() => submit.mutate({ config: () => configOf(input), priority: Number(priority), force })}
     >
       <div className="stack">
         <div className="toolbar">
@@ -148,9 +146,9 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
             accept=".toml"
             onPick={([file]) => file && action.mutate(async () => load(await parseToml(checkSize(file))))}
           />
-          <button type="button" className="button small" onClick={save}>
+          <Button look="small" onClick={save}>
             <Download aria-hidden /> Save TOML
-          </button>
+          </Button>
         </div>
         <Failure error={action.error} title="The config could not be converted" />
         {toml === null ? (
@@ -176,13 +174,9 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
               </Complaint>
             ))}
             <div>
-              <button
-                type="button"
-                className="button"
-                onClick={() => edit((before) => withAnotherBench(before, firstFamily(catalogue)))}
-              >
+              <Button onClick={() => edit((before) => withAnotherBench(before, firstFamily(catalogue)))}>
                 <Plus aria-hidden /> Add another bench
-              </button>
+              </Button>
             </div>
           </>
         ) : (
@@ -262,15 +256,15 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
         <Checkbox checked={force} onChange={setForce}>
           Force a rerun of identical earlier runs
         </Checkbox>
-        <button
+        <Button
           type="submit"
-          className="button primary"
+          look="primary"
           disabled={!maySubmit || submit.isPending || Boolean(preview.question ?? input.clash)}
         >
           <Play aria-hidden /> Submit
-        </button>
+        </Button>
         {!maySubmit && <p className="hint">Your token lacks the scope “submit”.</p>}
       </section>
-    </form>
+    </Form>
   );
 }

@@ -2,6 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { use } from "react";
 import { unique } from "../lib/collections";
+import { Button } from "../ui/buttons";
+import { Refusal } from "../ui/states";
 import { asList } from "./draft";
 import { Attach, type BenchProps, FieldGroup, PickButton } from "./fields";
 import { isSourceOrHeader, readFiles } from "./files";
@@ -38,20 +40,15 @@ export function VariantFoldersField({ bench, change }: BenchProps) {
       <div className="chips">
         <PickButton label="Add a variant folder" many="folder" onPick={add.mutate} />
         {folders.map((folder) => (
-          <button
+          <Button
             key={folder}
-            type="button"
-            className="button small"
+            look="small"
             onClick={() => change({ variant_folders: folders.filter((each) => each !== folder) })}
           >
             <span className="name">{folder}</span> <X aria-label="Remove" />
-          </button>
+          </Button>
         ))}
-        {add.error && (
-          <p className="complaint" role="alert">
-            {add.error.message}
-          </p>
-        )}
+        <Refusal text={add.error?.message} />
       </div>
     </FieldGroup>
   );

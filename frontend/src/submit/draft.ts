@@ -13,7 +13,7 @@ export interface Draft extends Omit<Config, "bench" | "files"> {
 }
 
 export type Kind = "family" | "function" | "elf";
-type Loose = string | number | (string | number)[] | null | undefined;
+export type Loose = string | number | (string | number)[] | null | undefined;
 
 export function kindOf(bench: Bench): Kind {
   if (bench.elf != null) return "elf";

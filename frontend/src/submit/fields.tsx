@@ -5,6 +5,8 @@ import type { Bench } from "../api/types";
 import { toggled, unique } from "../lib/collections";
 import { sentence } from "../lib/format";
 import { Checkbox } from "../ui/controls";
+import { Refusal } from "../ui/states";
+import { asText, type Loose } from "./draft";
 import { type Files, pathOf, readFiles } from "./files";
 import type { Attachment } from "./input";
 
@@ -33,6 +35,8 @@ interface FieldProps {
   name: string;
   label: string;
   hint?: ReactNode;
+  /** Takes a whole row of the form, as a group always does. */
+  wide?: boolean;
 }
 
 function Remarks({ id, hint, complaint }: { id: string; hint?: ReactNode; complaint?: string }) {
@@ -50,16 +54,13 @@ interface InputProps {
   "aria-invalid": boolean;
 }
 
-export function Field({
-  name,
-  label,
-  hint,
-  children,
-}: FieldProps & { children: (input: InputProps) => ReactNode }) {
+type LabelledProps = FieldProps & { children: (input: InputProps) => ReactNode };
+
+export function Field({ name, label, hint, wide, children }: LabelledProps) {
   const id = useId();
   const complaint = useComplaint(name);
   return (
-    <div className="field">
+    <div className={wide ? "field wide" : "field"}>
       <label htmlFor={id}>{label}</label>
       {children({ id, "aria-describedby": `${id}-remarks`, "aria-invalid": Boolean(complaint) })}
       <Remarks id={`${id}-remarks`} {...{ hint, complaint }} />
@@ -88,6 +89,15 @@ export function TextField({ value, placeholder, onChange, ...field }: TextProps)
       )}
     </Field>
   );
+}
+
+/** Gives the props of a `TextField` for a key of `table`, which lies at `path` in the config. */
+export function textsOf<Table>(table: Table, change: (changes: Partial<Table>) => void, path = "") {
+  return (key: keyof Table & string) => ({
+    name: path + key,
+    value: asText(table[key] as Loose),
+    onChange: (value: string) => change({ [key]: value } as Partial<Table>),
+  });
 }
 
 /** For a value that is stored in another shape than it is typed in, such as a list. */
@@ -185,11 +195,7 @@ export function AttachButton({ keep = () => true, onRead, ...button }: AttachPro
   return (
     <>
       <PickButton {...button} onPick={read} />
-      {failure && (
-        <p className="complaint" role="alert">
-          {failure}
-        </p>
-      )}
+      <Refusal text={failure} />
     </>
   );
 }

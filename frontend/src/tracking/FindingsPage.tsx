@@ -1,7 +1,8 @@
 import { useUrlState } from "../lib/hooks";
+import { ButtonLink } from "../ui/buttons";
 import { optionsOf, Segmented, Select, ShowMore } from "../ui/controls";
 import { Page } from "../ui/layout";
-import { ButtonLink, Empty, Loaded } from "../ui/states";
+import { Empty, Loaded } from "../ui/states";
 import { FindingsTable } from "./FindingsTable";
 import { useFindings, useProjects } from "./queries";
 

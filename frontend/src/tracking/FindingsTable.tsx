@@ -25,7 +25,6 @@ function State({ finding }: { finding: Finding }) {
 
 const COLUMNS: Column<Finding>[] = [
   {
-    id: "commit",
     header: "Commit",
     cell: ({ project, project_name, commit, key }) => (
       <div className="lines">
@@ -37,7 +36,6 @@ const COLUMNS: Column<Finding>[] = [
     ),
   },
   {
-    id: "kind",
     header: "Finding",
     cell: ({ kind, reason }) => (
       <div className="lines">
@@ -47,7 +45,6 @@ const COLUMNS: Column<Finding>[] = [
     ),
   },
   {
-    id: "series",
     header: "Series",
     cell: ({ project, series, metric, environment, labels }) => (
       <div className="lines">
@@ -59,7 +56,6 @@ const COLUMNS: Column<Finding>[] = [
     ),
   },
   {
-    id: "change",
     header: "Change",
     numeric: true,
     cell: ({ before, after }) => (
@@ -69,13 +65,9 @@ const COLUMNS: Column<Finding>[] = [
       </>
     ),
   },
-  {
-    id: "function",
-    header: "Mostly in",
-    cell: (finding) => <span className="name">{finding.function ?? "–"}</span>,
-  },
+  { header: "Mostly in", cell: (finding) => <span className="name">{finding.function ?? "–"}</span> },
   // The key keeps a half-typed reason from passing to the finding that takes this row.
-  { id: "state", header: "State", cell: (finding) => <State key={finding.id} finding={finding} /> },
+  { header: "State", cell: (finding) => <State key={finding.id} finding={finding} /> },
 ];
 
 export function FindingsTable({ findings }: { findings: Finding[] }) {

@@ -1,7 +1,9 @@
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { body, client } from "../api/client";
-import { Complaint, Field, TextField } from "../submit/fields";
+import { Complaint, Field, TextField, textsOf } from "../submit/fields";
+import { Button } from "../ui/buttons";
+import { Form } from "../ui/controls";
 import { Failure } from "../ui/states";
 import { ofProject, type Project, useChange } from "./queries";
 
@@ -17,11 +19,7 @@ export function ProjectForm({ project }: { project?: Project }) {
   });
   const change = useChange();
   const navigate = useNavigate();
-  const bound = (name: keyof typeof typed) => ({
-    name,
-    value: typed[name],
-    onChange: (value: string) => setTyped({ ...typed, [name]: value }),
-  });
+  const bound = textsOf(typed, (changes) => setTyped({ ...typed, ...changes }));
 
   function secret(name: "access_token" | "webhook_secret", label: string, hint: string, isSet?: boolean) {
     return (
@@ -54,24 +52,17 @@ export function ProjectForm({ project }: { project?: Project }) {
   }
 
   return (
-    <form
-      className="plate project-form"
-      onSubmit={(event) => {
-        event.preventDefault();
-        change.mutate(save);
-      }}
-    >
+    <Form className="plate project-form" onSend={() => change.mutate(save)}>
       <Complaint value={{ error: change.error, prefix: "" }}>
         <div className="fields">
           {!project && (
             <>
-              <div className="wide">
-                <TextField
-                  label="Repository"
-                  hint="A folder on the server, or an HTTPS or SSH URL. SSH uses the keys of the server's user."
-                  {...bound("url")}
-                />
-              </div>
+              <TextField
+                wide
+                label="Repository"
+                hint="A folder on the server, or an HTTPS or SSH URL. SSH uses the keys of the server's user."
+                {...bound("url")}
+              />
               <TextField label="Branch" placeholder="the default one" {...bound("branch")} />
               <TextField label="Config" placeholder="maskbench.toml" {...bound("config")} />
               <TextField label="Existing commits to judge" placeholder="50" {...bound("depth")} />
@@ -91,22 +82,21 @@ export function ProjectForm({ project }: { project?: Project }) {
             project?.has_access_token,
           )}
           {secret("webhook_secret", "Webhook secret", "16 characters or more.", project?.has_webhook_secret)}
-          <div className="wide">
-            <TextField
-              label="Other places for submodules"
-              hint="URLs or folders, separated by commas. The repository's own host needs no entry."
-              {...bound("submodule_sources")}
-            />
-          </div>
+          <TextField
+            wide
+            label="Other places for submodules"
+            hint="URLs or folders, separated by commas. The repository's own host needs no entry."
+            {...bound("submodule_sources")}
+          />
         </div>
       </Complaint>
       <Failure error={change.error} title="The project was not saved" />
       <div className="actions">
-        <button type="submit" className="button primary" disabled={change.isPending}>
+        <Button type="submit" look="primary" disabled={change.isPending}>
           {project ? "Save" : "Register"}
-        </button>
+        </Button>
         {project && change.isSuccess && <span role="status">Saved</span>}
       </div>
-    </form>
+    </Form>
   );
 }

@@ -7,10 +7,11 @@ import { labelOf, metricsThat } from "../api/tables";
 import { Figure } from "../figures/Figure";
 import { dateTime, plural } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
+import { Button, ButtonLink } from "../ui/buttons";
 import { labelled, optionsOf, Segmented, Select, ShowMore } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
-import { ButtonLink, Empty, Failure, Loaded, Missing, Notice } from "../ui/states";
+import { Empty, Failure, Loaded, Missing, Notice } from "../ui/states";
 import { Tag } from "../ui/Tags";
 import { FindingsTable } from "./FindingsTable";
 import { historyFigure } from "./historyFigure";
@@ -21,6 +22,7 @@ import * as queries from "./queries";
 import type { History, Project, Series, TrackedCommit } from "./queries";
 
 const TABS = labelled({ history: "History", commits: "Commits", settings: "Settings" });
+const PROJECTS = { label: "Projects", to: "/projects" };
 const NEWEST_FINDINGS = 50;
 
 function Chart({ project, history }: { project: string; history: History }) {
@@ -79,7 +81,6 @@ function Commits({ project }: { project: Project }) {
   const columns = useMemo<Column<TrackedCommit>[]>(
     () => [
       {
-        id: "commit",
         header: "Commit",
         cell: (commit) => (
           <span className="tags">
@@ -91,7 +92,6 @@ function Commits({ project }: { project: Project }) {
         ),
       },
       {
-        id: "verdict",
         header: "Verdict",
         cell: ({ verdict, reason, loosened }) => (
           <div className="lines">
@@ -103,10 +103,9 @@ function Commits({ project }: { project: Project }) {
           </div>
         ),
       },
-      { id: "author", header: "Author", cell: ({ author }) => author },
-      { id: "time", header: "Committed", cell: ({ committed_at }) => committed_at && dateTime(committed_at) },
+      { header: "Author", cell: ({ author }) => author },
+      { header: "Committed", cell: ({ committed_at }) => committed_at && dateTime(committed_at) },
       {
-        id: "job",
         header: "Job",
         numeric: true,
         cell: ({ job_id }) => job_id && <Link to={`/jobs/${job_id}`}>{job_id}</Link>,
@@ -157,15 +156,13 @@ function Settings({ project }: { project: Project }) {
       )}
       <Failure error={removal.error} title="The project was not removed" />
       <div>
-        <button
-          type="button"
-          className="button"
+        <Button
           onClick={() =>
             confirm(`Remove ${project.name} with its history and findings?`) && removal.mutate(remove)
           }
         >
           Remove the project
-        </button>
+        </Button>
       </div>
     </>
   );
@@ -181,7 +178,7 @@ function ProjectView({ project }: { project: Project }) {
   return (
     <Page
       title={project.name}
-      trail={[{ label: "Projects", to: "/projects" }]}
+      trail={[PROJECTS]}
       lead={
         <span className="tags">
           <ProjectLight project={project} />
@@ -194,9 +191,9 @@ function ProjectView({ project }: { project: Project }) {
             {plural(project.open_findings, "open finding")}
           </ButtonLink>
           {maySync && (
-            <button type="button" className="button" onClick={() => sync.mutate(lookNow)}>
+            <Button onClick={() => sync.mutate(lookNow)}>
               <RefreshCw aria-hidden /> Look for commits
-            </button>
+            </Button>
           )}
         </>
       }
@@ -216,7 +213,7 @@ function ProjectView({ project }: { project: Project }) {
 }
 
 export function ProjectPage() {
-  const missing = <Missing what="such project" back={{ label: "Projects", to: "/projects" }} />;
+  const missing = <Missing what="such project" back={PROJECTS} />;
   return (
     <Loaded query={queries.useProject(useParams().project ?? "")} missing={missing}>
       {(project) => <ProjectView project={project} />}

@@ -9,24 +9,19 @@ import { ProjectForm } from "./ProjectForm";
 import { type Project, useIsAdmin, useProjects } from "./queries";
 
 const COLUMNS: Column<Project>[] = [
-  { id: "name", header: "Project", cell: ({ id, name }) => <Link to={`/projects/${id}`}>{name}</Link> },
-  { id: "url", header: "Repository", cell: ({ url }) => <span className="name">{url}</span> },
-  { id: "branch", header: "Branch", cell: ({ branch }) => branch ?? "default" },
-  { id: "state", header: "State", cell: (project) => <ProjectLight project={project} /> },
-  { id: "commits", header: "Commits", numeric: true, cell: ({ commits }) => count(commits) },
+  { header: "Project", cell: ({ id, name }) => <Link to={`/projects/${id}`}>{name}</Link> },
+  { header: "Repository", cell: ({ url }) => <span className="name">{url}</span> },
+  { header: "Branch", cell: ({ branch }) => branch ?? "default" },
+  { header: "State", cell: (project) => <ProjectLight project={project} /> },
+  { header: "Commits", numeric: true, cell: ({ commits }) => count(commits) },
   {
-    id: "findings",
     header: "Open findings",
     numeric: true,
     cell: ({ id, open_findings }) => (
       <Link to={link("/findings", { project: id })}>{count(open_findings)}</Link>
     ),
   },
-  {
-    id: "synced",
-    header: "Last looked at",
-    cell: ({ synced_at }) => (synced_at ? dateTime(synced_at) : "–"),
-  },
+  { header: "Last looked at", cell: ({ synced_at }) => (synced_at ? dateTime(synced_at) : "–") },
 ];
 
 export function ProjectsPage() {

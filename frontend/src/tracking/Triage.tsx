@@ -2,6 +2,9 @@ import { useState } from "react";
 import { body, client, explain } from "../api/client";
 import { useMaySubmit } from "../api/queries";
 import { dateTime } from "../lib/format";
+import { Button } from "../ui/buttons";
+import { Form } from "../ui/controls";
+import { Refusal } from "../ui/states";
 import { type Finding, useChange } from "./queries";
 
 /** A reason that is being typed, and how many decisions the finding had when that began. */
@@ -23,36 +26,25 @@ export function Triage({ finding: { id, state, decisions } }: { finding: Finding
     setDraft(null);
     decide.reset();
   };
-  const complaint = decide.error && (
-    <p className="complaint" role="alert">
-      {explain(decide.error)}
-    </p>
-  );
+  const complaint = <Refusal text={decide.error && explain(decide.error)} />;
   if (!draft) {
     // The key takes the focus off "Accept…" if it turns into "Reopen" under the user's hands.
     return (
       <div className="triage">
-        <button
+        <Button
           key={state}
-          type="button"
-          className="button small"
+          look="small"
           disabled={decide.isPending}
           onClick={() => (state === "open" ? setDraft({ reason: "", seen }) : decide.mutate(reopen))}
         >
           {state === "open" ? "Accept…" : "Reopen"}
-        </button>
+        </Button>
         {complaint}
       </div>
     );
   }
   return (
-    <form
-      className="triage"
-      onSubmit={(event) => {
-        event.preventDefault();
-        decide.mutate(() => accept(draft));
-      }}
-    >
+    <Form className="triage" onSend={() => decide.mutate(() => accept(draft))}>
       <input
         type="text"
         autoFocus
@@ -62,14 +54,14 @@ export function Triage({ finding: { id, state, decisions } }: { finding: Finding
         onChange={({ target }) => setDraft({ ...draft, reason: target.value })}
         onKeyDown={({ key }) => key === "Escape" && cancel()}
       />
-      <button type="submit" className="button small" disabled={decide.isPending}>
+      <Button type="submit" look="small" disabled={decide.isPending}>
         Accept
-      </button>
-      <button type="button" className="button small" onClick={cancel}>
+      </Button>
+      <Button look="small" onClick={cancel}>
         Cancel
-      </button>
+      </Button>
       {complaint}
-    </form>
+    </Form>
   );
 }
 

@@ -5,10 +5,11 @@ import { useMaySubmit } from "../api/queries";
 import { COSTS, isCircuit, labelOf } from "../api/tables";
 import { count, words } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
-import { optionsOf, Segmented, Select } from "../ui/controls";
+import { Button } from "../ui/buttons";
+import { Form, optionsOf, Segmented, Select } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
-import { Empty, Failure, Loaded, Notice } from "../ui/states";
+import { Empty, Failure, Loaded, Notices } from "../ui/states";
 import { DifferenceFlame } from "./DifferenceFlame";
 import { change, short } from "./labels";
 import { CommitName, VerdictLight } from "./parts";
@@ -23,29 +24,27 @@ import {
 
 type Numbers = { base: number | null; head: number };
 const NUMBERS: Column<Numbers>[] = [
-  { id: "base", header: "Base", numeric: true, cell: ({ base }) => count(base) },
-  { id: "head", header: "Head", numeric: true, cell: ({ head }) => count(head) },
-  { id: "change", header: "Change", numeric: true, cell: ({ base, head }) => change(base, head) },
+  { header: "Base", numeric: true, cell: ({ base }) => count(base) },
+  { header: "Head", numeric: true, cell: ({ head }) => count(head) },
+  { header: "Change", numeric: true, cell: ({ base, head }) => change(base, head) },
 ];
 const functionName = (row: { function: string | null }) => (
   <span className="name">{row.function ?? "–"}</span>
 );
 const METRIC_COLUMNS: Column<CaseComparison["metrics"][number]>[] = [
-  { id: "metric", header: "Metric", cell: ({ metric }) => labelOf(metric) },
+  { header: "Metric", cell: ({ metric }) => labelOf(metric) },
   ...NUMBERS,
-  { id: "verdict", header: "Verdict", cell: ({ verdict }) => <VerdictLight verdict={verdict} /> },
-  { id: "function", header: "Mostly in", cell: functionName },
+  { header: "Verdict", cell: ({ verdict }) => <VerdictLight verdict={verdict} /> },
+  { header: "Mostly in", cell: functionName },
   {
-    id: "budget",
     header: "Budget",
     cell: ({ reason, p_value }) =>
       [reason, p_value !== null && `p = ${p_value.toPrecision(2)}`].filter(Boolean).join("; "),
   },
 ];
 const FUNCTION_COLUMNS: Column<CaseComparison["functions"][number]>[] = [
-  { id: "function", header: "Function", cell: functionName },
+  { header: "Function", cell: functionName },
   {
-    id: "metric",
     header: "Its own part of",
     cell: ({ metric }) => (metric === "stack_bytes" ? "Stack frame bytes" : labelOf(metric)),
   },
@@ -54,9 +53,9 @@ const FUNCTION_COLUMNS: Column<CaseComparison["functions"][number]>[] = [
 
 function Flame({ base, head }: { base: number; head: number }) {
   const cost = useUrlState().control("cost", optionsOf(COSTS, labelOf));
-  const aside = <Segmented look="bare" label="Cost" {...cost} />;
+
   return (
-    <Section title="Where it changed" aside={aside}>
+    <Section title="Where it changed" aside={<Segmented look="bare" label="Cost" {...cost} />}>
       <Loaded
         query={useCallDifference(base, head)}
         missing={<Empty title="A run's profile has been pruned" />}
@@ -113,16 +112,8 @@ function ComparisonView({ comparison }: { comparison: Comparison }) {
           ["Verdict", <VerdictLight verdict={verdict} />],
         ]}
       />
-      {loosened.map((each) => (
-        <Notice key={each} tone="warn" title="A budget was loosened">
-          {each}
-        </Notice>
-      ))}
-      {notes.map((note) => (
-        <Notice key={note} tone="warn">
-          {note}
-        </Notice>
-      ))}
+      <Notices tone="warn" title="A budget was loosened" texts={loosened} />
+      <Notices tone="warn" texts={notes} />
       {shown && (
         <>
           <div className="controls series-controls">
@@ -153,14 +144,9 @@ function MeasureAgain({ project, commit }: { project: string; commit: string }) 
   }
   return (
     <>
-      <button
-        type="button"
-        className="button"
-        disabled={request.isPending}
-        onClick={() => request.mutate(ask)}
-      >
+      <Button disabled={request.isPending} onClick={() => request.mutate(ask)}>
         <RefreshCw aria-hidden /> Measure again from here
-      </button>
+      </Button>
       <Failure error={request.error} title="The server was not asked" />
     </>
   );
@@ -183,12 +169,11 @@ export function TwoCommitsPage() {
       trail={trail}
       actions={mayMeasure && <MeasureAgain project={id} commit={head} />}
     >
-      <form
+      <Form
         key={`${base} ${head}`}
         className="controls commit-picker"
-        onSubmit={(event) => {
-          event.preventDefault();
-          const typed = (name: string) => String(new FormData(event.currentTarget).get(name)).trim() || null;
+        onSend={(form) => {
+          const typed = (name: string) => String(new FormData(form).get(name)).trim() || null;
           url.update({ base: typed("base"), head: typed("head"), zoom: null });
         }}
       >
@@ -206,10 +191,8 @@ export function TwoCommitsPage() {
           <span>Head commit</span>
           <input type="text" name="head" defaultValue={head} spellCheck={false} />
         </label>
-        <button type="submit" className="button">
-          Compare
-        </button>
-      </form>
+        <Button type="submit">Compare</Button>
+      </Form>
       <Loaded query={query}>{(comparison) => <ComparisonView comparison={comparison} />}</Loaded>
     </Page>
   );

@@ -7,10 +7,9 @@ import {
 } from "@tanstack/react-query";
 import { body, client } from "../api/client";
 import { PAGED, useSession } from "../api/queries";
-import type { components } from "../api/schema";
 import type { Metric } from "../api/tables";
+import type { Schemas } from "../api/types";
 
-type Schemas = components["schemas"];
 export type CallDifference = Schemas["CallDifference"];
 export type CaseComparison = Schemas["CaseComparison"];
 export type Commit = Schemas["CommitSummary"];

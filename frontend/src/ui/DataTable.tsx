@@ -7,14 +7,15 @@ import {
 } from "@tanstack/react-table";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import { Scroller } from "./layout";
+import { Table } from "./Table";
 
 export interface Column<Row> {
-  id: string;
+  /** Its name in `sort`. */
+  id?: string;
   header: string;
   cell: (row: Row) => ReactNode;
   numeric?: boolean;
-  /** Makes the column sortable. */
+  /** With an `id`, makes the column sortable. */
   value?: (row: Row) => string | number | null | undefined;
 }
 
@@ -34,8 +35,8 @@ export function DataTable<Row>({ label, rows, columns, sort }: Props<Row>) {
   }, [by, columns]);
   const definitions = useMemo(
     () =>
-      columns.map<ColumnDef<Row>>(({ id, value }) => ({
-        id,
+      columns.map<ColumnDef<Row>>(({ id, value }, index) => ({
+        id: id ?? String(index),
         accessorFn: (row) => value?.(row) ?? undefined,
         sortUndefined: "last",
       })),
@@ -51,39 +52,42 @@ export function DataTable<Row>({ label, rows, columns, sort }: Props<Row>) {
     getSortedRowModel: getSortedRowModel(),
   });
   return (
-    <Scroller label={label}>
-      <table className="table">
-        <thead>
-          <tr>
-            {columns.map(({ id, header, numeric, value }) => {
-              const direction = by === id ? "ascending" : by === `-${id}` ? "descending" : undefined;
-              return (
-                <th key={id} scope="col" className={numeric ? "number" : undefined} aria-sort={direction}>
-                  {sort && value ? (
-                    <button type="button" onClick={() => sort.onChange(by === id ? `-${id}` : id)}>
-                      {header}
-                      {direction && (by === id ? <ArrowUp aria-hidden /> : <ArrowDown aria-hidden />)}
-                    </button>
-                  ) : (
-                    header
-                  )}
-                </th>
-              );
-            })}
+    <Table label={label}>
+      <thead>
+        <tr>
+          {columns.map(({ id, header, numeric, value }, index) => {
+            const direction = by === id ? "ascending" : by === `-${id}` ? "descending" : undefined;
+            return (
+              <th
+                key={id ?? index}
+                scope="col"
+                className={numeric ? "number" : undefined}
+                aria-sort={direction}
+              >
+                {sort && id && value ? (
+                  <button type="button" onClick={() => sort.onChange(by === id ? `-${id}` : id)}>
+                    {header}
+                    {direction && (by === id ? <ArrowUp aria-hidden /> : <ArrowDown aria-hidden />)}
+                  </button>
+                ) : (
+                  header
+                )}
+              </th>
+            );
+          })}
+        </tr>
+      </thead>
+      <tbody>
+        {table.getRowModel().rows.map((row) => (
+          <tr key={row.id}>
+            {columns.map(({ id, cell, numeric }, index) => (
+              <td key={id ?? index} className={numeric ? "number" : undefined}>
+                {cell(row.original)}
+              </td>
+            ))}
           </tr>
-        </thead>
-        <tbody>
-          {table.getRowModel().rows.map((row) => (
-            <tr key={row.id}>
-              {columns.map(({ id, cell, numeric }) => (
-                <td key={id} className={numeric ? "number" : undefined}>
-                  {cell(row.original)}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </Scroller>
+        ))}
+      </tbody>
+    </Table>
   );
 }

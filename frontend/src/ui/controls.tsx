@@ -1,4 +1,5 @@
-import { type ReactNode, useId } from "react";
+import { type ComponentProps, type ReactNode, useId } from "react";
+import { Button } from "./buttons";
 
 export interface Option<Value extends string = string> {
   value: Value;
@@ -109,15 +110,26 @@ export function ShowMore({ pages }: { pages: Pages }) {
   return (
     pages.hasNextPage && (
       <div>
-        <button
-          type="button"
-          className="button"
-          disabled={pages.isFetchingNextPage}
-          onClick={() => pages.fetchNextPage()}
-        >
+        <Button disabled={pages.isFetchingNextPage} onClick={() => pages.fetchNextPage()}>
           Show more
-        </button>
+        </Button>
       </div>
     )
+  );
+}
+
+/** A form that the page handles itself. */
+export function Form({
+  onSend,
+  ...props
+}: ComponentProps<"form"> & { onSend: (form: HTMLFormElement) => void }) {
+  return (
+    <form
+      {...props}
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSend(event.currentTarget);
+      }}
+    />
   );
 }

@@ -1,6 +1,7 @@
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useEffect, useId, useState } from "react";
 import { Link } from "react-router";
+import { IconButton } from "./buttons";
 
 interface PageProps {
   title: string;
@@ -62,15 +63,6 @@ export function Section({
   );
 }
 
-/** Holds something wider than a phone, and lets the keyboard scroll it. */
-export function Scroller({ label, tall, children }: { label: string; tall?: boolean; children: ReactNode }) {
-  return (
-    <div className={`scroller plate${tall ? " tall" : ""}`} role="group" aria-label={label} tabIndex={0}>
-      {children}
-    </div>
-  );
-}
-
 /** Pairs of a name and a value. Those without a value are left out. */
 export function Facts({ facts }: { facts: [string, ReactNode][] }) {
   return (
@@ -96,14 +88,11 @@ export function CodeBlock({ label, text, short }: { label: string; text: string;
       </pre>
       {/* Browsers offer the clipboard only on HTTPS and on this machine. */}
       {"clipboard" in navigator && (
-        <button
-          type="button"
-          className="button icon"
-          aria-label={`Copy: ${label}`}
+        <IconButton
+          icon={copied === text ? Check : Copy}
+          label={`Copy: ${label}`}
           onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(text))}
-        >
-          {copied === text ? <Check aria-hidden /> : <Copy aria-hidden />}
-        </button>
+        />
       )}
     </div>
   );

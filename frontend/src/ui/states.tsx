@@ -1,6 +1,8 @@
-import type { ReactNode } from "react";
-import { Link } from "react-router";
+import type { FunctionComponent, ReactNode } from "react";
+import { useParams } from "react-router";
 import { explain, hasStatus } from "../api/client";
+import { isId } from "../lib/hooks";
+import { Button, ButtonLink } from "./buttons";
 import { Page } from "./layout";
 
 interface NoticeProps {
@@ -15,6 +17,25 @@ export function Notice({ tone, title, children }: NoticeProps) {
       {title && <strong>{title}</strong>}
       <div>{children}</div>
     </div>
+  );
+}
+
+export function Notices({ texts, ...notice }: NoticeProps & { texts: string[] }) {
+  return texts.map((text) => (
+    <Notice key={text} {...notice}>
+      {text}
+    </Notice>
+  ));
+}
+
+/** Why something was refused, beside the control that asked for it. */
+export function Refusal({ text }: { text?: string | null }) {
+  return (
+    text && (
+      <p className="complaint" role="alert">
+        {text}
+      </p>
+    )
   );
 }
 
@@ -55,24 +76,10 @@ export function Empty({
   );
 }
 
-export function ButtonLink({
-  to,
-  primary,
-  children,
-}: {
-  to: string;
-  primary?: boolean;
-  children: ReactNode;
-}) {
-  return (
-    <Link className={primary ? "button primary" : "button"} to={to}>
-      {children}
-    </Link>
-  );
-}
+type MissingProps = { what: string; back: { label: string; to: string } };
 
 /** What a stale or mistyped link leads to. */
-export function Missing({ what, back }: { what: string; back: { label: string; to: string } }) {
+export function Missing({ what, back }: MissingProps) {
   return (
     <Page title="Not found">
       <Empty title={`This server has no ${what}`} action={<ButtonLink to={back.to}>{back.label}</ButtonLink>}>
@@ -80,6 +87,15 @@ export function Missing({ what, back }: { what: string; back: { label: string; t
       </Empty>
     </Page>
   );
+}
+
+export type IdProps = { id: number; missing: ReactNode };
+
+/** The page for the `:id` of the route, which starts afresh for each id. */
+export function ById({ what, back, page: Found }: MissingProps & { page: FunctionComponent<IdProps> }) {
+  const { id = "" } = useParams();
+  const missing = <Missing what={isId(id) ? `${what} ${Number(id)}` : `such ${what}`} back={back} />;
+  return isId(id) ? <Found key={Number(id)} id={Number(id)} missing={missing} /> : missing;
 }
 
 interface LoadedProps<Data> {
@@ -96,11 +112,7 @@ export function Loaded<Data>({ query, missing, children }: LoadedProps<Data>) {
   return (
     <Empty
       title="This could not be loaded"
-      action={
-        <button type="button" className="button" onClick={() => query.refetch()}>
-          Try again
-        </button>
-      }
+      action={<Button onClick={() => query.refetch()}>Try again</Button>}
     >
       {explain(query.error)}
     </Empty>
