@@ -11,9 +11,9 @@ from maskbench_backend.models import ResultFilter
 from maskbench_backend.services import health, jobs, results, runs, submission, workers
 from maskbench_backend.services.leases import RunQueue
 from maskbench_backend.store import tables
-from maskbench_core.catalogue.circuits import HOW_TO_INSTALL
 from maskbench_core.records.messages import UnconfinedError
 from maskbench_core.records.specs import OwnCode
+from maskbench_core.records.targets import RTL
 
 OWN = OwnCode(function="f", sources=["f.c"])
 
@@ -147,7 +147,7 @@ def test_runs_go_to_workers_that_offer_what_they_need_and_say_why_they_wait(serv
     assert sorted(waiting(service, job_id)) == [
         (1, "no worker offers a board with profile stm32l4r5"),
         (1, "no worker offers the emulator target and the gcc toolchain"),
-        (1, f"no worker offers the rtl target; on one of them, {HOW_TO_INSTALL}"),
+        (1, f"no worker offers the rtl target; on one of them, {RTL.how_to_install}"),
     ]
     assert "gcc" in runs.get_run(service, 1).waiting
 

@@ -62,6 +62,11 @@ def test_any_encoding_and_line_ending(encoding, newline):
     assert read_config(data).name == "A2B à 16 bits"
 
 
+def test_a_file_has_one_encoding():
+    name = "Maß“ für É…"  # In Windows-1252, two pairs of these are valid UTF-8.
+    assert read_config(CLEAN.replace("A2B à 16 bits", name).encode("cp1252")).name == name
+
+
 @pytest.mark.parametrize(
     ("clean", "typed"),
     [

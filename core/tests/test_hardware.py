@@ -9,6 +9,7 @@ from maskbench_core.sweeps.benches import bench_of
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_core.sweeps.library import only_run
+from maskbench_core.sweeps.sources.table import brings_code
 
 ONE = {"family": "a2b", "variants": "lzp24-carry-save", "shares": 3, "target": "rtl"}
 OWN = 'family = "a2b"\nnotion = "PINI"\n[hardware]\ncircuit = "tree"\ncalls = { add = "lzp24-ripple" }\n'
@@ -92,7 +93,7 @@ def test_a_manifest_alone_is_a_variant_in_hardware():
     firmware, hardware = runs(files, variants="mine", variant_folders="mine", target="emulator,rtl")
     assert "only a hardware form" in firmware.unsupported
     assert (hardware.unsupported, hardware.bindings["add"], hardware.claim) == (None, "lzp24-ripple", "PINI")
-    assert (list(hardware.files), hardware.brings_code) == (["mine/variant.toml"], False)
+    assert (list(hardware.files), brings_code(hardware)) == (["mine/variant.toml"], False)
 
 
 @pytest.mark.parametrize(

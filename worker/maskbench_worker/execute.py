@@ -12,7 +12,7 @@ from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.results import Outcome, Result
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import TARGETS
-from maskbench_core.sweeps.sources.table import source_of
+from maskbench_core.sweeps.sources.table import brings_code, source_of
 from maskbench_worker.analyses.protocol import Assessor, CannotAssessError
 from maskbench_worker.build import sandbox
 from maskbench_worker.failure import MachineError, RefusedTestError, RunFailedError
@@ -45,7 +45,7 @@ def execute(
     if spec.target not in TARGETS:
         raise CannotRunError(f"this worker does not know the target {spec.target}")
     spec.runs_on.require_installed()
-    if spec.brings_code and require_sandbox and not sandbox.mechanism():
+    if brings_code(spec) and require_sandbox and not sandbox.mechanism():
         raise UnconfinedError
     run = Run(spec, blobs, catalogue or load_catalogue(), exhaustive, probe, is_baseline)
     runner: Runner = resolve_name(spec.runs_on.runner)

@@ -172,6 +172,11 @@ def test_own_code_gets_fresh_shares_and_fresh_state(own, encoding):
     )
 
 
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_the_bytes_of_a_string_stay_as_they_were_saved(own, mark):
+    assert own(mark + b'int bench(void) { return sizeof "\xe9\xe9" - 3; }').status == "ok"
+
+
 def test_a_secret_that_is_too_small(own):
     assert_failed(
         own(SECRETS, secrets=[{"symbol": "y", "words": 2}]), "build_failed", "y has 8 bytes", "need 16"

@@ -8,10 +8,10 @@ from maskbench_core.catalogue import formulas, scaffold
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.attachments import code_below
-from maskbench_core.records.messages import Route
 from maskbench_core.resources import firmware_dir
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
+from maskbench_core.sweeps.sources.table import brings_code
 from maskbench_worker import execute
 from maskbench_worker.targets.emulator import run as emulator_target
 from maskbench_worker.targets.memo import NOT_RUN_AGAIN
@@ -70,7 +70,7 @@ def test_a_variant_can_be_bound_into_a_kem(run_own):
 
 def test_only_the_runs_that_call_it_carry_its_files_and_need_a_sandbox():
     runs = sweep(own(), family="and", variant_folders="my folder", variants="isw,mine").runs
-    assert [(len(run.files), Route.of(run, sandbox_required=True).sandbox) for run in runs] == [
+    assert [(len(run.files), brings_code(run)) for run in runs] == [
         (0, False),
         (2, True),
     ]
@@ -121,12 +121,19 @@ def test_bad_manifests(manifest, hint):
             "radices(3, 10 ** 12)",
         ),
         *("'a' * 99999", "'%999999999d' % 1", "sum(sum(range(999)) for n in range(999))", "tree_pairs(0)"),
+        *("pairs(" * 40 + "9" + ")" * 40, "9" * 99, "-(2 ** 255) - 2 ** 255 < 0"),
+        f"sum(1 {'for i in (0, 1, 2, 3) ' * 30})",
         *("__import__('os')", "f'{d}'", "1 +", "1 // 0", "1; 2", "-" * 999 + "1"),
     ],
 )
 def test_formulas_are_bounded(formula):
     with pytest.raises(BadInputError, match="cannot be used"):
         formulas.evaluate(formula, {"d": 2})
+
+
+def test_loops_within_the_limit_are_evaluated():
+    assert formulas.evaluate("sum(i * j for i in range(32) for j in range(32))", {}) == 496**2
+    assert formulas.evaluate("sum(sum(j for j in range(i)) for i in range(64))", {}) == 41_664
 
 
 @pytest.fixture(scope="module")

@@ -204,9 +204,9 @@ def plot_data(
         ]
         by_run = {point["run_id"]: point for point in points}
         wearers = [
-            Wearer(each["run_id"], each["family"], row[1], each["rng"], each["order"])
+            Wearer(each["run_id"], each["family"], row.image_hash, each["rng"], each["order"])
             for each, row in zip(points, rows, strict=False)
-            if row[1]
+            if row.image_hash
         ]
         for run_id, worn in badges_for(connection, wearers).items():
             by_run[run_id] |= {name: badge.model_dump(mode="json") for name, badge in worn.items()}

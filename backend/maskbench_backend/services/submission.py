@@ -23,6 +23,7 @@ from maskbench_core.records.results import Result, Status
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.config import Config
 from maskbench_core.sweeps.expansion import Sweep
+from maskbench_core.sweeps.sources.table import brings_code
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,13 @@ class Submission:
 
 
 def _route_key(service: Service, spec: RunSpec) -> str:
-    return Route.of(spec, sandbox_required=service.settings.sandbox_required).key
+    return Route.of(spec, sandbox=service.settings.sandbox_required and brings_code(spec)).key
 
 
 def _check_sandbox(service: Service, live: Sequence[workers.LiveWorker], sweep: Sweep) -> None:
     """With no worker at all the job may wait, since only one with a sandbox can claim it."""
-    brings_code = any(spec.brings_code for spec in sweep.runs)
     has_sandbox = any(worker.presence.offer.sandbox for worker in live)
-    if service.settings.sandbox_required and brings_code and live and not has_sandbox:
+    if service.settings.sandbox_required and live and not has_sandbox and any(map(brings_code, sweep.runs)):
         raise UnconfinedError
 
 

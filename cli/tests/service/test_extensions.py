@@ -61,7 +61,11 @@ def test_they_reach_the_table_the_store_and_the_api(maskbench, lab, tmp_path, st
         assert {int(each["femtojoules"]) for each in exported} == set(energies)
         assert list(exported[0])[-3:] == ["femtojoules", "audit_verdict", "audit_badge"]
         tables = api.get("capabilities").json()
-        assert [tables[name][-1]["name"] for name in tables] == ["femtojoules", "meter", "audit"]
+        assert [tables[name][-1]["name"] for name in ("metrics", "targets", "analyses")] == [
+            "femtojoules",
+            "meter",
+            "audit",
+        ]
 
         failing = tomllib.loads(SWEEP.replace("{}", '{ forbidden = "mb_op_run" }'))
         job_id = api.post("jobs", json=failing).json()["id"]
@@ -90,7 +94,13 @@ def test_their_results_open_without_the_extension(maskbench, tmp_path):
 
 def test_the_gate_guards_them(maskbench, tmp_path):
     repo = Repo(tmp_path / "repo")
-    repo.commit("start", {"maskbench.toml": CONFIG + 'target = "meter"\naudit = {}\n', "src/g.c": gadget()})
+    repo.commit(
+        "start",
+        {
+            "maskbench.toml": CONFIG.partition("secrets")[0] + 'target = "meter"\naudit = {}\n',
+            "src/g.c": gadget(),
+        },
+    )
     hook = "const int debug __attribute__((used, retain)) = 1;\n"
     budget = '[[budget]]\nmetric = ["cycles", "code"]\nrise = "any"\n'
     config = (repo.path / "maskbench.toml").read_text() + budget

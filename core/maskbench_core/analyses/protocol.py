@@ -46,6 +46,7 @@ class Analysis:
     #: The field of stored results and plots that holds its badge.
     badge_field: str
     badge: type[ImageVerdict] = ImageVerdict
+    needs_secrets: bool = True
 
     @property
     def fault_note(self) -> str:

@@ -43,9 +43,12 @@ def parse(expression: str) -> ast.stmt:
         if isinstance(node, ast.Constant) and _is_too_large(node.value):
             raise _refusal(expression, "a number is too large")
         if isinstance(node, ast.GeneratorExp):
-            size = ast.Constant(sum(isinstance(each, ast.expr) for each in ast.walk(node)))
-            for loop in node.generators:
-                loop.iter = ast.Call(ast.Name(_LOOP), [loop.iter, size], [])
+            bodies = [*(each.iter for each in node.generators[1:]), node.elt]
+            for loop, body in zip(node.generators, bodies, strict=True):
+                size = sum(
+                    isinstance(each, ast.expr) for part in (body, *loop.ifs) for each in ast.walk(part)
+                )
+                loop.iter = ast.Call(ast.Name(_LOOP), [loop.iter, ast.Constant(size)], [])
     return statement
 
 
@@ -53,21 +56,26 @@ def _is_too_large(value: object) -> bool:
     return isinstance(value, int) and value.bit_length() > _MAX_BITS
 
 
+def _bounded(value: Any) -> Any:
+    if _is_too_large(value):
+        raise OverflowError("a number is too large")
+    return value
+
+
 def _on_numbers(apply: Callable[[Any, Any], Any], largest_right: int | None = None) -> Callable[..., Any]:
     def checked(left: Any, right: Any) -> Any:
         if not (isinstance(left, int | float) and isinstance(right, int | float)):
             raise TypeError("arithmetic takes numbers")
-        if (largest_right is not None and right > largest_right) or _is_too_large(
-            value := apply(left, right)
-        ):
+        if largest_right is not None and right > largest_right:
             raise OverflowError("a number is too large")
-        return value
+        return _bounded(apply(left, right))
 
     return checked
 
 
 _OPERATORS = {
     ast.Add: _on_numbers(operator.add),
+    ast.Sub: _on_numbers(operator.sub),
     ast.Mult: _on_numbers(operator.mul),
     ast.Mod: _on_numbers(operator.mod),
     ast.Pow: _on_numbers(operator.pow, _MAX_BITS),
@@ -85,10 +93,10 @@ def _metered(functions: Mapping[str, Callable[..., Any]]) -> dict[str, Callable[
             if (count := max(map(abs, arguments[_COUNTING[name] :]))) > _MAX_COUNT:
                 raise OverflowError(f"{name} counts up to {_MAX_COUNT}")
             steps += count
-        steps += len(arguments[0]) * arguments[1] if name == _LOOP else 0
+        steps += len([*arguments[0]]) * arguments[1] if name == _LOOP else 0
         if steps > _MAX_STEPS:
             raise OverflowError(f"it takes more than {_MAX_STEPS:,} steps")
-        return arguments[0] if name == _LOOP else functions[name](*arguments)
+        return arguments[0] if name == _LOOP else _bounded(functions[name](*arguments))
 
     return {name: partial(call, name) for name in (*functions, _LOOP)}
 
@@ -100,7 +108,7 @@ def evaluate(
     evaluator = EvalWithCompoundTypes(DEFAULT_OPERATORS | _OPERATORS, names=dict(scope))
     evaluator.functions = _metered(functions)
     try:
-        return evaluator.eval(expression, previously_parsed=parsed)
+        return _bounded(evaluator.eval(expression, previously_parsed=parsed))
     except (
         InvalidExpression,
         ArithmeticError,

@@ -19,13 +19,6 @@ Model = TypeVar("Model", bound=BaseModel)
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u201e\u2018\u2019\u00a0\u2009\u202f", '"""\'\'   ', "\u200b\ufeff")
 
 
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252"), error.end
-
-
-codecs.register_error("cp1252", _as_windows_1252)
-
-
 def read_file(path: Path, limit: int) -> bytes:
     """The file's bytes, refused without being read whole if there are more than `limit`."""
     try:
@@ -45,16 +38,23 @@ def check_size(data: bytes, limit: int, source: str | None) -> None:
 
 def decode_text(data: bytes, source: str | None) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending, as text with LF."""
-    with suppress(UnicodeDecodeError):
-        if "\0" not in (text := data.decode(detect_encoding(data), "cp1252")):
-            return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+    encoding = detect_encoding(data)
+    # Nothing marks a file as Windows-1252, except that it is not valid UTF-8.
+    for each in (encoding, "cp1252") if encoding == "utf-8" else (encoding,):
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := data.decode(each)):
+                return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
     raise BadInputError("is not a text file", source=source)
 
 
 def without_byte_order_mark(source: bytes) -> bytes:
-    """Compilers refuse UTF-16, and assemblers any mark. A file without one keeps its bytes."""
-    encoding = detect_encoding(source)
-    return source.decode(encoding, "replace").encode() if encoding in ("utf-8-sig", "utf-16") else source
+    """Compilers refuse UTF-16, and assemblers any mark. Other bytes stay, since strings may hold them."""
+    is_wide = detect_encoding(source) in ("utf-16", "utf-32")
+    return (
+        source.decode(detect_encoding(source), "replace").encode()
+        if is_wide
+        else source.removeprefix(codecs.BOM_UTF8)
+    )
 
 
 def plain_typography(text: str) -> str:

@@ -19,7 +19,7 @@ def why_not_hardened(spec: RunSpec, toolchain: ToolchainName | None = None, vers
         return "its masks are zero"
     # Warnings change no instruction.
     untested = [flag for flag in spec.flags if flag not in TESTED_LEVELS and not flag.startswith("-W")]
-    if spec.brings_code:
+    if spec.variant_folders or spec.firmware:
         reason = "the tests behind that label cover only the installed firmware"
     elif untested:
         reason = f"the washes are tested at {_LEVELS} with no other flag, and not with {' '.join(untested)}"

@@ -54,12 +54,12 @@ class Route(Record):
     sandbox: bool = False
 
     @classmethod
-    def of(cls, spec: RunSpec, *, sandbox_required: bool) -> "Route":
+    def of(cls, spec: RunSpec, *, sandbox: bool) -> "Route":
         return cls(
             target=spec.target,
             toolchain=spec.toolchain or ANY_TOOLCHAIN,
             board=spec.profile if spec.runs_on.needs_board else "",
-            sandbox=sandbox_required and spec.brings_code,
+            sandbox=sandbox,
         )
 
     @classmethod

@@ -105,11 +105,6 @@ class RunSpec(RunAxes):
     synthesis: bool = True
 
     @property
-    def brings_code(self) -> bool:
-        """Whether the compiler reads files of the user's."""
-        return not self.runs_on.is_circuit and bool(self.own_code or self.variant_folders or self.firmware)
-
-    @property
     def analyses(self) -> list[tuple[Analysis, Record]]:
         """Those that it asks for, each with its options."""
         return [(each, asked) for name, each in ANALYSES.items() if (asked := getattr(self, name))]

@@ -115,7 +115,7 @@ class _BenchPlan:
                 f"{analysis.title} runs on the target {' or '.join(analysis.assessors)}, not on {target.name}"
             )
             raise BadInputError(message, key=analysis.name)
-        if not target.is_circuit:
+        if analysis.needs_secrets and not target.is_circuit:
             self.source.check_secrets(analysis.title)
         return analysis.ask(getattr(self.bench, analysis.name), target.is_circuit)
 

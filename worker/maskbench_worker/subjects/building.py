@@ -11,6 +11,7 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.reading.text import without_byte_order_mark
 from maskbench_core.records.results import Conditions
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.sources.table import brings_code
 from maskbench_worker.build.builder import Builder
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.build.tools import BuildFailedError
@@ -24,7 +25,7 @@ from maskbench_worker.subjects.subject import Built, Subject
 @contextmanager
 def users_tree(spec: RunSpec, blobs: Mapping[str, bytes]) -> Iterator[Path]:
     """Where the compiler finds the user's files."""
-    if not spec.brings_code:
+    if not brings_code(spec):
         yield NOWHERE
         return
     with tempfile.TemporaryDirectory(prefix="maskbench-") as folder:

@@ -24,5 +24,6 @@ AUDIT = Analysis(
     failing=("has_symbol",),
     assessors={"meter": "toy.work:audit", "emulator": "toy.work:audit"},
     badge_field="audit_badge",
+    needs_secrets=False,
 )
 ROWS = [AUDIT]

@@ -121,6 +121,10 @@ class FamilySource(Source[FamilyKeys]):
             key = min(self._unused_bindings)
             raise BadInputError(f"none of the chosen variants calls {key}", key=f"bindings.{key}")
 
+    @classmethod
+    def brings_code(cls, spec: RunSpec) -> bool:
+        return bool(spec.variant_folders or spec.firmware)
+
     @staticmethod
     def keys_of(spec: RunSpec) -> Fields:
         return spec.model_dump(include=set(FamilyKeys.model_fields)) | {"variants": spec.variant}

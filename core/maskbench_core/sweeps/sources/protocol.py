@@ -48,6 +48,10 @@ class Source(ABC, Generic[Keys]):
     def check_secrets(self, analysis_title: str) -> None:
         """Raises BadInputError unless an analysis can know what is secret."""
 
+    @classmethod
+    def brings_code(cls, spec: RunSpec) -> bool:
+        return cls.is_compiled
+
     @staticmethod
     @abstractmethod
     def keys_of(spec: RunSpec) -> Fields | None:

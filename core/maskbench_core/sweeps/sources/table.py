@@ -16,3 +16,8 @@ SOURCES: dict[str, type[Source[Any]]] = {
 def source_of(spec: RunSpec) -> type[Source[Any]]:
     """The catalogue comes last, since every run has a family."""
     return next(each for each in reversed(SOURCES.values()) if each.keys_of(spec))
+
+
+def brings_code(spec: RunSpec) -> bool:
+    """Whether a compiler reads the user's text, and so must be confined."""
+    return not spec.runs_on.is_circuit and source_of(spec).brings_code(spec)
