@@ -160,7 +160,7 @@ def test_a_module_that_was_imported_during_an_edit_gives_no_result(run):
 
 
 def test_what_an_image_did_is_remembered_for_the_code_that_ran_it(run, checkout):
-    path, *edit = ("worker/maskbench_worker/targets/emulator/run.py", "cycles=median.cycles", "cycles=7")
+    path, *edit = ("worker/maskbench_worker/targets/trials.py", "cycles=median.cycles", "cycles=7")
 
     (during,) = run(AND, (path, *edit), tracked=True)
     with edited(checkout / path, *edit):
