@@ -1,6 +1,6 @@
 import { type Metric, metricNamed } from "../api/tables";
 import type { Plot, Point } from "../api/types";
-import { groupBy, type NonEmpty } from "../lib/collections";
+import { groupBy, type NonEmpty, unique } from "../lib/collections";
 
 type Value = Plot["dimensions"][number]["values"][number] & { rank: number };
 
@@ -41,7 +41,7 @@ export const valueIn = (row: Row, dimension: string) => row.at[dimension] ?? "";
 const lookUp = (row: Row, dimension: string) => row.values.get(dimension)?.get(valueIn(row, dimension));
 export const positionOf = (row: Row, along: string) => lookUp(row, along)?.position ?? undefined;
 export const keyIn = (row: Row, dimensions: string[]) =>
-  dimensions.map((each) => valueIn(row, each)).join("\n");
+  dimensions.reduce((key, each) => `${key}${valueIn(row, each)}\n`, "");
 export const isParam = (dimension: string) => dimension.startsWith(PARAM);
 export const nameOf = (dimension: string) => (isParam(dimension) ? dimension.slice(PARAM.length) : dimension);
 export const dimensionsOf = (rows: Row[]) => [...(rows[0]?.values.keys() ?? [])];
@@ -54,8 +54,10 @@ export function sortedGroups(rows: Row[], dimensions: string[]): NonEmpty<Row>[]
   );
 }
 
-export const valuesOf = (rows: Row[], dimension: string) =>
-  sortedGroups(rows, [dimension]).map(([row]) => valueIn(row, dimension));
+export function valuesOf(rows: Row[], dimension: string): string[] {
+  const rank = (value: string) => rows[0]?.values.get(dimension)?.get(value)?.rank ?? 0;
+  return unique(rows.map((row) => valueIn(row, dimension))).sort((one, other) => rank(one) - rank(other));
+}
 
 export function varies(rows: Row[], dimension: string): boolean {
   const [first] = rows;
