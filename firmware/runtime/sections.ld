@@ -71,7 +71,10 @@ SECTIONS
 
     /* Every other section, behind the above in its bank. Also defines mb_stack_limit. */
     INCLUDE named_sections.ld
-    mb_stack_top = MB_STACK_END;
+    /* Buffers that a caller would have on its stack. Nothing clears them. */
+    mb_stack_top = MB_STACK_END - MB_ABOVE_STACK_BYTES;
+    . = mb_stack_top;
+    .harness.above_stack (NOLOAD) : AT(mb_stack_top) { KEEP(*(.mb_above_stack)) }
 
     /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .eh_frame .comment) }
 }

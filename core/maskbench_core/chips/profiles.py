@@ -115,6 +115,8 @@ class Placement(Document):
 
     data: Name
     stack: Name
+    #: Both may grow through the banks between them, as under a linker script with one region of RAM.
+    shared: bool = False
 
 
 class BoardAccess(Document):
@@ -159,7 +161,7 @@ class Profile(Document):
         names = [bank.name for bank in self.ram]
         if len({*names, self.flash.name}) != len(self.banks):
             raise ValueError("ram: two banks have the same name")
-        for key, name in self.placement:
+        for key, name in (("data", self.placement.data), ("stack", self.placement.stack)):
             if name not in names:
                 raise ValueError(f"placement.{key}: {unknown('bank', name, names)}")
         spans = [(window.start, window.stop, bank.name) for bank in self.banks for window in bank.windows]
@@ -167,6 +169,9 @@ class Profile(Document):
         for (_, stop, lower), (start, _, upper) in pairwise(sorted(spans)):
             if start < stop:
                 raise ValueError(f"ram: {lower} and {upper} overlap at {start:#010x}")
+        shared = self._shared_banks()
+        if self.placement.shared and not 0 < sum(bank.size for bank in shared) == self._shared_bytes():
+            raise ValueError("placement.shared: RAM must run without a gap from the data up to the stack")
         return self
 
     @property
@@ -180,6 +185,25 @@ class Profile(Document):
     @property
     def stack_bank(self) -> Bank:
         return next(bank for bank in self.ram if bank.name == self.placement.stack)
+
+    def _shared_banks(self) -> list[Bank]:
+        return [bank for bank in self.ram if self.data_bank.origin <= bank.origin < self.stack_bank.end]
+
+    def _shared_bytes(self) -> int:
+        return self.stack_bank.end - self.data_bank.origin
+
+    @property
+    def as_linked(self) -> Self:
+        """As the linker sees the chip: banks that data and stack share are one."""
+        if not self.placement.shared:
+            return self
+        shared = self._shared_banks()
+        name = "+".join(bank.name for bank in shared)
+        whole = self.data_bank.model_copy(update={"name": name, "size": self._shared_bytes(), "alias": None})
+        ram = [whole, *(bank for bank in self.ram if bank not in shared)]
+        return self.model_copy(
+            update={"ram": ram, "placement": Placement.model_construct(data=name, stack=name)}
+        )
 
     @property
     def rng_may_read_zero(self) -> bool:

@@ -12,6 +12,8 @@ from maskbench_core.reading.limits import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_F
 _MAX_PATH_BYTES = 250
 DEFAULT_CONFIG = "maskbench.toml"
 SOURCE_SUFFIXES = (".c", ".S", ".s")
+#: Compiled already: objects, and archives of them.
+LINKED_SUFFIXES = (".o", ".a")
 HEADER_SUFFIXES = (".h", ".inc", ".i")
 #: What travels from a variant folder or a firmware tree. Python never does.
 FOLDER_SUFFIXES = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".toml")

@@ -44,6 +44,22 @@ class Prebuilt(Record):
     call: str | None = None
 
 
+class SchemeCode(Record):
+    """A folder with the API of pqm4 and PQClean. Paths are keys of `RunSpec.files`."""
+
+    folder: str
+    kind: Literal["kem", "signature"]
+    #: What starts the names in its api.h.
+    namespace: str = ""
+    sources: list[str]
+    #: Those of the checkout's `common/` that it may call, and where their headers are.
+    common_sources: list[str] = []
+    common_folders: list[str] = []
+    #: The bench's, and those that the checkout's own build would give.
+    defines: dict[str, str] = {}
+    build_defines: dict[str, str] = {}
+
+
 class RunAxes(Record):
     """The fields that a spec and its result share."""
 
@@ -95,6 +111,7 @@ class RunSpec(RunAxes):
     vectors: str | None = None
     own_code: OwnCode | None = None
     prebuilt: Prebuilt | None = None
+    scheme_code: SchemeCode | None = None
     leakage: AskedTest | None = None
     #: Folders among `files`: the user's variants that this run calls, and a tree in place of our firmware.
     variant_folders: list[str] = []

@@ -102,7 +102,10 @@ class Bench(ElfKeys, FunctionKeys, FamilyKeys):
         """Those that mean nothing to its source of code, each with a source that has it."""
         own = self.code_source
         keys = {
-            key: name for name, each in SOURCES.items() if each is not own for key in each.keys.model_fields
+            key: name
+            for name, each in reversed(SOURCES.items())
+            for key in each.keys.model_fields
+            if key not in own.keys.model_fields
         }
         return keys | ({} if own.is_compiled else dict.fromkeys(("toolchain", "opt", "flags"), "family"))
 

@@ -66,6 +66,7 @@ def _link_arguments(plan: Plan) -> list[str]:
         "--no-check-sections",
         "-Map=firmware.map",
         *(f"--undefined={name}" for name in plan.entry_points),
+        *(f"--wrap={name}" for name in plan.wrapped),
         *("-o", "firmware.elf"),
     ]
 
@@ -143,7 +144,8 @@ class Builder:
         with scratch_folder() as scratch:
             for name, each in zip(names, objects, strict=True):
                 (scratch / name).write_bytes(each.for_linking())
-            for name, text in plan.layout.scripts(named_sections(objects)).items():
+            above_stack = sum(each.bytes_above_stack() for each in objects)
+            for name, text in plan.layout.scripts(named_sections(objects), above_stack).items():
                 (scratch / name).write_text(text)
             # An object can name further files for the linker to read.
             tools = Tools(self._toolchain, scratch, [] if any(map(_confinement, plan.units)) else None)

@@ -6,20 +6,14 @@ That is more than the compiler reads, never less; and a new file that hides anot
 
 import hashlib
 import os
-import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from maskbench_core.reading.includes import directives
 from maskbench_core.resources import Stamp, stamp
 from maskbench_worker.build.plan import Unit
 
-_DIRECTIVE = re.compile(
-    rb"""(?:\#|%:)\s*(?:include|include_next|import|embed)\b\s*(?:["<]([^">\n]+)[">])?
-       | \.(?:include|incbin)\b[\s\\]*(?:"([^"\n\\]+))?
-       | __has_include\w*\s*\(\s*(?:["<]([^">\n]+)[">])?""",
-    re.VERBOSE,
-)
 #: A file changed this recently could change again within its time stamp's resolution.
 _SETTLED_NS = 3 * 10**9
 
@@ -27,8 +21,8 @@ _SETTLED_NS = 3 * 10**9
 @dataclass(frozen=True)
 class _Scanned:
     digest: str
-    #: None stands for a name that a macro computes.
-    names: tuple[str | None, ...]
+    names: tuple[str, ...]
+    has_computed_names: bool
 
 
 _scanned: dict[str, tuple[Stamp, _Scanned]] = {}
@@ -44,11 +38,8 @@ def _scan(path: str) -> _Scanned | None:
         contents = Path(path).read_bytes()
     except (FileNotFoundError, IsADirectoryError, PermissionError):
         return None
-    joined = re.sub(rb"\\\r?\n", b"", contents)
-    names = [next(filter(None, match), None) for match in _DIRECTIVE.findall(joined)]
-    scanned = _Scanned(
-        hashlib.sha256(contents).hexdigest(), tuple(name and os.fsdecode(name) for name in names)
-    )
+    names, macros = directives(contents)
+    scanned = _Scanned(hashlib.sha256(contents).hexdigest(), names, bool(macros))
     if time.time_ns() - version.changed_ns > _SETTLED_NS:
         _scanned[path] = version, scanned
     return scanned
@@ -83,9 +74,9 @@ def _places(unit: Unit, confined: bool) -> dict[str, _Scanned | None]:
         if path not in found:
             found[path] = scanned = _scan(path)
             searched = [path.rpartition(os.sep)[0], *folders]
-            names = filter(None, scanned.names) if scanned else ()
+            names = scanned.names if scanned else ()
             pending += [f"{folder}{os.sep}{name}" for name in names for folder in searched]
-    has_computed_names = any(scanned and None in scanned.names for scanned in found.values())
+    has_computed_names = any(scanned and scanned.has_computed_names for scanned in found.values())
     return found | _all_below(visible) if has_computed_names else found
 
 

@@ -47,7 +47,7 @@ class Layout:
         """Equal for layouts that link the same objects to the same image."""
         return self.template, self.profile.banks, self.profile.placement, _OWN_SOURCE
 
-    def scripts(self, sections: Sequence[NamedSection]) -> dict[str, str]:
+    def scripts(self, sections: Sequence[NamedSection], bytes_above_stack: int) -> dict[str, str]:
         """By file name."""
         profile = self.profile
         #: For each bank, the expression of its first free address.
@@ -79,6 +79,7 @@ class Layout:
             "MB_FLASH": profile.flash.origin,
             "MB_DATA": profile.data_bank.origin,
             "MB_STACK_END": profile.stack_bank.end,
+            "MB_ABOVE_STACK_BYTES": bytes_above_stack,
         }
         header = "".join(f"{name} = {address:#x};\n" for name, address in addresses.items())
         return {

@@ -11,8 +11,10 @@ from elftools.elf.constants import SH_FLAGS
 from maskbench_core.reading.text import printable
 from maskbench_worker.failure import RunFailedError
 
+_ABOVE_STACK = ".mb_above_stack"
 _STANDARD = re.compile(
     r"\.(text|rodata|data|bss|(preinit|init|fini)_array|[cd]tors)(\..*)?|\.eh_frame|\.ARM\.extab.*"
+    f"|{re.escape(_ABOVE_STACK)}"
 )
 #: Among the sections that do not ask to be loaded, those that are meant not to be.
 _FOR_TOOLS = re.compile(r"\.(z?debug_.*|comment|stab(str)?|(note|llvm|gnu|ARM|GCC)([._].*)?)")
@@ -88,6 +90,11 @@ class ObjectFile:
                 with_code = {home for symbol, home in self._symbols() if symbol.partition(".")[0] == "$t"}
             flags = header.flags | SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR * (index in with_code)
             yield index, name, header._replace(flags=flags | SH_FLAGS.SHF_WRITE * (header.kind == _NOBITS))
+
+    def bytes_above_stack(self) -> int:
+        """With the padding that keeps the stack aligned."""
+        sizes = (each.size for each in self._headers if self._text(self._names, each.name_at) == _ABOVE_STACK)
+        return sum(size + -size % 8 for size in sizes)
 
     def is_zero(self, index: int) -> bool:
         holds_addresses = any(header.kind == _REL and header.info == index for header in self._headers)

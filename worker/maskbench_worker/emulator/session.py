@@ -10,7 +10,7 @@ from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image, Symbol
-from maskbench_worker.image.footprint import data_banks
+from maskbench_worker.image.footprint import banks_in_use
 
 __all__ = ["EmulatorSession", "StackOverflowError"]
 
@@ -79,7 +79,7 @@ class EmulatorSession:
         return self._image.symbols[name]
 
     def _save_ram(self, machine: Machine) -> dict[int, bytes]:
-        banks = {*data_banks(self._image, self._profile), self._profile.stack_bank}
+        banks = banks_in_use(self._image, self._profile)
         return {bank.origin: machine.read(bank.origin, bank.size) for bank in banks}
 
     def _booted(self) -> Machine:

@@ -20,15 +20,25 @@ def _taken_bytes(image: Image, profile: Profile, bank: Bank) -> int:
 
 
 def data_banks(image: Image, profile: Profile) -> list[Bank]:
-    """The profile's data bank, and any other that a named section has gone to."""
+    """The profile's data bank, and any other that data has gone to."""
+    linked = profile.as_linked
+    taken = [range(bank.origin, bank.origin + _taken_bytes(image, linked, bank)) for bank in linked.ram]
     others = (bank for bank in profile.ram if bank != profile.data_bank)
-    return [profile.data_bank, *(bank for bank in others if _taken_bytes(image, profile, bank))]
+    return [profile.data_bank, *(bank for bank in others if any(bank.origin in each for each in taken))]
+
+
+def banks_in_use(image: Image, profile: Profile) -> list[Bank]:
+    """Those that hold data, or that the stack can reach."""
+    of_data, of_stack = data_banks(image, profile), profile.as_linked.stack_bank.windows[0]
+    return [bank for bank in profile.ram if bank in of_data or bank.origin in of_stack]
 
 
 def measure_footprint(image: Image, profile: Profile) -> Metrics:
     """Of the measured code alone. Fails with `does_not_fit` if the whole image is too large for the chip."""
+    profile = profile.as_linked
     needs = {bank: _taken_bytes(image, profile, bank) for bank in profile.banks}
-    needs[profile.stack_bank] += MIN_STACK_BYTES
+    above_the_stack = profile.stack_bank.end - image.symbols["mb_stack_top"].address
+    needs[profile.stack_bank] += MIN_STACK_BYTES + above_the_stack
     shortages = [
         f"{needed:,} bytes of {bank.name}, and {profile.name} has {bank.size:,}"
         for bank, needed in needs.items()

@@ -7,7 +7,7 @@ from random import Random
 from maskbench_core.records.specs import OwnCode
 from maskbench_core.workloads.sharings import pack_words, sharing_of
 from maskbench_core.workloads.workload import Trial
-from maskbench_worker.build.plan import plan_own_code
+from maskbench_worker.build.plan_function import plan_own_code
 from maskbench_worker.run import Run, profile_of
 from maskbench_worker.subjects.building import build, users_tree
 from maskbench_worker.subjects.subject import Built, Subject

@@ -10,7 +10,7 @@ from maskbench_core.records.hardening import why_not_hardened
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.schemes import scheme_of
 from maskbench_core.workloads.workload import load_workload
-from maskbench_worker.build.plan import plan_variant
+from maskbench_worker.build.plan_variant import plan_variant
 from maskbench_worker.run import Run, files_of, profile_of
 from maskbench_worker.subjects.building import build, users_tree
 from maskbench_worker.subjects.subject import Subject

@@ -1,18 +1,16 @@
 """The user's own function, built from its sources."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
+from typing import Annotated, Any
 
 from maskbench_core.errors import BadInputError
-from maskbench_core.model import Document
-from maskbench_core.reading import attachments, values
-from maskbench_core.reading.fields import Identifier, Integer, Scalar, Texts, identifier, table_of, typed_as
+from maskbench_core.reading import attachments
+from maskbench_core.reading.fields import Identifier, Scalar, Texts, identifier, table_of
 from maskbench_core.reading.limits import MAX_NAME_LENGTH
-from maskbench_core.records.specs import FUNCTION_FAMILY, OwnCode, RunSpec, Secret
+from maskbench_core.records.specs import FUNCTION_FAMILY, OwnCode, RunSpec
 from maskbench_core.records.targets import Target
 from maskbench_core.sweeps.sources.protocol import Fields, Source
+from maskbench_core.sweeps.sources.secrets import SecretKeys
 
 
 def _define_value(value: Any) -> str:
@@ -22,19 +20,11 @@ def _define_value(value: Any) -> str:
     return text
 
 
-class SecretConfig(Document):
-    symbol: Identifier
-    masking: Annotated[Literal["boolean", "arithmetic"], typed_as(values.name, str)] = "boolean"
-    words: Annotated[Integer, Field(ge=1, le=1 << 16)] = 1
-    modulus: Annotated[Integer, Field(ge=2, le=1 << 32)] | None = None
-
-
-class FunctionKeys(Document):
+class FunctionKeys(SecretKeys):
     function: Identifier | None = None
     sources: Texts = []
     includes: Texts = []
     defines: Annotated[dict[str, str], table_of(identifier, _define_value)] = {}
-    secrets: list[SecretConfig] = []
 
 
 class FunctionSource(Source[FunctionKeys]):
@@ -45,7 +35,11 @@ class FunctionSource(Source[FunctionKeys]):
         sources: list[str] = []
         for pattern in bench.sources:
             matches = attachments.matching(pattern, self.files)
-            matches = [name for name in matches if name.endswith(attachments.SOURCE_SUFFIXES)]
+            matches = [
+                name
+                for name in matches
+                if name.endswith((*attachments.SOURCE_SUFFIXES, *attachments.LINKED_SUFFIXES))
+            ]
             if not matches:
                 message = f"{pattern!r} matches no .c, .S or .s file; paths are relative to the config"
                 raise BadInputError(message, key="sources")
@@ -58,7 +52,7 @@ class FunctionSource(Source[FunctionKeys]):
             sources=sources,
             includes=includes,
             defines=bench.defines,
-            secrets=[Secret(**secret.model_dump()) for secret in bench.secrets],
+            **bench.secret_fields(),
         )
         headers = [name for name in self.files if name.endswith(attachments.HEADER_SUFFIXES)]
         case = {"family": FUNCTION_FAMILY, "variant": own_code.function, "own_code": own_code}

@@ -12,7 +12,7 @@ from maskbench_core.chips.profiles import GENERIC_PLATFORM
 from maskbench_worker.calls import Measurement
 from maskbench_worker.emulator.machine import THUMB
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.image.footprint import data_banks
+from maskbench_worker.image.footprint import banks_in_use
 from maskbench_worker.targets.board import mailbox
 from maskbench_worker.targets.board.firmware import Allowance, Firmware
 from maskbench_worker.targets.board.hooks import HookedImage
@@ -76,8 +76,8 @@ class Survey:
         """Beyond the deepest stack, or failing that in a bank that nothing uses."""
         firmware, profile = self.firmware, self.firmware.profile
         start = (firmware.address("mb_stack_limit") + 7) & ~7
-        room = profile.stack_bank.end - self._timed.stack_bytes - _EXTRA_STACK_BYTES - start
-        in_use = (*data_banks(firmware.image, profile), profile.stack_bank)
+        room = firmware.address("mb_stack_top") - self._timed.stack_bytes - _EXTRA_STACK_BYTES - start
+        in_use = banks_in_use(firmware.image, profile)
         unused = [bank for bank in profile.ram if bank not in in_use]
         if room < _MAX_NODES * _NODE.size and unused and room >= 0:
             return unused[0].origin, unused[0].size

@@ -1,0 +1,89 @@
+"""The plan of a variant and of all that it calls."""
+
+import re
+from pathlib import Path
+
+from maskbench_core.catalogue.bindings import Node
+from maskbench_core.catalogue.own import OwnCatalogue, OwnVariant
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.records.specs import RunSpec
+from maskbench_worker.build.plan import Plan
+from maskbench_worker.build.planner import Defines, Planner, sources_in
+
+
+def _c_name(name: str) -> str:
+    return re.sub(r"\W", "_", name)
+
+
+def _parameter_defines(params: Defines) -> dict[str, int | str]:
+    """`bits = 16` gives MB_BITS=16, and `scheme = "saber"` gives MB_SCHEME_SABER=1."""
+    defines: dict[str, int | str] = {}
+    for name, value in params.items():
+        if isinstance(value, str):
+            defines[_c_name(f"mb_{name}_{value}").upper()] = 1
+        else:
+            defines[f"MB_{name.upper()}"] = int(value)
+    return defines
+
+
+def _compile_time_params(node: Node) -> dict[str, int | str]:
+    fixed = {name: value for name, value in node.params.items() if node.family.params[name].compile_time}
+    return node.family.constants_for(node.params) | fixed
+
+
+def _identity(node: Node) -> tuple[object, ...]:
+    """Equal for nodes that compile to the same code."""
+    callees = tuple(_identity(callee) for callee in node.callees.values())
+    return node.label, tuple(_compile_time_params(node).items()), callees
+
+
+class _Instances:
+    """Gives every distinct node its own symbols, so that two variants of a family can share an image."""
+
+    def __init__(self, root: Node) -> None:
+        self.nodes: dict[tuple[object, ...], Node] = {}
+        self._suffixes: dict[tuple[object, ...], str] = {}
+        for _, node in root.walk():
+            if (identity := _identity(node)) not in self.nodes:
+                copy = 1 + sum(other.label == node.label for other in self.nodes.values())
+                self.nodes[identity] = node
+                self._suffixes[identity] = _c_name(node.variant.name) + (f"_{copy}" if copy > 1 else "")
+
+    def suffix(self, node: Node) -> str:
+        return self._suffixes[_identity(node)]
+
+    def renames(self, *nodes: Node) -> dict[str, int | str]:
+        return {symbol: f"{symbol}__{self.suffix(node)}" for node in nodes for symbol in node.family.symbols}
+
+
+def plan_variant(
+    firmware: Path, spec: RunSpec, profile: Profile, root: Node, own: OwnCatalogue | None = None
+) -> Plan:
+    planner = Planner(firmware, spec, profile, own)
+    instances = _Instances(root)
+    units = list(planner.runtime())
+    libraries: set[str] = set()
+    for node in instances.nodes.values():
+        family, variant, callees = node.family, node.variant, list(node.callees.values())
+        fixed = planner.masking | _parameter_defines(_compile_time_params(node))
+        if variant.hardened:
+            fixed["MB_HARDENED"] = 1
+        renames = instances.renames(*callees, node) | {"MB_INSTANCE": instances.suffix(node)}
+        defines = fixed | variant.defines | renames
+        includes = [family.folder, *(callee.family.folder for callee in callees)]
+        sources = sources_in(variant.folder, variant.sources)
+        if isinstance(variant, OwnVariant):
+            folders = [variant.folder / each for each in (".", *variant.includes)]
+            units += planner.units(sources, defines, [*includes, *folders])
+            # The family's sources are trusted, so no define of the user's may reach them.
+            sources, defines = [], {**fixed, **renames}
+        sources += sources_in(family.folder, [*family.sources, *family.forms.get(variant.form or "", [])])
+        units += planner.units(sources, defines, includes)
+        libraries.update(family.libraries, variant.libraries)
+        if node is root:
+            harness = sources_in(family.folder, family.harness)
+            units += planner.units(harness, defines | _parameter_defines(root.params), includes, harness=True)
+    patterns = [f"{library}*" for library in sorted(libraries)]
+    units += planner.units(sources_in(planner.measured / "lib", patterns), planner.masking)
+    interfaces = [str(name) for node in instances.nodes.values() for name in instances.renames(node).values()]
+    return Plan(units, planner.layout(), interfaces=interfaces)

@@ -1,0 +1,77 @@
+"""The units that every image has, and how a source of ours or of a variant is compiled."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from maskbench_core.catalogue.own import OwnCatalogue
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.records.specs import RunSpec
+from maskbench_worker.build.layout import Layout
+from maskbench_worker.build.plan import Unit
+
+Defines = Mapping[str, int | str]
+#: Hardened code clears every register, so none can be kept as a frame pointer.
+_FIRMWARE_FLAGS = ("-std=gnu11", "-Wall", "-Wextra", "-fomit-frame-pointer")
+
+
+def define_flags(defines: Defines) -> list[str]:
+    return [f"-D{name}={value}" for name, value in defines.items()]
+
+
+def sources_in(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    found = [path.resolve() for pattern in patterns for path in sorted(folder.glob(pattern))]
+    return [path for path in dict.fromkeys(found) if path.suffix in (".c", ".S")]
+
+
+class Planner:
+    def __init__(
+        self, firmware: Path, spec: RunSpec, profile: Profile, own: OwnCatalogue | None = None
+    ) -> None:
+        self.firmware = firmware.resolve()
+        self.own = own
+        #: Start-up code and the linker script talk to this host, so they are always the installed ones.
+        self.measured = own.catalogue.root.resolve() if own else self.firmware
+        self.spec = spec
+        self.profile = profile
+        self.masking: dict[str, int | str] = {"NSHARES": spec.shares}
+        if spec.rng == "prng":
+            self.masking["MB_RNG_PRNG"] = 1
+        elif not profile.rng_may_read_zero:
+            self.masking["MB_RNG_POLL_SUFFICES"] = 1
+        elif spec.rng == "zero":
+            self.masking["MB_RNG_ZERO_CONTROL"] = 1
+
+    def units(
+        self, sources: Iterable[Path], defines: Defines, includes: Iterable[Path] = (), harness: bool = False
+    ) -> Iterator[Unit]:
+        for source in sources:
+            tree = self.own.tree if self.own and self.own.holds(source) else None
+            root, shared = (tree, self.measured) if tree else (self.firmware, self.firmware)
+            folders = [*includes, *(shared / name for name in ("lib", "runtime", "runtime/libc"))]
+            resolved = dict.fromkeys(folder.resolve() for folder in folders)
+            relative = tuple(
+                each.relative_to(root) if each.is_relative_to(root) else each for each in resolved
+            )
+            # Assembly is the same at every optimisation level, so its objects are shared.
+            chosen = () if source.suffix == ".S" else self.spec.flags
+            flags = (*chosen, *_FIRMWARE_FLAGS, *define_flags(defines))
+            yield Unit(root, source.relative_to(root), relative, flags, harness, untrusted=tree is not None)
+
+    def runtime(self) -> Iterator[Unit]:
+        runtime, profile = self.firmware / "runtime", self.profile
+        clocks = {
+            "MB_CLOCK_HZ": profile.clock_hz,
+            "MB_HSE_HZ": profile.hse_hz,
+            "MB_HSE_BYPASS": int(profile.hse_bypass),
+            "MB_FLASH_WAIT_STATES": profile.flash_wait_states,
+        }
+        start_up = ["startup.c", "entry.S", "self_test.S", "survey*"]
+        yield from self.units(sources_in(runtime, start_up), {}, harness=True)
+        yield from self.units(
+            sources_in(self.firmware / "platforms" / profile.platform, ["*.c"]), clocks, harness=True
+        )
+        helpers = ["libc/*.c", *["prng.c"] * (self.spec.rng == "prng")]
+        yield from self.units(sources_in(self.measured / "runtime", helpers), {})
+
+    def layout(self) -> Layout:
+        return Layout((self.firmware / "runtime" / "sections.ld").read_text(), self.profile.as_linked)
