@@ -207,7 +207,7 @@ def project(tmp_path):
     folder = tmp_path / "my [first] project"
     for name in ("src/a.c", "src/b.S", "src/a.h", "inc/deep/b.h", "notes.txt"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(name)
+        (folder / name).write_text('#include "a.h"\n#include <deep/b.h>' if name == "src/a.c" else name)
 
     def load(keys):
         (folder / "maskbench.toml").write_text(f'[[bench]]\nfunction = "f"\nshares = 2\n{keys}')

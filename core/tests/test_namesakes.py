@@ -2,7 +2,6 @@
 
 import pytest
 
-from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.attaching import load_config
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
@@ -65,8 +64,7 @@ def test_a_later_benchs_source_does_not_replace_that_of_a_folder_from_outside(sw
     runs = sweep_of(files, variant, 'function = "f"\nsources = "src/*.c"')
 
     assert runs == [(None, [VARIANT, "variant"]), (None, ["function"])]
-    with pytest.raises(BadInputError, match=r"bench\[2\].sources: .* 'lib/src/f.c' of another bench"):
-        sweep_of(files, variant, 'function = "f"\nsources = "**/*.c"')
+    assert sweep_of(files, variant, 'function = "f"\nsources = "**/*.c"') == runs
 
 
 @pytest.mark.parametrize(

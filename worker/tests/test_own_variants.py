@@ -6,8 +6,9 @@ import pytest
 
 from maskbench_core.catalogue import formulas, scaffold
 from maskbench_core.catalogue.loading import load_catalogue
+from maskbench_core.catalogue.own_files import firmware_paths
 from maskbench_core.errors import BadInputError
-from maskbench_core.reading.attachments import code_below
+from maskbench_core.reading.trees import SentTree
 from maskbench_core.resources import firmware_dir
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
@@ -93,7 +94,7 @@ def test_neither_its_sources_nor_its_defines_reach_the_hosts_files(run_own, tmp_
         ('family = "adn"', "did you mean 'and'"),
         ('family = "and"\nname = "isw"', "already has a variant 'isw'"),
         ('family = "and"\nname = "../x"', "is no variant name"),
-        ('family = "and"\nsources = ["*.S"]', "matches no .c or .S file"),
+        ('family = "and"\nsources = ["*.S"]', "matches no C, assembly or object file"),
         ('family = "and"\nsources = ["../*.c"]', "outside its folder"),
         ('family = "and"\nsources = ["/etc/*.c"]', "outside its folder"),
         ('family = "and"\nincludes = [".."]', "outside its folder"),
@@ -139,8 +140,8 @@ def test_loops_within_the_limit_are_evaluated():
 @pytest.fixture(scope="module")
 def tree():
     root = firmware_dir()
-    names = code_below(".", [path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()])
-    return {f"fw/{name}": (root / name).read_bytes() for name in names}
+    files = {f"fw/{path.relative_to(root)}": path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    return {name: files[name] for name in firmware_paths(SentTree(files), "fw")}
 
 
 def test_a_firmware_tree_is_data_and_measures_as_the_installed_one(run_bench, tree):

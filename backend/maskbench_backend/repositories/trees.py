@@ -5,7 +5,7 @@ import posixpath
 import re
 import stat
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,16 +15,15 @@ from maskbench_backend.repositories.clones import Owner
 from maskbench_backend.repositories.git import LINK, SUBMODULE, Entry, Repository
 from maskbench_backend.repositories.remotes import Location, open_location, submodule_location
 from maskbench_core.errors import BadInputError, CannotRunError
-from maskbench_core.reading.attachments import stays_inside
-from maskbench_core.reading.limits import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_FILE_BYTES
+from maskbench_core.reading.attachments import check_total, stays_inside
+from maskbench_core.reading.limits import MAX_FILE_BYTES, MAX_TOTAL_FILE_BYTES
 from maskbench_core.reading.text import read_file
+from maskbench_core.reading.trees import Found, Tree, children_by_folder, folder_of, joined
 
-_MAX_LINK_HOPS = 8
+_MAX_LINK_HOPS = 40
 _MAX_SUBMODULE_DEPTH = 8
-_MAX_LINKED_FILES = 100_000
-
-#: Whether anything below this folder could be needed.
-Reaches = Callable[[str], bool]
+_MAX_REMEMBERED_BYTES = 4 * MAX_TOTAL_FILE_BYTES
+_DEAD_LINK = "a link to outside the repository, or to nothing"
 
 
 class File(NamedTuple):
@@ -42,6 +41,22 @@ class Source:
     submodule_sources: Sequence[str] = ()
     owner: Owner | None = None
     _submodules: dict[tuple[str, str], "Source"] = field(default_factory=dict)
+    #: By the id of their object, since most commits change few of them.
+    _contents: dict[str, bytes] = field(default_factory=dict)
+
+    def read(self, files: Mapping[str, File]) -> dict[str, bytes]:
+        if sum(map(len, self._contents.values())) > _MAX_REMEMBERED_BYTES:
+            self._contents.clear()
+        known = {
+            name: self._contents[key]
+            for name, file in files.items()
+            if (key := file.entry.key) in self._contents
+        }
+        new = read_files({name: file for name, file in files.items() if name not in known})
+        self._contents |= {
+            files[name].entry.key: data for name, data in new.items() if files[name].repository
+        }
+        return known | new
 
     def submodule(self, path: str, sha: str, declared: Mapping[str, tuple[str, str]]) -> "Source":
         """The checkout's own copy if that has the commit, or else the one that .gitmodules names."""
@@ -74,74 +89,100 @@ class Source:
         return {each["path"]: (name, each.get("url", "")) for name, each in keys.items() if "path" in each}
 
 
-class Tree:
-    """`sha` None is the working tree: what `git add -A` would commit."""
+class CommitTree(Tree):
+    """`sha` None is the working tree: what `git add -A` would commit. A submodule is opened when entered."""
 
-    def __init__(self, source: Source, sha: str | None, depth: int = 0) -> None:
+    def __init__(self, source: Source, sha: str | None) -> None:
         self._source = source
-        self._sha = sha
-        self._depth = depth
-        repository = source.repository
-        self._entries = repository.entries(sha) if sha else _working_entries(repository)
-        self._mounted: dict[str, Tree] = {}
+        self._files: dict[str, File] = {}
+        self._children: dict[str, set[str]] = {}
+        #: Those not entered yet, each with what holds it, its path there and its depth.
+        self._submodules: dict[str, tuple[Source, str, int]] = {}
+        self._found: dict[str, Found | None] = {".": Found("folder", ".")}
+        self._is_committed = sha is not None
+        self._passed_over: set[str] = set()
+        self._mount(".", source, sha, 0)
 
-    def files(self, reaches: Reaches) -> dict[str, File]:
-        """Only submodules that are reached are opened. A link that is left leads outside, or nowhere."""
-        owner = self._source.repository if self._sha else None
-        files = {name: File(entry, owner) for name, entry in self._entries.items()}
-        links = {name: file for name, file in files.items() if file.entry.mode == LINK}
-        targets = {name: _target(name, os.fsdecode(data)) for name, data in read_files(links).items()}
-        linked = [target for name, target in targets.items() if reaches(name)]
-        for path in [name for name, entry in self._entries.items() if entry.mode == SUBMODULE]:
-            del files[path]
-            if reaches(path) or any(f"{target}/".startswith(f"{path}/") for target in linked):
-                inner = self._submodule(path).files(lambda below, path=path: reaches(f"{path}/{below}"))  # type: ignore[misc]
-                files |= {f"{path}/{name}": file for name, file in inner.items()}
-        for _ in range(_MAX_LINK_HOPS):
-            if not _follow_links(files, targets, reaches):
-                break
-        return files
+    @property
+    def notes(self) -> list[str]:
+        return [f"{path} was left out, since it is {_DEAD_LINK}" for path in sorted(self._passed_over)]
 
-    def has_target(self, name: str, link: File) -> bool:
-        """Whether the checkout has anything where a link that `files` left leads. Nothing is read there."""
-        repository, text = self._source.repository, os.fsdecode(read_files({name: link})[name])
-        return repository.has_work_tree and os.path.lexists((repository.root / name).parent / text)
+    def _mount(self, folder: str, source: Source, sha: str | None, depth: int) -> None:
+        entries = source.repository.entries(sha) if sha else _working_entries(source.repository)
+        prefix, owner = "" if folder == "." else f"{folder}/", source.repository if sha else None
+        self._files |= {prefix + name: File(entry, owner) for name, entry in entries.items()}
+        self._children |= {joined(folder, each): names for each, names in children_by_folder(entries).items()}
+        self._submodules |= {
+            prefix + name: (source, name, depth + 1)
+            for name, entry in entries.items()
+            if entry.mode == SUBMODULE
+        }
 
-    def _submodule(self, path: str) -> "Tree":
-        if self._depth >= _MAX_SUBMODULE_DEPTH:
+    def _enter(self, folder: str) -> None:
+        if folder not in self._submodules:
+            return
+        parent, path, depth = self._submodules[folder]
+        if depth > _MAX_SUBMODULE_DEPTH:
             raise BadInputError(f"submodules are nested more than {_MAX_SUBMODULE_DEPTH} deep")
-        if path not in self._mounted:
-            if self._sha:
-                declared = self._source.declared_submodules(self._entries.get(".gitmodules"))
-                sha: str | None = self._entries[path].key
-                source = self._source.submodule(path, str(sha), declared)
-            elif (folder := self._source.repository.root / path).joinpath(".git").exists():
-                location = Location("", str(folder))
-                source, sha = Source(open_location(location), location), None
-            else:
-                raise CannotRunError(f"the submodule {path!r} is empty; run `git submodule update --init`")
-            self._mounted[path] = Tree(source, sha, self._depth + 1)
-        return self._mounted[path]
+        if self._is_committed:
+            listed = self._files.get(f"{folder.removesuffix(path)}.gitmodules")
+            sha = self._files[folder].entry.key
+            self._mount(
+                folder,
+                parent.submodule(path, sha, parent.declared_submodules(listed and listed.entry)),
+                sha,
+                depth,
+            )
+        elif (checkout := parent.repository.root / path).joinpath(".git").exists():
+            location = Location("", str(checkout))
+            self._mount(folder, Source(open_location(location), location), None, depth)
+        else:
+            raise CannotRunError(
+                f"the submodule {folder!r} is empty; run `git submodule update --init --recursive`"
+            )
+        del self._submodules[folder]
 
+    def find(self, path: str, hops: int = 0) -> Found | None:
+        if path not in self._found:
+            self._found[path] = self._look_up(path, hops) if stays_inside(path) else None
+        return self._found[path]
 
-def _target(link: str, text: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(link), text))
+    def _look_up(self, path: str, hops: int) -> Found | None:
+        if (parent := self.find(folder_of(path), hops)) is None or parent.kind != "folder":
+            return None
+        self._enter(parent.real)
+        real = joined(parent.real, posixpath.basename(path))
+        if real in self._children or real in self._submodules:
+            return Found("folder", real)
+        if real not in self._files or self._files[real].entry.mode != LINK:
+            return Found("file", real) if real in self._files else None
+        target = (
+            self.find(joined(parent.real, self._link_text(real)), hops + 1) if hops < _MAX_LINK_HOPS else None
+        )
+        return target if target and target.kind != "dead link" else Found("dead link", real)
 
+    def _link_text(self, link: str) -> str:
+        return os.fsdecode(self._source.read({link: self._files[link]})[link])
 
-def _follow_links(files: dict[str, File], targets: dict[str, str], reaches: Reaches) -> bool:
-    """One hop of each link. Says whether any led somewhere."""
-    before = len(targets)
-    for name, target in list(targets.items()):
-        if not reaches(name) or not stays_inside(target) or target in targets:
-            continue
-        found = {name: files[target]} if target in files else {}
-        found |= {name + each[len(target) :]: files[each] for each in files if each.startswith(f"{target}/")}
-        if found:
-            del files[name], targets[name]
-            files |= found
-        if len(files) > _MAX_LINKED_FILES and len(found) > 1:
-            raise BadInputError(f"the links lead to more than {_MAX_LINKED_FILES:,} files")
-    return len(targets) < before
+    def _real(self, path: str) -> str:
+        found = self.find(path)
+        assert found
+        return found.real
+
+    def children(self, folder: str) -> Iterable[str]:
+        self._enter(real := self._real(folder))
+        return self._children[real]
+
+    def read(self, paths: Collection[str]) -> dict[str, bytes]:
+        return self._source.read({path: self._files[self._real(path)] for path in paths})
+
+    def pass_over(self, link: str, *, is_source: bool) -> None:
+        """As in `run`, code behind a broken link is left out. The compiler says if a header was needed."""
+        repository, real = self._source.repository, self._real(link)
+        target = (repository.root / real).parent / self._link_text(real)
+        if is_source and repository.has_work_tree and os.path.lexists(target):
+            raise BadInputError(f"{link!r} is {_DEAD_LINK}")
+        self._passed_over.add(link)
 
 
 def _working_entries(repository: Repository) -> dict[str, Entry]:
@@ -172,11 +213,7 @@ def read_files(files: Mapping[str, File]) -> dict[str, bytes]:
     for name, file in files.items():
         if file.entry.size > MAX_FILE_BYTES:
             raise BadInputError(f"is larger than the limit of {MAX_FILE_BYTES:,} bytes", source=name)
-    plain = sum(file.entry.mode != LINK for file in files.values())
-    if plain > MAX_FILES or sum(file.entry.size for file in files.values()) > MAX_TOTAL_FILE_BYTES:
-        raise BadInputError(
-            f"names more than the limit of {MAX_FILES} files or {MAX_TOTAL_FILE_BYTES:,} bytes"
-        )
+    check_total(len(files), sum(file.entry.size for file in files.values()))
     by_repository: dict[Repository | None, dict[str, Entry]] = defaultdict(dict)
     for name, file in files.items():
         by_repository[file.repository][name] = file.entry

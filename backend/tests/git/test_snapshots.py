@@ -29,7 +29,7 @@ def files_at(path, ref="HEAD", config="maskbench.toml", allowed=()):
 def test_a_commit_and_the_working_tree_give_what_run_reads(repo):
     config = CONFIG + 'includes = ["inc"]\n'
     files = {
-        "src/ü b.c": "b\r\n",
+        "src/ü b.c": '#include "a.h"\r\n#include <deep/y.inc>\r\n',
         "src/a.h": "h",
         "src/deep/x.h": "no",
         "inc/deep/y.inc": "y",
@@ -53,13 +53,15 @@ def test_the_working_tree_is_what_would_be_committed(repo):
 
 @pytest.mark.parametrize("ref", ["HEAD", None])
 def test_links_are_followed_inside_the_repository_only(repo, tmp_path, ref):
-    repo.write({"lib/b.c": "b", "lib/more/c.h": "c", "maskbench.toml": CONFIG + 'includes = ["inc"]'})
+    repo.write(
+        {"lib/b.c": "#include <c.h>", "lib/more/c.h": "c", "maskbench.toml": CONFIG + 'includes = ["inc"]'}
+    )
     (tmp_path / "private.c").write_text("private")
     (repo.path / "src/b.c").symlink_to("../lib/b.c")
     (repo.path / "inc").symlink_to("lib/more")
     (repo.path / "unused").symlink_to(tmp_path)
     repo.commit("links")
-    assert files_at(repo.path, ref) == {"src/a.c": b"a", "src/b.c": b"b", "inc/c.h": b"c"}
+    assert files_at(repo.path, ref) == {"src/a.c": b"a", "src/b.c": b"#include <c.h>", "inc/c.h": b"c"}
     for target in (tmp_path / "private.c", "../../private.c", "out.c", "../unused/private.c"):
         repo.write({"src/out.c": None})
         (repo.path / "src/out.c").symlink_to(target)

@@ -12,11 +12,12 @@ from maskbench_core.catalogue import bounded_formulas, circuits
 from maskbench_core.catalogue.bindings import Node, resolve
 from maskbench_core.catalogue.loading import Catalogue, read_families
 from maskbench_core.catalogue.manifests import Family, Notion, Variant
+from maskbench_core.catalogue.own_files import VARIANT_INPUTS, VARIANT_MANIFEST, firmware_paths, variant_files
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading import attachments, values
 from maskbench_core.reading.text import check_size, read_toml, validate
+from maskbench_core.reading.trees import SentTree, Tree
 
-VARIANT_MANIFEST = "variant.toml"
 #: Where the files are taken to lie while nothing is built.
 NOWHERE = Path("/maskbench-files")
 _MAX_MANIFEST_BYTES = 32 << 10
@@ -54,29 +55,30 @@ class OwnCatalogue:
     firmware: str | None
     #: By family and variant.
     folders: dict[tuple[str, str], str]
+    #: Of each of those folders, and of the firmware tree.
+    names: dict[str, list[str]]
 
     def in_hardware(self) -> "OwnCatalogue":
         return replace(self, catalogue=self.catalogue.in_hardware())
 
-    def fields_for(self, root: Node, names: Iterable[str]) -> dict[str, Any]:
+    def fields_for(self, root: Node) -> dict[str, Any]:
         """What a run's spec carries: only what its image is made from, so that other edits leave it equal."""
         nodes = [node for _, node in root.walk()]
         used = {(node.family.name, node.variant.name) for node in nodes}
         folders = sorted({folder for key, folder in self.folders.items() if key in used})
-        names = list(names)
-        files = [name for folder in folders for name in attachments.code_below(folder, names)]
+        files = [name for folder in folders for name in self.names[folder]]
         if self.firmware:
-            files += self._firmware_files(self.firmware, nodes, names)
+            files += self._firmware_files(self.firmware, nodes)
         return {"variant_folders": folders, "firmware": self.firmware, "files": files}
 
-    def _firmware_files(self, firmware: str, nodes: list[Node], names: list[str]) -> Iterator[str]:
+    def _firmware_files(self, firmware: str, nodes: list[Node]) -> Iterator[str]:
         reached = [self._name(node.family.folder) + "/" for node in nodes]
         for node in nodes:
             reached += [self._name(node.variant.folder / pattern) for pattern in node.variant.sources]
             reached += [self._name(node.family.folder / pattern) for pattern in _patterns(node.family)]
         folders = {self._name(family.folder) + "/" for family in self.catalogue.families.values()}
         unused = tuple(folder for folder in folders if not any(each.startswith(folder) for each in reached))
-        return (name for name in attachments.code_below(firmware, names) if not name.startswith(unused))
+        return (name for name in self.names[firmware] if not name.startswith(unused))
 
     def _name(self, path: Path) -> str:
         return posixpath.normpath(path.relative_to(self.tree).as_posix()) if self.holds(path) else "/"
@@ -131,11 +133,14 @@ def own_catalogue(
 ) -> OwnCatalogue:
     """`tree` is where `files` lie for the compiler; nothing is read from it."""
     firmware = attachments.normalise(firmware) if firmware else None
-    base = _firmware_catalogue(files, firmware, tree) if firmware else installed
+    sent = SentTree(files)
+    base = _firmware_catalogue(files, sent, firmware, tree) if firmware else installed
+    names = {firmware: firmware_paths(sent, firmware)} if firmware else {}
     families = dict(base.families)
     folders = {}
     for folder in values.unique(map(attachments.normalise, variant_folders)):
-        variant = _own_variant(base, files, folder, tree)
+        variant = _own_variant(base, files, sent, folder, tree)
+        names[folder] = [*names.get(folder, ()), *variant_files(sent, folder)]
         family = families[variant.family]
         if variant.name in family.variants:
             message = f"{family.name} already has a variant {variant.name!r}; choose another"
@@ -144,7 +149,9 @@ def own_catalogue(
             update={"variants": family.variants | {variant.name: variant}}
         )
         folders[family.name, variant.name] = folder
-    return OwnCatalogue(base.model_copy(update={"families": families}), installed, tree, firmware, folders)
+    return OwnCatalogue(
+        base.model_copy(update={"families": families}), installed, tree, firmware, folders, names
+    )
 
 
 def _manifest(files: Mapping[str, bytes], name: str, key: str) -> dict[str, Any]:
@@ -154,7 +161,9 @@ def _manifest(files: Mapping[str, bytes], name: str, key: str) -> dict[str, Any]
     return read_toml(files[name], name)
 
 
-def _own_variant(base: Catalogue, files: Mapping[str, bytes], folder: str, tree: Path) -> OwnVariant:
+def _own_variant(
+    base: Catalogue, files: Mapping[str, bytes], sent: Tree, folder: str, tree: Path
+) -> OwnVariant:
     source = posixpath.normpath(f"{folder}/{VARIANT_MANIFEST}")
     written = {key.lower(): value for key, value in _manifest(files, source, "variant_folders").items()}
     names = {}
@@ -181,24 +190,25 @@ def _own_variant(base: Catalogue, files: Mapping[str, bytes], folder: str, tree:
         circuits.check_hardware(family.name, variant)
         for callee in variant.hardware.calls.items() if variant.hardware else ():
             base.variant(*callee)
-        sources = [name for name in files if name.endswith((".c", ".S"))]
-        if not any(attachments.matching(f"{folder}/{pattern}", sources) for pattern in variant.sources):
+        if not any(sent.files(folder, pattern, VARIANT_INPUTS) for pattern in variant.sources):
             if variant.hardware:
                 return variant.model_copy(update={"requires": [circuits.ONLY_HARDWARE]})
-            raise BadInputError(f"{variant.sources} matches no .c or .S file in its folder", key="sources")
+            raise BadInputError(
+                f"{variant.sources} matches no C, assembly or object file in its folder", key="sources"
+            )
     except BadInputError as error:
         raise BadInputError(error.message, key=error.key, source=source) from None
     return variant
 
 
-def _firmware_catalogue(files: Mapping[str, bytes], firmware: str, tree: Path) -> Catalogue:
+def _firmware_catalogue(files: Mapping[str, bytes], sent: Tree, firmware: str, tree: Path) -> Catalogue:
     root = tree / firmware
 
     def read(path: Path) -> dict[str, Any]:
         return _manifest(files, posixpath.relpath(path, tree), "firmware")
 
     def manifests(pattern: str) -> list[Path]:
-        return [tree / name for name in attachments.matching(f"{firmware}/{pattern}", files)]
+        return [tree / name for name in sent.glob(firmware, pattern)]
 
     families = {}
     variants = manifests(f"*/*/*/{VARIANT_MANIFEST}")

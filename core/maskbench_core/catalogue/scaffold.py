@@ -9,7 +9,8 @@ import tomli_w
 
 from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.catalogue.manifests import Family, Variant
-from maskbench_core.catalogue.own import VARIANT_MANIFEST, variant_name
+from maskbench_core.catalogue.own import variant_name
+from maskbench_core.catalogue.own_files import VARIANT_MANIFEST
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.attachments import DEFAULT_CONFIG, HEADER_SUFFIXES
 

@@ -1,8 +1,7 @@
 """The names of the user's files that travel with a config: profiles, vectors, ELF images and sources."""
 
 import posixpath
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from maskbench_core.errors import BadInputError
@@ -14,8 +13,9 @@ DEFAULT_CONFIG = "maskbench.toml"
 SOURCE_SUFFIXES = (".c", ".S", ".s")
 #: Compiled already: objects, and archives of them.
 LINKED_SUFFIXES = (".o", ".a")
+_OTHER_LANGUAGES = (".cpp", ".cc", ".cxx", ".c++", ".rs", ".zig")
 HEADER_SUFFIXES = (".h", ".inc", ".i")
-#: What travels from a variant folder or a firmware tree. Python never does.
+#: What travels from a firmware tree. Python never does.
 FOLDER_SUFFIXES = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".toml")
 
 
@@ -47,24 +47,22 @@ def check_files(files: dict[str, bytes]) -> dict[str, bytes]:
     return files
 
 
-def matching(pattern: str, names: Iterable[str]) -> list[str]:
-    """The names that a pattern with `*`, `?` and `**/` selects."""
-    wildcards = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
-    pieces = re.split(r"(\*\*/|\*|\?)", re.sub(r"\*\*+(?!/)", "*", normalise(pattern)))
-    if len(pieces) > 9:
-        raise BadInputError(f"{pattern[:80]!r} has more than four wildcards", key="sources")
-    expression = re.compile("".join(wildcards.get(piece, re.escape(piece)) for piece in pieces))
-    return sorted(filter(expression.fullmatch, names))
+def check_total(count: int, size: int) -> None:
+    if count > MAX_FILES or size > MAX_TOTAL_FILE_BYTES:
+        raise BadInputError(
+            f"names more than the limit of {MAX_FILES} files or {MAX_TOTAL_FILE_BYTES:,} bytes"
+        )
 
 
-def code_below(folder: str, names: Iterable[str]) -> list[str]:
-    """The sources, headers and manifests below a folder, but neither hidden ones nor its config."""
-    prefix = "" if folder == "." else f"{folder}/"
-    return sorted(
-        name
-        for name in names
-        if name.startswith(prefix)
-        and name.endswith(FOLDER_SUFFIXES)
-        and "/." not in f"/{name.removeprefix(prefix)}"
-        and name != f"{prefix}{DEFAULT_CONFIG}"
-    )
+def why_no_source(pattern: str, matched: Sequence[str], suffixes: Sequence[str]) -> str:
+    """Of a pattern that gave nothing to build, although it may have matched something."""
+    kinds = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+    if not matched:
+        return f"{pattern!r} matches no {kinds} file; paths are relative to the config"
+    name = posixpath.basename(matched[0])
+    if name.lower().endswith(_OTHER_LANGUAGES):
+        return (
+            f"{name} is not compiled, since maskbench builds only C and assembly; build it yourself, "
+            "and measure the image with `maskbench elf`"
+        )
+    return f"{pattern!r} matches {name}, which is no {kinds} file; for a folder's sources, add /*.c"

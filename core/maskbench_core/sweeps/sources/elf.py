@@ -9,7 +9,8 @@ from maskbench_core.reading.elf_header import check_elf_header
 from maskbench_core.reading.fields import Line
 from maskbench_core.records.specs import ELF_FAMILY, Prebuilt, RunSpec
 from maskbench_core.records.targets import Target
-from maskbench_core.sweeps.sources.protocol import Fields, Source, sent
+from maskbench_core.sweeps.gathering import Gathering
+from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, sent
 
 
 class ElfKeys(Document):
@@ -20,6 +21,11 @@ class ElfKeys(Document):
 class ElfSource(Source[ElfKeys]):
     name, keys, loader = "elf", ElfKeys, "maskbench_worker.subjects.elf:load"
     is_compiled = False
+
+    @classmethod
+    def gather(cls, bench: ElfKeys, gathering: Gathering) -> Gathered:
+        with blaming("elf"):
+            return {"elf": gathering.single(str(bench.elf))}
 
     def cases(self, target: Target) -> Iterator[Fields]:
         with blaming("elf"):

@@ -11,13 +11,15 @@ from maskbench_core.catalogue import circuits
 from maskbench_core.catalogue.bindings import applies, with_defaults
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.catalogue.own import own_catalogue
+from maskbench_core.catalogue.own_files import firmware_paths, variant_files
 from maskbench_core.errors import BadInputError, blaming, unknown
 from maskbench_core.model import Document
 from maskbench_core.reading import values
 from maskbench_core.reading.fields import Line, Names, Texts, table_of
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import Target
-from maskbench_core.sweeps.sources.protocol import Fields, Source, combinations, count_of, sent
+from maskbench_core.sweeps.gathering import Gathering
+from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, combinations, count_of, sent
 from maskbench_core.workloads.schemes import scheme_of
 
 
@@ -61,6 +63,26 @@ class FamilyKeys(Document):
 class FamilySource(Source[FamilyKeys]):
     name, keys, loader = "family", FamilyKeys, "maskbench_worker.subjects.variant:load"
     has_circuits = True
+
+    @classmethod
+    def gather(cls, bench: FamilyKeys, gathering: Gathering) -> Gathered:
+        with blaming("variant_folders"):
+            folders = [
+                gathering.folder(each, may_leave=True, must_exist=True) for each in bench.variant_folders
+            ]
+            for each in folders:
+                gathering.take(each.tree, variant_files(each.tree, each.path))
+        with blaming("firmware"):
+            firmware = (
+                gathering.folder(bench.firmware, may_leave=True, must_exist=True) if bench.firmware else None
+            )
+            if firmware:
+                gathering.take(
+                    firmware.tree, firmware.tree.read(firmware_paths(firmware.tree, firmware.path))
+                )
+        with blaming("vectors"):
+            vectors = gathering.single(bench.vectors) if bench.vectors else None
+        return {"variant_folders": [*folders], "firmware": firmware, "vectors": vectors}
 
     def __post_init__(self) -> None:
         bench = self.bench
@@ -112,7 +134,7 @@ class FamilySource(Source[FamilyKeys]):
                     "hardened": node.hardened(),
                     "unsupported": unsupported,
                     "vectors": bench.vectors,
-                    **self.own.fields_for(node, self.files),
+                    **self.own.fields_for(node),
                 }
                 yield _in_hardware(case) if target.is_circuit else case
 

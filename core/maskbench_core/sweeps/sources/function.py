@@ -1,62 +1,73 @@
 """The user's own function, built from its sources."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
 
-from maskbench_core.errors import BadInputError
+from maskbench_core.errors import BadInputError, blaming
 from maskbench_core.reading import attachments
-from maskbench_core.reading.fields import Identifier, Scalar, Texts, identifier, table_of
-from maskbench_core.reading.limits import MAX_NAME_LENGTH
+from maskbench_core.reading.fields import Identifier, Texts
+from maskbench_core.reading.includes import with_included
+from maskbench_core.reading.trees import Tree
 from maskbench_core.records.specs import FUNCTION_FAMILY, OwnCode, RunSpec
 from maskbench_core.records.targets import Target
-from maskbench_core.sweeps.sources.protocol import Fields, Source
+from maskbench_core.sweeps.gathering import OWN_FOLDER, Gathering, Matched
+from maskbench_core.sweeps.sources.defines import DefineKeys
+from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source
 from maskbench_core.sweeps.sources.secrets import SecretKeys
 
-
-def _define_value(value: Any) -> str:
-    text = str(int(value) if isinstance(value, bool) else value)
-    if not isinstance(value, Scalar) or not text.isprintable() or len(text) > MAX_NAME_LENGTH:
-        raise ValueError(f"must be a number or one line of at most {MAX_NAME_LENGTH} characters")
-    return text
+_INPUTS = (*attachments.SOURCE_SUFFIXES, *attachments.LINKED_SUFFIXES)
 
 
-class FunctionKeys(SecretKeys):
+class FunctionKeys(SecretKeys, DefineKeys):
     function: Identifier | None = None
     sources: Texts = []
     includes: Texts = []
-    defines: Annotated[dict[str, str], table_of(identifier, _define_value)] = {}
+
+
+def _inputs(tree: Tree, folder: str, pattern: str, typed: str) -> list[str]:
+    if paths := tree.files(folder, pattern, _INPUTS):
+        return paths
+    raise BadInputError(attachments.why_no_source(typed, tree.glob(folder, pattern), _INPUTS))
 
 
 class FunctionSource(Source[FunctionKeys]):
     name, keys, loader = "function", FunctionKeys, "maskbench_worker.subjects.function:load"
 
+    @classmethod
+    def gather(cls, bench: FunctionKeys, gathering: Gathering) -> Gathered:
+        tree, own_folder = gathering.workspace.tree, gathering.workspace.folder
+        with blaming("includes"):
+            includes = [gathering.folder(each) for each in bench.includes]
+        with blaming("sources"):
+            sources = [
+                Matched(place, tuple(_inputs(tree, *place.as_pattern(own_folder), typed)), _INPUTS)
+                for typed in bench.sources
+                for place in [gathering.workspace.place(typed, may_leave=False)]
+            ]
+            paths = [path for each in sources for path in each.paths]
+            files = with_included(tree, paths, [*(each.path for each in includes), own_folder], bench.defines)
+            gathering.take(tree, files)
+        for each in sources:
+            gathering.hold(tree, each.pattern.as_pattern(own_folder)[0])
+        # The assembler looks in the config's folder, even where that is not the top of what travels.
+        return {"sources": [*sources], "includes": [*includes, OWN_FOLDER]}
+
     def cases(self, target: Target) -> Iterator[Fields]:
         bench = self.bench
-        sources: list[str] = []
-        for pattern in bench.sources:
-            matches = attachments.matching(pattern, self.files)
-            matches = [
-                name
-                for name in matches
-                if name.endswith((*attachments.SOURCE_SUFFIXES, *attachments.LINKED_SUFFIXES))
-            ]
-            if not matches:
-                message = f"{pattern!r} matches no .c, .S or .s file; paths are relative to the config"
-                raise BadInputError(message, key="sources")
-            sources += [name for name in matches if name not in sources]
         includes = [attachments.normalise(folder) for folder in bench.includes]
         if not all(map(attachments.stays_inside, includes)):
             raise BadInputError("must stay inside the folder of the config", key="includes")
+        with blaming("sources"):
+            sources = [path for each in bench.sources for path in _inputs(self.tree, ".", each, each)]
         own_code = OwnCode(
             function=str(bench.function),
-            sources=sources,
+            sources=list(dict.fromkeys(sources)),
             includes=includes,
             defines=bench.defines,
             **bench.secret_fields(),
         )
-        headers = [name for name in self.files if name.endswith(attachments.HEADER_SUFFIXES)]
-        case = {"family": FUNCTION_FAMILY, "variant": own_code.function, "own_code": own_code}
-        return (case | {"files": [*sources, *headers], "shares": shares} for shares in self.share_counts)
+        files = list(with_included(self.tree, sources, [*includes, "."], bench.defines))
+        case = {"family": FUNCTION_FAMILY, "variant": own_code.function, "own_code": own_code, "files": files}
+        return (case | {"shares": shares} for shares in self.share_counts)
 
     def check_secrets(self, analysis_title: str) -> None:
         if not self.bench.secrets:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any, ClassVar, Generic, TypeVar
@@ -10,11 +11,15 @@ from typing import Any, ClassVar, Generic, TypeVar
 from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.model import Document
+from maskbench_core.reading.trees import SentTree, Tree
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import Axes, Target
+from maskbench_core.sweeps.gathering import Gathering, Named
 
 #: Of a spec. `files` lists names only.
 Fields = dict[str, Any]
+#: The keys of a bench that name files, which get the names that those travel under.
+Gathered = Mapping[str, Named | list[Named] | None]
 Keys = TypeVar("Keys", bound=Document)
 
 
@@ -34,6 +39,15 @@ class Source(ABC, Generic[Keys]):
     share_counts: Sequence[int]
     catalogue: Catalogue
     files: Mapping[str, bytes]
+
+    @classmethod
+    @abstractmethod
+    def gather(cls, bench: Keys, gathering: Gathering) -> Gathered:
+        """Takes the files that the bench needs, from a disk, a commit or an upload alike."""
+
+    @cached_property
+    def tree(self) -> Tree:
+        return SentTree(self.files)
 
     def count(self, target: Target) -> int:
         """Of its cases, before any is made."""

@@ -1,0 +1,111 @@
+"""Where the paths of a config lead: to a disk, into a commit, or among the files of an upload."""
+
+import os
+import posixpath
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import count, takewhile
+from pathlib import Path, PurePosixPath
+
+from maskbench_core.errors import BadInputError
+from maskbench_core.reading.attachments import normalise, stays_inside
+from maskbench_core.reading.disk import DiskTree, checkout_around, in_disk_tree
+from maskbench_core.reading.limits import MAX_FILE_BYTES
+from maskbench_core.reading.text import read_file
+from maskbench_core.reading.trees import Tree, joined
+
+
+@dataclass(frozen=True)
+class Place:
+    tree: Tree
+    #: It may have wildcards.
+    path: str
+
+    def as_pattern(self, own_folder: str) -> tuple[str, str]:
+        """A folder, and a pattern from there. What it shares with the config's folder is no pattern."""
+        start = posixpath.commonpath([self.path, own_folder]) or "."
+        return start, posixpath.relpath(f"/{self.path}", f"/{start}")
+
+
+class Workspace(ABC):
+    def __init__(self, tree: Tree, folder: str) -> None:
+        #: The config's own. Nothing is read outside this tree unless the config names it.
+        self.tree = tree
+        self.folder = folder
+
+    @abstractmethod
+    def place(self, typed: str, may_leave: bool) -> Place:
+        """Raises BadInputError for what lies outside the tree, unless it may and can."""
+
+    @abstractmethod
+    def read_single(self, typed: str) -> bytes:
+        """An image, a profile or known answers."""
+
+    @abstractmethod
+    def names_for(self, place: Place, others: Collection[Place]) -> Iterator[str]:
+        """Without end, the best first: of a single file, or of a folder from another tree."""
+
+
+class Enclosed(Workspace):
+    """Nothing outside its tree exists."""
+
+    #: For messages.
+    whole, if_missing = "the folder", ""
+
+    def place(self, typed: str, may_leave: bool) -> Place:
+        if not stays_inside(path := joined(self.folder, normalise(typed))):
+            raise BadInputError(f"{typed!r} is outside {self.whole}")
+        return Place(self.tree, path)
+
+    def read_single(self, typed: str) -> bytes:
+        path = self.place(typed, may_leave=True).path
+        if (found := self.tree.find(path)) and found.kind == "dead link":
+            raise BadInputError(f"{path!r} is a link to outside {self.whole}, or to nothing")
+        if not self.tree.is_file(path):
+            raise BadInputError(f"there is no file {path!r}{self.if_missing}")
+        return self.tree.read([path])[path]
+
+    def names_for(self, place: Place, others: Collection[Place]) -> Iterator[str]:
+        if PurePosixPath(place.path).is_relative_to(self.folder):
+            yield PurePosixPath(place.path).relative_to(self.folder).as_posix()
+        names = ("repository/" * depth + place.path for depth in count())
+        yield from (name for name in names if not self.tree.find(joined(self.folder, name)))
+
+
+class OnDisk(Workspace):
+    """The tree is the checkout around the config, or without one the config's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._as_typed, self._real = folder, folder.resolve()
+        self._own = DiskTree(checkout_around(self._real))
+        self._trees = {self._own.bounds: self._own}
+        super().__init__(self._own, in_disk_tree(self._real))
+
+    def place(self, typed: str, may_leave: bool) -> Place:
+        path = Path(os.path.normpath(self._real / os.path.expanduser(normalise(typed))))  # noqa: PTH111
+        if not may_leave:
+            if not path.is_relative_to(self._own.bounds):
+                raise BadInputError(
+                    f"{typed!r} is outside the folder of the config, and any checkout around it"
+                )
+            return Place(self.tree, in_disk_tree(path))
+        fixed = Path(*takewhile(lambda part: not {"*", "?"} & set(part), path.parts))
+        real = Path(os.path.realpath(fixed))
+        if fixed.is_relative_to(self._own.bounds) and real.is_relative_to(self._own.bounds):
+            return Place(self.tree, in_disk_tree(path))
+        bounds = checkout_around(fixed)
+        bounds = bounds if real.is_relative_to(bounds.resolve()) else fixed
+        return Place(self._trees.setdefault(bounds, DiskTree(bounds)), in_disk_tree(path))
+
+    def read_single(self, typed: str) -> bytes:
+        return read_file(self._as_typed / os.path.expanduser(normalise(typed)), MAX_FILE_BYTES)  # noqa: PTH111
+
+    def names_for(self, place: Place, others: Collection[Place]) -> Iterator[str]:
+        """As much of its path as tells it from the others."""
+        parts = place.path.split("/")
+        rivals = [other.path.split("/") for other in others if other.path != place.path]
+        for length in range(1, len(parts) + 1):
+            if not any(rival[-length:] == parts[-length:] for rival in rivals):
+                yield "/".join(parts[-length:])
+        yield from (f"{copy}/{parts[-1]}" for copy in count(2))
