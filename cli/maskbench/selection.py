@@ -1,4 +1,4 @@
-"""Turns `CONFIG.toml | FAMILY` and the options beside it into a config."""
+"""Turns `CONFIG.toml | FAMILY | FOLDER` and the options beside it into a config."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,8 +12,8 @@ from maskbench.options import SweepOptions
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading import values
-from maskbench_core.reading.attachments import is_path
-from maskbench_core.reading.limits import MAX_CONFIG_BYTES
+from maskbench_core.reading.attachments import DEFAULT_CONFIG, is_path
+from maskbench_core.reading.limits import MAX_CONFIG_BYTES, MAX_NAME_LENGTH
 from maskbench_core.reading.text import read_file, validate
 from maskbench_core.resources import bench_configs_dir
 from maskbench_core.sweeps.attaching import attach_files
@@ -26,6 +26,7 @@ _OPTION_OF_KEY = {
     "bindings": "--bind",
     "family": "FAMILY",
     "variant_folders": "--variant-folder",
+    "scheme_folders": "FOLDER",
 }
 _TABLES = ("params", "bindings")
 Model = TypeVar("Model", bound=BaseModel)
@@ -60,6 +61,9 @@ def validate_options(kind: type[Model], typed: Mapping[str, Any]) -> Model:
 def select(what: str, options: Mapping[str, Any]) -> Config:
     """`options` are config keys, and replace those of every bench that they apply to."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value or value is False}
+    if _names_scheme_folders(what):
+        bench = {"scheme_folders": [what], **given}
+        return attach_files(parse_config({"name": what[-MAX_NAME_LENGTH:], "bench": bench}), Path.cwd())
     path = _config_path(what)
     if path is None:
         return attach_files(parse_config({"bench": {"family": what, **given}}), Path.cwd())
@@ -110,11 +114,27 @@ def with_analyses(config: Config, key: str, analyses: Sequence[BaseModel | None]
     )
 
 
+def _names_families(what: str) -> bool:
+    name = what.strip().lower()
+    return bool(name) and all(family in load_catalogue().families for family in _names(name))
+
+
+def _names_scheme_folders(what: str) -> bool:
+    """A folder that has no config of its own, or a pattern."""
+    if not what or _names_families(what):
+        return False
+    if Path(what).exists():
+        return Path(what).is_dir() and not Path(what, DEFAULT_CONFIG).is_file()
+    return "*" in what or "?" in what
+
+
 def _config_path(what: str) -> Path | None:
     """A family wins over a file of the same name, and a file over a ready config."""
-    name = what.strip().lower()
-    if name and all(family in load_catalogue().families for family in _names(name)):
+    if _names_families(what):
         return None
+    if what and (own := Path(what, DEFAULT_CONFIG)).is_file():
+        return own
+    name = what.strip().lower()
     ready = bench_configs_dir() / f"{Path(name).name.removesuffix('.toml')}.toml"
     if (
         not Path(what).exists()

@@ -9,14 +9,19 @@ from maskbench_worker.subjects.subject import Loaded
 
 
 def load(run: Run) -> Loaded:
-    spec, profile = run.spec, profile_of(run.spec, run.blobs)
-    assert spec.prebuilt
+    prebuilt = run.spec.prebuilt
+    assert prebuilt
+    return loaded_from(run, run.blobs[run.spec.files[prebuilt.file]], prebuilt.file)
+
+
+def loaded_from(run: Run, elf: bytes, name: str) -> Loaded:
+    profile = profile_of(run.spec, run.blobs)
     run.conditions |= Conditions(profile_hash=profile.digest())
-    elf = run.artifacts["firmware.elf"] = run.blobs[spec.files[spec.prebuilt.file]]
-    if spec.rng == "prng":
+    run.artifacts["firmware.elf"] = elf
+    if run.spec.rng == "prng":
         raise RunFailedError("unsupported", "prng is built into firmware, so a prebuilt image cannot use it")
     try:
-        image = Image.load(elf, spec.prebuilt.file)
+        image = Image.load(elf, name)
     except BadInputError as error:
         raise RunFailedError("build_failed", str(error)) from None
     run.conditions |= Conditions(image_hash=image.digest)

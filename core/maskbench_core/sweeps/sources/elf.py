@@ -17,6 +17,9 @@ class ElfKeys(Document):
     elf: Line | None = None
     call: Line | None = None
 
+    def prebuilt(self, file: str) -> Prebuilt:
+        return Prebuilt(file=file, call=self.call)
+
 
 class ElfSource(Source[ElfKeys]):
     name, keys, loader = "elf", ElfKeys, "maskbench_worker.subjects.elf:load"
@@ -32,7 +35,7 @@ class ElfSource(Source[ElfKeys]):
             elf = sent(str(self.bench.elf), self.files)
         check_elf_header(self.files[elf], elf)
         case = {"family": ELF_FAMILY, "variant": self.bench.call or PurePosixPath(elf).name, "files": [elf]}
-        prebuilt = Prebuilt(file=elf, call=self.bench.call)
+        prebuilt = self.bench.prebuilt(elf)
         return (case | {"prebuilt": prebuilt, "shares": shares} for shares in self.share_counts)
 
     def check_secrets(self, analysis_title: str) -> None:
@@ -40,7 +43,7 @@ class ElfSource(Source[ElfKeys]):
 
     @staticmethod
     def keys_of(spec: RunSpec) -> Fields | None:
-        return {"elf": spec.prebuilt.file, "call": spec.prebuilt.call} if spec.prebuilt else None
+        return spec.prebuilt and {"elf": spec.prebuilt.file, **spec.prebuilt.model_dump(exclude={"file"})}
 
     @staticmethod
     def origin_of(spec: RunSpec) -> list[str]:
