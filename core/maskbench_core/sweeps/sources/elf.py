@@ -43,7 +43,8 @@ class ElfSource(Source[ElfKeys]):
 
     @staticmethod
     def keys_of(spec: RunSpec) -> Fields | None:
-        return spec.prebuilt and {"elf": spec.prebuilt.file, **spec.prebuilt.model_dump(exclude={"file"})}
+        image = spec.prebuilt
+        return {"elf": image.file, **image.model_dump(exclude={"file"})} if image else None
 
     @staticmethod
     def origin_of(spec: RunSpec) -> list[str]:
