@@ -10,8 +10,8 @@ from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
-from maskbench_core.workloads.kem import vectors_seed
-from maskbench_core.workloads.kem.vectors import KeyCheck, KnownAnswer, read_vectors
+from maskbench_core.workloads.kem.vectors import InvalidInput, KeyCheck, KnownAnswer, read_vectors
+from maskbench_core.workloads.known_answers import nist_seed
 from maskbench_core.workloads.workload import load_workload
 
 FAMILIES = load_catalogue().families
@@ -99,15 +99,53 @@ def test_acvp_key_checks_take_keys_of_any_length():
     ]
 
 
+BY_SEED = {"seed": ML_KEM.keygen_coins.hex(), "c": CASE["c"], "K": CASE["k"]}
+
+
+@pytest.mark.parametrize("case", [BY_SEED, CASE | KEYGEN])
+def test_a_seed_stands_for_its_secret_key(case):
+    (answer,) = read([{key: value for key, value in case.items() if key != "dk"}])
+
+    assert answer == replace(DECAPSULATION, keygen_coins=ML_KEM.keygen_coins)
+
+
+@pytest.mark.parametrize(
+    ("case", "kind", "value"),
+    [
+        (CASE | {"c": "00ff"}, "ciphertext", b"\0\xff"),
+        (BY_SEED | {"c": "", "K": ""}, "ciphertext", b""),
+        (CASE, "secret_key", ML_KEM.secret_key),
+        (CASE | {"dk": "01", "c": "00"}, "secret_key", b"\1"),
+        ({"ek": "02", "m": "00" * 32, "c": "", "K": ""}, "public_key", b"\2"),
+        (BY_SEED | {"seed": SEED.hex()}, "coins", SEED),
+        ({"ek": ML_KEM.public_key.hex(), "m": "03"}, "coins", b"\3"),
+    ],
+    ids=range(7),
+)
+def test_an_invalid_case_names_the_input_to_refuse(case, kind, value):
+    _, answer = read([CASE, case | {"result": "Invalid"}])
+
+    assert replace(answer, why_unchecked=None) == KnownAnswer(
+        "", secret_key=ML_KEM.secret_key if kind == "ciphertext" else None, invalid=InvalidInput(kind, value)
+    )
+    assert bool(answer.why_unchecked) == (kind == "coins")
+
+
+def test_only_ml_kem_can_refuse_a_key():
+    said = refusal([ROUND_3_CASE | {"sk": "00", "result": "invalid"}], "kyber512")
+
+    assert "case[1]: result: only ML-KEM has key checks" in said
+
+
 def test_the_generator_gives_the_first_seed_of_every_nist_file():
-    (first,) = vectors_seed.draws(SEED, [48])
+    (first,) = nist_seed.draws(SEED, [48])
 
     assert first.hex().startswith("061550234d158c5ec95595fe04ef7a25767f2e24cc2bc479")
 
 
 @pytest.mark.parametrize("requests", [[32, 32, 32], [64, 32]])
 def test_a_seed_gives_the_coins_however_they_were_drawn(requests):
-    *seeds, message = vectors_seed.draws(SEED, requests)
+    *seeds, message = nist_seed.draws(SEED, requests)
     _, secret_key = load_workload(FAMILIES["ml-kem-512"], 1, {}).scheme.generate(b"".join(seeds))
 
     (answer,) = read(rsp(CASE | {"seed": SEED.hex(), "dk": secret_key.hex()}))
@@ -143,6 +181,14 @@ MISTAKES = [
     (rsp(CASE) + "\nk = 00", "case at line 3 (count 0): k is given twice"),
     ('{"k": "00", "K": "01"}', "K is given twice"),
     ("", "has no cases"),
+    ("version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 641816\n", "is a Git LFS pointer"),
+    (
+        [{"seed": "00", "result": "invalid"}],
+        "has no case that can be checked, since their fault is the length",
+    ),
+    ([{"c": "00", "result": "invalid"}], "case[1]: dk: is missing"),
+    ([CASE | {"c": "00", "result": "valid"}], "case[1]: c: has 1 bytes"),
+    ([without(CASE, "dk") | {"seed": SEED.hex()}], "case[1]: dk: is missing"),
     ("# ML-KEM-512\n", "has no cases"),
     ({"scheme": "ML-KEM-512", "cases": []}, "has no cases"),
     ('{"cases": [}', "is not valid JSON: Expecting value at line 1, column 12"),

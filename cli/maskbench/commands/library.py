@@ -81,7 +81,7 @@ def command(
             except RunFailedError as failure:
                 say(f"{failure.status}: {failure.message}\nNothing was written; --no-check writes it anyway.")
                 raise Exit(EXIT_FINDING) from None
-        vector_note = f", with all {checked.vector_cases} cases of the vectors" * bool(checked.vector_cases)
+        vector_note = f", with {checked.vector_cases} cases of the vectors" * bool(checked.vector_cases)
         print_line(
             f"Built with {checked.toolchain}: {checked.calls} calls gave the right output{vector_note}."
         )

@@ -38,6 +38,8 @@ def check_size(data: bytes, limit: int, source: str | None) -> None:
 
 def decode_text(data: bytes, source: str | None) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending, as text with LF."""
+    if data.startswith(b"version https://git-lfs"):
+        raise BadInputError("is a Git LFS pointer; fetch the file itself with `git lfs pull`", source=source)
     encoding = detect_encoding(data)
     # Nothing marks a file as Windows-1252, except that it is not valid UTF-8.
     for each in (encoding, "cp1252") if encoding == "utf-8" else (encoding,):

@@ -32,6 +32,8 @@ class Subject:
     is_washed: bool = False
     #: How many of the user's known answers are among the workload's checks.
     vector_cases: int | None = None
+    #: What a reader of its numbers should know.
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

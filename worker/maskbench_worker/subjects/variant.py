@@ -8,6 +8,7 @@ from maskbench_core.catalogue.own import own_catalogue
 from maskbench_core.chips.profiles import Profile
 from maskbench_core.records.hardening import why_not_hardened
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.workloads.known_answers.cases import count_checked, unchecked_notes
 from maskbench_core.workloads.schemes import scheme_of
 from maskbench_core.workloads.workload import load_workload
 from maskbench_worker.build.plan_variant import plan_variant
@@ -24,6 +25,7 @@ def load(run: Run) -> object:
     profile = profile_of(run.spec, run.blobs)
     with subject_of(run.spec, run.blobs, run.catalogue, profile) as subject:
         built = build(run, subject, profile)
+    run.note(*subject.notes)
     if subject.is_washed:
         run.drop_label(why_not_hardened(run.spec, run.toolchain, str(run.conditions.toolchain_version)))
     return built
@@ -48,5 +50,6 @@ def subject_of(
             node.components(),
             scheme=scheme,
             is_washed=node.hardened(),
-            vector_cases=len(answers) or None,
+            vector_cases=count_checked(answers),
+            notes=unchecked_notes(answers),
         )

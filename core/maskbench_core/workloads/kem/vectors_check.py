@@ -3,7 +3,7 @@
 from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.errors import BadInputError
-from maskbench_core.workloads.kem.vectors import KnownAnswer, read_vectors, sizes_of
+from maskbench_core.workloads.kem.vectors import KnownAnswer, sizes_of, written_vectors
 from maskbench_core.workloads.kem.workload import KemWorkload
 from maskbench_core.workloads.workload import load_workload
 
@@ -11,7 +11,8 @@ from maskbench_core.workloads.workload import load_workload
 def check_vectors(data: bytes, source: str, name: str, catalogue: Catalogue) -> None:
     """Kyber's files and ML-KEM's have the same sizes and often no name, so the references tell them apart."""
     family = catalogue.family(name)
-    first = read_vectors(data, source, family)[0]
+    answers = written_vectors(data, source, family)
+    first = next((each for each in answers if not (each.invalid or each.key_check)), answers[0])
     twins = [
         other
         for other in catalogue.families.values()

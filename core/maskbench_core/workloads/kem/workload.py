@@ -221,17 +221,40 @@ class KemWorkload:
         )
 
     def _known(self, answer: KnownAnswer) -> Iterator[Trial]:
+        if answer.why_unchecked:
+            return
         if answer.secret_key and answer.ciphertext and answer.shared_key:
             label = f"{answer.name}: decapsulation"
             yield self.decapsulation(label, answer.secret_key, answer.ciphertext, answer.shared_key, None)
+        if answer.secret_key and answer.invalid:
+            yield self._refusal(f"{answer.name}, marked invalid", answer.secret_key, answer.invalid.value)
         if self.case.shares > 1:
             return
         if answer.keygen_coins:
             yield _generation(answer, answer.keygen_coins)
         if answer.encaps_coins and answer.public_key:
             yield _encapsulation(answer, answer.public_key, answer.encaps_coins)
-        if answer.key_check:
-            yield self._key_check(answer.name, answer.key_check)
+        if self.case.params.get("fips_203"):
+            label = answer.name + ", marked invalid" * bool(answer.invalid)
+            yield from (self._key_check(label, check) for check in _key_checks(answer))
+
+    def _refusal(self, label: str, secret_key: bytes, ciphertext: bytes) -> Trial:
+        """A ciphertext that is too long for the buffer is cut, and keeps its claimed size."""
+        room = (self.coefficients * self.case.number("u_bits") + DEGREE * self.case.number("v_bits")) // 8
+        inputs = {"mb_encoded_key": secret_key, "mb_ciphertext": ciphertext[:room].ljust(room, b"\0")}
+        inputs |= _size(len(ciphertext))
+        return Trial(f"{label}: decapsulation", inputs, None, "mb_op_load_and_run", REFUSED)
+
+
+def _key_checks(answer: KnownAnswer) -> Iterator[KeyCheck]:
+    if answer.key_check:
+        yield answer.key_check
+    if (invalid := answer.invalid) and invalid.kind in ("public_key", "secret_key"):
+        yield KeyCheck(invalid.kind, invalid.value, False)
+    if answer.is_marked_valid and answer.public_key:
+        yield KeyCheck("public_key", answer.public_key, True)
+    if answer.is_marked_valid and answer.secret_key:
+        yield KeyCheck("secret_key", answer.secret_key, True)
 
 
 def _generation(answer: KnownAnswer, coins: bytes) -> Trial:

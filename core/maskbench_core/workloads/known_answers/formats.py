@@ -1,47 +1,27 @@
-"""Finds the cases in a known-answer file: plain JSON, ACVP JSON or NIST's `.rsp`."""
+"""Finds the cases in a known-answer file: plain JSON, ACVP's, Wycheproof's or NIST's `.rsp`."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.text import decode_text, plain_typography
+from maskbench_core.workloads.known_answers.cases import RawCase, Vocabulary
 
-_SCHEME = re.compile(r"(?:(?:mlkem|kyber)(?:512|768|1024)|u?(?:light|fire)?saber)(?:90s)?")
 _SCHEME_KEYS = ("scheme", "parameterset")
 _NUMBER_KEYS = ("tcid", "count")
-#: Outside a list, a table is a case if it has one of these.
-_CASE_KEYS = frozenset(("sk", "dk", "pk", "ek", "ct", "c", "ss", "k"))
 #: ACVP lists these tables, which are no cases even when they hold none.
 _GROUP_KEYS = frozenset(("acvversion", "testgroups", "tests"))
 _MAX_DEPTH = 8
 
 
-@dataclass(frozen=True)
-class RawCase:
-    name: str
-    #: By key in lower case, with those of the groups around it.
-    fields: dict[str, Any]
-    #: The parameter set that the file names for it, as `scheme_key` spells it, and as typed.
-    scheme: tuple[str, str] | None = None
-
-
-def scheme_key(name: str) -> str:
-    """The same for `ML-KEM-768`, `ml_kem768` and `mlkem768`."""
-    return re.sub(r"[^a-z0-9]", "", name.lower()).removeprefix("crystals")
-
-
-def _scheme(label: Any) -> tuple[str, str] | None:
-    key = scheme_key(label) if isinstance(label, str) else ""
-    return (key, label.strip()[:80]) if _SCHEME.fullmatch(key) else None
-
-
-def raw_cases(data: bytes, source: str) -> list[RawCase]:
+def raw_cases(data: bytes, source: str, vocabulary: Vocabulary) -> list[RawCase]:
     text = plain_typography(decode_text(data, source))
     is_json = re.match(r'\s*(\{|\[\s*[\[\]{"])', text)
-    return list(_json_cases(_parse_json(text), "", {}, 0) if is_json else _rsp_cases(text))
+    if is_json:
+        return list(_json_cases(_parse_json(text), "", {}, 0, vocabulary))
+    return list(_rsp_cases(text, vocabulary))
 
 
 def _table(pairs: Iterable[tuple[str, Any]], where: str | None = None) -> dict[str, Any]:
@@ -69,7 +49,9 @@ def _named(place: str, fields: dict[str, Any]) -> str:
     return f"{place} ({key.replace('id', 'Id')} {str(fields[key])[:20]})" if key else place
 
 
-def _json_cases(node: Any, path: str, inherited: dict[str, Any], depth: int) -> Iterator[RawCase]:
+def _json_cases(
+    node: Any, path: str, inherited: dict[str, Any], depth: int, vocabulary: Vocabulary
+) -> Iterator[RawCase]:
     """Items of a list count from 1. ACVP gives a group's tests its parameter set, and at times its key."""
     if depth > _MAX_DEPTH:
         raise BadInputError("is nested too deeply", key=path[:200])
@@ -78,37 +60,36 @@ def _json_cases(node: Any, path: str, inherited: dict[str, Any], depth: int) -> 
             place = f"{path or 'case'}[{number}]"
             if not isinstance(item, dict | list):
                 raise BadInputError(f"must be a case, not {str(item)[:40]!r}", key=place)
-            yield from _json_cases(item, place, inherited, depth + 1)
+            yield from _json_cases(item, place, inherited, depth + 1, vocabulary)
         return
-    groups = {key: value for key, value in node.items() if _holds_tables(value)}
+    groups = {key: value for key, value in node.items() if _holds_tables(value, vocabulary)}
     fields = inherited | {key: value for key, value in node.items() if key not in groups}
     # Whatever is listed must be a case, so that one with misspelt fields is not passed over.
     is_listed = path.endswith("]") and not _GROUP_KEYS & node.keys()
-    if not groups and (is_listed or (_CASE_KEYS & node.keys() and "tests" not in node)):
-        scheme = next(filter(None, (_scheme(fields.get(key)) for key in _SCHEME_KEYS)), None)
+    if not groups and (is_listed or (vocabulary.case_keys & node.keys() and "tests" not in node)):
+        scheme = next(filter(None, (vocabulary.scheme(fields.get(key)) for key in _SCHEME_KEYS)), None)
         yield RawCase(_named(path or "case", node), fields, scheme)
     for key, value in groups.items():
         name = "testGroups" if key == "testgroups" else key[:40]
-        yield from _json_cases(value, f"{path}.{name}" if path else name, fields, depth + 1)
+        yield from _json_cases(value, f"{path}.{name}" if path else name, fields, depth + 1, vocabulary)
 
 
-def _holds_tables(value: Any) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return any(isinstance(item, dict) and (item is not value or _is_case_or_group(item)) for item in items)
+def _holds_tables(value: Any, vocabulary: Vocabulary) -> bool:
+    """Whether it is a case, a group of cases, or a list with tables in it."""
+    if isinstance(value, dict):
+        is_group = any(isinstance(each, list | dict) for each in value.values())
+        return is_group or bool(vocabulary.case_keys & value.keys())
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
-def _is_case_or_group(table: dict[str, Any]) -> bool:
-    return bool(_CASE_KEYS & table.keys()) or any(isinstance(value, list | dict) for value in table.values())
-
-
-def _rsp_cases(text: str) -> Iterator[RawCase]:
+def _rsp_cases(text: str, vocabulary: Vocabulary) -> Iterator[RawCase]:
     """A case ends where `count` comes, or where its first field comes again."""
     records: list[tuple[int, tuple[str, str] | None, list[list[str]]]] = []
     scheme = None
     for number, typed in enumerate(text.split("\n"), 1):
         line, _, comment = typed.strip().partition("#")
         if not line or line.startswith("["):
-            scheme = _scheme(comment if not line else line.rpartition("=")[2].strip("[]")) or scheme
+            scheme = vocabulary.scheme(comment if not line else line.rpartition("=")[2].strip("[]")) or scheme
             continue
         key, equals, value = line.partition("=")
         key = key.strip().lower()

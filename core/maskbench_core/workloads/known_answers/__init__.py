@@ -1,0 +1,1 @@
+"""What the known-answer files of every kind of scheme have in common."""
