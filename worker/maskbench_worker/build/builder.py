@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -79,6 +79,8 @@ class Builder:
 
     def build(self, plan: Plan) -> Firmware:
         """Raises BuildFailedError or MachineError. Any number of processes may build at once."""
+        if plan.library_strings:
+            plan = replace(plan, units=[unit for unit in plan.units if not unit.is_fallback])
         for _ in range(_ATTEMPTS - 1):
             with suppress(_EditedError):
                 return self._build(plan)

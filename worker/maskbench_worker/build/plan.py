@@ -18,6 +18,8 @@ class Unit:
     harness: bool = False
     #: Compiled in the sandbox.
     untrusted: bool = False
+    #: Its functions give way to those of the same name elsewhere.
+    is_fallback: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,3 +34,5 @@ class Plan:
     objects: list[bytes] = field(default_factory=list)
     #: Functions whose callers get `__wrap_NAME`, which reaches the original as `__real_NAME`.
     wrapped: list[str] = field(default_factory=list)
+    #: Links the C library's memcpy and its kin, and the compiler's divisions, in place of runtime/libc.
+    library_strings: bool = False

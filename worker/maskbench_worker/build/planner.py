@@ -1,6 +1,7 @@
 """The units that every image has, and how a source of ours or of a variant is compiled."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from maskbench_core.catalogue.own import OwnCatalogue
@@ -31,6 +32,8 @@ class Planner:
         self.own = own
         #: Start-up code and the linker script talk to this host, so they are always the installed ones.
         self.measured = own.catalogue.root.resolve() if own else self.firmware
+        #: Last in the search path of code that is not ours. The C library's headers follow them.
+        self.foreign_includes = (self.firmware / "runtime", self.firmware / "runtime" / "hosted")
         self.spec = spec
         self.profile = profile
         self.masking: dict[str, int | str] = {"NSHARES": spec.shares}
@@ -70,8 +73,11 @@ class Planner:
         yield from self.units(
             sources_in(self.firmware / "platforms" / profile.platform, ["*.c"]), clocks, harness=True
         )
-        helpers = ["libc/*.c", *["prng.c"] * (self.spec.rng == "prng")]
-        yield from self.units(sources_in(self.measured / "runtime", helpers), {})
+        for unit in self.units(sources_in(self.measured / "runtime", ["libc/*.c"]), {}):
+            yield replace(unit, is_fallback=True)
+        yield from self.units(
+            sources_in(self.measured / "runtime", ["prng.c"] * (self.spec.rng == "prng")), {}
+        )
 
     def layout(self) -> Layout:
         return Layout((self.firmware / "runtime" / "sections.ld").read_text(), self.profile.as_linked)

@@ -94,7 +94,8 @@ class _Gcc(Toolchain):
 
     @cached_property
     def libraries(self) -> tuple[str, ...]:
-        return (self._ask("-print-libgcc-file-name"),)
+        found = (self._ask(f"-print-file-name={name}") for name in ("libm.a", "libc.a", "libnosys.a"))
+        return (*filter(os.path.isabs, found), self._ask("-print-libgcc-file-name"))
 
     @cached_property
     def files(self) -> tuple[Path, ...]:

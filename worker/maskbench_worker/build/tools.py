@@ -83,7 +83,7 @@ class Tools:
         ]
 
     def _linking(self, arguments: Sequence[str]) -> list[str]:
-        return [*self._toolchain.linker, *arguments, *self._toolchain.libraries]
+        return [*self._toolchain.linker, *arguments, "-(", *self._toolchain.libraries, "-)"]
 
     def _run(self, command: list[str], unlogged: list[str], folder: Path, is_link: bool) -> str:
         name = Path(command[0]).name
