@@ -38,6 +38,15 @@ def blaming(key: str, source: str | None = None) -> Iterator[None]:
         raise BadInputError(error.message, key=path, source=source) from None
 
 
+@contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Says which file any bad input raised inside is in."""
+    try:
+        yield
+    except BadInputError as error:
+        raise BadInputError(error.message, key=error.key, source=source) from None
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
     """Says that `name` is unknown, with the nearest valid spelling."""
     choices = sorted(valid)

@@ -82,8 +82,7 @@ void mb_sha3_finish(mb_sha3 *sponge, uint32_t ending)
 {
     make_room(sponge, LANE_BYTES);
     add_lane(sponge->state + sponge->position / 4, (lane){ending, 0});
-    sponge->state[sponge->rate / 4 - 1] ^= 0x80000000; /* the rate's last bit is its last odd bit */
-    sponge->position = sponge->rate;
+    mb_sha3_end_padding(sponge);
 }
 
 void mb_sha3_squeeze(mb_sha3 *sponge, void *output, size_t size)

@@ -20,7 +20,9 @@ from maskbench_worker.run import Run
 from maskbench_worker.subjects.subject import Built
 from maskbench_worker.targets.baseline import baseline_metrics
 from maskbench_worker.targets.memo import run_once
+from maskbench_worker.targets.operations import with_main_operation
 from maskbench_worker.targets.protocol import Runner
+from maskbench_worker.targets.trials import SEEDS
 
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 
@@ -69,6 +71,8 @@ def _measured(run: Run, runner: Runner, subject: object) -> Metrics:
     if (scheme := subject.subject.scheme) and metrics.cycles:
         again = partial(execute, blobs=run.blobs, catalogue=run.catalogue, probe=run.probe, is_baseline=True)
         metrics |= baseline_metrics(run.spec, scheme, metrics.cycles, lambda one: again(one).result)
+    if operation := subject.subject.main_operation:
+        metrics = with_main_operation(metrics, operation, run.spec.shares, SEEDS)
     return metrics
 
 

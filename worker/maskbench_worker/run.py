@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from maskbench_core.catalogue.loading import Catalogue
+from maskbench_core.catalogue.manifests import Family
 from maskbench_core.chips.profiles import Profile, load_profile, parse_profile
 from maskbench_core.model import Record
 from maskbench_core.records.results import Conditions, Outcome, Result, Status
@@ -24,6 +25,8 @@ class Run:
     is_baseline: bool = False
     conditions: Conditions = field(default_factory=Conditions)
     toolchain: ToolchainName | None = None
+    #: Of a scheme folder, the one whose known answers it gave.
+    family: Family | None = None
     artifacts: dict[str, bytes] = field(default_factory=dict)
     log: str = ""
     _lost_label: bool = False
@@ -38,6 +41,8 @@ class Run:
 
     def outcome(self, status: Status, *found: Record, error: str | None = None) -> Outcome:
         fields = {name: value for each in (self.conditions, *found) for name, value in each}
+        if self.family:
+            fields |= {"family": self.family.name, "workload": self.family.workload}
         toolchain, hardened = (
             self.toolchain or self.spec.toolchain,
             self.spec.hardened and not self._lost_label,

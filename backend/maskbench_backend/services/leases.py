@@ -287,7 +287,8 @@ def _check_report(spec: RunSpec, expected_fingerprint: str, result: Result, fing
     if fingerprint != expected_fingerprint:
         raise ConflictError("the result comes from other code or firmware than the job's", key="fingerprint")
     for name in (*_CHECKED_AXES, *(["toolchain"] if spec.toolchain else [])):
-        if getattr(result, name) != getattr(spec, name):
+        # Only running a scheme folder tells whose known answers it gives.
+        if getattr(result, name) != getattr(spec, name) and not (name == "family" and spec.scheme_code):
             raise ConflictError("is not that of the leased run", key=f"result.{name}")
 
 

@@ -1,7 +1,7 @@
 """The numbers of a run. Those marked as a `Metric` make the table that everything else reads."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import WithJsonSchema
@@ -10,6 +10,7 @@ from maskbench_core.analyses.profiling import Component
 from maskbench_core.catalogue.circuits import AREA_NOTE
 from maskbench_core.extensions import added, extended
 from maskbench_core.model import Record
+from maskbench_core.records.operations import TITLES, Operation, OperationName
 from maskbench_core.records.targets import EMULATOR, RTL, TARGETS
 
 ON_FIRMWARE = tuple(name for name, target in TARGETS.items() if not target.is_circuit)
@@ -35,6 +36,9 @@ class Metric:
     #: Beside its number on a run's page, and under a figure of it.
     remark: str = ""
     note: str = ""
+    #: Of a scheme's other calls: which one, and the metric that says the same of its main call.
+    operation: OperationName | None = None
+    like: str | None = None
 
     @property
     def is_of_circuits(self) -> bool:
@@ -61,6 +65,23 @@ def _area(label: str, header: str, unit: str, is_minor: bool = False, remark: st
     )
 
 
+_OF_A_CALL = {
+    "cycles": Metric("Cycles", "cycles", "cycles"),
+    "random_bytes": Metric(
+        "Random bytes", "random B", "bytes", budget="no_change", nicknames=("random", "randomness")
+    ),
+    "stack_bytes": Metric("Stack bytes", "stack B", "bytes", nicknames=("stack",), is_minor=True),
+}
+
+
+def _of(operation: OperationName, like: str) -> Metric:
+    main = _OF_A_CALL[like]
+    label, header = f"{main.label} of {TITLES[operation]}", f"{operation} {main.header}"
+    return replace(
+        main, label=label, header=header, nicknames=(), is_minor=True, operation=operation, like=like
+    )
+
+
 class Modelled(Record):
     """What the emulator gives for the image and inputs of a board's run."""
 
@@ -78,14 +99,9 @@ class Modelled(Record):
 class Metrics(Record):
     """All are None unless the run's status is `ok`."""
 
-    cycles: Annotated[int | None, Metric("Cycles", "cycles", "cycles")] = None
-    random_bytes: Annotated[
-        int | None,
-        Metric("Random bytes", "random B", "bytes", budget="no_change", nicknames=("random", "randomness")),
-    ] = None
-    stack_bytes: Annotated[
-        int | None, Metric("Stack bytes", "stack B", "bytes", nicknames=("stack",), is_minor=True)
-    ] = None
+    cycles: Annotated[int | None, _OF_A_CALL["cycles"]] = None
+    random_bytes: Annotated[int | None, _OF_A_CALL["random_bytes"]] = None
+    stack_bytes: Annotated[int | None, _OF_A_CALL["stack_bytes"]] = None
     rng_wait_cycles: Annotated[
         int | None,
         Metric("Cycles waiting for rng", "rng wait", "cycles", _EMULATED, "untracked", is_minor=True),
@@ -133,9 +149,18 @@ class Metrics(Record):
     #: Of a KEM: its decapsulation at one share in the same environment, and `cycles` divided by that.
     unmasked_cycles: int | None = None
     overhead: float | None = None
-    #: Its other operations, none of them masked. Only ML-KEM checks keys.
-    keygen_cycles: int | None = None
-    encaps_cycles: int | None = None
+    #: Of a scheme, each of its calls. Those beside the main one are metrics too.
+    operations: dict[OperationName, Operation] | None = None
+    keygen_cycles: Annotated[int | None, _of("keygen", "cycles")] = None
+    keygen_random_bytes: Annotated[int | None, _of("keygen", "random_bytes")] = None
+    keygen_stack_bytes: Annotated[int | None, _of("keygen", "stack_bytes")] = None
+    encaps_cycles: Annotated[int | None, _of("encaps", "cycles")] = None
+    encaps_random_bytes: Annotated[int | None, _of("encaps", "random_bytes")] = None
+    encaps_stack_bytes: Annotated[int | None, _of("encaps", "stack_bytes")] = None
+    verify_cycles: Annotated[int | None, _of("verify", "cycles")] = None
+    verify_random_bytes: Annotated[int | None, _of("verify", "random_bytes")] = None
+    verify_stack_bytes: Annotated[int | None, _of("verify", "stack_bytes")] = None
+    #: Only our own ML-KEM checks keys.
     key_check_cycles: int | None = None
     public_key_check_cycles: int | None = None
     #: The cases of the user's known-answer file, all of which passed.
@@ -165,6 +190,19 @@ def metrics_on(targets: Collection[str]) -> list[str]:
 
 def randomness_beside(name: str) -> str | None:
     """The metric that a trade-off sets this one against, or itself if it counts randomness."""
-    return next(
-        (each for each in (name, *metrics_on(METRICS[name].targets)) if each in RANDOMNESS_METRICS), None
+    others = (
+        each
+        for each in metrics_on(METRICS[name].targets)
+        if METRICS[each].operation == METRICS[name].operation
     )
+    return next((each for each in (name, *others) if each in RANDOMNESS_METRICS), None)
+
+
+def of_operations(operations: Mapping[OperationName, Operation]) -> Metrics:
+    """With the metrics that repeat their costs."""
+    repeated = {
+        name: getattr(operations[metric.operation], metric.like)
+        for name, metric in METRICS.items()
+        if metric.like and metric.operation in operations
+    }
+    return Metrics(operations=dict(operations), **repeated)

@@ -51,6 +51,8 @@ class SchemeCode(Record):
     kind: Literal["kem", "signature"]
     #: What starts the names in its api.h.
     namespace: str = ""
+    #: Whether it has `crypto_sign_ctx` and `crypto_sign_open_ctx`.
+    takes_context: bool = False
     sources: list[str]
     #: Those of the checkout's `common/` that it may call, and where their headers are.
     common_sources: list[str] = []

@@ -14,12 +14,16 @@ from maskbench_core.errors import unknown
 from maskbench_core.model import Document, key_error
 from maskbench_core.reading import values
 from maskbench_core.reading.limits import MAX_SHARES
-from maskbench_core.records.metrics import METRICS, RANDOMNESS_METRICS, TRACKED_METRICS, TrackedMetric
+from maskbench_core.records.metrics import METRICS, RANDOMNESS_METRICS, TRACKED_METRICS, Metric, TrackedMetric
+from maskbench_core.records.operations import MAIN_OPERATIONS, TITLES, Operation, OperationName
 from maskbench_core.records.specs import RunAxes
 
 #: Without a budget these may not rise, and the others are only reported.
-GATED_METRICS = tuple(name for name in TRACKED_METRICS if METRICS[name].budget != "any")
+GATED_METRICS = tuple(
+    name for name in TRACKED_METRICS if METRICS[name].budget != "any" and not METRICS[name].like
+)
 ANY = "any"
+_OPERATION_NICKNAMES = {"keypair": "keygen", "enc": "encaps", "dec": "decaps", "open": "verify"}
 _NICKNAMES = {nickname: name for name, metric in METRICS.items() for nickname in metric.nicknames}
 
 
@@ -29,6 +33,11 @@ def _metrics(value: Any) -> list[str]:
         if name not in TRACKED_METRICS:
             raise ValueError(unknown("metric", name, TRACKED_METRICS))
     return names
+
+
+def _operations(value: Any) -> list[str]:
+    names = [_OPERATION_NICKNAMES.get(name, name) for name in values.names(value)]
+    return values.choices(names, "operation", list(TITLES))
 
 
 def _allowance(value: Any) -> str:
@@ -55,16 +64,25 @@ Patterns = Annotated[list[str], _loosely(values.names)]
 ParameterName = Annotated[str, BeforeValidator(values.parameter_name)]
 
 
+def operation_of(case: RunAxes, metric: TrackedMetric) -> OperationName | None:
+    """Of a result. A case that is no scheme has none."""
+    measured = getattr(case, "operations", None) or ()
+    return METRICS[metric].operation or next((each for each in MAIN_OPERATIONS if each in measured), None)
+
+
 class Budget(Document):
     """Applies to the cases that match all of its filters."""
 
     key_synonyms: ClassVar[dict[str, str]] = {
         "metrics": "metric",
+        "operations": "operation",
         "variants": "variant",
         "function": "variant",
     }
 
     metric: Annotated[list[TrackedMetric], _loosely(_metrics)] = list(GATED_METRICS)
+    #: Of a scheme. Without one, allowances hold for every operation, and a limit for the main one.
+    operation: Annotated[list[OperationName], _loosely(_operations)] | None = None
     family: Patterns | None = None
     variant: Patterns | None = None
     shares: Annotated[list[int], _loosely(lambda value: values.integers(value, 1, MAX_SHARES))] | None = None
@@ -82,7 +100,33 @@ class Budget(Document):
             raise key_error("rise", "give at least one of rise, drop, drift and limit")
         if self.limit is not None and len(self.metric) != 1:
             raise key_error("metric", "a limit is in the unit of one metric, so name that one")
+        if self.operation and not self.guarded_metrics:
+            raise key_error("metric", "an operation has cycles, stack_bytes and random_bytes, so name those")
         return self
+
+    @property
+    def guarded_metrics(self) -> list[TrackedMetric]:
+        """Those that it names, for the operations that it names."""
+
+        def is_guarded(name: str, metric: Metric) -> bool:
+            if self.operation is None:
+                return name in self.metric or (metric.like in self.metric and self.limit is None)
+            if metric.operation:
+                return metric.operation in self.operation and not {name, metric.like}.isdisjoint(self.metric)
+            is_of_main = not set(self.operation).isdisjoint(MAIN_OPERATIONS)
+            return is_of_main and name in self.metric and name in Operation.model_fields
+
+        return [name for name in TRACKED_METRICS if is_guarded(name, METRICS[name])]
+
+    def keys_for(self, case: RunAxes, metric: TrackedMetric) -> dict[str, Any]:
+        """What it says of that metric of that case."""
+        if not self.covers(case) or (self.operation and operation_of(case, metric) not in self.operation):
+            return {}
+        given = self.model_dump(include={"rise", "drop", "drift", "limit"}, exclude_none=True)
+        if metric in self.guarded_metrics:
+            return given
+        is_alike = self.operation is None and METRICS[metric].like in self.metric
+        return {key: value for key, value in given.items() if key != "limit"} if is_alike else {}
 
     def covers(self, case: RunAxes) -> bool:
         names = ((self.family, case.family), (self.variant, case.variant), (self.profile, case.profile))
@@ -110,9 +154,8 @@ def rule_for(budgets: Sequence[Budget], case: RunAxes, metric: TrackedMetric) ->
     """A later budget wins, key by key. A limit or a drift alone lifts the default of no rise."""
     given: dict[str, Any] = {}
     for budget in budgets:
-        if metric in budget.metric and budget.covers(case):
-            given |= budget.model_dump(include={"rise", "drop", "drift", "limit"}, exclude_none=True)
-    is_strict = metric in GATED_METRICS and not given.keys() & {"limit", "drift"}
+        given |= budget.keys_for(case, metric)
+    is_strict = METRICS[metric].budget != "any" and not given.keys() & {"limit", "drift"}
     rise = given.get("rise", "0" if is_strict else ANY)
     return replace(Rule(rise, drop="0" if metric in RANDOMNESS_METRICS else ANY, drift=rise), **given)
 

@@ -24,10 +24,10 @@ from maskbench_core.sweeps.sources.elf import ElfKeys
 from maskbench_core.sweeps.sources.family import FamilyKeys
 from maskbench_core.sweeps.sources.function import FunctionKeys
 from maskbench_core.sweeps.sources.protocol import Source
+from maskbench_core.sweeps.sources.scheme import SchemeKeys
 from maskbench_core.sweeps.sources.table import SOURCES
 
 DEFAULT_PROFILE = "stm32l4r5"
-DEFAULT_SHARES = (2, 3, 4)
 
 
 def _profiles(value: Any) -> list[str]:
@@ -57,10 +57,14 @@ FileContents = Annotated[
 @extended(
     *(each.keys for each in SOURCES.values()), **{name: each.options for name, each in ANALYSES.items()}
 )
-class Bench(ElfKeys, FunctionKeys, FamilyKeys):
+class Bench(SchemeKeys, ElfKeys, FunctionKeys, FamilyKeys):
     """The product of its axes, for one source of code."""
 
-    key_synonyms: ClassVar[dict[str, str]] = {"bind": "bindings", "variant_folder": "variant_folders"}
+    key_synonyms: ClassVar[dict[str, str]] = {
+        "bind": "bindings",
+        "variant_folder": "variant_folders",
+        "scheme_folder": "scheme_folders",
+    }
 
     shares: Annotated[list[int], typed_as(lambda value: values.integers(value, 1, MAX_SHARES))] | None = None
     orders: Annotated[list[int], typed_as(lambda value: values.integers(value, 0, MAX_SHARES - 1))] | None = (
@@ -113,7 +117,7 @@ class Bench(ElfKeys, FunctionKeys, FamilyKeys):
     def share_counts(self) -> list[int]:
         if self.orders is not None:
             return [order + 1 for order in self.orders]
-        return self.shares or (list(DEFAULT_SHARES) if self.code_source.is_compiled else [1])
+        return self.shares or (list(self.code_source.default_shares) if self.code_source.is_compiled else [1])
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -13,7 +13,6 @@ from maskbench_core.chips.profiles import Profile, load_profile, parse_profile, 
 from maskbench_core.errors import BadInputError, blaming, unknown
 from maskbench_core.model import Record
 from maskbench_core.reading.attachments import is_path
-from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
 from maskbench_core.reading.limits import MAX_RUNS
 from maskbench_core.records.hardening import why_not_hardened
 from maskbench_core.records.specs import (
@@ -123,7 +122,7 @@ class _BenchPlan:
         flags = self.bench.flags
         if not self.source.is_compiled or any(flag.startswith("-O") for flag in flags):
             return [sorted(flags, key=lambda flag: not flag.startswith("-O"))]
-        return [[f"-{level}", *flags] for level in self.bench.opt or [DEFAULT_OPTIMISATION]]
+        return [[f"-{level}", *flags] for level in self.bench.opt or [self.source.default_optimisation]]
 
 
 def _chip(typed: str, files: Mapping[str, bytes]) -> Profile:

@@ -6,15 +6,16 @@ from fnmatch import fnmatchcase
 
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.reading import values
-from maskbench_core.records.metrics import TRACKED_METRICS, metrics_on
-from maskbench_core.records.specs import RunAxes
+from maskbench_core.records.metrics import METRICS, TRACKED_METRICS, metrics_on
+from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.budgets import Budget, Rule, allowed, rule_for
+from maskbench_core.sweeps.sources.table import source_of
 from maskbench_core.verdicts.measurements import Measured, Side
 
 _NAMED_CASES = 3
 
 
-def idle_budget(budgets: Sequence[Budget], cases: Sequence[RunAxes], source: str) -> BadInputError | None:
+def idle_budget(budgets: Sequence[Budget], cases: Sequence[RunSpec], source: str) -> BadInputError | None:
     """What is wrong with the first budget that matches no case, or that names something no case has."""
     for number, budget in enumerate(budgets, 1):
         for key, message in _faults(budget, cases):
@@ -22,7 +23,7 @@ def idle_budget(budgets: Sequence[Budget], cases: Sequence[RunAxes], source: str
     return None
 
 
-def _faults(budget: Budget, cases: Sequence[RunAxes]) -> Iterator[tuple[str, str]]:
+def _faults(budget: Budget, cases: Sequence[RunSpec]) -> Iterator[tuple[str, str]]:
     for key in ("family", "variant", "profile"):
         spelt = {values.name(name): name for name in {getattr(case, key) for case in cases}}
         for pattern in getattr(budget, key) or ():
@@ -38,7 +39,11 @@ def _faults(budget: Budget, cases: Sequence[RunAxes]) -> Iterator[tuple[str, str
         yield ".shares", f"matches no case; the cases have {values.compact(measured)} shares"
     if not (covered := [case for case in cases if budget.covers(case)]):
         yield "", "no case matches all of its filters"
-    if set(budget.metric).isdisjoint(metrics_on({case.target for case in covered})):
+    operations = {each for case in covered for each in source_of(case).operations_of(case)}
+    for name in (each for each in budget.operation or () if each not in operations):
+        yield ".operation", f"matches no case: {unknown('operation', name, operations)}"
+    given = metrics_on({case.target for case in covered})
+    if not any(name in given and METRICS[name].operation in (None, *operations) for name in budget.metric):
         yield ".metric", f"none of the cases that it covers has {' or '.join(budget.metric)}"
 
 

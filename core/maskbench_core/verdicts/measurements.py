@@ -159,13 +159,15 @@ def as_measured(runs: Sequence[Run]) -> list[Measured]:
 
 def as_one(run: Run, by_sources: bool = False) -> Measured:
     spec, result, run_id = run
-    details = spec.bindings | (spec.own_code.defines if spec.own_code else {})
+    compiled = spec.own_code or spec.scheme_code
+    details = spec.bindings | (compiled.defines if compiled else {})
     if spec.runs_on.is_circuit and not by_sources:
         # Bindings are what a commit changes of a circuit, so its series must go on across them.
         details = {}
     if by_sources:
         code = spec.own_code
         places = [*code.sources, *code.includes] if code else [*spec.variant_folders, spec.firmware]
+        places += [spec.scheme_code.folder] if spec.scheme_code else []
         image = spec.prebuilt.file if spec.prebuilt else None
         details["from"] = " ".join(filter(None, (*places, image))) or "maskbench"
     case = Case(

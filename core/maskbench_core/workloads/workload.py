@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.reading.values import Params
@@ -21,6 +21,16 @@ Reader = Callable[[str], bytes]
 
 class WrongOutputError(Exception):
     """The firmware's output is not the reference's."""
+
+
+def expect(what: str, got: bytes, expected: bytes | None) -> None:
+    if expected is None or got == expected:
+        return
+    if len(got) != len(expected):
+        raise WrongOutputError(f"{what} has {len(got):,} bytes, not {len(expected):,}")
+    at = next(index for index, pair in enumerate(zip(got, expected, strict=True)) if pair[0] != pair[1])
+    shown = slice(at, at + 8)
+    raise WrongOutputError(f"from byte {at}, {what} is {got[shown].hex()}, not {expected[shown].hex()}")
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,7 @@ class Trial:
     check: Callable[[Reader], None] | None = None
     operation: str = MEASURED_OPERATION
     returns: int = 0
-    #: For a check whose cycles are reported too: the field that takes their median.
+    #: For a further call whose cost is reported too: the field that takes the median of its cycles.
     metric: str | None = None
 
 
@@ -56,6 +66,14 @@ class Workload(Protocol):
 
     def checks(self, random: Random, exhaustive: bool) -> Iterable[Trial]:
         """Further calls that must be right. Tests ask for the `exhaustive` ones too."""
+
+
+@runtime_checkable
+class Prepared(Protocol):
+    """A workload whose measured call takes what the firmware itself has made, such as a key."""
+
+    def preparations(self, random: Random) -> Iterable[Trial]:
+        """They come before `measured` is asked with an equal `random`."""
 
 
 def load_workload(family: Family, shares: int, params: Params, known_answers: Sequence[Any] = ()) -> Workload:

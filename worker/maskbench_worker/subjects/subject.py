@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.chips.profiles import Profile
 from maskbench_core.reading.limits import MAX_CYCLES
 from maskbench_core.reading.values import NAMED_RNGS
 from maskbench_core.records.metrics import Metrics
+from maskbench_core.records.operations import MAIN_OPERATIONS, OF_KIND, OperationName
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.schemes import SchemeKind
 from maskbench_core.workloads.workload import Workload
@@ -34,6 +36,14 @@ class Subject:
     vector_cases: int | None = None
     #: What a reader of its numbers should know.
     notes: list[str] = field(default_factory=list)
+    #: Of a scheme folder, which has no `scheme`, since it need have no baseline at one share.
+    kind: str | None = None
+
+    @property
+    def main_operation(self) -> OperationName | None:
+        """Of a scheme, the one that is measured."""
+        operations = OF_KIND.get(self.scheme.name if self.scheme else self.kind or "", ())
+        return next((each for each in operations if each in MAIN_OPERATIONS), None)
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,8 @@ def cycle_limit(spec: RunSpec) -> int:
     """When a call counts as endless, unless the config sets `max_cycles`."""
     if spec.max_cycles:
         return spec.max_cycles
+    if spec.scheme_code and spec.family not in load_catalogue().families:
+        return MAX_CYCLES
     batches = max(1.0, int(spec.params.get("batch", 1)) / _USUAL_BATCH)
     slowness = 1.0 if spec.rng in NAMED_RNGS else max(1.0, float(spec.rng) / _USUAL_CYCLES_PER_WORD)
     return min(int(_CYCLES_PER_SQUARED_SHARE * max(spec.shares, 2) ** 2 * batches * slowness), MAX_CYCLES)

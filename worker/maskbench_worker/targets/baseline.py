@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from maskbench_core.records.metrics import Metrics
+from maskbench_core.records.metrics import Metrics, of_operations
 from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.schemes import SchemeKind
@@ -19,4 +19,5 @@ def baseline_metrics(
     if unmasked.cycles is None:
         raise RunFailedError(unmasked.status, f"at one share: {unmasked.error}")
     others = Metrics.model_validate(unmasked.model_dump(include=set(scheme.other_operations)))
+    others |= of_operations(unmasked.operations or {})
     return others | Metrics(unmasked_cycles=unmasked.cycles, overhead=round(cycles / unmasked.cycles, 4))

@@ -1,7 +1,7 @@
 """Runs a workload's trials on a chip, and lets no number out unless every output was right."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from random import Random
 from statistics import median_low
@@ -9,12 +9,13 @@ from statistics import median_low
 from maskbench_core.analyses.profiling import components, modular_draws
 from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.specs import RunSpec
-from maskbench_core.workloads.workload import Trial, WrongOutputError
+from maskbench_core.workloads.workload import MEASURED_OPERATION, Prepared, Trial, WrongOutputError
 from maskbench_worker.calls import WORD_BYTES, Measurement, Session
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image
 from maskbench_worker.subjects.subject import Subject
+from maskbench_worker.targets.operations import further_costs
 
 #: The measured call is made with this many seeds. Odd, so that the median is one of them.
 SEEDS = 3
@@ -23,9 +24,13 @@ _PRNG_STATE = "mb_prng_state"
 SessionOpener = Callable[[], AbstractContextManager[Session]]
 
 
+def median_seed(measurements: Sequence[Measurement]) -> int:
+    return sorted(range(SEEDS), key=lambda seed: measurements[seed].cycles)[SEEDS // 2]
+
+
 def summary(measurements: Sequence[Measurement], subject: Subject) -> Metrics:
-    """Of the emulator's calls, from the fewest cycles to the most."""
-    median = measurements[SEEDS // 2]
+    """Of the emulator's calls."""
+    median = measurements[median_seed(measurements)]
     profile = median.profile
     assert profile
     words = median_low(each.random_words for each in measurements)
@@ -33,8 +38,8 @@ def summary(measurements: Sequence[Measurement], subject: Subject) -> Metrics:
     return Metrics(
         components=components(profile, subject.components) if subject.components else None,
         cycles=median.cycles,
-        cycles_min=measurements[0].cycles,
-        cycles_max=measurements[-1].cycles,
+        cycles_min=min(each.cycles for each in measurements),
+        cycles_max=max(each.cycles for each in measurements),
         instructions=median.instructions,
         rng_wait_cycles=median.rng_wait_cycles,
         random_bytes=median.random_words * WORD_BYTES,
@@ -53,25 +58,39 @@ class TrialRunner(ExitStack):
         self._image = image
         self._open_session = open_session
         self._session: Session | None = None
+        #: The further calls whose cost is reported, by the field of their cycles.
+        self._reported: dict[str, list[Measurement]] = defaultdict(list)
         self._watched = [name for name in subject.plan.interfaces if name in image.symbols]
 
     def measure(self) -> list[Measurement]:
-        """One for each seed, from the fewest cycles to the most."""
-        return sorted(map(self.measure_seed, range(SEEDS)), key=lambda measurement: measurement.cycles)
+        """One for each seed, in their order."""
+        if isinstance(workload := self._subject.workload, Prepared):
+            for index in range(SEEDS):
+                random = self._random(index)
+                self.run_all(workload.preparations(random), random)
+        return [self.measure_seed(index) for index in range(SEEDS)]
 
     def measure_seed(self, index: int, profiled: bool = True) -> Measurement:
-        random = Random(f"measured {self._spec.seed} {index}")
+        random = self._random(index)
         return self.run(self._subject.workload.measured(random), random, profiled)
 
+    def _random(self, index: int) -> Random:
+        return Random(f"measured {self._spec.seed} {index}")
+
     def check(self, exhaustive: bool) -> Metrics:
-        """Gives the cycles of the checks that name a metric."""
-        cycles = defaultdict(list)
+        """Gives the cost of every further call so far that names a metric."""
         random = Random(f"checks {self._spec.seed}")
-        for trial in self._subject.workload.checks(random, exhaustive):
-            measurement = self.run(trial, random)
-            if trial.metric:
-                cycles[trial.metric].append(measurement.cycles)
-        return Metrics.model_validate({metric: median_low(each) for metric, each in cycles.items()})
+        self.run_all(self._subject.workload.checks(random, exhaustive), random)
+        return further_costs(self._reported, counts_words=not self._spec.runs_on.needs_board)
+
+    def run_all(self, trials: Iterable[Trial], random: Random) -> None:
+        try:
+            for trial in trials:
+                measurement = self.run(trial, random)
+                if trial.metric:
+                    self._reported[trial.metric].append(measurement)
+        except WrongOutputError as error:  # of several calls together
+            raise RunFailedError("wrong_output", str(error)) from None
 
     def run(self, trial: Trial, random: Random, profiled: bool = False) -> Measurement:
         session = self._ready_session()
@@ -85,11 +104,12 @@ class TrialRunner(ExitStack):
         try:
             measurement = session.call(trial.operation, seed=seed, watched=self._watched, profiled=profiled)
         except StackOverflowError as overflow:
-            if not (needed := self._subject.scheme and session.stack_needed(trial.operation, seed)):
+            if not (needed := self._subject.main_operation and session.stack_needed(trial.operation, seed)):
                 raise
+            call = "the call" if trial.operation == MEASURED_OPERATION else trial.label
             room = f"{self._spec.profile} has {overflow.available:,} available"
             raise RunFailedError(
-                "does_not_fit", f"the call needs {needed:,} bytes of stack, and {room}"
+                "does_not_fit", f"{call} needs {needed:,} bytes of stack, and {room}"
             ) from None
         try:
             if measurement.returned != trial.returns:

@@ -8,10 +8,12 @@ from itertools import product
 from math import prod
 from typing import Any, ClassVar, Generic, TypeVar
 
-from maskbench_core.catalogue.loading import Catalogue
+from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.model import Document
+from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
 from maskbench_core.reading.trees import SentTree, Tree
+from maskbench_core.records.operations import OF_KIND, OperationName
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import Axes, Target
 from maskbench_core.sweeps.gathering import Gathering, Named
@@ -34,6 +36,9 @@ class Source(ABC, Generic[Keys]):
     loader: ClassVar[str]
     is_compiled: ClassVar[bool] = True
     has_circuits: ClassVar[bool] = False
+    #: Where the bench names none.
+    default_shares: ClassVar[tuple[int, ...]] = (2, 3, 4)
+    default_optimisation: ClassVar[str] = DEFAULT_OPTIMISATION
 
     bench: Keys
     share_counts: Sequence[int]
@@ -65,6 +70,12 @@ class Source(ABC, Generic[Keys]):
     @classmethod
     def brings_code(cls, spec: RunSpec) -> bool:
         return cls.is_compiled
+
+    @staticmethod
+    def operations_of(spec: RunSpec) -> Sequence[OperationName]:
+        """Those of a scheme."""
+        family = load_catalogue().families.get(spec.family)
+        return OF_KIND.get(family.kind, ()) if family else ()
 
     @staticmethod
     @abstractmethod

@@ -7,9 +7,10 @@ from maskbench_core.sweeps.sources.elf import ElfSource
 from maskbench_core.sweeps.sources.family import FamilySource
 from maskbench_core.sweeps.sources.function import FunctionSource
 from maskbench_core.sweeps.sources.protocol import Source
+from maskbench_core.sweeps.sources.scheme import SchemeSource
 
 SOURCES: dict[str, type[Source[Any]]] = {
-    each.name: each for each in (FamilySource, FunctionSource, ElfSource)
+    each.name: each for each in (FamilySource, FunctionSource, SchemeSource, ElfSource)
 }
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from maskbench_core.catalogue.manifests import Family
-from maskbench_core.errors import BadInputError
+from maskbench_core.errors import BadInputError, naming
 from maskbench_core.workloads.known_answers import nist_seed
-from maskbench_core.workloads.known_answers.cases import RawCase, Vocabulary, cases_for
+from maskbench_core.workloads.known_answers.cases import RawCase, Vocabulary, cases_for, require_checked
 from maskbench_core.workloads.known_answers.formats import raw_cases
 from maskbench_core.workloads.workload import load_workload
 
@@ -28,6 +28,7 @@ _VOCABULARY = Vocabulary(
     case_keys=frozenset(("sk", "dk", "pk", "ek", "ct", "c", "ss", "k")),
     scheme_names=r"(?:(?:mlkem|kyber)(?:512|768|1024)|u?(?:light|fire)?saber)(?:90s)?",
 )
+_NO_CASES = "has no cases; a case needs sk, ct and ss, or dk, c and k"
 _NO_SIZE_OF_COINS = "their fault is the length of a seed, which the firmware takes at one length only"
 _ACVP_KEY_CHECKS: dict[str, KeyKind] = {
     "encapsulationkeycheck": "public_key",
@@ -84,17 +85,43 @@ def read_vectors(data: bytes, source: str, family: Family) -> list[KnownAnswer]:
 
 def written_vectors(data: bytes, source: str, family: Family) -> list[KnownAnswer]:
     """The same, without the time that deriving keys takes."""
-    try:
+    with naming(source):
         cases = cases_for(family.name, raw_cases(data, source, _VOCABULARY))
         if not cases:
-            raise BadInputError("has no cases; a case needs sk, ct and ss, or dk, c and k")
+            raise BadInputError(_NO_CASES)
         sizes = sizes_of(family)
         answers = [_CaseReader(case, family, sizes).read() for case in cases]
-        if all(answer.why_unchecked for answer in answers):
-            raise BadInputError(f"has no case that can be checked, since {answers[0].why_unchecked}")
+        require_checked(answers)
         return answers
-    except BadInputError as error:
-        raise BadInputError(error.message, key=error.key, source=source) from None
+
+
+def any_cases(data: bytes, source: str) -> list[RawCase]:
+    """For a scheme whose sizes are not known yet."""
+    with naming(source):
+        if not (cases := raw_cases(data, source, _VOCABULARY)):
+            raise BadInputError(_NO_CASES)
+    return cases
+
+
+def decapsulations(data: bytes, source: str, sizes: dict[str, int]) -> list[KnownAnswer]:
+    """For a scheme that is not ours, of which we cannot tell what its seeds give."""
+
+    def value(case: RawCase, name: str) -> bytes:
+        field = next((each for each in _SPELLINGS[name] if each in case.fields), None)
+        if field is None:
+            raise case.mistake(_SPELLINGS[name][0], "is missing")
+        if len(given := case.hex(field)) != sizes[name]:
+            raise case.mistake(field, f"has {len(given):,} bytes, and api.h says {sizes[name]:,}")
+        return given
+
+    cases = any_cases(data, source)
+    with naming(source):
+        return [
+            KnownAnswer(
+                case.name, None, *(value(case, name) for name in ("secret_key", "ciphertext", "shared_key"))
+            )
+            for case in cases
+        ]
 
 
 def _with_secret_key(answer: KnownAnswer, family: Family) -> KnownAnswer:

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from maskbench_core.workloads.kem.vectors import SEED_BYTES, KeyCheck, KnownAnswer
 from maskbench_core.workloads.sharings import pack_words
-from maskbench_core.workloads.workload import Case, Reader, Trial, WrongOutputError
+from maskbench_core.workloads.workload import Case, Reader, Trial, WrongOutputError, expect
 
 DEGREE = 256
 #: MB_KEM_REFUSED.
@@ -76,19 +76,12 @@ class Exchange:
     shared_key: bytes
 
 
-def _expect(what: str, got: bytes, expected: bytes | None) -> None:
-    if expected is not None and got != expected:
-        at = next(index for index, pair in enumerate(zip(got, expected, strict=True)) if pair[0] != pair[1])
-        shown = slice(at, at + 8)
-        raise WrongOutputError(f"from byte {at}, {what} is {got[shown].hex()}, not {expected[shown].hex()}")
-
-
 def _trial(label: str, operation: str, inputs: dict[str, bytes], **outputs: bytes | None) -> Trial:
     """Outputs are overwritten beforehand, so that an earlier call's cannot pass for this one's."""
 
     def check(read: Reader) -> None:
         for symbol, expected in outputs.items():
-            _expect(f"the {symbol.removeprefix('mb_').replace('_', ' ')}", read(symbol), expected)
+            expect(f"the {symbol.removeprefix('mb_').replace('_', ' ')}", read(symbol), expected)
 
     stale = {symbol: bytes(byte ^ 0xFF for byte in value) for symbol, value in outputs.items() if value}
     return Trial(label, stale | inputs, check, operation)
@@ -121,10 +114,7 @@ class KemWorkload:
 
     def checks(self, random: Random, exhaustive: bool) -> Iterable[Trial]:
         exchange = self.exchange(random)
-        coefficients = [random.randrange(self.coefficients + DEGREE)]
-        if exhaustive:
-            coefficients += [0, self.coefficients - 1, self.coefficients, self.coefficients + DEGREE - 1]
-        for index in coefficients:
+        for index in self.tampered_coefficients(random, exhaustive):
             altered = self.altered(exchange.ciphertext, index)
             rejection_key = self.scheme.decapsulate(exchange.secret_key, altered)
             label = f"a ciphertext with coefficient {index} one step off"
@@ -134,6 +124,10 @@ class KemWorkload:
             yield from self._steps(exchange, random)
         for answer in self.case.known_answers:
             yield from self._known(answer)
+
+    def tampered_coefficients(self, random: Random, exhaustive: bool) -> list[int]:
+        ends = [0, self.coefficients - 1, self.coefficients, self.coefficients + DEGREE - 1]
+        return [random.randrange(self.coefficients + DEGREE), *(ends if exhaustive else ())]
 
     def altered(self, ciphertext: bytes, coefficient: int) -> bytes:
         """With the lowest bit of one coefficient flipped, which only the comparison can notice."""
@@ -262,8 +256,8 @@ def _generation(answer: KnownAnswer, coins: bytes) -> Trial:
         secret_key = read("mb_encoded_key")
         if answer.public_key:
             public_key = secret_key[: -2 * SEED_BYTES][-len(answer.public_key) :]
-            _expect("the public key", public_key, answer.public_key)
-        _expect("the secret key", secret_key, answer.secret_key)
+            expect("the public key", public_key, answer.public_key)
+        expect("the secret key", secret_key, answer.secret_key)
 
     inputs = {"mb_coins": coins, "mb_encoded_key": bytes(len(answer.secret_key or answer.public_key or b""))}
     return Trial(f"{answer.name}: key generation", inputs, check, "mb_op_generate")

@@ -68,6 +68,11 @@ class Answer(Protocol):
         """Why no call of the firmware can check this case, which then never counts as passed."""
 
 
+def require_checked(answers: Sequence[Answer]) -> None:
+    if all(each.why_unchecked for each in answers):
+        raise BadInputError(f"has no case that can be checked, since {answers[0].why_unchecked}")
+
+
 def count_checked(answers: Sequence[Answer]) -> int | None:
     return sum(not each.why_unchecked for each in answers) if answers else None
 

@@ -25,7 +25,7 @@ from maskbench_worker.targets.board.pyocd_targets import how_to_get_target
 from maskbench_worker.targets.board.self_test import self_test
 from maskbench_worker.targets.board.session import BoardSession
 from maskbench_worker.targets.board.survey import Survey
-from maskbench_worker.targets.trials import SEEDS, TrialRunner, summary
+from maskbench_worker.targets.trials import TrialRunner, median_seed, summary
 
 #: The model has never been out by more than a fifth. Beyond this factor, something else is going on.
 _PLAUSIBLE_FACTOR = 4
@@ -34,6 +34,7 @@ _LEAST_SECONDS = 2
 #: Between the timed call and the sum of its components.
 _NOTABLE_GAP, _UNUSABLE_GAP = 0.01, 0.05
 _NOTABLE_STACK_BYTES = 32
+_ONE_SIGNATURE = "a board times the median of three signatures, where the emulator gives a mean of more"
 _VIRTUAL = "a virtual probe leads to the emulator, so these numbers are modelled, not measured"
 
 
@@ -88,6 +89,8 @@ class _BoardRun:
                 firmware.check_flash()
                 self_test(firmware)
                 raise
+        if self.subject.main_operation == "sign":
+            self._note(_ONE_SIGNATURE)
         if forecast.modelled:
             if (unseen := forecast.modelled.stack_bytes - timed.stack_bytes) > _NOTABLE_STACK_BYTES:
                 self._note(
@@ -110,7 +113,7 @@ class _BoardRun:
 
         try:
             with TrialRunner(spec, subject, self.image, open_session) as runner:
-                calls = [runner.measure_seed(seed) for seed in range(SEEDS)]
+                calls = runner.measure()
                 runner.check(exhaustive)
         except RunFailedError as failure:
             # A board has peripherals that the emulator lacks, so it gets its turn at a fault or a hang.
@@ -118,12 +121,8 @@ class _BoardRun:
                 return _Forecast(failure)
             message = f"{failure.message} (in the emulator, so it was not flashed)"
             raise RunFailedError(failure.status, message) from None
-        seeds = sorted(range(SEEDS), key=lambda seed: calls[seed].cycles)
-        metrics = summary([calls[seed] for seed in seeds], subject)
-        forecast.seed, forecast.modelled = (
-            seeds[SEEDS // 2],
-            Modelled(model_version=MODEL_VERSION, **dict(metrics)),
-        )
+        forecast.seed = median_seed(calls)
+        forecast.modelled = Modelled(model_version=MODEL_VERSION, **dict(summary(calls, subject)))
         return forecast
 
     @contextmanager
@@ -163,7 +162,7 @@ class _BoardRun:
     def _time(self, firmware: Firmware, exhaustive: bool) -> tuple[Measurement, Metrics]:
         chosen, modelled = self._forecast.seed, self._forecast.modelled
         with self._runner(lambda: BoardSession(firmware, self._allowance)) as runner:
-            calls = [runner.measure_seed(seed) for seed in range(SEEDS)]
+            calls = runner.measure()
             samples = [calls[chosen].cycles]
             while len(samples) < (self.spec.repeats or DEFAULT_REPEATS):
                 samples.append(runner.measure_seed(chosen, profiled=False).cycles)

@@ -1,5 +1,7 @@
 """The emulator target."""
 
+from functools import partial
+
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT
 from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.results import Conditions
@@ -8,7 +10,8 @@ from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.run import Run
 from maskbench_worker.subjects.subject import Built, Loaded, cycle_limit
 from maskbench_worker.targets.emulator.prebuilt import run_unmodified
-from maskbench_worker.targets.trials import SEEDS, TrialRunner, summary
+from maskbench_worker.targets.operations import mean_signature
+from maskbench_worker.targets.trials import TrialRunner, median_seed, summary
 
 
 def conditions(run: Run) -> Conditions:
@@ -25,8 +28,13 @@ def measure(run: Run, built: Loaded) -> Metrics:
 
     with TrialRunner(spec, subject, built.image, open_session) as runner:
         measurements = runner.measure()
+        metrics = summary(measurements, subject)
+        if subject.main_operation == "sign":
+            metrics |= mean_signature(measurements, partial(runner.measure_seed, profiled=False))
         steps = runner.check(run.exhaustive)
-    profile = measurements[SEEDS // 2].profile
+    if metrics.operations:
+        steps |= Metrics(operations=metrics.operations | (steps.operations or {}))
+    profile = measurements[median_seed(measurements)].profile
     assert profile
     run.artifacts[PROFILE_ARTIFACT] = profile.model_dump_json().encode()
-    return summary(measurements, subject) | sizes | steps
+    return metrics | sizes | steps

@@ -1,0 +1,1 @@
+"""The workloads of scheme folders, for the harnesses in firmware/scheme_folders/."""

@@ -1,0 +1,71 @@
+"""The plan of a scheme folder, which is built as pqm4 builds it."""
+
+import shutil
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.records.specs import RunSpec, SchemeCode
+from maskbench_core.workloads.folders.signature import MESSAGE_BYTES
+from maskbench_worker.build.plan import Plan, Unit
+from maskbench_worker.build.planner import Planner, define_flags, sources_in
+
+#: The harness includes the user's api.h, so it is compiled in their tree, and confined like their code.
+_HARNESS_FOLDER = ".maskbench-harness"
+_OURS = "scheme_folders"
+_HASHES = "fips202.h"
+_INTERNAL_INTERFACE = "shake256_inc_absorb"
+
+
+def supplied_headers(firmware: Path, names: Collection[str]) -> list[str]:
+    """Those of ours that stand in where the user's files, of these names, have none."""
+    own = {Path(name).name for name in names}
+    return sorted(each.name for each in (firmware / _OURS / "include").glob("*.h") if each.name not in own)
+
+
+class SchemePlanner:
+    def __init__(self, firmware: Path, spec: RunSpec, profile: Profile, code: SchemeCode, tree: Path) -> None:
+        """`tree` holds the user's files."""
+        self._planner = Planner(firmware, spec, profile)
+        self._ours = self._planner.firmware / _OURS
+        self._spec, self._code, self._tree = spec, code, tree
+        shutil.copytree(self._ours / "harness", tree / _HARNESS_FOLDER, dirs_exist_ok=True)
+
+    def measured(self) -> Plan:
+        return self._plan({"MB_MESSAGE_ROOM": MESSAGE_BYTES})
+
+    def for_known_answers(self, message_bytes: int) -> Plan:
+        """Of a signature. The scheme's own objects are those that are measured."""
+        defines = {"MB_MESSAGE_ROOM": max(message_bytes, MESSAGE_BYTES)}
+        plan = self._plan(defines | ({"MB_TAKES_CONTEXT": 1} if self._code.takes_context else {}))
+        between = self._planner.units([self._ours / "internal_interface.c"], {}, harness=True)
+        return replace(
+            plan,
+            units=[*plan.units, *between],
+            wrapped=[_INTERNAL_INTERFACE],
+            entry_points=["mb_drops_prefix"],
+        )
+
+    def _plan(self, harness_defines: dict[str, int]) -> Plan:
+        planner, code, headers = self._planner, self._code, [self._ours / "include"]
+        includes = (*map(Path, (*code.common_folders, code.folder)), *headers, *planner.foreign_includes)
+        of_pqm4 = {"PQM4": 1, "MUPQ": 1, "MUPQ_NAMESPACE": code.namespace}
+        defines = of_pqm4 | planner.masking | code.build_defines | code.defines
+        flags = (*self._spec.flags, *define_flags(defines))
+        harness = Unit(
+            self._tree,
+            Path(_HARNESS_FOLDER, f"{code.kind}.c"),
+            (Path(code.folder), *includes),
+            (*flags, *define_flags(harness_defines)),
+            harness=True,
+            untrusted=True,
+        )
+        units = [*planner.runtime(), harness]
+        units += planner.units([self._ours / "board.c"], planner.masking, headers)
+        if _HASHES in supplied_headers(planner.firmware, self._spec.files):
+            hashes = [self._ours / "fips202.c", *sources_in(planner.firmware / "lib", ["sha3*"])]
+            units += planner.units(hashes, planner.masking, headers)
+        for source in (*code.sources, *code.common_sources):
+            units.append(Unit(self._tree, Path(source), includes, flags, untrusted=True))
+        return Plan(units, planner.layout(), entry_points=["mb_coins"], library_strings=True)

@@ -1,0 +1,145 @@
+"""A folder of pqm4, mupq or PQClean."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from posixpath import basename
+from random import Random
+
+from maskbench_core.catalogue.manifests import Family
+from maskbench_core.chips.profiles import Profile
+from maskbench_core.errors import naming
+from maskbench_core.reading.includes import directives
+from maskbench_core.workloads.folders import known_answers
+from maskbench_core.workloads.folders.buffers import Sizes
+from maskbench_core.workloads.folders.kem import FolderKem
+from maskbench_core.workloads.folders.signature import FolderSignature
+from maskbench_core.workloads.folders.signature_answers import SignatureAnswers
+from maskbench_core.workloads.kem.workload import KemWorkload
+from maskbench_core.workloads.known_answers.cases import (
+    Answer,
+    count_checked,
+    require_checked,
+    unchecked_notes,
+)
+from maskbench_core.workloads.signature.vectors import read_vectors
+from maskbench_core.workloads.workload import Trial, load_workload
+from maskbench_worker.build.builder import Builder
+from maskbench_worker.build.plan_scheme import SchemePlanner, supplied_headers
+from maskbench_worker.build.toolchain import select_toolchain
+from maskbench_worker.emulator.session import EmulatorSession
+from maskbench_worker.failure import RunFailedError
+from maskbench_worker.image.elf import Image
+from maskbench_worker.image.footprint import measure_footprint
+from maskbench_worker.run import Run, files_of, profile_of
+from maskbench_worker.subjects.building import build, users_tree
+from maskbench_worker.subjects.subject import Built, Subject, cycle_limit
+from maskbench_worker.targets.trials import TrialRunner
+
+_PQM4_PROFILE, _SAME_CHIP = "stm32l4r5-pqm4", "stm32l4r5"
+_NOT_PQM4 = (
+    f"to compare with pqm4's tables, use the profile {_PQM4_PROFILE}: {_SAME_CHIP} keeps the stack in a "
+    "faster bank of RAM, which saves about 4.5% of the cycles"
+)
+_OWN_LAYOUT = "its secret key has another size than that of {}, so its bytes were not compared"
+_ONLY_DECAPSULATION = "of each known answer, decapsulation alone was checked"
+_ONLY_VERIFICATION = "of each known answer, verification alone was checked"
+
+
+def load(run: Run) -> Built:
+    spec, profile = run.spec, profile_of(run.spec, run.blobs)
+    assert (code := spec.scheme_code)
+    files = files_of(spec, run.blobs)
+    run.note(*_supplied_note(run, files), *[_NOT_PQM4] * (spec.profile == _SAME_CHIP))
+    with users_tree(spec, run.blobs) as tree:
+        planner = SchemePlanner(run.catalogue.root, spec, profile, code, tree)
+        # The sizes of its keys are known only from the image.
+        built = build(run, Subject(planner.measured(), FolderSignature({}), kind=code.kind), profile)
+        built.sizes()
+        subject = _kem(run, built, files) if code.kind == "kem" else _signature(run, built, files, planner)
+    return replace(built, subject=subject)
+
+
+def _supplied_note(run: Run, files: Mapping[str, bytes]) -> list[str]:
+    included = {basename(name) for contents in files.values() for name in directives(contents)[0]}
+    if not (used := [each for each in supplied_headers(run.catalogue.root, files) if each in included]):
+        return []
+    hashing = ", so its hashing costs what ours does" * ("fips202.h" in used)
+    return [f"no common/ of a checkout has {', '.join(used)}: maskbench supplied its own{hashing}"]
+
+
+def _sizes(image: Image) -> Sizes:
+    return {name: symbol.size for name, symbol in image.symbols.items() if name.startswith("mb_")}
+
+
+def _emulate(run: Run, subject: Subject, image: Image, profile: Profile, trials: Iterable[Trial]) -> None:
+    def open_session() -> EmulatorSession:
+        return EmulatorSession(image, profile, run.spec.rng, cycle_limit(run.spec))
+
+    with TrialRunner(run.spec, subject, image, open_session) as runner:
+        runner.run_all(trials, Random(run.spec.seed))
+
+
+def _counted(run: Run, subject: Subject, answers: Sequence[Answer]) -> Subject:
+    run.note(*unchecked_notes(answers))
+    return replace(subject, vector_cases=count_checked(answers))
+
+
+def _kem(run: Run, built: Built, files: Mapping[str, bytes]) -> Subject:
+    sizes, source = _sizes(built.image), run.spec.vectors
+    if family := _family_of(run, built, sizes):
+        run.family = family
+        run.note(*[_OWN_LAYOUT.format(family.name)] * known_answers.has_own_key_layout(family, sizes))
+    answers = known_answers.kem_answers(files[source], source, family, sizes) if source else []
+    run.note(*[_ONLY_DECAPSULATION] * bool(answers and not family))
+    workload = FolderKem(sizes, _reference(family) if family else None, answers)
+    return _counted(run, replace(built.subject, workload=workload), answers)
+
+
+def _reference(family: Family) -> KemWorkload:
+    assert isinstance(workload := load_workload(family, 1, {}), KemWorkload)
+    return workload
+
+
+def _family_of(run: Run, built: Built, sizes: Sizes) -> Family | None:
+    """The one whose known answers it gives. Under the name of one of ours, it must give some."""
+    named = run.catalogue.families.get(run.spec.family)
+    failures = {}
+    for family in sorted(known_answers.families_like(sizes, run.catalogue), key=lambda each: each != named):
+        trials = FolderKem(sizes, _reference(family)).preparations(Random(family.name))
+        try:
+            _emulate(run, built.subject, built.image, built.profile, trials)
+            return family
+        except RunFailedError as failure:
+            if failure.status != "wrong_output":
+                raise
+            failures[family.name] = failure.message
+    if named:
+        why = failures.get(named.name, "its api.h has other sizes")
+        hint = "if it is another scheme, give its parent folder another name"
+        raise RunFailedError("wrong_output", f"it is not {named.name}: {why}; {hint}")
+    return None
+
+
+def _signature(run: Run, built: Built, files: Mapping[str, bytes], planner: SchemePlanner) -> Subject:
+    sizes, source = _sizes(built.image), run.spec.vectors
+    subject = replace(built.subject, workload=FolderSignature(sizes))
+    if not source:
+        return subject
+    key_sizes = sizes["mb_public_key"], sizes["mb_secret_key"]
+    answers = read_vectors(files[source], source, run.spec.family, key_sizes)
+    room = max(
+        max(
+            len(each.message or b""),
+            len(each.signed_message or b"") - sizes["mb_signed_message"] + sizes["mb_message"],
+        )
+        for each in answers
+    )
+    plan = planner.for_known_answers(room)
+    image = Image.load(Builder(select_toolchain(run.spec.toolchain)).build(plan).elf)
+    measure_footprint(image, built.profile)
+    checked = SignatureAnswers(_sizes(image), answers)
+    _emulate(run, replace(subject, plan=plan), image, built.profile, checked.trials(Random(run.spec.seed)))
+    with naming(source):
+        require_checked(checked.answers)
+    run.note(*[_ONLY_VERIFICATION] * all(not (each.seed or each.randomness) for each in answers))
+    return _counted(run, subject, checked.answers)

@@ -1,0 +1,81 @@
+"""What each operation of a scheme costs, from its calls."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import mean, median_low
+
+from maskbench_core.records.metrics import METRICS, Metrics, of_operations
+from maskbench_core.records.operations import TITLES, Operation, OperationName
+from maskbench_worker.calls import WORD_BYTES, Measurement
+
+#: Signing with a rejection loop is told by its spread among the first few, and then gets many more.
+_FIRST_SIGNATURES, _ALL_SIGNATURES = 8, 64
+_NOTABLE_SPREAD = 0.1
+#: Schemes this slow have no such loop worth the wait.
+_SLOW_CYCLES = 1_000_000_000
+#: The most that an unmasked decapsulation or signature draws, for a nonce.
+_UNMASKED_RANDOM_BYTES = 64
+
+
+def further_costs(reported: Mapping[str, Sequence[Measurement]], counts_words: bool) -> Metrics:
+    """`reported` has the calls beside the measured one, by the field of their cycles."""
+    cycles = {name: median_low(each.cycles for each in calls) for name, calls in reported.items()}
+    operations = {
+        operation: Operation(
+            cycles=cycles[name],
+            cycles_min=min(each.cycles for each in calls),
+            cycles_max=max(each.cycles for each in calls),
+            calls=len(calls),
+            stack_bytes=max(each.stack_bytes for each in calls),
+            random_bytes=WORD_BYTES * median_low(each.random_words for each in calls)
+            if counts_words
+            else None,
+        )
+        for name, calls in reported.items()
+        if name in METRICS and (operation := METRICS[name].operation)
+    }
+    return Metrics.model_validate(cycles) | (of_operations(operations) if operations else Metrics())
+
+
+def mean_signature(first: Sequence[Measurement], sign: Callable[[int], Measurement]) -> Metrics:
+    """`sign` makes the signature of that number."""
+    calls = list(first)
+
+    def wanted() -> int:
+        cycles = [each.cycles for each in calls]
+        if min(cycles) > _SLOW_CYCLES:
+            return 0
+        if max(cycles) > (1 + _NOTABLE_SPREAD) * min(cycles):
+            return _ALL_SIGNATURES
+        return _FIRST_SIGNATURES if sum(cycles) < _SLOW_CYCLES else 0
+
+    while len(calls) < wanted():
+        calls.append(sign(len(calls)))
+    signing = Operation(
+        cycles=round(mean(each.cycles for each in calls)),
+        cycles_min=min(each.cycles for each in calls),
+        cycles_max=max(each.cycles for each in calls),
+        calls=len(calls),
+        stack_bytes=max(each.stack_bytes for each in calls),
+        random_bytes=round(WORD_BYTES * mean(each.random_words for each in calls)),
+    )
+    return Metrics(
+        **signing.model_dump(exclude={"calls", "masked"}),
+        median_random_bytes=None,
+        instructions=round(mean(each.instructions for each in calls)),
+        rng_wait_cycles=round(mean(each.rng_wait_cycles for each in calls)),
+        operations={"sign": signing},
+    )
+
+
+def with_main_operation(metrics: Metrics, name: OperationName, shares: int, calls: int) -> Metrics:
+    """It counts as masked only if it draws masks, since the shares of a folder are its user's word."""
+    operations = dict(metrics.operations or {})
+    costs = metrics.model_dump(include=set(Operation.model_fields))
+    operations[name] = Operation(
+        **costs,
+        calls=operations[name].calls if name in operations else calls,
+        masked=shares > 1
+        and costs["random_bytes"] is not None
+        and costs["random_bytes"] > _UNMASKED_RANDOM_BYTES,
+    )
+    return metrics | Metrics(operations={each: operations[each] for each in TITLES if each in operations})
