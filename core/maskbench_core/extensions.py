@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from importlib.util import find_spec
+from inspect import get_annotations
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, create_model
@@ -41,6 +42,10 @@ def by_name(rows: list[Any]) -> dict[str, Any]:
     return {row.name: row for row in rows}
 
 
+def _own_fields(model: Any) -> list[str]:
+    return [name for name in get_annotations(model) if name in getattr(model, "model_fields", ())]
+
+
 def extended(*mixins: type[BaseModel], **optional: type) -> Callable[[Model], Model]:
     """Gives a model the fields of a table's rows. Those that it declares itself are known to mypy too."""
 
@@ -50,7 +55,8 @@ def extended(*mixins: type[BaseModel], **optional: type) -> Callable[[Model], Mo
         fields: dict[str, Any] = {
             name: (kind | None, None) for name, kind in optional.items() if declared.get(name) != kind | None
         }
-        _check_distinct(name for each in model.__bases__ for name in each.model_fields)
+        # Rows may share a field by inheriting it from the same class.
+        _check_distinct(name for each in model.__mro__[1:] for name in _own_fields(each))
         _check_distinct([*declared, *fields, *(name for each in bases for name in each.model_fields)])
         if not (bases or fields):
             return model

@@ -16,8 +16,8 @@ from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.image.elf import Image
 from maskbench_worker.image.listing import annotate
 from maskbench_worker.subjects.subject import cycle_limit
+from maskbench_worker.subjects.trials import TrialRunner
 from maskbench_worker.subjects.variant import subject_of
-from maskbench_worker.targets.trials import TrialRunner
 
 CATALOGUE = load_catalogue()
 FAMILIES = ("add-modp", "a2b-modp", "b2a", "b2a-modp", "compress", "decompress")

@@ -17,12 +17,12 @@ from maskbench_worker.analyses.protocol import Assessor, CannotAssessError
 from maskbench_worker.build import sandbox
 from maskbench_worker.failure import MachineError, RefusedTestError, RunFailedError
 from maskbench_worker.run import Run
+from maskbench_worker.subjects.operations import with_main_operation
 from maskbench_worker.subjects.subject import Built
+from maskbench_worker.subjects.trials import SEEDS
 from maskbench_worker.targets.baseline import baseline_metrics
 from maskbench_worker.targets.memo import run_once
-from maskbench_worker.targets.operations import with_main_operation
 from maskbench_worker.targets.protocol import Runner
-from maskbench_worker.targets.trials import SEEDS
 
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 

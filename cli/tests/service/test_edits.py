@@ -144,7 +144,7 @@ def test_a_celery_worker_starts_afresh_once_its_code_was_written_to(lab, checkou
             return numbers(run.result), run.result.fingerprint, run.attempts
 
         before, processes = measure(), worker.executors()
-        (checkout / "worker/maskbench_worker/targets/trials.py").touch()
+        (checkout / "worker/maskbench_worker/subjects/trials.py").touch()
 
         assert measure() == before
         assert processes
@@ -160,7 +160,7 @@ def test_a_module_that_was_imported_during_an_edit_gives_no_result(run):
 
 
 def test_what_an_image_did_is_remembered_for_the_code_that_ran_it(run, checkout):
-    path, *edit = ("worker/maskbench_worker/targets/trials.py", "cycles=median.cycles", "cycles=7")
+    path, *edit = ("worker/maskbench_worker/subjects/trials.py", "cycles=median.cycles", "cycles=7")
 
     (during,) = run(AND, (path, *edit), tracked=True)
     with edited(checkout / path, *edit):

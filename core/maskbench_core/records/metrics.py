@@ -203,6 +203,6 @@ def of_operations(operations: Mapping[OperationName, Operation]) -> Metrics:
     repeated = {
         name: getattr(operations[metric.operation], metric.like)
         for name, metric in METRICS.items()
-        if metric.like and metric.operation in operations
+        if metric.like and metric.operation and metric.operation in operations
     }
     return Metrics(operations=dict(operations), **repeated)

@@ -1530,6 +1530,8 @@ export interface components {
          * @description The product of its axes, for one source of code.
          */
         Bench: {
+            /** Vectors */
+            vectors?: string | null;
             /** Family */
             family?: string[] | null;
             /** Variants */
@@ -1548,8 +1550,6 @@ export interface components {
             bindings?: {
                 [key: string]: string[];
             };
-            /** Vectors */
-            vectors?: string | null;
             /**
              * Variant Folders
              * @default []
@@ -1557,18 +1557,6 @@ export interface components {
             variant_folders?: string[];
             /** Firmware */
             firmware?: string | null;
-            /** Function */
-            function?: string | null;
-            /**
-             * Sources
-             * @default []
-             */
-            sources?: string[];
-            /**
-             * Includes
-             * @default []
-             */
-            includes?: string[];
             /**
              * Defines
              * @default {}
@@ -1581,10 +1569,27 @@ export interface components {
              * @default []
              */
             secrets?: components["schemas"]["SecretConfig"][];
+            /** Function */
+            function?: string | null;
+            /**
+             * Sources
+             * @default []
+             */
+            sources?: string[];
+            /**
+             * Includes
+             * @default []
+             */
+            includes?: string[];
             /** Elf */
             elf?: string | null;
             /** Call */
             call?: string | null;
+            /**
+             * Scheme Folders
+             * @default []
+             */
+            scheme_folders?: string[];
             /** Shares */
             shares?: number[] | null;
             /** Orders */
@@ -1890,7 +1895,9 @@ export interface components {
              *       "luts"
              *     ]
              */
-            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth")[];
+            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes")[];
+            /** Operation */
+            operation?: ("keygen" | "encaps" | "decaps" | "sign" | "verify")[] | null;
             /** Family */
             family?: string[] | null;
             /** Variant */
@@ -2202,7 +2209,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
             /** Base */
             base: number | null;
             /** Head */
@@ -2663,7 +2670,7 @@ export interface components {
             /** Key */
             key: string;
             /** Metric */
-            metric: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
+            metric: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes") | null;
             /** Before */
             before: number | null;
             /** After */
@@ -2739,7 +2746,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
             /** Base */
             base: number;
             /** Head */
@@ -2817,7 +2824,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
             /** Shas */
             shas: string[];
             /** Positions */
@@ -3379,7 +3386,7 @@ export interface components {
              * Name
              * @enum {string}
              */
-            name: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+            name: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
             /** Label */
             label: string;
             /** Unit */
@@ -3399,7 +3406,7 @@ export interface components {
             /** Ignores Toolchain */
             ignores_toolchain: boolean;
             /** Randomness */
-            randomness: ("cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth") | null;
+            randomness: ("cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes") | null;
         };
         /**
          * Modelled
@@ -3558,6 +3565,46 @@ export interface components {
             /** Synthesiser */
             synthesiser: string | null;
         };
+        /** Operation */
+        "Operation-Input": {
+            /** Cycles */
+            cycles: number;
+            /** Cycles Min */
+            cycles_min: number;
+            /** Cycles Max */
+            cycles_max: number;
+            /** Calls */
+            calls: number;
+            /** Stack Bytes */
+            stack_bytes: number;
+            /** Random Bytes */
+            random_bytes: number | null;
+            /**
+             * Masked
+             * @default false
+             */
+            masked?: boolean;
+        };
+        /** Operation */
+        "Operation-Output": {
+            /** Cycles */
+            cycles: number;
+            /** Cycles Min */
+            cycles_min: number;
+            /** Cycles Max */
+            cycles_max: number;
+            /** Calls */
+            calls: number;
+            /** Stack Bytes */
+            stack_bytes: number;
+            /** Random Bytes */
+            random_bytes: number | null;
+            /**
+             * Masked
+             * @default false
+             */
+            masked: boolean;
+        };
         /**
          * OwnCode
          * @description The user's own `int function(void)`. Paths are keys of `RunSpec.files`.
@@ -3653,6 +3700,11 @@ export interface components {
             data: string;
             /** Stack */
             stack: string;
+            /**
+             * Shared
+             * @default false
+             */
+            shared?: boolean;
         };
         /** Plot */
         Plot: {
@@ -3777,6 +3829,24 @@ export interface components {
             cells: number | null;
             /** Logic Depth */
             logic_depth: number | null;
+            /** Keygen Cycles */
+            keygen_cycles: number | null;
+            /** Keygen Random Bytes */
+            keygen_random_bytes: number | null;
+            /** Keygen Stack Bytes */
+            keygen_stack_bytes: number | null;
+            /** Encaps Cycles */
+            encaps_cycles: number | null;
+            /** Encaps Random Bytes */
+            encaps_random_bytes: number | null;
+            /** Encaps Stack Bytes */
+            encaps_stack_bytes: number | null;
+            /** Verify Cycles */
+            verify_cycles: number | null;
+            /** Verify Random Bytes */
+            verify_random_bytes: number | null;
+            /** Verify Stack Bytes */
+            verify_stack_bytes: number | null;
         };
         /**
          * Prebuilt
@@ -4302,10 +4372,28 @@ export interface components {
             unmasked_cycles?: number | null;
             /** Overhead */
             overhead?: number | null;
+            /** Operations */
+            operations?: {
+                [key: string]: components["schemas"]["Operation-Input"];
+            } | null;
             /** Keygen Cycles */
             keygen_cycles?: number | null;
+            /** Keygen Random Bytes */
+            keygen_random_bytes?: number | null;
+            /** Keygen Stack Bytes */
+            keygen_stack_bytes?: number | null;
             /** Encaps Cycles */
             encaps_cycles?: number | null;
+            /** Encaps Random Bytes */
+            encaps_random_bytes?: number | null;
+            /** Encaps Stack Bytes */
+            encaps_stack_bytes?: number | null;
+            /** Verify Cycles */
+            verify_cycles?: number | null;
+            /** Verify Random Bytes */
+            verify_random_bytes?: number | null;
+            /** Verify Stack Bytes */
+            verify_stack_bytes?: number | null;
             /** Key Check Cycles */
             key_check_cycles?: number | null;
             /** Public Key Check Cycles */
@@ -4495,6 +4583,7 @@ export interface components {
             vectors: string | null;
             own_code: components["schemas"]["OwnCode"] | null;
             prebuilt: components["schemas"]["Prebuilt"] | null;
+            scheme_code: components["schemas"]["SchemeCode"] | null;
             leakage: components["schemas"]["AskedTest"] | null;
             /**
              * Variant Folders
@@ -4513,6 +4602,55 @@ export interface components {
              * @default true
              */
             synthesis: boolean;
+        };
+        /**
+         * SchemeCode
+         * @description A folder with the API of pqm4 and PQClean. Paths are keys of `RunSpec.files`.
+         */
+        SchemeCode: {
+            /** Folder */
+            folder: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "kem" | "signature";
+            /**
+             * Namespace
+             * @default
+             */
+            namespace: string;
+            /**
+             * Takes Context
+             * @default false
+             */
+            takes_context: boolean;
+            /** Sources */
+            sources: string[];
+            /**
+             * Common Sources
+             * @default []
+             */
+            common_sources: string[];
+            /**
+             * Common Folders
+             * @default []
+             */
+            common_folders: string[];
+            /**
+             * Defines
+             * @default {}
+             */
+            defines: {
+                [key: string]: string;
+            };
+            /**
+             * Build Defines
+             * @default {}
+             */
+            build_defines: {
+                [key: string]: string;
+            };
         };
         /** SchemeEntry */
         SchemeEntry: {
@@ -4717,10 +4855,28 @@ export interface components {
             unmasked_cycles: number | null;
             /** Overhead */
             overhead: number | null;
+            /** Operations */
+            operations: {
+                [key: string]: components["schemas"]["Operation-Output"];
+            } | null;
             /** Keygen Cycles */
             keygen_cycles: number | null;
+            /** Keygen Random Bytes */
+            keygen_random_bytes: number | null;
+            /** Keygen Stack Bytes */
+            keygen_stack_bytes: number | null;
             /** Encaps Cycles */
             encaps_cycles: number | null;
+            /** Encaps Random Bytes */
+            encaps_random_bytes: number | null;
+            /** Encaps Stack Bytes */
+            encaps_stack_bytes: number | null;
+            /** Verify Cycles */
+            verify_cycles: number | null;
+            /** Verify Random Bytes */
+            verify_random_bytes: number | null;
+            /** Verify Stack Bytes */
+            verify_stack_bytes: number | null;
             /** Key Check Cycles */
             key_check_cycles: number | null;
             /** Public Key Check Cycles */
@@ -5244,6 +5400,11 @@ export interface components {
          */
         BenchInput: {
             /**
+             * Vectors
+             * @default null
+             */
+            vectors?: string | null;
+            /**
              * Family
              * @default null
              */
@@ -5268,11 +5429,6 @@ export interface components {
                 [key: string]: number | string | (number | string)[];
             };
             /**
-             * Vectors
-             * @default null
-             */
-            vectors?: string | null;
-            /**
              * Variant Folders
              * @default []
              */
@@ -5282,6 +5438,18 @@ export interface components {
              * @default null
              */
             firmware?: string | null;
+            /**
+             * Defines
+             * @default {}
+             */
+            defines?: {
+                [key: string]: number | string | (number | string)[];
+            };
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets?: components["schemas"]["SecretConfigInput"][];
             /**
              * Function
              * @default null
@@ -5298,18 +5466,6 @@ export interface components {
              */
             includes?: string | string[];
             /**
-             * Defines
-             * @default {}
-             */
-            defines?: {
-                [key: string]: number | string | (number | string)[];
-            };
-            /**
-             * Secrets
-             * @default []
-             */
-            secrets?: components["schemas"]["SecretConfigInput"][];
-            /**
              * Elf
              * @default null
              */
@@ -5319,6 +5475,11 @@ export interface components {
              * @default null
              */
             call?: string | null;
+            /**
+             * Scheme Folders
+             * @default []
+             */
+            scheme_folders?: string | string[];
             /**
              * Shares
              * @default null
@@ -5409,6 +5570,11 @@ export interface components {
              *     ]
              */
             metric?: number | string | (number | string)[];
+            /**
+             * Operation
+             * @default null
+             */
+            operation?: number | string | (number | string)[] | null;
             /**
              * Family
              * @default null
@@ -6822,7 +6988,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "keygen_cycles" | "-keygen_cycles" | "keygen_random_bytes" | "-keygen_random_bytes" | "keygen_stack_bytes" | "-keygen_stack_bytes" | "encaps_cycles" | "-encaps_cycles" | "encaps_random_bytes" | "-encaps_random_bytes" | "encaps_stack_bytes" | "-encaps_stack_bytes" | "verify_cycles" | "-verify_cycles" | "verify_random_bytes" | "-verify_random_bytes" | "verify_stack_bytes" | "-verify_stack_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 /** @description The `next` of the page before */
                 cursor?: string | null;
                 limit?: number;
@@ -6908,7 +7074,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "keygen_cycles" | "-keygen_cycles" | "keygen_random_bytes" | "-keygen_random_bytes" | "keygen_stack_bytes" | "-keygen_stack_bytes" | "encaps_cycles" | "-encaps_cycles" | "encaps_random_bytes" | "-encaps_random_bytes" | "encaps_stack_bytes" | "-encaps_stack_bytes" | "verify_cycles" | "-verify_cycles" | "verify_random_bytes" | "-verify_random_bytes" | "verify_stack_bytes" | "-verify_stack_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 format?: "csv" | "json";
             };
             header?: never;
@@ -7160,7 +7326,7 @@ export interface operations {
                 format?: "svg" | "pdf" | "png" | "markdown" | "latex";
                 view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
                 /** @description Where no result can have `cycles`, it means their main cost, such as `latency` */
-                metric?: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
                 /** @description `shares`, or a parameter such as `bits` */
                 x?: string;
                 baseline?: string | null;
@@ -9945,7 +10111,7 @@ export interface operations {
     get_history: {
         parameters: {
             query?: {
-                metric?: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
             };
             header?: never;
             path: {

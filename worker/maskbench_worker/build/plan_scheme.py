@@ -50,8 +50,8 @@ class SchemePlanner:
     def _plan(self, harness_defines: dict[str, int]) -> Plan:
         planner, code, headers = self._planner, self._code, [self._ours / "include"]
         includes = (*map(Path, (*code.common_folders, code.folder)), *headers, *planner.foreign_includes)
-        of_pqm4 = {"PQM4": 1, "MUPQ": 1, "MUPQ_NAMESPACE": code.namespace}
-        defines = of_pqm4 | planner.masking | code.build_defines | code.defines
+        of_pqm4: dict[str, int | str] = {"PQM4": 1, "MUPQ": 1, "MUPQ_NAMESPACE": code.namespace}
+        defines = {**of_pqm4, **planner.masking, **code.build_defines, **code.defines}
         flags = (*self._spec.flags, *define_flags(defines))
         harness = Unit(
             self._tree,

@@ -28,7 +28,7 @@ from maskbench_worker.library.package import (
 )
 from maskbench_worker.run import profile_of
 from maskbench_worker.subjects.subject import Subject, cycle_limit
-from maskbench_worker.targets.trials import TrialRunner
+from maskbench_worker.subjects.trials import TrialRunner
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ from maskbench_worker.image.footprint import measure_footprint
 from maskbench_worker.run import Run, files_of, profile_of
 from maskbench_worker.subjects.building import build, users_tree
 from maskbench_worker.subjects.subject import Built, Subject, cycle_limit
-from maskbench_worker.targets.trials import TrialRunner
+from maskbench_worker.subjects.trials import TrialRunner
 
 _PQM4_PROFILE, _SAME_CHIP = "stm32l4r5-pqm4", "stm32l4r5"
 _NOT_PQM4 = (
@@ -47,7 +47,8 @@ _ONLY_VERIFICATION = "of each known answer, verification alone was checked"
 
 def load(run: Run) -> Built:
     spec, profile = run.spec, profile_of(run.spec, run.blobs)
-    assert (code := spec.scheme_code)
+    code = spec.scheme_code
+    assert code
     files = files_of(spec, run.blobs)
     run.note(*_supplied_note(run, files), *[_NOT_PQM4] * (spec.profile == _SAME_CHIP))
     with users_tree(spec, run.blobs) as tree:
@@ -96,7 +97,8 @@ def _kem(run: Run, built: Built, files: Mapping[str, bytes]) -> Subject:
 
 
 def _reference(family: Family) -> KemWorkload:
-    assert isinstance(workload := load_workload(family, 1, {}), KemWorkload)
+    workload = load_workload(family, 1, {})
+    assert isinstance(workload, KemWorkload)
     return workload
 
 

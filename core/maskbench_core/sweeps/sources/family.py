@@ -13,17 +13,17 @@ from maskbench_core.catalogue.manifests import Family
 from maskbench_core.catalogue.own import own_catalogue
 from maskbench_core.catalogue.own_files import firmware_paths, variant_files
 from maskbench_core.errors import BadInputError, blaming, unknown
-from maskbench_core.model import Document
 from maskbench_core.reading import values
 from maskbench_core.reading.fields import Line, Names, Texts, table_of
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import Target
 from maskbench_core.sweeps.gathering import Gathering
 from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, combinations, count_of, sent
+from maskbench_core.sweeps.sources.vectors import VectorKeys
 from maskbench_core.workloads.schemes import scheme_of
 
 
-class FamilyKeys(Document):
+class FamilyKeys(VectorKeys):
     family: Names | None = None
     #: None means all.
     variants: Names | None = None
@@ -31,7 +31,6 @@ class FamilyKeys(Document):
         dict[str, list[int | str]], table_of(values.parameter_name, values.parameter_values)
     ] = {}
     bindings: Annotated[dict[str, list[str]], table_of(values.name, values.names)] = {}
-    vectors: Line | None = None
     #: The user's variants, each of which joins the family that its manifest names.
     variant_folders: Texts = []
     #: A tree like maskbench's own `firmware/`, whose sources and manifests replace the installed ones.

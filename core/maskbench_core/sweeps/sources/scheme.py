@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from maskbench_core.errors import BadInputError, blaming
-from maskbench_core.reading.fields import Line, Texts
+from maskbench_core.reading.fields import Texts
 from maskbench_core.reading.trees import folder_of
 from maskbench_core.records.operations import OF_KIND, OperationName
 from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunSpec, SchemeCode
@@ -15,14 +15,14 @@ from maskbench_core.sweeps.places import Place
 from maskbench_core.sweeps.sources.defines import DefineKeys
 from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, sent
 from maskbench_core.sweeps.sources.scheme_layout import read_scheme, scheme_folders
+from maskbench_core.sweeps.sources.vectors import VectorKeys
 from maskbench_core.workloads.folders.known_answers import check_known_answers, family_named
 
 _NO_CLAIM = "a scheme folder states none"
 
 
-class SchemeKeys(DefineKeys):
+class SchemeKeys(DefineKeys, VectorKeys):
     scheme_folders: Texts = []
-    vectors: Line | None = None
 
 
 @dataclass

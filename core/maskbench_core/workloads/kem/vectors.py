@@ -118,7 +118,10 @@ def decapsulations(data: bytes, source: str, sizes: dict[str, int]) -> list[Know
     with naming(source):
         return [
             KnownAnswer(
-                case.name, None, *(value(case, name) for name in ("secret_key", "ciphertext", "shared_key"))
+                case.name,
+                secret_key=value(case, "secret_key"),
+                ciphertext=value(case, "ciphertext"),
+                shared_key=value(case, "shared_key"),
             )
             for case in cases
         ]

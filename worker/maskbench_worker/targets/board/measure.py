@@ -18,6 +18,7 @@ from maskbench_worker.emulator.session import EmulatorSession, StackOverflowErro
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.run import Run
 from maskbench_worker.subjects.subject import Built, cycle_limit
+from maskbench_worker.subjects.trials import TrialRunner, median_seed, summary
 from maskbench_worker.targets.board.diagnosis import SurveyFullError
 from maskbench_worker.targets.board.firmware import Allowance, ChipResetError, Firmware, ImplausibleCountError
 from maskbench_worker.targets.board.link import open_link
@@ -25,7 +26,6 @@ from maskbench_worker.targets.board.pyocd_targets import how_to_get_target
 from maskbench_worker.targets.board.self_test import self_test
 from maskbench_worker.targets.board.session import BoardSession
 from maskbench_worker.targets.board.survey import Survey
-from maskbench_worker.targets.trials import TrialRunner, median_seed, summary
 
 #: The model has never been out by more than a fifth. Beyond this factor, something else is going on.
 _PLAUSIBLE_FACTOR = 4

@@ -8,10 +8,10 @@ from maskbench_core.records.results import Conditions
 from maskbench_worker.emulator import MODEL_VERSION
 from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.run import Run
+from maskbench_worker.subjects.operations import mean_signature
 from maskbench_worker.subjects.subject import Built, Loaded, cycle_limit
+from maskbench_worker.subjects.trials import TrialRunner, median_seed, summary
 from maskbench_worker.targets.emulator.prebuilt import run_unmodified
-from maskbench_worker.targets.operations import mean_signature
-from maskbench_worker.targets.trials import TrialRunner, median_seed, summary
 
 
 def conditions(run: Run) -> Conditions:

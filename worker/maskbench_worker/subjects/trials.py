@@ -14,8 +14,8 @@ from maskbench_worker.calls import WORD_BYTES, Measurement, Session
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image
+from maskbench_worker.subjects.operations import further_costs
 from maskbench_worker.subjects.subject import Subject
-from maskbench_worker.targets.operations import further_costs
 
 #: The measured call is made with this many seeds. Odd, so that the median is one of them.
 SEEDS = 3
