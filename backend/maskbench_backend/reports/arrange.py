@@ -97,9 +97,14 @@ def arrange(rows: Sequence[Row], along: str | None, panels_by: str) -> Arrangeme
     dimensions = [each for each in rows[0].at if each != along]
     varying = [each for each in dimensions if len({row.at[each].text for row in rows}) > 1]
     settings = [each for each in varying if each not in SUBJECT]
-    of_panel = {"auto": settings, "line": varying}.get(
-        panels_by, [each for each in varying if each == panels_by]
+    # A scheme folder has pqm4's optimisation level and our variants have ours, and each is shown at its own.
+    has_own_flags = len(grouped(rows, lambda row: row.key([*SUBJECT, "flags"]))) == len(
+        grouped(rows, lambda row: row.key(SUBJECT))
     )
+    of_panel = {
+        "auto": [each for each in settings if not (each == "flags" and has_own_flags)],
+        "line": varying,
+    }.get(panels_by, [each for each in varying if each == panels_by])
     of_context = [each for each in settings if each not in of_panel]
     subjects = grouped((group[0] for group in _sorted_groups(rows, SUBJECT)), lambda row: row.point.variant)
     contexts = [group[0].key(of_context) for group in _sorted_groups(rows, of_context)]

@@ -7,6 +7,7 @@ from maskbench_core.model import Record
 from maskbench_core.reading.flags import OPTIMISATION_LEVELS
 from maskbench_core.reading.values import NAMED_RNGS
 from maskbench_core.records.metrics import METRICS, MetricName, randomness_beside
+from maskbench_core.records.operations import TITLES, OperationName
 from maskbench_core.records.results import Status
 from maskbench_core.records.specs import ToolchainName
 from maskbench_core.records.targets import EMULATOR, TARGETS
@@ -27,6 +28,8 @@ class MetricEntry(Record):
     note: str
     is_of_circuits: bool
     ignores_toolchain: bool
+    #: Of a scheme's calls beside the main one: which.
+    operation: OperationName | None
     #: What a trade-off sets it against, or itself if it counts randomness.
     randomness: MetricName | None
 
@@ -65,6 +68,7 @@ class Capabilities(Record):
     targets: list[TargetEntry]
     analyses: list[AnalysisEntry]
     schemes: list[SchemeEntry]
+    operations: dict[OperationName, str] = TITLES
     statuses: list[str] = list(get_args(Status))
     rngs: list[str] = list(NAMED_RNGS)
     toolchains: list[str] = list(get_args(ToolchainName))

@@ -18,6 +18,7 @@ from sqlalchemy import Column, Connection, LargeBinary, Table, func, select, tex
 from sqlalchemy.exc import OperationalError, StatementError
 
 from maskbench_backend.store.database import Database, insert_new
+from maskbench_backend.store.metrics import index_operations
 from maskbench_backend.store.tables import (
     REVISION,
     blobs,
@@ -91,9 +92,12 @@ def import_store(database: Database, path: Path) -> Counter[str]:
             # Some browsers unpack what they download.
             is_packed = raw.peek(2).startswith(b"\x1f\x8b")
             with gzip.GzipFile(fileobj=raw) if is_packed else raw as file:
-                _check_header(file.readline(1000))
+                revision = _revision_in(file.readline(1000))
                 with database.write() as connection:
-                    return _Importer(connection).take(_batches(file))
+                    counts = _Importer(connection).take(_batches(file))
+                    if revision < "0011":
+                        index_operations(connection)
+                    return counts
     except BadInputError as error:
         error.source = str(path)
         raise
@@ -114,7 +118,7 @@ def import_store(database: Database, path: Path) -> Counter[str]:
         raise BadInputError(f"cannot be read: {error.strerror}", source=str(path)) from None
 
 
-def _check_header(line: bytes) -> None:
+def _revision_in(line: bytes) -> str:
     try:
         header = json.loads(line)
     except (ValueError, RecursionError):
@@ -123,6 +127,7 @@ def _check_header(line: bytes) -> None:
         raise BadInputError("is not a file as `maskbench data export` writes it")
     if header["revision"] > REVISION:
         raise BadInputError("is from a newer maskbench; upgrade this one")
+    return str(header["revision"])
 
 
 def _batches(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[Table, list[dict[str, Any]]]]:

@@ -27,7 +27,7 @@ from maskbench_backend.tracking.states import STANDING
 from maskbench_backend.tracking.stored_runs import job_runs, read_artifact
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile
 from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.records.metrics import TRACKED_METRICS, TrackedMetric
+from maskbench_core.records.metrics import TRACKED_METRICS, TrackedMetric, operations_among
 from maskbench_core.sweeps.budgets import Budget
 from maskbench_core.verdicts.attribution import CallDifference, call_difference, costs_by_function
 from maskbench_core.verdicts.commits import Commit
@@ -78,14 +78,25 @@ def _series(connection: Connection, project_id: str, only: str | None = None) ->
     is_current = (
         select(points.c.sha).where(points.c.series_id == series.c.id, points.c.sha == newest).exists()
     )
-    query = select(series, is_current.label("is_current")).where(series.c.project_id == project_id)
+    others = select(points.c.other_metrics).where(
+        points.c.series_id == series.c.id, points.c.other_metrics.is_not(None)
+    )
+    query = select(series, is_current.label("is_current"), others.limit(1).scalar_subquery().label("others"))
+    query = query.where(series.c.project_id == project_id)
     rows = connection.execute(query if only is None else query.where(series.c.id == storable(only))).all()
     subjects = [
         (Case.model_validate_json(row.case_json), Environment.model_validate_json(row.environment_json))
         for row in rows
     ]
     return [
-        Series(id=row.id, case=case, environment=environment, labels=labels, current=row.is_current)
+        Series(
+            id=row.id,
+            case=case,
+            environment=environment,
+            labels=labels,
+            current=row.is_current,
+            operations=operations_among(row.others or ()),
+        )
         for row, (case, environment), labels in zip(rows, subjects, series_labels(subjects), strict=True)
     ]
 

@@ -9,6 +9,7 @@ from maskbench_core.model import Record
 from maskbench_core.reading.attachments import DEFAULT_CONFIG
 from maskbench_core.reading.fields import Line
 from maskbench_core.records.metrics import TrackedMetric
+from maskbench_core.records.operations import OperationName
 from maskbench_core.records.results import Status
 from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary
 from maskbench_core.verdicts.measurements import Case, Environment
@@ -164,6 +165,8 @@ class Series(Record):
     labels: SeriesLabels
     #: Whether the newest measured commit is in it.
     current: bool
+    #: Of a scheme, those beside the main one.
+    operations: list[OperationName] = []
 
 
 class History(Record):

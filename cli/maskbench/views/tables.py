@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from maskbench.terminal import Column, print_line, print_table
 from maskbench.views import kem_tables
+from maskbench.views.operations import print_operations
 from maskbench_core.analyses.profiling import Component
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
@@ -136,7 +137,7 @@ def badge_columns(runs: Sequence[Record]) -> tuple[list[Column], list[str]]:
 
 
 def _metric_columns(results: Sequence[Result], badges: list[Column]) -> list[Column]:
-    headers = [(name, each.header, each.is_minor) for name, each in METRICS.items()]
+    headers = [(name, each.header, each.is_minor) for name, each in METRICS.items() if not each.operation]
     columns = [
         Column(header, [_number(getattr(result, field)) for result in results], True, optional)
         for field, header, optional in [*headers, ("vectors_passed", "vectors passed", False)]
@@ -217,6 +218,7 @@ def print_results(all_results: Sequence[Result]) -> None:
         ]
         metrics = [*labels, *_metric_columns(results, badges), *published]
         print_table([*columns, *status, *metrics, *_claims(results)], styles)
+        print_operations(results, columns)
         _print_notes([*kem_tables.unmasked_notes(results), *published_notes, *coverage, *left_out], "dim")
         _print_notes([note for result in results for note in result.notes], "yellow")
         failures = [(row, result) for row, result in enumerate(results) if result.error]

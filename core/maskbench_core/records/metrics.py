@@ -198,6 +198,12 @@ def randomness_beside(name: str) -> str | None:
     return next((each for each in (name, *others) if each in RANDOMNESS_METRICS), None)
 
 
+def operations_among(names: Collection[str]) -> list[OperationName]:
+    return list(
+        dict.fromkeys(each.operation for name, each in METRICS.items() if each.operation and name in names)
+    )
+
+
 def of_operations(operations: Mapping[OperationName, Operation]) -> Metrics:
     """With the metrics that repeat their costs."""
     repeated = {

@@ -23,6 +23,8 @@ GATED_METRICS = tuple(
     name for name in TRACKED_METRICS if METRICS[name].budget != "any" and not METRICS[name].like
 )
 ANY = "any"
+#: Of another operation: the main one has a limit, which lifts the default here too.
+_LIMIT_ELSEWHERE = "limit elsewhere"
 _OPERATION_NICKNAMES = {"keypair": "keygen", "enc": "encaps", "dec": "decaps", "open": "verify"}
 _NICKNAMES = {nickname: name for name, metric in METRICS.items() for nickname in metric.nicknames}
 
@@ -125,8 +127,9 @@ class Budget(Document):
         given = self.model_dump(include={"rise", "drop", "drift", "limit"}, exclude_none=True)
         if metric in self.guarded_metrics:
             return given
-        is_alike = self.operation is None and METRICS[metric].like in self.metric
-        return {key: value for key, value in given.items() if key != "limit"} if is_alike else {}
+        if self.operation is None and METRICS[metric].like in self.metric:
+            return {_LIMIT_ELSEWHERE if key == "limit" else key: value for key, value in given.items()}
+        return {}
 
     def covers(self, case: RunAxes) -> bool:
         names = ((self.family, case.family), (self.variant, case.variant), (self.profile, case.profile))
@@ -155,7 +158,8 @@ def rule_for(budgets: Sequence[Budget], case: RunAxes, metric: TrackedMetric) ->
     given: dict[str, Any] = {}
     for budget in budgets:
         given |= budget.keys_for(case, metric)
-    is_strict = METRICS[metric].budget != "any" and not given.keys() & {"limit", "drift"}
+    is_strict = METRICS[metric].budget != "any" and not given.keys() & {"limit", "drift", _LIMIT_ELSEWHERE}
+    given.pop(_LIMIT_ELSEWHERE, None)
     rise = given.get("rise", "0" if is_strict else ANY)
     return replace(Rule(rise, drop="0" if metric in RANDOMNESS_METRICS else ANY, drift=rise), **given)
 

@@ -105,6 +105,12 @@ class Measured:
     def is_ok(self) -> bool:
         return self.result.status == "ok"
 
+    @property
+    def known_answers(self) -> str | None:
+        """Of a scheme folder that gives ours, and whose name would not make it fail without them."""
+        is_told_by_them = self.is_ok and self.result.family != self.spec.family
+        return f"known answers of {self.result.family}" if is_told_by_them else None
+
     def value(self, metric: TrackedMetric) -> int | None:
         if metric == "cycles" and self.result.cycle_samples:
             return median_low(self.result.cycle_samples)

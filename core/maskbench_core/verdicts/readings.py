@@ -54,7 +54,10 @@ class Reading(Record):
             },
             functions={figure: dict(sorted((+parts).items())) for figure, parts in sorted(costs.items())},
             tested=run.tested,
-            passed=[name for name, each in ANALYSES.items() if each.passes(run.result)],
+            passed=[
+                *(name for name, each in ANALYSES.items() if each.passes(run.result)),
+                *filter(None, [run.known_answers]),
+            ],
         )
 
     @property

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.model import Record
-from maskbench_core.records.metrics import RANDOMNESS_METRICS, TRACKED_METRICS, TrackedMetric
+from maskbench_core.records.metrics import METRICS, RANDOMNESS_METRICS, TRACKED_METRICS, TrackedMetric
 from maskbench_core.records.results import Status
 from maskbench_core.sweeps.budgets import Budget, Rule, exceeds, rule_for
 from maskbench_core.verdicts import rank_test
@@ -165,6 +165,8 @@ def _compare_case(
             verdict, reason = gravest([verdict, "no_baseline"]), reason or unchecked
         before = base.result if base else None
         losses = {name: loss for name, each in ANALYSES.items() if (loss := each.loss(before, head.result))}
+        if base and base.known_answers and base.known_answers != head.known_answers:
+            losses[base.known_answers] = f"it no longer gives the {base.known_answers}"
         verdict = gravest([verdict, "lost_verdict"]) if losses else verdict
     return CaseComparison(
         case=either.case,
@@ -205,6 +207,8 @@ def _change(
             delta, why_unjudged = None, f"a board needs {rank_test.MIN_SAMPLES} samples on each side"
         elif (p_value := rank_test.p_value(*samples)) >= rank_test.SIGNIFICANCE:
             delta = 0
+    elif base and METRICS[metric].like == "cycles" and head.environment.provenance == "measured":
+        delta, why_unjudged = None, "a board does not repeat this operation, so noise could pass for a change"
     rule = rule_for(budgets, head.result, metric)
     verdict, reason = _judge(metric, rule, now, delta, pinned)
     function = responsible(functions, metric, delta or 0, {})

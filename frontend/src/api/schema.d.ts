@@ -2061,6 +2061,19 @@ export interface components {
             /** Schemes */
             schemes: components["schemas"]["SchemeEntry"][];
             /**
+             * Operations
+             * @default {
+             *       "keygen": "key generation",
+             *       "encaps": "encapsulation",
+             *       "decaps": "decapsulation",
+             *       "sign": "signing",
+             *       "verify": "verification"
+             *     }
+             */
+            operations: {
+                [key: string]: string;
+            };
+            /**
              * Statuses
              * @default [
              *       "ok",
@@ -3405,6 +3418,8 @@ export interface components {
             is_of_circuits: boolean;
             /** Ignores Toolchain */
             ignores_toolchain: boolean;
+            /** Operation */
+            operation: ("keygen" | "encaps" | "decaps" | "sign" | "verify") | null;
             /** Randomness */
             randomness: ("cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes") | null;
         };
@@ -4714,6 +4729,11 @@ export interface components {
             labels: components["schemas"]["SeriesLabels"];
             /** Current */
             current: boolean;
+            /**
+             * Operations
+             * @default []
+             */
+            operations: ("keygen" | "encaps" | "decaps" | "sign" | "verify")[];
         };
         /** SeriesLabels */
         SeriesLabels: {

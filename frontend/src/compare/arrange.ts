@@ -63,16 +63,20 @@ function alongTheLine(rows: NonEmpty<Row>, along: string | null): NonEmpty<Row> 
   ) as NonEmpty<Row>;
 }
 
-function panelDimensions(varying: string[], panelsBy: string): string[] {
+function panelDimensions(rows: Row[], varying: string[], panelsBy: string): string[] {
   if (panelsBy === "line") return varying;
-  return varying.filter((each) => (panelsBy === "auto" ? !SUBJECT.includes(each) : each === panelsBy));
+  if (panelsBy !== "auto") return varying.filter((each) => each === panelsBy);
+  // A scheme folder has pqm4's optimisation level and our variants have ours, and each is shown at its own.
+  const withFlags = [...SUBJECT, "flags"];
+  const hasOwnFlags = sortedGroups(rows, withFlags).length === sortedGroups(rows, SUBJECT).length;
+  return varying.filter((each) => !(hasOwnFlags ? withFlags : SUBJECT).includes(each));
 }
 
 /** Every dimension that varies goes into a panel's title or a line's label, so no line mixes two. */
 export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layout): Arrangement {
   const dimensions = dimensionsOf(rows).filter((each) => each !== along);
   const varying = dimensions.filter((each) => varies(rows, each));
-  const ofPanel = panelDimensions(varying, panelsBy);
+  const ofPanel = panelDimensions(rows, varying, panelsBy);
   const ofContext = varying.filter((each) => !ofPanel.includes(each) && !SUBJECT.includes(each));
 
   // A dimension with three values goes last, so that it runs along each row of three panels.

@@ -43,12 +43,13 @@ export function BundleButton({ query }: { query: Changes }) {
 }
 
 type Case = Pick<RunSpec, "family" | "variant" | "shares" | "bindings"> &
-  Partial<Pick<RunSpec, "params" | "flags" | "variant_folders" | "firmware">>;
+  Partial<Pick<RunSpec, "params" | "flags" | "variant_folders" | "firmware" | "scheme_code">>;
 
 /** Nothing for the user's own code, which the server does not pack. */
 export function LibraryButtons({ of }: { of: Case }) {
   const { family, variant, shares } = of;
-  if (OWN_FAMILIES.includes(family) || of.variant_folders?.length || of.firmware) return null;
+  if (OWN_FAMILIES.includes(family) || of.variant_folders?.length || of.firmware || of.scheme_code)
+    return null;
   const query = {
     family,
     variant,

@@ -98,7 +98,7 @@ function Table({ query, sort, url }: { query: Record<string, string[]>; sort: st
     () =>
       caseColumns(
         rows,
-        metricsThat(({ is_minor, budget }) => !is_minor || budget === "no_rise"),
+        metricsThat(({ is_minor, budget, operation }) => !operation && (!is_minor || budget === "no_rise")),
       ),
     [rows],
   );

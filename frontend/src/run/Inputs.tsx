@@ -21,7 +21,7 @@ function hardeningOf({ spec, result }: Run): string {
 
 export function Inputs({ run }: { run: Run }) {
   const { spec, result } = run;
-  const isOwn = OWN_FAMILIES.includes(spec.family);
+  const isOwn = OWN_FAMILIES.includes(spec.family) || Boolean(spec.scheme_code);
   const isHardware = isCircuit(spec);
   const bindings = Object.entries(spec.bindings).map(([key, variant]) => (
     <Link key={key} className="name" to={variantPath(key.split(".").at(-1) ?? key, variant)}>
@@ -42,7 +42,7 @@ export function Inputs({ run }: { run: Run }) {
       <Section title="Case">
         <Facts
           facts={[
-            ["Family", code(spec.family)],
+            ["Family", code((result ?? spec).family)],
             [
               "Variant",
               isOwn ? (
@@ -65,7 +65,7 @@ export function Inputs({ run }: { run: Run }) {
                   ? join(spec.claim, !isHardware && hardeningOf(run))
                   : `${NO_CLAIM}: ${spec.claim_note}`),
             ],
-            ["Defines", code(pairs(spec.own_code?.defines ?? {}).join(" "))],
+            ["Defines", code(pairs((spec.own_code ?? spec.scheme_code)?.defines ?? {}).join(" "))],
             ["Include folders", code(spec.own_code?.includes.join(" "))],
             ["Secrets", secrets?.join("; ")],
             ["Files", files.length > 0 && files],

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { useCatalogue } from "../api/queries";
-import { fieldOf, type Metric, schemeNamed, tables } from "../api/tables";
+import { fieldOf, type Metric, metricNamed, schemeNamed, tables } from "../api/tables";
 import { own } from "../lib/collections";
 import type { Result } from "../api/types";
 import { count, percent, ratio, sentence } from "../lib/format";
@@ -24,6 +24,8 @@ function remarkOn(metric: Metric, result: Result): string | undefined {
   if (!cycles) return undefined;
   if (metric === "rng_wait_cycles") return `${percent(result.rng_wait_cycles ?? 0, cycles)} of the cycles`;
   if (metric !== "cycles") return undefined;
+  const signing = result.operations?.sign;
+  if (signing && !result.cycle_samples) return `the mean of ${signing.calls} signatures`;
   if (cycles_min !== cycles_max)
     return `${count(cycles_min)} to ${count(cycles_max)} over the ${result.cycle_samples ? "seeds and repeats" : "seeds"}`;
   return clock_hz
@@ -35,9 +37,9 @@ function SchemeReadouts({ result }: { result: Result }) {
   const { family, variant, overhead, vectors_passed } = result;
   const kind = own(useCatalogue().data?.families ?? {}, family)?.kind ?? "";
   const operations = Object.entries(schemeNamed(kind)?.other_operations ?? {}).filter(
-    ([field]) => fieldOf(result, field) != null,
+    ([field]) => fieldOf(result, field) != null && !(result.operations && metricNamed(field)),
   );
-  if (overhead === null && !operations.length) return null;
+  if (overhead === null && !operations.length && vectors_passed === null) return null;
   return (
     <dl className="readouts plate">
       {overhead !== null && (
@@ -67,7 +69,7 @@ export function Readouts({ result }: { result: Result }) {
     <>
       <dl className="readouts plate">
         {tables.metrics
-          .filter(({ name }) => result[name] !== null)
+          .filter(({ name, operation }) => !operation && result[name] !== null)
           .map(({ name, label, remark }) => (
             <Readout
               key={name}

@@ -17,6 +17,7 @@ import { Analyses } from "./Analyses";
 import { Breakdown } from "./Breakdown";
 import { VerilogButtons } from "./HardwareFiles";
 import { Inputs, Reproduce } from "./Inputs";
+import { Operations } from "./Operations";
 import { Published } from "./Published";
 import { Readouts } from "./Readouts";
 
@@ -66,11 +67,10 @@ function LogAndArtifacts({ run: { id, artifacts, result } }: { run: Run }) {
 function RunView({ run }: { run: Run }) {
   const { id, job_id, spec, result } = run;
   const isOk = result?.status === "ok";
+  const { family } = result ?? spec;
   return (
     <Page
-      title={
-        spec.prebuilt ? spec.variant : `${spec.family} · ${spec.variant} · ${plural(spec.shares, "share")}`
-      }
+      title={spec.prebuilt ? spec.variant : `${family} · ${spec.variant} · ${plural(spec.shares, "share")}`}
       trail={[JOBS, { label: `Job ${job_id}`, to: `/jobs/${job_id}` }]}
       lead={
         <span className="tags">
@@ -91,7 +91,7 @@ function RunView({ run }: { run: Run }) {
         isOk &&
         !spec.prebuilt && (
           <>
-            <ButtonLink to={link("/compare", { family: spec.family, metric: metricsOn([spec])[0] ?? null })}>
+            <ButtonLink to={link("/compare", { family, metric: metricsOn([spec])[0] ?? null })}>
               Compare with its family
             </ButtonLink>
             {isCircuit(spec) ? <VerilogButtons run={run} /> : <LibraryButtons of={spec} />}
@@ -114,6 +114,7 @@ function RunView({ run }: { run: Run }) {
       )}
       {isOk && <Readouts result={result} />}
       {result && <Notices tone="info" texts={result.notes.map(sentence)} />}
+      {isOk && <Operations result={result} />}
       {result && <Printed result={result} wasCalled={Boolean(spec.prebuilt?.call)} />}
       {result && <BoardSection result={result} />}
       <Analyses run={run} />

@@ -46,8 +46,13 @@ function SeriesView({ project, series }: { project: Project; series: Series[] })
     label: labels.distinct + (current ? "" : " (ended)"),
   }));
   const chosen = url.control("series", options);
-  const target = series.find(({ id }) => id === chosen.value)?.environment.target ?? "";
-  const metrics = metricsThat(({ targets, budget }) => targets.includes(target) && budget !== "untracked");
+  const shown = series.find(({ id }) => id === chosen.value);
+  const metrics = metricsThat(
+    ({ targets, budget, operation }) =>
+      targets.includes(shown?.environment.target ?? "") &&
+      budget !== "untracked" &&
+      (!operation || Boolean(shown?.operations.includes(operation))),
+  );
   const metric = url.control("metric", optionsOf(metrics, labelOf));
   return (
     <>
