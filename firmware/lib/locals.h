@@ -4,7 +4,7 @@
 #ifndef MB_LOCALS_H
 #define MB_LOCALS_H
 
-#include "private.h"
+#include "../runtime/private.h"
 #include "wash.h"
 
 /* Declares `count` masked words. */

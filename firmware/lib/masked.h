@@ -10,8 +10,8 @@
 
 #include <maskbench.h>
 
+#include "../runtime/private.h"
 #include "locals.h"
-#include "private.h"
 #include "unroll.h"
 #include "wash.h"
 

@@ -3,8 +3,8 @@
 #ifndef MB_MOD_Q_CARRY_SAVE_H
 #define MB_MOD_Q_CARRY_SAVE_H
 
-#include "add.h"
-#include "and.h"
+#include "../gadgets/add/add.h"
+#include "../gadgets/and/and.h"
 #include "mod_q.h"
 
 #define MB_Q_COMPLEMENT ((1u << MB_Q_BITS) - MB_Q)

@@ -3,7 +3,7 @@
 #ifndef MB_MOD_Q_SLICES_H
 #define MB_MOD_Q_SLICES_H
 
-#include "add.h"
+#include "../gadgets/add/add.h"
 #include "mod_q.h"
 
 #define MB_SIGNED_BITS (MB_Q_BITS + 1)

@@ -5,7 +5,7 @@
 
 #include <maskbench.h>
 
-#include "private.h"
+#include "../runtime/private.h"
 
 #define MB_NTT16_MODULUS 3329
 #define MB_NTT16_INVERSE_BOUND 13312

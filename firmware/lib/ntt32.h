@@ -9,7 +9,7 @@
 #ifndef __ASSEMBLER__
 #include <maskbench.h>
 
-#include "private.h"
+#include "../runtime/private.h"
 
 typedef struct {
     int32_t at[256];

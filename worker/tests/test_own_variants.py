@@ -94,7 +94,7 @@ def test_neither_its_sources_nor_its_defines_reach_the_hosts_files(run_own, tmp_
         ('family = "adn"', "did you mean 'and'"),
         ('family = "and"\nname = "isw"', "already has a variant 'isw'"),
         ('family = "and"\nname = "../x"', "is no variant name"),
-        ('family = "and"\nsources = ["*.S"]', "matches no C, assembly or object file"),
+        ('family = "and"\nsources = ["*.S"]', "matches no .c, .S, .s, .o or .a file"),
         ('family = "and"\nsources = ["../*.c"]', "outside its folder"),
         ('family = "and"\nsources = ["/etc/*.c"]', "outside its folder"),
         ('family = "and"\nincludes = [".."]', "outside its folder"),

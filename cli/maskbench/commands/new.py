@@ -20,13 +20,16 @@ def command(
     family: Annotated[Text, Option(help="Make a variant of this family, rather than a function.")] = None,
     start: Annotated[Text, Option("--from", metavar="VARIANT", help="The variant to start from.")] = None,
     name: Annotated[Text, Option(help="Default: the folder's name.")] = None,
+    adapter: Annotated[
+        bool, Option("--adapter", help="For a KEM with its own key layout, which takes keys as bytes.")
+    ] = False,
 ) -> None:
-    if start and not family:
-        raise BadInputError("goes with --family", key="--from")
+    if (start or adapter) and not family:
+        raise BadInputError("goes with --family", key="--from" if start else "--adapter")
     name = name or scaffold.name_of_folder(folder)
     if family:
         files = scaffold.new_variant(
-            name, load_catalogue(), values.name(family[:200]), start and values.name(start[:200])
+            name, load_catalogue(), values.name(family[:200]), start and values.name(start[:200]), adapter
         )
     else:
         files = scaffold.new_function(name)

@@ -7,7 +7,7 @@ from itertools import count
 
 from maskbench_core.catalogue import formulas
 from maskbench_core.catalogue.loading import Catalogue
-from maskbench_core.catalogue.manifests import Family, Notion, Variant
+from maskbench_core.catalogue.manifests import Family, Notion, OwnForm, Variant
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.values import Params, compact
 
@@ -37,6 +37,10 @@ class Node:
     @property
     def label(self) -> str:
         return f"{self.family.name}={self.variant.name}"
+
+    @property
+    def own_form(self) -> OwnForm | None:
+        return self.family.own_forms.get(self.variant.form or "")
 
     @property
     def scope(self) -> dict[str, int | str]:
@@ -101,7 +105,9 @@ class Node:
         declared: dict[str, list[str]] = defaultdict(list)
         for _, node in self.walk():
             for name, patterns in (*node.variant.components.items(), *node.family.components.items()):
-                declared[name] += [pattern for pattern in patterns if pattern not in declared[name]]
+                # What a compiled object defines or calls keeps its plain name.
+                plain = [each.removesuffix("__*") for each in patterns if each.endswith("__*")]
+                declared[name] += [each for each in (*patterns, *plain) if each not in declared[name]]
         return dict(declared)
 
 

@@ -115,6 +115,19 @@ class Variant(Manifest):
         return self.bindings | {key: name for each in applying for key, name in each.items()}
 
 
+class OwnForm(Manifest):
+    """A way for a user's variant of a scheme to bring the measured call itself."""
+
+    #: The function that it defines.
+    symbol: str
+    #: In place of the family's. It then keeps its key to itself, out of reach of analyses and exports.
+    harness: list[str] = []
+    #: As formulas.
+    defines: dict[str, str] = {}
+    #: What `maskbench new` copies, by the name of the copy.
+    scaffold: dict[str, str]
+
+
 class Family(Manifest):
     name: str
     folder: Folder
@@ -143,6 +156,11 @@ class Family(Manifest):
     libraries: list[str] = []
     #: Built with the variants of each form.
     forms: dict[str, list[str]] = {}
+    #: Further folders with headers for users' variants.
+    includes: Annotated[list[str], Field(exclude=True)] = []
+    #: Those of `sources` that a variant in one of `own_forms` does without.
+    replaceable: Annotated[list[str], Field(exclude=True)] = []
+    own_forms: Annotated[dict[str, OwnForm], Field(exclude=True)] = {}
     components: dict[str, list[str]] = {}
     variants: dict[str, Variant]
 

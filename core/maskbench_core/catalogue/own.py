@@ -12,7 +12,13 @@ from maskbench_core.catalogue import bounded_formulas, circuits
 from maskbench_core.catalogue.bindings import Node, resolve
 from maskbench_core.catalogue.loading import Catalogue, read_families
 from maskbench_core.catalogue.manifests import Family, Notion, Variant
-from maskbench_core.catalogue.own_files import VARIANT_INPUTS, VARIANT_MANIFEST, firmware_paths, variant_files
+from maskbench_core.catalogue.own_files import (
+    VARIANT_INPUTS,
+    VARIANT_MANIFEST,
+    firmware_paths,
+    variant_files,
+    variant_inputs,
+)
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading import attachments, values
 from maskbench_core.reading.text import check_size, read_toml, validate
@@ -27,7 +33,9 @@ _IDENTIFIER = re.compile(r"[A-Za-z_]\w{0,127}", re.ASCII)
 
 
 class OwnVariant(Variant):
-    """A variant outside the firmware tree. Only its family is required."""
+    """A variant outside the firmware tree. Only its family is required.
+
+    Once it is read, its `sources` are the files themselves, not patterns."""
 
     family: str
     title: str = ""
@@ -190,15 +198,39 @@ def _own_variant(
         circuits.check_hardware(family.name, variant)
         for callee in variant.hardware.calls.items() if variant.hardware else ():
             base.variant(*callee)
-        if not any(sent.files(folder, pattern, VARIANT_INPUTS) for pattern in variant.sources):
-            if variant.hardware:
-                return variant.model_copy(update={"requires": [circuits.ONLY_HARDWARE]})
-            raise BadInputError(
-                f"{variant.sources} matches no C, assembly or object file in its folder", key="sources"
-            )
+        inputs = variant_inputs(sent, folder, variant.sources if "sources" in written else None)
+        if not inputs and variant.hardware:
+            return variant.model_copy(update={"requires": [circuits.ONLY_HARDWARE]})
+        if inputs or not (family.own_forms and variant.calls) or variant.form or "sources" in written:
+            _check_inputs(variant, sent, folder, inputs)
+        if family.own_forms and not variant.form:
+            variant = variant.model_copy(update={"form": _form_of(variant, family, sent, folder)})
     except BadInputError as error:
         raise BadInputError(error.message, key=error.key, source=source) from None
-    return variant
+    return variant.model_copy(
+        update={"sources": [posixpath.relpath(f"/{each}", f"/{folder}") for each in inputs]}
+    )
+
+
+def _check_inputs(variant: Variant, sent: Tree, folder: str, inputs: list[str]) -> None:
+    kinds = f"{', '.join(VARIANT_INPUTS[:-1])} or {VARIANT_INPUTS[-1]}"
+    for pattern in variant.sources:
+        is_name = not {"*", "?"} & set(pattern)
+        if not inputs or (is_name and not sent.files(folder, pattern, VARIANT_INPUTS)):
+            message = f"{pattern!r} matches no {kinds} file; name those, relative to {VARIANT_MANIFEST}"
+            raise BadInputError(message, key="sources")
+
+
+def _form_of(variant: Variant, family: Family, sent: Tree, folder: str) -> str | None:
+    """Ours is left out as soon as the code names the function, so that ours never passes for the user's."""
+    code = [text for path, text in variant_files(sent, folder).items() if not path.endswith((".h", ".toml"))]
+    for name, form in family.own_forms.items():
+        if any(form.symbol.encode() in text for text in code):
+            return name
+    if not variant.calls:
+        symbols = " nor ".join(sorted((form.symbol for form in family.own_forms.values()), reverse=True))
+        raise BadInputError(f"they define neither {symbols}; `maskbench new` shows both", key="sources")
+    return None
 
 
 def _firmware_catalogue(files: Mapping[str, bytes], sent: Tree, firmware: str, tree: Path) -> Catalogue:
@@ -229,14 +261,18 @@ def _firmware_catalogue(files: Mapping[str, bytes], sent: Tree, firmware: str, t
 
 
 def _patterns(family: Family) -> list[str]:
-    return [*family.harness, *family.sources, *(each for form in family.forms.values() for each in form)]
+    lists = [*family.forms.values(), *(form.harness for form in family.own_forms.values())]
+    return [*family.harness, *family.sources, *family.replaceable, *(each for one in lists for each in one)]
 
 
 def _check_family(family: Family, root: Path) -> None:
     if not 0 <= family.workload < 1 << 31:
         raise BadInputError("is out of range", key="workload")
     _check_paths(family.folder, _patterns(family), root, "sources")
+    _check_paths(family.folder, family.includes, root, "includes")
     _check_names([family.name, *family.variants], _NAME, "name")
+    for form in family.own_forms.values():
+        _check_names([form.symbol, *form.defines], _IDENTIFIER, "own_forms")
     _check_names([*family.symbols, *family.libraries], _IDENTIFIER, "symbols")
     for variant in family.variants.values():
         _check_variant(variant, family, root)
@@ -248,8 +284,9 @@ def _check_variant(variant: Variant, family: Family, bounds: Path) -> None:
     _check_names(variant.defines, _IDENTIFIER, "defines")
     if not all(str(value).isprintable() for value in variant.defines.values()):
         raise BadInputError("each must be a number or one line", key="defines")
-    if variant.form is not None and family.forms and variant.form not in family.forms:
-        raise BadInputError(f"must be one of {', '.join(family.forms)}", key="form")
+    forms = [*family.forms, *(family.own_forms if isinstance(variant, OwnVariant) else ())]
+    if variant.form is not None and (forms or family.own_forms) and variant.form not in forms:
+        raise BadInputError(f"must be one of {', '.join(forms)}" if forms else "must be left out", key="form")
     if len(variant.requires) + len(family.requires) > _MAX_REQUIREMENTS:
         raise BadInputError(f"the limit is {_MAX_REQUIREMENTS}", key="requires")
     formulas = [variant.random_words, *(each.holds for each in variant.requires)]

@@ -13,6 +13,7 @@ from maskbench_core.catalogue.own import variant_name
 from maskbench_core.catalogue.own_files import VARIANT_MANIFEST
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.attachments import DEFAULT_CONFIG, HEADER_SUFFIXES
+from maskbench_core.reading.values import compact
 
 _BUDGET = """
 # `maskbench compare` fails on any rise, and on any drop in randomness, unless a budget allows it:
@@ -74,6 +75,8 @@ variant_folders = ["."]
 $variants
 shares = "2-4"
 """)
+#: Every scheme has it, and it is in portable C.
+_PLAIN_SCHEME = "bc22"
 #: `hardened` is among them because it turns the washing of registers on.
 _KEPT_KEYS = {
     "hardened",
@@ -111,6 +114,8 @@ def _sources(variant: Variant) -> list[Path]:
 
 def _starting_point(family: Family) -> Variant:
     """The one with the least to read, among those that serve every parameter and share count."""
+    if family.own_forms:
+        return family.variants[_PLAIN_SCHEME]
 
     def effort(variant: Variant) -> tuple[bool, int, int, int]:
         size = sum(path.stat().st_size for path in _sources(variant))
@@ -119,22 +124,36 @@ def _starting_point(family: Family) -> Variant:
     return min(family.variants.values(), key=effort)
 
 
-def new_variant(typed: str, catalogue: Catalogue, family_name: str, start: str | None) -> dict[str, str]:
+def _copied_files(model: Variant, family: Family) -> dict[str, str]:
+    sources = _sources(model)
+    if not sources:
+        return {
+            "variant.c": f"/* {model.name} consists of the calls in variant.toml. Add your code here. */\n"
+        }
+    beside = {path.parent for path in sources} - {family.folder.resolve()}
+    headers = [path for folder in beside for path in folder.iterdir() if path.suffix in HEADER_SUFFIXES]
+    return {path.name: path.read_text(encoding="utf-8") for path in (*sources, *headers)}
+
+
+def new_variant(
+    typed: str, catalogue: Catalogue, family_name: str, start: str | None, adapter: bool = False
+) -> dict[str, str]:
     """A copy of one of the family's variants, with no claim until its author makes one."""
     name, family = _checked_name(typed), catalogue.family(family_name)
     if name in family.variants:
         raise BadInputError(f"{family.name} already has a variant {name!r}; choose another", key="--name")
     model = catalogue.variant(family.name, start) if start else _starting_point(family)
-    sources = _sources(model)
-    beside = {path.parent for path in sources} - {family.folder.resolve()}
-    headers = [path for folder in beside for path in folder.iterdir() if path.suffix in HEADER_SUFFIXES]
-    files = {path.name: path.read_text(encoding="utf-8") for path in (*sources, *headers)}
-    if not sources:
-        files["variant.c"] = (
-            f"/* {model.name} consists of the calls in variant.toml. Add your code here. */\n"
-        )
     manifest = {"name": name, "family": family.name, "title": name, "notion": "none"}
     manifest |= model.model_dump(include=_KEPT_KEYS, exclude_defaults=True)
+    if family.own_forms:
+        form = "bytes" if adapter else "shares"
+        copied = family.own_forms[form].scaffold.items()
+        files = {copy: (family.folder / path).read_text(encoding="utf-8") for copy, path in copied}
+        manifest |= {"form": form, "shares": compact([each for each in model.shares if each > 1])}
+    elif adapter:
+        raise BadInputError(f"is for KEMs, and {family.name} is not one", key="--adapter")
+    else:
+        files = _copied_files(model, family)
     note = f"# A copy of {model.name}, which claims {model.notion}. Set `notion` to what yours can claim.\n"
     # A whole KEM of every variant would make the first run a long one.
     chosen = f'variants = ["{name}", "{model.name}"]' if family.is_scheme else f'# variants = ["{name}"]'

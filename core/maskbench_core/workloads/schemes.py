@@ -8,7 +8,7 @@ from typing import Any
 from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.errors import BadInputError, unknown
-from maskbench_core.workloads.kem import library, vectors, vectors_check
+from maskbench_core.workloads.kem import library, own, vectors, vectors_check
 from maskbench_core.workloads.workload import Trial
 
 
@@ -33,6 +33,9 @@ class SchemeKind:
     checker: str
     #: From a workload, the calls that only a library has.
     library_checks: Callable[[Any, Random], Iterable[Trial]]
+    #: For a variant in one of the family's `own_forms`: its known answers and its workload, from ours.
+    own_answers: Callable[[str, Any], Sequence[Any]]
+    own_workload: Callable[[str, Any], Any]
     #: Over its families in the catalogue. By default its name.
     heading: str = ""
 
@@ -55,6 +58,8 @@ KEM = SchemeKind(
     unmasked_interface="unmasked_interface.c",
     checker="check_kem.c",
     library_checks=library.checks,
+    own_answers=own.answers_for,
+    own_workload=own.workload_for,
     heading="KEMs",
 )
 SCHEME_KINDS = {each.name: each for each in [KEM]}

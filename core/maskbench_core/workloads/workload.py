@@ -58,6 +58,8 @@ class Trial:
     returns: int = 0
     #: For a further call whose cost is reported too: the field that takes the median of its cycles.
     metric: str | None = None
+    #: A call that comes first on the same chip, and whose cost is not reported.
+    set_up: "Trial | None" = None
 
 
 class Workload(Protocol):

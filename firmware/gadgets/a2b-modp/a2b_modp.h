@@ -3,7 +3,7 @@
 #ifndef MB_A2B_MODP_H
 #define MB_A2B_MODP_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* From `count` values to as many values, with shares below 2^k. z may be x. */
 void mb_a2b_modp(uint32_t *z, const uint32_t *x, size_t count);

@@ -4,7 +4,7 @@
 #ifndef MB_A2B_H
 #define MB_A2B_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* From `count` values to as many values, with shares below 2^bits. z may be x. */
 void mb_a2b(uint32_t *z, const uint32_t *x, size_t count, unsigned bits);

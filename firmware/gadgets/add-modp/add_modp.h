@@ -4,7 +4,7 @@
 #ifndef MB_ADD_MODP_H
 #define MB_ADD_MODP_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* On `count` values. Input and output shares are below 2^k. */
 void mb_add_modp(uint32_t *z, const uint32_t *x, const uint32_t *y, size_t count, unsigned shares);

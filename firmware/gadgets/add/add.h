@@ -3,7 +3,7 @@
 #ifndef MB_ADD_H
 #define MB_ADD_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* On `count` values. Higher bits of the input shares are ignored; output shares are below 2^bits. */
 void mb_add(uint32_t *z, const uint32_t *x, const uint32_t *y, size_t count, unsigned bits,

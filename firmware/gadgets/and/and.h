@@ -1,7 +1,7 @@
 #ifndef MB_AND_H
 #define MB_AND_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* z = x & y, on one Boolean masked word of 1 to NSHARES shares. z overlaps neither x nor y.
  * Draws one word for each pair of shares. */

@@ -2,8 +2,8 @@
 #ifndef MB_B2A_MODP_RING_H
 #define MB_B2A_MODP_RING_H
 
+#include "../../lib/draw.h"
 #include "b2a_modp.h"
-#include "draw.h"
 
 /* One more than an element has, for the sign of a difference. */
 #define RING_SLICES(bits) ((bits) + 1)

@@ -2,8 +2,8 @@
 #ifndef MB_B2A_MODP_RING_CIRCUITS_H
 #define MB_B2A_MODP_RING_CIRCUITS_H
 
-#include "a2b_modp.h"
-#include "add_modp.h"
+#include "../a2b-modp/a2b_modp.h"
+#include "../add-modp/add_modp.h"
 
 #define circuit_a2b(z, x, count, bits) mb_a2b_modp(z, x, count)
 #define circuit_add(z, x, y, count, bits) mb_add_modp(z, x, y, count, NSHARES)

@@ -4,7 +4,7 @@
 #ifndef MB_B2A_H
 #define MB_B2A_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* From `count` values to as many values. Higher bits of the input shares are ignored. z may be x. */
 void mb_b2a(uint32_t *z, const uint32_t *x, size_t count, unsigned bits, unsigned input_bits);

@@ -3,8 +3,8 @@
 #ifndef MB_B2A_RING_H
 #define MB_B2A_RING_H
 
+#include "../../lib/draw.h"
 #include "b2a.h"
-#include "draw.h"
 
 #define RING_SLICES(bits) (bits)
 #define RING_MAX_SLICES RING_SLICES(32)

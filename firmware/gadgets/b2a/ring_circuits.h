@@ -2,8 +2,8 @@
 #ifndef MB_B2A_RING_CIRCUITS_H
 #define MB_B2A_RING_CIRCUITS_H
 
-#include "a2b.h"
-#include "add.h"
+#include "../a2b/a2b.h"
+#include "../add/add.h"
 
 #define circuit_a2b mb_a2b
 #define circuit_add(z, x, y, count, bits) mb_add(z, x, y, count, bits, NSHARES)

@@ -2,7 +2,7 @@
 #ifndef MB_BINOMIAL_H
 #define MB_BINOMIAL_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* The masked words that one block of 32 coefficients consumes. */
 #define MB_BINOMIAL_WORDS(eta) (2 * (eta))

@@ -2,7 +2,7 @@
 #ifndef MB_BINOMIAL_COUNTER_H
 #define MB_BINOMIAL_COUNTER_H
 
-#include "and.h"
+#include "../and/and.h"
 
 typedef enum { UP, DOWN } direction;
 

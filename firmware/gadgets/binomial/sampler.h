@@ -3,15 +3,15 @@
 #ifndef MB_BINOMIAL_SAMPLER_H
 #define MB_BINOMIAL_SAMPLER_H
 
-#include "and.h"
+#include "../../lib/fields.h"
+#include "../../lib/mod_q.h"
+#include "../../lib/transpose.h"
+#include "../and/and.h"
 #include "binomial.h"
-#include "fields.h"
-#include "mod_q.h"
-#include "transpose.h"
 #if MB_DESIGN_KYBER
-#include "b2a_modp.h"
+#include "../b2a-modp/b2a_modp.h"
 #else
-#include "b2a.h"
+#include "../b2a/b2a.h"
 #endif
 
 /* The bits that hold 0 to 2 * eta. No scheme's eta2 exceeds its eta1. */

@@ -2,7 +2,7 @@
 #ifndef MB_COMPARE_ALL_ONES_H
 #define MB_COMPARE_ALL_ONES_H
 
-#include "and.h"
+#include "../and/and.h"
 #include "compare.h"
 
 MB_INLINE void mb_all_ones_start(mb_comparison *comparison)

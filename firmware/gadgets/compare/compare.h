@@ -10,7 +10,7 @@
 #ifndef MB_COMPARE_H
 #define MB_COMPARE_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* Room for any variant. */
 #define MB_COMPARISON_SUMS 12

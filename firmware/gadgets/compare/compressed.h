@@ -3,13 +3,13 @@
 #ifndef MB_COMPARE_COMPRESSED_H
 #define MB_COMPARE_COMPRESSED_H
 
+#include "../../lib/transpose.h"
 #include "all_ones.h"
-#include "transpose.h"
 #include "widths.h"
 #if MB_DESIGN_KYBER && THROUGH_COMPRESS
-#include "compress.h"
+#include "../compress/compress.h"
 #else
-#include "a2b.h"
+#include "../a2b/a2b.h"
 #endif
 
 /* Writes the `bits` compressed slices as the last of `width`. */

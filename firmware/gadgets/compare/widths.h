@@ -2,8 +2,8 @@
 #ifndef MB_COMPARE_WIDTHS_H
 #define MB_COMPARE_WIDTHS_H
 
+#include "../../lib/mod_q.h"
 #include "compare.h"
-#include "mod_q.h"
 
 #define CEIL_LOG2(value) (32u - __builtin_clz((value) - 1))
 

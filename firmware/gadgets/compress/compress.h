@@ -5,7 +5,7 @@
 #ifndef MB_COMPRESS_H
 #define MB_COMPRESS_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 #define MB_COMPRESS_MAX_BITS 16
 

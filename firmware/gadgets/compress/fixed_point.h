@@ -3,8 +3,8 @@
 #ifndef MB_COMPRESS_FIXED_POINT_H
 #define MB_COMPRESS_FIXED_POINT_H
 
+#include "../../lib/mod_q.h"
 #include "compress.h"
-#include "mod_q.h"
 
 /* Modulo an odd q, no x * 2^bits / q is within 1 / 2q of a tie. Each share errs by less than half of
  * the last place, so ceil(log2(q * NSHARES)) bits of fraction round every sharing rightly. */

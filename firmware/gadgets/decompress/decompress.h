@@ -3,7 +3,7 @@
 #ifndef MB_DECOMPRESS_H
 #define MB_DECOMPRESS_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* From `count` values to as many values. Only bit 0 of the input shares counts. z may be x. */
 void mb_decompress(uint32_t *z, const uint32_t *x, size_t count);

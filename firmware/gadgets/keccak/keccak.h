@@ -5,7 +5,7 @@
 #ifndef MB_KECCAK_H
 #define MB_KECCAK_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 #define MB_KECCAK_WORDS 50
 

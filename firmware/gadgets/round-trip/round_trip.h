@@ -1,7 +1,7 @@
 #ifndef MB_ROUND_TRIP_H
 #define MB_ROUND_TRIP_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* From `count` Boolean sharings of values below q, the odd MB_MODULUS, to other Boolean sharings of
  * the same values, by way of arithmetic ones. On all NSHARES shares. z may be x. */

@@ -2,7 +2,7 @@
 #ifndef MB_UNIFORM_H
 #define MB_UNIFORM_H
 
-#include "masked.h"
+#include "../../lib/masked.h"
 
 /* The masked words that one block of 32 coefficients consumes. */
 #define MB_UNIFORM_WORDS 2

@@ -2,17 +2,17 @@
 #ifndef MB_MASKED_STAGES_H
 #define MB_MASKED_STAGES_H
 
-#include "bytes.h"
-#include "compare.h"
-#include "keccak.h"
+#include "../../gadgets/compare/compare.h"
+#include "../../gadgets/keccak/keccak.h"
+#include "../../lib/bytes.h"
 #include "pke.h"
 
 #if MB_UNIFORM_BITS
-#include "uniform.h"
+#include "../../gadgets/uniform/uniform.h"
 #define NOISE_WORDS(eta) MB_UNIFORM_WORDS
 #define sample_noise(values, bits, eta) ((void)(eta), mb_uniform(values, bits, MB_BLOCK))
 #else
-#include "binomial.h"
+#include "../../gadgets/binomial/binomial.h"
 #define NOISE_WORDS(eta) MB_BINOMIAL_WORDS(eta)
 #define sample_noise(values, bits, eta) mb_binomial(values, bits, MB_BLOCK, eta)
 #endif

@@ -2,7 +2,7 @@
 #ifndef MB_UNMASKED_NOISE_H
 #define MB_UNMASKED_NOISE_H
 
-#include "bytes.h"
+#include "../../lib/bytes.h"
 
 /* Coefficient `index` of the 32 in 8 * eta bytes, for a constant eta of 2 to 5. Under MB_FOR_FIELDS
  * the compiler weighs each word once for all of its coefficients. */

@@ -6,9 +6,9 @@
 #ifndef MB_SABER_POLYNOMIALS_H
 #define MB_SABER_POLYNOMIALS_H
 
+#include "../../lib/ntt32.h"
+#include "../../lib/sha3.h"
 #include "../common/pke.h"
-#include "ntt32.h"
-#include "sha3.h"
 
 typedef struct {
     mb_poly32 wide[MB_RANK];

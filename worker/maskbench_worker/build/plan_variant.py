@@ -1,14 +1,18 @@
 """The plan of a variant and of all that it calls."""
 
 import re
+from itertools import combinations
 from pathlib import Path
 
+from maskbench_core.catalogue import formulas
 from maskbench_core.catalogue.bindings import Node
 from maskbench_core.catalogue.own import OwnCatalogue, OwnVariant
 from maskbench_core.chips.profiles import Profile
+from maskbench_core.reading.attachments import LINKED_SUFFIXES
 from maskbench_core.records.specs import RunSpec
 from maskbench_worker.build.plan import Plan
 from maskbench_worker.build.planner import Defines, Planner, sources_in
+from maskbench_worker.failure import RunFailedError
 
 
 def _c_name(name: str) -> str:
@@ -37,10 +41,31 @@ def _identity(node: Node) -> tuple[object, ...]:
     return node.label, tuple(_compile_time_params(node).items()), callees
 
 
+def _plainly_named(root: Node) -> set[tuple[object, ...]]:
+    """No define can rename what a .s, .o or .a file defines or calls. A scheme is there only once anyway."""
+    nodes = [root] if root.own_form else []
+    for _, node in root.walk():
+        if isinstance(node.variant, OwnVariant) and any(map(_is_past_defines, node.variant.sources)):
+            nodes += [node, *node.callees.values()]
+    for one, other in combinations({_identity(each): each for each in nodes}.values(), 2):
+        if one.family.name == other.family.name:
+            raise RunFailedError(
+                "build_failed",
+                f"the image needs both {one.label} and another {other.label}, whose names in .s, .o and .a "
+                "files cannot be told apart; give .c or .S files instead",
+            )
+    return set(map(_identity, nodes))
+
+
+def _is_past_defines(source: str) -> bool:
+    return source.endswith((".s", *LINKED_SUFFIXES))
+
+
 class _Instances:
     """Gives every distinct node its own symbols, so that two variants of a family can share an image."""
 
     def __init__(self, root: Node) -> None:
+        self._plain = _plainly_named(root)
         self.nodes: dict[tuple[object, ...], Node] = {}
         self._suffixes: dict[tuple[object, ...], str] = {}
         for _, node in root.walk():
@@ -53,7 +78,11 @@ class _Instances:
         return self._suffixes[_identity(node)]
 
     def renames(self, *nodes: Node) -> dict[str, int | str]:
-        return {symbol: f"{symbol}__{self.suffix(node)}" for node in nodes for symbol in node.family.symbols}
+        return {
+            symbol: symbol if _identity(node) in self._plain else f"{symbol}__{self.suffix(node)}"
+            for node in nodes
+            for symbol in node.family.symbols
+        }
 
 
 def plan_variant(
@@ -63,27 +92,46 @@ def plan_variant(
     instances = _Instances(root)
     units = list(planner.runtime())
     libraries: set[str] = set()
+    objects: list[bytes] = []
     for node in instances.nodes.values():
         family, variant, callees = node.family, node.variant, list(node.callees.values())
         fixed = planner.masking | _parameter_defines(_compile_time_params(node))
         if variant.hardened:
             fixed["MB_HARDENED"] = 1
+        if node.own_form:
+            fixed |= {
+                name: formulas.evaluate(each, node.scope) for name, each in node.own_form.defines.items()
+            }
         renames = instances.renames(*callees, node) | {"MB_INSTANCE": instances.suffix(node)}
         defines = fixed | variant.defines | renames
         includes = [family.folder, *(callee.family.folder for callee in callees)]
-        sources = sources_in(variant.folder, variant.sources)
         if isinstance(variant, OwnVariant):
+            # Its own headers come first. Ours include one another by relative paths, so none is hidden.
             folders = [variant.folder / each for each in (".", *variant.includes)]
-            units += planner.units(sources, defines, [*includes, *folders])
+            folders += [*includes, *(family.folder / each for each in family.includes)]
+            given = [variant.folder / each for each in variant.sources]
+            objects += [path.read_bytes() for path in given if path.suffix in LINKED_SUFFIXES]
+            units += planner.units(
+                [path for path in given if path.suffix not in LINKED_SUFFIXES], defines, folders
+            )
             # The family's sources are trusted, so no define of the user's may reach them.
             sources, defines = [], {**fixed, **renames}
-        sources += sources_in(family.folder, [*family.sources, *family.forms.get(variant.form or "", [])])
-        units += planner.units(sources, defines, includes)
+        else:
+            sources = sources_in(variant.folder, variant.sources)
+        units += planner.units([*sources, *_family_sources(node)], defines, includes)
         libraries.update(family.libraries, variant.libraries)
         if node is root:
-            harness = sources_in(family.folder, family.harness)
+            harness = sources_in(family.folder, (node.own_form and node.own_form.harness) or family.harness)
             units += planner.units(harness, defines | _parameter_defines(root.params), includes, harness=True)
     patterns = [f"{library}*" for library in sorted(libraries)]
     units += planner.units(sources_in(planner.measured / "lib", patterns), planner.masking)
     interfaces = [str(name) for node in instances.nodes.values() for name in instances.renames(node).values()]
-    return Plan(units, planner.layout(), interfaces=interfaces)
+    interfaces += [root.own_form.symbol] if root.own_form else []
+    return Plan(units, planner.layout(), interfaces=list(dict.fromkeys(interfaces)), objects=objects)
+
+
+def _family_sources(node: Node) -> list[Path]:
+    family = node.family
+    replaced = sources_in(family.folder, family.replaceable if node.own_form else [])
+    sources = sources_in(family.folder, [*family.sources, *family.forms.get(node.variant.form or "", [])])
+    return [path for path in sources if path not in replaced]

@@ -82,7 +82,7 @@ def _trials(spec: RunSpec, subject: Subject, blobs: Mapping[str, bytes], random:
         return
     yield from subject.scheme.library_checks(workload, random)
     if spec.shares > 1:
-        with planned(spec.at_one_share(), blobs) as unmasked:
+        with planned(subject.borrowed_baseline or spec.at_one_share(), blobs) as unmasked:
             others = unmasked.workload.checks(random, False)
             yield from (trial for trial in others if not trial.operation.endswith("run"))
 

@@ -10,6 +10,7 @@ from maskbench_core.catalogue.bindings import Node
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.catalogue.own import own_catalogue
 from maskbench_core.errors import BadInputError
+from maskbench_core.reading.attachments import LINKED_SUFFIXES
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.resources import firmware_dir
 from maskbench_core.sweeps.library import LibraryOptions
@@ -104,6 +105,17 @@ def _add_unmasked_operations(packer: _Packer, masked: Subject, unmasked: Subject
             packer.add(unit)
 
 
+def _check_exportable(root: Node) -> None:
+    if root.own_form and (root.own_form.harness or root.shares == 1):
+        reason = "keeps its key in a layout of its own" if root.own_form.harness else "has no masked key"
+        raise BadInputError(f"{root.variant.name} {reason}, so it cannot be exported as a library")
+    for _, node in root.walk():
+        if given := next(
+            (each for each in node.variant.sources if each.endswith((".s", *LINKED_SUFFIXES))), None
+        ):
+            raise BadInputError(f"a library consists of .c and .S files, and {node.label} has {given}")
+
+
 def export_library(
     spec: RunSpec, options: LibraryOptions, blobs: Mapping[str, bytes] | None = None
 ) -> dict[str, bytes]:
@@ -115,6 +127,7 @@ def export_library(
     blobs = blobs or {}
     spec = spec.model_copy(update={"rng": "prng" if options.masks == "hook" else "trng"})
     node = node_of(spec, blobs)
+    _check_exportable(node)
     tree = SourceTree(interface.header_name(spec))
     with planned(spec, blobs) as subject:
         of_driver = defines_of(next(filter(is_driver, subject.plan.units)))
@@ -131,7 +144,7 @@ def export_library(
             if spec.shares == 1:
                 packer.add(_beside_driver(subject, kind.unmasked_interface))
             else:
-                with planned(spec.at_one_share(), blobs) as unmasked:
+                with planned(subject.borrowed_baseline or spec.at_one_share(), blobs) as unmasked:
                     _add_unmasked_operations(packer, subject, unmasked, kind.unmasked_interface)
     constants = {name: value for name, value in of_driver.items() if name in _PUBLIC_CONSTANTS}
     texts = tree.files | {

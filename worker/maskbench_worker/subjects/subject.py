@@ -30,6 +30,8 @@ class Subject:
     #: Whether each trial needs a fresh chip, because a call may change the data that it starts from.
     keeps_state: bool = False
     scheme: SchemeKind | None = None
+    #: Of a scheme with no unmasked code of its own: our run at one share, which gives its overhead alone.
+    borrowed_baseline: RunSpec | None = None
     #: Whether every variant in it is built with washes. The label `hardened` needs more.
     is_washed: bool = False
     #: How many of the user's known answers are among the workload's checks.

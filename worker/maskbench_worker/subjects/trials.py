@@ -93,6 +93,8 @@ class TrialRunner(ExitStack):
             raise RunFailedError("wrong_output", str(error)) from None
 
     def run(self, trial: Trial, random: Random, profiled: bool = False) -> Measurement:
+        if trial.set_up:
+            self.run(trial.set_up, random)
         session = self._ready_session()
         inputs = dict(trial.inputs)
         if _PRNG_STATE in self._image.symbols:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from maskbench_core.catalogue.bindings import Node
 from maskbench_core.catalogue.loading import Catalogue
 from maskbench_core.catalogue.own import own_catalogue
 from maskbench_core.chips.profiles import Profile
@@ -44,12 +45,30 @@ def subject_of(
         answers = (
             scheme.read_vectors(files[spec.vectors], spec.vectors, family) if scheme and spec.vectors else []
         )
+        form = str(node.variant.form)
+        if scheme and node.own_form:
+            answers = scheme.own_answers(form, answers)
+        workload = load_workload(family, spec.shares, spec.params, answers)
         yield Subject(
             plan_variant(catalogue.root, spec, profile, node, own),
-            load_workload(family, spec.shares, spec.params, answers),
+            scheme.own_workload(form, workload) if scheme and node.own_form else workload,
             node.components(),
             scheme=scheme,
             is_washed=node.hardened(),
             vector_cases=count_checked(answers),
-            notes=unchecked_notes(answers),
+            notes=[*_own_form_notes(node), *unchecked_notes(answers)],
+            borrowed_baseline=_our_baseline(spec, node) if node.own_form else None,
         )
+
+
+def _our_baseline(spec: RunSpec, node: Node) -> RunSpec:
+    """At one share, all of our variants are the same code."""
+    ours = {"variant": next(iter(node.family.variants)), "variant_folders": [], "vectors": None}
+    return spec.at_one_share().model_copy(update=ours)
+
+
+def _own_form_notes(node: Node) -> Iterator[str]:
+    if node.own_form and node.shares > 1:
+        yield f"the overhead of {node.variant.name} is over maskbench's own unmasked code"
+    if node.own_form and node.own_form.harness:
+        yield f"{node.variant.name} masks its key itself, in a call that is not measured"

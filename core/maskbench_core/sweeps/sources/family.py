@@ -142,6 +142,16 @@ class FamilySource(Source[FamilyKeys]):
             key = min(self._unused_bindings)
             raise BadInputError(f"none of the chosen variants calls {key}", key=f"bindings.{key}")
 
+    def check_secrets(self, analysis_title: str) -> None:
+        for family in self.families:
+            for name in self._variants(family):
+                if (form := family.own_forms.get(family.variants[name].form or "")) and form.harness:
+                    raise BadInputError(
+                        f"{analysis_title} must know where the key's shares lie, and {name} keeps them to "
+                        'itself; use form = "shares", or test it as a function or ELF with declared secrets',
+                        key="variants",
+                    )
+
     @classmethod
     def brings_code(cls, spec: RunSpec) -> bool:
         return bool(spec.variant_folders or spec.firmware)

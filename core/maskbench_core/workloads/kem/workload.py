@@ -76,7 +76,7 @@ class Exchange:
     shared_key: bytes
 
 
-def _trial(label: str, operation: str, inputs: dict[str, bytes], **outputs: bytes | None) -> Trial:
+def checked_trial(label: str, operation: str, inputs: dict[str, bytes], **outputs: bytes | None) -> Trial:
     """Outputs are overwritten beforehand, so that an earlier call's cannot pass for this one's."""
 
     def check(read: Reader) -> None:
@@ -119,11 +119,14 @@ class KemWorkload:
             rejection_key = self.scheme.decapsulate(exchange.secret_key, altered)
             label = f"a ciphertext with coefficient {index} one step off"
             yield self.decapsulation(label, exchange.secret_key, altered, rejection_key, random)
-        yield Trial("a ciphertext that is a byte short", _size(len(exchange.ciphertext) - 1), returns=REFUSED)
+        yield from self.wrong_lengths(exchange.ciphertext)
         if self.case.shares == 1:
-            yield from self._steps(exchange, random)
+            yield from self.other_operations(exchange, random)
         for answer in self.case.known_answers:
             yield from self._known(answer)
+
+    def wrong_lengths(self, ciphertext: bytes) -> Iterator[Trial]:
+        yield Trial("a ciphertext that is a byte short", _size(len(ciphertext) - 1), returns=REFUSED)
 
     def tampered_coefficients(self, random: Random, exhaustive: bool) -> list[int]:
         ends = [0, self.coefficients - 1, self.coefficients, self.coefficients + DEGREE - 1]
@@ -160,7 +163,7 @@ class KemWorkload:
         """The host deals the shares, or the firmware does if there is no `random`."""
         key = {"mb_key": self.masked_key(secret_key, random)} if random else {"mb_encoded_key": secret_key}
         inputs = key | {"mb_ciphertext": ciphertext} | _size(len(ciphertext))
-        trial = _trial(
+        trial = checked_trial(
             label, "mb_op_run" if random else "mb_op_load_and_run", inputs, mb_shared_key=shared_key
         )
         return replace(trial, check=self._and_key_survives(trial, secret_key))
@@ -179,7 +182,7 @@ class KemWorkload:
 
         return check
 
-    def _steps(self, exchange: Exchange, random: Random) -> Iterator[Trial]:
+    def other_operations(self, exchange: Exchange, random: Random) -> Iterator[Trial]:
         for each in [exchange, *(self.exchange(random) for _ in range(_STEP_SEEDS - 1))]:
             answer = KnownAnswer("the reference", **vars(each))
             yield replace(_generation(answer, each.keygen_coins), metric="keygen_cycles")
@@ -222,8 +225,10 @@ class KemWorkload:
             yield self.decapsulation(label, answer.secret_key, answer.ciphertext, answer.shared_key, None)
         if answer.secret_key and answer.invalid:
             yield self._refusal(f"{answer.name}, marked invalid", answer.secret_key, answer.invalid.value)
-        if self.case.shares > 1:
-            return
+        if self.case.shares == 1:
+            yield from self.known_of_other_operations(answer)
+
+    def known_of_other_operations(self, answer: KnownAnswer) -> Iterator[Trial]:
         if answer.keygen_coins:
             yield _generation(answer, answer.keygen_coins)
         if answer.encaps_coins and answer.public_key:
@@ -266,4 +271,4 @@ def _generation(answer: KnownAnswer, coins: bytes) -> Trial:
 def _encapsulation(answer: KnownAnswer, public_key: bytes, coins: bytes) -> Trial:
     inputs = {"mb_public_key": public_key, "mb_coins": coins}
     outputs = {"mb_ciphertext": answer.ciphertext, "mb_shared_key": answer.shared_key}
-    return _trial(f"{answer.name}: encapsulation", "mb_op_encapsulate", inputs, **outputs)
+    return checked_trial(f"{answer.name}: encapsulation", "mb_op_encapsulate", inputs, **outputs)
