@@ -69,10 +69,9 @@ SECTIONS
         mb_bss_end = .;
     }
 
-    /* Every other section, behind the above in its bank. Also defines mb_stack_limit. */
+    /* Every other section, behind the above in its bank. Also defines mb_stack_limit and the heap's bounds. */
     INCLUDE named_sections.ld
     /* Buffers that a caller would have on its stack. Nothing clears them. */
-    PROVIDE(end = mb_stack_limit);
     mb_stack_top = MB_STACK_END - MB_ABOVE_STACK_BYTES;
     . = mb_stack_top;
     .harness.above_stack (NOLOAD) : AT(mb_stack_top) { KEEP(*(.mb_above_stack)) }

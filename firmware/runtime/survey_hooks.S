@@ -7,6 +7,7 @@
  * flags, and the function starts with its caller's stack pointer. Only the few cycles outside each
  * hook's two reads of the counter fall into a node; they never vary, and the host takes them off. */
 #include "core.h"
+#include "mailbox.h"
 #include "maskbench.inc"
 
 #define PAINT 0x5AC3A53C
@@ -45,9 +46,10 @@ function mb_board_leave
     bx lr
 end_function mb_board_leave
 
-/* Paints all the stack that an operation has, and returns its size. Uses none itself. */
+/* Paints the stack down to where the mailbox's argument points, and returns its size. Uses none itself. */
 function mb_board_paint_stack
-    ldr r1, =mb_stack_limit
+    ldr r1, =mb_mailbox
+    ldr r1, [r1, #MB_MAILBOX_ARGUMENT]
     load_constant r2, PAINT
     mov r3, sp
     subs r0, r3, r1
@@ -57,9 +59,10 @@ function mb_board_paint_stack
     bx lr
 end_function mb_board_paint_stack
 
-/* Returns how many bytes at the far end of the stack still have their paint. */
+/* Returns how many bytes still have their paint, from where the mailbox's argument points. */
 function mb_board_unused_stack
-    ldr r1, =mb_stack_limit
+    ldr r1, =mb_mailbox
+    ldr r1, [r1, #MB_MAILBOX_ARGUMENT]
     load_constant r2, PAINT
     mov r3, r1
 1:  ldr r0, [r3]

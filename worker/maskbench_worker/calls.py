@@ -24,6 +24,10 @@ class Measurement:
     stack_bytes: int
     #: The addresses that each stack took, where the target can tell.
     stacks: tuple[range, ...] = field(default=(), compare=False)
+    #: How far the heap has grown since reset. None for an image without one.
+    heap_bytes: int | None = None
+    #: What the code has printed since reset.
+    printed: str = field(default="", compare=False)
     make_profile: Callable[[], RunProfile] | None = field(default=None, compare=False, repr=False)
 
     @cached_property

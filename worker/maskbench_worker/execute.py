@@ -57,6 +57,7 @@ def execute(
         return _analysed(run, subject, _measured(run, runner, subject))
     except RunFailedError as failure:
         _raise_any_shortage(failure, spec)
+        run.log_printed(failure.printed)
         return run.outcome(failure.status, error=failure.message)
     except BadInputError as error:
         _raise_any_shortage(error, spec)

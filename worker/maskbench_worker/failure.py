@@ -18,6 +18,8 @@ class RunFailedError(Exception):
         super().__init__(message)
         self.status: Status = status
         self.message = message
+        #: What the code had printed by then.
+        self.printed = ""
 
 
 class MachineError(MaskbenchError):

@@ -34,6 +34,10 @@ class Run:
     def note(self, *notes: str) -> None:
         self.conditions |= Conditions(notes=[*self.conditions.notes, *notes])
 
+    def log_printed(self, text: str) -> None:
+        if text:
+            self.log += f"The code printed:\n{text.removesuffix(chr(10))}\n"
+
     def drop_label(self, reason: str | None) -> None:
         if reason:
             self._lost_label = True

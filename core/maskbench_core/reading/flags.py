@@ -6,6 +6,8 @@ from maskbench_core.errors import unknown
 
 OPTIMISATION_LEVELS = ("O0", "O1", "O2", "O3", "Os", "Oz", "Og")
 DEFAULT_OPTIMISATION = "O2"
+#: Link-time optimisation.
+LTO = "-flto"
 
 _SWITCHES = (
     "builtin",
@@ -24,7 +26,7 @@ _SWITCHES = (
 _LISTED = frozenset(
     [f"-f{negation}{switch}" for switch in _SWITCHES for negation in ("", "no-")]
     + [f"-std={dialect}{year}" for dialect in ("c", "gnu") for year in (99, 11, 17)]
-    + ["-Wall", "-Wextra", "-Werror", "-mno-unaligned-access", "-munaligned-access"]
+    + ["-Wall", "-Wextra", "-Werror", "-mno-unaligned-access", "-munaligned-access", LTO]
 )
 _ALIGNMENT = re.compile(r"-falign-(functions|loops)=(2|4|8|16|32)")
 

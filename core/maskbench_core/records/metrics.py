@@ -165,6 +165,10 @@ class Metrics(Record):
     public_key_check_cycles: int | None = None
     #: The cases of the user's known-answer file, all of which passed.
     vectors_passed: int | None = None
+    #: Of code that can allocate: the most that its heap grew to.
+    heap_bytes: Annotated[
+        int | None, Metric("Heap bytes", "heap B", "bytes", nicknames=("heap",), is_minor=True)
+    ] = None
 
 
 METRICS = {

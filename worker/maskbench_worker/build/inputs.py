@@ -5,11 +5,13 @@ That is more than the compiler reads, never less; and a new file that hides anot
 """
 
 import hashlib
+import json
 import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from maskbench_core.reading.attachments import LINKED_SUFFIXES
 from maskbench_core.reading.includes import directives
 from maskbench_core.resources import Stamp, stamp
 from maskbench_worker.build.plan import Unit
@@ -38,48 +40,70 @@ def _scan(path: str) -> _Scanned | None:
         contents = Path(path).read_bytes()
     except (FileNotFoundError, IsADirectoryError, PermissionError):
         return None
-    names, macros = directives(contents)
+    names, macros = ((), ()) if path.endswith(LINKED_SUFFIXES) else directives(contents)
     scanned = _Scanned(hashlib.sha256(contents).hexdigest(), names, bool(macros))
     if time.time_ns() - version.changed_ns > _SETTLED_NS:
         _scanned[path] = version, scanned
     return scanned
 
 
-def input_digests(unit: Unit, confined: bool) -> dict[str, str]:
-    """SHA-256 by path, relative to the unit's root where the file lies below it."""
-    root = f"{unit.root}{os.sep}"
-    found = {path.removeprefix(root): each.digest for path, each in _places(unit, confined).items() if each}
-    return dict(sorted(found.items()))
+def _stamp(path: str) -> Stamp | None:
+    """Where there is no file, its folder tells whether one has come and gone."""
+    return stamp(path) or stamp(path.rpartition(os.sep)[0])
 
 
-def input_stamps(unit: Unit, confined: bool) -> dict[str, Stamp | None]:
-    """Differs after any input was written to, even if that was undone.
+class Inputs:
+    """Reads each file once for all the units of a build."""
 
-    Where there is no file, its folder tells whether one has come and gone.
-    """
-    return {path: stamp(path) or stamp(Path(path).parent) for path in _places(unit, confined)}
+    def __init__(self) -> None:
+        #: Each stamp is from just before the file was read.
+        self._files: dict[str, tuple[Stamp | None, _Scanned | None]] = {}
+        self._below: dict[str, list[str]] = {}
 
+    def digest(self, unit: Unit, confined: bool) -> str:
+        """Of the contents and the paths, which are relative to the unit's root where they lie below it."""
+        root = f"{unit.root}{os.sep}"
+        files = ((path.removeprefix(root), self._file(path)) for path in self._places(unit, confined))
+        found = sorted((path, each.digest) for path, each in files if each)
+        return hashlib.sha256(json.dumps(found).encode()).hexdigest()
 
-def _places(unit: Unit, confined: bool) -> dict[str, _Scanned | None]:
-    """Every path that the compiler may try, with the file that is there."""
-    folders = [str(unit.root / folder) for folder in (Path(), *unit.includes)]
-    visible = [folders[0], *(str(folder) for folder in unit.includes if folder.is_absolute())]
-    if confined:
-        # A stranger's paths are never followed on the host: take all that the sandbox shows them.
-        return _all_below(visible)
-    found: dict[str, _Scanned | None] = {}
-    pending = [str(unit.root / unit.source)]
-    while pending:
-        path = os.path.normpath(pending.pop())
-        if path not in found:
-            found[path] = scanned = _scan(path)
-            searched = [path.rpartition(os.sep)[0], *folders]
-            names = scanned.names if scanned else ()
-            pending += [f"{folder}{os.sep}{name}" for name in names for folder in searched]
-    has_computed_names = any(scanned and scanned.has_computed_names for scanned in found.values())
-    return found | _all_below(visible) if has_computed_names else found
+    def are_unchanged(self, unit: Unit, confined: bool) -> bool:
+        """False after any input was written to since it was read, even if that was undone."""
+        # Users' files are our own copy, and too many to read again for each unit.
+        copy = f"{unit.root}{os.sep}" if unit.untrusted else "\0"
+        for path in self._places(unit, confined):
+            before, scanned = self._files[path]
+            if (scanned and not path.startswith(copy) and _scan(path) != scanned) or _stamp(path) != before:
+                return False
+        return True
 
+    def _file(self, path: str) -> _Scanned | None:
+        if path not in self._files:
+            self._files[path] = _stamp(path), _scan(path)
+        return self._files[path][1]
 
-def _all_below(folders: list[str]) -> dict[str, _Scanned | None]:
-    paths = [path for folder in map(Path, folders) for path in (folder, *folder.rglob("*"))]
-    return {str(path): _scan(str(path)) if path.is_file() else None for path in paths}
+    def _places(self, unit: Unit, confined: bool) -> set[str]:
+        """Every path that the compiler may try."""
+        folders = [str(unit.root / folder) for folder in (Path(), *unit.includes)]
+        visible = [folders[0], *(str(folder) for folder in unit.includes if folder.is_absolute())]
+        if confined:
+            # A stranger's paths are never followed on the host: take all that the sandbox shows them.
+            return self._all_below(visible)
+        found: set[str] = set()
+        pending, has_computed_names = [str(unit.root / unit.source)], False
+        while pending:
+            if (path := os.path.normpath(pending.pop())) not in found:
+                found.add(path)
+                if scanned := self._file(path):
+                    searched = [path.rpartition(os.sep)[0], *folders]
+                    pending += [f"{folder}{os.sep}{name}" for name in scanned.names for folder in searched]
+                    has_computed_names |= scanned.has_computed_names
+        return found | self._all_below(visible) if has_computed_names else found
+
+    def _all_below(self, folders: list[str]) -> set[str]:
+        for folder in folders:
+            if folder not in self._below:
+                # Stamped before it is listed, so that no file can come unseen in between.
+                self._file(folder)
+                self._below[folder] = [folder, *map(str, Path(folder).rglob("*"))]
+        return {path for folder in folders for path in self._below[folder]}

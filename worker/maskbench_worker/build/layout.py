@@ -3,10 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from maskbench_core.chips.profiles import Bank, Profile
-from maskbench_worker.build import named_sections
 from maskbench_worker.build.named_sections import NamedSection
 
 MAIN_SCRIPT = "layout.ld"
@@ -32,10 +30,6 @@ def bank_for(section: NamedSection, profile: Profile) -> Bank:
     return profile.data_bank
 
 
-#: Read on import, so that it is the code that runs, whatever is edited later.
-_OWN_SOURCE = [Path(file).read_text(encoding="utf-8") for file in (__file__, named_sections.__file__)]
-
-
 @dataclass(frozen=True)
 class Layout:
     #: The text of sections.ld.
@@ -45,7 +39,7 @@ class Layout:
     @property
     def identity(self) -> object:
         """Equal for layouts that link the same objects to the same image."""
-        return self.template, self.profile.banks, self.profile.placement, _OWN_SOURCE
+        return self.template, self.profile.banks, self.profile.placement
 
     def scripts(self, sections: Sequence[NamedSection], bytes_above_stack: int) -> dict[str, str]:
         """By file name."""
@@ -75,6 +69,11 @@ class Layout:
                 areas.append(f"LONG({start}) LONG({end}) LONG({stored_at if is_copied else 0})")
         rules += [f"{end_symbol(profile, bank)} = ABSOLUTE({end});" for bank, end in ends.items()]
         rules.append(f"mb_stack_limit = {end_symbol(profile, profile.stack_bank)};")
+        is_shared = profile.data_bank == profile.stack_bank
+        rules += [
+            f"PROVIDE(mb_heap_start = ABSOLUTE(({end_symbol(profile, profile.data_bank)} + 7) & ~7));",
+            f"PROVIDE(mb_heap_limit = {profile.data_bank.end - bytes_above_stack * is_shared:#x});",
+        ]
         addresses = {
             "MB_FLASH": profile.flash.origin,
             "MB_DATA": profile.data_bank.origin,

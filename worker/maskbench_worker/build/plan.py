@@ -8,7 +8,10 @@ from maskbench_worker.build.layout import Layout
 
 @dataclass(frozen=True)
 class Unit:
-    """One source file and all that decides its object code. Paths are relative to `root`."""
+    """One source file and all that decides its object code. Paths are relative to `root`.
+
+    An object or an archive is a unit too, and is linked as it is.
+    """
 
     root: Path
     source: Path
@@ -20,6 +23,8 @@ class Unit:
     untrusted: bool = False
     #: Its functions give way to those of the same name elsewhere.
     is_fallback: bool = False
+    #: What the C library asks of a system. It is built only for an image that calls the library.
+    is_system: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,7 @@ from maskbench_worker.build.planner import Planner, define_flags
 def plan_own_code(firmware: Path, spec: RunSpec, profile: Profile, code: OwnCode, tree: Path) -> Plan:
     """`tree` holds the user's files."""
     planner = Planner(firmware, spec, profile)
-    includes = (
-        *map(Path, code.includes),
-        planner.firmware / "runtime",
-        planner.firmware / "runtime" / "libc",
-    )
+    includes = (*map(Path, code.includes), *planner.foreign_includes)
     flags = (*spec.flags, *define_flags(planner.masking | code.defines))
     own = [Unit(tree, Path(source), includes, flags, untrusted=True) for source in code.sources]
     entry_points = [code.function, *(secret.symbol for secret in code.secrets)]

@@ -92,7 +92,6 @@ def plan_variant(
     instances = _Instances(root)
     units = list(planner.runtime())
     libraries: set[str] = set()
-    objects: list[bytes] = []
     for node in instances.nodes.values():
         family, variant, callees = node.family, node.variant, list(node.callees.values())
         fixed = planner.masking | _parameter_defines(_compile_time_params(node))
@@ -109,11 +108,7 @@ def plan_variant(
             # Its own headers come first. Ours include one another by relative paths, so none is hidden.
             folders = [variant.folder / each for each in (".", *variant.includes)]
             folders += [*includes, *(family.folder / each for each in family.includes)]
-            given = [variant.folder / each for each in variant.sources]
-            objects += [path.read_bytes() for path in given if path.suffix in LINKED_SUFFIXES]
-            units += planner.units(
-                [path for path in given if path.suffix not in LINKED_SUFFIXES], defines, folders
-            )
+            units += planner.units([variant.folder / each for each in variant.sources], defines, folders)
             # The family's sources are trusted, so no define of the user's may reach them.
             sources, defines = [], {**fixed, **renames}
         else:
@@ -127,7 +122,7 @@ def plan_variant(
     units += planner.units(sources_in(planner.measured / "lib", patterns), planner.masking)
     interfaces = [str(name) for node in instances.nodes.values() for name in instances.renames(node).values()]
     interfaces += [root.own_form.symbol] if root.own_form else []
-    return Plan(units, planner.layout(), interfaces=list(dict.fromkeys(interfaces)), objects=objects)
+    return Plan(units, planner.layout(), interfaces=list(dict.fromkeys(interfaces)))
 
 
 def _family_sources(node: Node) -> list[Path]:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from maskbench_core.catalogue.own import OwnCatalogue
 from maskbench_core.chips.profiles import Profile
+from maskbench_core.reading.attachments import LINKED_SUFFIXES, SOURCE_SUFFIXES
+from maskbench_core.reading.flags import LTO
 from maskbench_core.records.specs import RunSpec
 from maskbench_worker.build.layout import Layout
 from maskbench_worker.build.plan import Unit
@@ -21,7 +23,7 @@ def define_flags(defines: Defines) -> list[str]:
 
 def sources_in(folder: Path, patterns: Iterable[str]) -> list[Path]:
     found = [path.resolve() for pattern in patterns for path in sorted(folder.glob(pattern))]
-    return [path for path in dict.fromkeys(found) if path.suffix in (".c", ".S")]
+    return [path for path in dict.fromkeys(found) if path.suffix in (*SOURCE_SUFFIXES, *LINKED_SUFFIXES)]
 
 
 class Planner:
@@ -50,13 +52,20 @@ class Planner:
         for source in sources:
             tree = self.own.tree if self.own and self.own.holds(source) else None
             root, shared = (tree, self.measured) if tree else (self.firmware, self.firmware)
-            folders = [*includes, *(shared / name for name in ("lib", "runtime", "runtime/libc"))]
+            # A firmware tree is the user's files, but it is written as ours is.
+            is_foreign = tree is not None and not (
+                self.measured != self.firmware and source.is_relative_to(shared)
+            )
+            strings = self.foreign_includes[-1] if is_foreign else shared / "runtime" / "libc"
+            folders = [*includes, shared / "lib", shared / "runtime", strings]
             resolved = dict.fromkeys(folder.resolve() for folder in folders)
             relative = tuple(
                 each.relative_to(root) if each.is_relative_to(root) else each for each in resolved
             )
             # Assembly is the same at every optimisation level, so its objects are shared.
-            chosen = () if source.suffix == ".S" else self.spec.flags
+            asked = self.spec.flags if source.suffix == ".c" else ()
+            # Our components, washes and counts of random words all rely on where functions begin and end.
+            chosen = [flag for flag in asked if is_foreign or flag != LTO]
             flags = (*chosen, *_FIRMWARE_FLAGS, *define_flags(defines))
             yield Unit(root, source.relative_to(root), relative, flags, harness, untrusted=tree is not None)
 
@@ -78,6 +87,16 @@ class Planner:
         yield from self.units(
             sources_in(self.measured / "runtime", ["prng.c"] * (self.spec.rng == "prng")), {}
         )
+        for source in sources_in(runtime, ["system/*.c"]):
+            yield Unit(
+                self.firmware,
+                source.relative_to(self.firmware),
+                (),
+                ("-O2", *_FIRMWARE_FLAGS),
+                # The heap is work that the code asks for. The console and the ways to end serve the host.
+                harness=source.stem in ("console", "ending"),
+                is_system=True,
+            )
 
     def layout(self) -> Layout:
         return Layout((self.firmware / "runtime" / "sections.ld").read_text(), self.profile.as_linked)

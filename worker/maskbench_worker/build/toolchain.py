@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -24,6 +24,11 @@ _CORE = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
 #: and the rest may hold tokens.
 ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C", "SOURCE_DATE_EPOCH": "0"}
 _ANSWER_SECONDS = 60
+_LTO_HELPERS = ("collect2", "lto1", "lto-wrapper", "liblto_plugin.so")
+NO_NEWLIB = (
+    f"this machine's {GCC} has no C library; install newlib (Debian: libnewlib-arm-none-eabi) "
+    "or use the toolchain clang"
+)
 
 
 def ask(*command: str, environment: Mapping[str, str] = ENVIRONMENT) -> str | None:
@@ -56,8 +61,18 @@ class Toolchain(ABC):
 
     program: Path
     version: str
-    #: Changes when the compiler does, even within one version.
+    #: Changes when the compiler or its C library does, even within one version.
     identity: str
+    #: GCC's libc.a, where it has one.
+    newlib: Path | None = None
+
+    @property
+    def has_c_library(self) -> bool:
+        return True
+
+    def require_c_library(self, for_what: str) -> None:
+        if not self.has_c_library:
+            raise CannotRunError(f"the code needs {for_what}, and {NO_NEWLIB}")
 
     @property
     @abstractmethod
@@ -66,6 +81,10 @@ class Toolchain(ABC):
     @property
     @abstractmethod
     def linker(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def optimising_linker(self, arguments: Sequence[str], flags: Sequence[str]) -> list[str]:
+        """The command for a link with link-time optimisation, of code that was compiled with `flags`."""
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -90,12 +109,21 @@ class _Gcc(Toolchain):
     @cached_property
     def linker(self) -> tuple[str, ...]:
         # Called directly, because GCC would hide how it ended. GCC passes it -X too.
-        return (self._part("ld"), "-X", "--build-id=none")
+        # Soft-float objects are a mismatch, though integer code calls them alike.
+        return (self._part("ld"), "-X", "--build-id=none", "--no-warn-mismatch")
+
+    def optimising_linker(self, arguments: Sequence[str], flags: Sequence[str]) -> list[str]:
+        passed = [word for each in (*self.linker[1:], *arguments) for word in ("-Xlinker", each)]
+        return [*self.compiler, "-pass-exit-codes", *flags, "-flto-partition=one", "-nostdlib", *passed]
+
+    @property
+    def has_c_library(self) -> bool:
+        return self.newlib is not None
 
     @cached_property
     def libraries(self) -> tuple[str, ...]:
-        found = (self._ask(f"-print-file-name={name}") for name in ("libm.a", "libc.a", "libnosys.a"))
-        return (*filter(os.path.isabs, found), self._ask("-print-libgcc-file-name"))
+        beside = [self.newlib.with_name(name) for name in ("libm.a", "libc.a", "libnosys.a") if self.newlib]
+        return (*map(str, filter(Path.exists, beside)), self._ask("-print-libgcc-file-name"))
 
     @cached_property
     def files(self) -> tuple[Path, ...]:
@@ -107,7 +135,11 @@ class _Gcc(Toolchain):
         programs = [str(self.program), *driver, self._part("cc1"), self._part("as"), self.linker[0]]
         loaded = "".join(ask("ldd", each) or "" for each in dict.fromkeys(programs))
         shared_libraries = re.findall(r"(?m)(?:=> |^\s*)(/.*) \(0x", loaded)
-        found = dict.fromkeys([*programs, *shared_libraries, *headers, *own_folder, *self.libraries])
+        # Link-time optimisation runs several more, which Arm's own GCC keeps apart from `own_folder`.
+        helpers = [str(Path(self._part("cc1")).parent / name) for name in _LTO_HELPERS]
+        found = dict.fromkeys(
+            [*programs, *helpers, *shared_libraries, *headers, *own_folder, *self.libraries]
+        )
         return tuple(Path(each) for each in found if Path(each).is_absolute())
 
     def _part(self, name: str) -> str:
@@ -122,7 +154,7 @@ class _Gcc(Toolchain):
         return answer
 
 
-class _Clang(Toolchain):
+class Clang(Toolchain):
     name = "clang"
     # With a crash report, its last words would not be about the signal.
     reporting = ("-fno-crash-diagnostics",)
@@ -132,10 +164,24 @@ class _Clang(Toolchain):
         return self.program.parent / "lib" / "include"
 
     @property
-    def compiler(self) -> tuple[str, ...]:
+    def c_headers(self) -> tuple[Path, ...]:
+        """musl's."""
+        folder = self.program.parent / "lib" / "libc" / "include"
+        return folder / "arm-linux-musl", folder / "generic-musl"
+
+    @property
+    def without_headers(self) -> tuple[str, ...]:
         # Not `zig cc`: that turns -O1 and -O3 into -O2, and has a cache of its own.
         target = ("--target=thumbv7em-none-eabihf", *_CORE, "-fomit-frame-pointer")
-        return (str(self.program), "clang", *target, "-nostdinc", "-isystem", str(self._headers))
+        return (str(self.program), "clang", *target, "-nostdinc")
+
+    @property
+    def compiler(self) -> tuple[str, ...]:
+        return (*self.without_headers, *(f"-isystem{each}" for each in (self._headers, *self.c_headers)))
+
+    def optimising_linker(self, arguments: Sequence[str], flags: Sequence[str]) -> list[str]:
+        level = [each for each in flags if each.startswith("-O")][-1:] == ["-O3"]
+        return [*self.linker, "--fat-lto-objects", f"--lto-O{3 if level else 2}", *arguments]
 
     @property
     def linker(self) -> tuple[str, ...]:
@@ -143,7 +189,7 @@ class _Clang(Toolchain):
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return (self.program, self._headers)
+        return (self.program, self._headers, *self.c_headers)
 
 
 def available_toolchains() -> dict[ToolchainName, Toolchain]:
@@ -165,15 +211,18 @@ def select_toolchain(name: ToolchainName | None) -> Toolchain:
     raise CannotRunError("the ziglang package, which holds clang, is missing; reinstall maskbench")
 
 
-def _describe(kind: type[_Gcc | _Clang], program: Path, *arguments: str) -> Toolchain | None:
+def _describe(kind: type[_Gcc | Clang], program: Path, *arguments: str) -> Toolchain | None:
     """None if the compiler does not run."""
     if (answer := ask(str(program), *arguments, "--version")) is None:
         return None
     banner = answer.partition("\n")[0]
     version = re.search(r"\d+\.\d+\.\d+", re.sub(r"\(.*\)", "", banner))
-    status = program.stat()
-    identity = hashlib.sha256(f"{banner} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()
-    return kind(program, version[0] if version else banner, identity)
+    # GCC prints the bare name of a file that it does not have.
+    named = Path(ask(str(program), *_CORE, "-print-file-name=libc.a") or "") if kind is _Gcc else Path()
+    newlib = named if named.is_absolute() else None
+    stamps = [(each.stat().st_size, each.stat().st_mtime_ns) for each in (program, newlib) if each]
+    identity = hashlib.sha256(f"{banner} {stamps}".encode()).hexdigest()
+    return kind(program, version[0] if version else banner, identity, newlib)
 
 
 @cache
@@ -188,4 +237,4 @@ def _clang() -> Toolchain | None:
     package = importlib.util.find_spec("ziglang")
     if package is None or package.origin is None:
         return None
-    return _describe(_Clang, Path(package.origin).resolve().parent / "zig", "clang")
+    return _describe(Clang, Path(package.origin).resolve().parent / "zig", "clang")

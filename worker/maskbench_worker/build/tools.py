@@ -70,9 +70,13 @@ class Tools:
         command = [*self._toolchain.compiler, *arguments]
         return self._run(command, self._compiling(folder, output), folder, is_link=False)
 
-    def link(self, arguments: Sequence[str]) -> str:
-        """In the scratch folder."""
-        return self._run(self._linking(arguments), [], self._scratch, is_link=True)
+    def link(self, arguments: Sequence[str], optimised_with: Sequence[str] | None = None) -> str:
+        """In the scratch folder. `optimised_with` are the compiler's flags, for link-time optimisation."""
+        return self._run(self._linking(arguments, optimised_with), [], self._scratch, is_link=True)
+
+    def run(self, command: list[str]) -> str:
+        """Any other command of the toolchain, in the scratch folder."""
+        return self._run(command, [], self._scratch, is_link=False)
 
     def _compiling(self, folder: Path, output: str) -> list[str]:
         return [
@@ -82,8 +86,11 @@ class Tools:
             str(self._scratch / output),
         ]
 
-    def _linking(self, arguments: Sequence[str]) -> list[str]:
-        return [*self._toolchain.linker, *arguments, "-(", *self._toolchain.libraries, "-)"]
+    def _linking(self, arguments: Sequence[str], optimised_with: Sequence[str] | None = None) -> list[str]:
+        whole = [*arguments, "-(", *self._toolchain.libraries, "-)"]
+        if optimised_with is None:
+            return [*self._toolchain.linker, *whole]
+        return self._toolchain.optimising_linker(whole, optimised_with)
 
     def _run(self, command: list[str], unlogged: list[str], folder: Path, is_link: bool) -> str:
         name = Path(command[0]).name

@@ -272,6 +272,11 @@ class Machine:
             make_profile=partial(attribute, self.image, nodes, costs) if nodes else None,
         )
 
+    def call_stack(self) -> range:
+        """What the awaited call has taken so far of the stack that it began on."""
+        stacks = self._records(self._native.mb_stacks, abi.Stack)
+        return range(stacks[0].lowest, stacks[0].top) if stacks else range(0)
+
     def open_calls(self) -> OpenCalls:
         """Ends the measurement."""
         chain = [self._native.mb_window(self._open).contents.last_node]

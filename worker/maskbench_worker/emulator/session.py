@@ -9,6 +9,7 @@ from maskbench_worker.emulator.abi import Reason
 from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
+from maskbench_worker.hosting import Host
 from maskbench_worker.image.elf import Image, Symbol
 from maskbench_worker.image.footprint import banks_in_use
 
@@ -24,6 +25,7 @@ class EmulatorSession:
     def __init__(self, image: Image, profile: Profile, rng: str, max_cycles: int) -> None:
         self._image, self._profile, self._rng, self._max_cycles = image, profile, rng, max_cycles
         self._machine: Machine | None = None
+        self._host = Host(image, profile)
         self._resume_at = 0
         self._ram_before_call: dict[int, bytes] = {}
 
@@ -53,7 +55,8 @@ class EmulatorSession:
         )
         try:
             self._run_to_ready(machine, self._resume_at)
-            return machine.measurement()
+            self._check_heap(machine)
+            return self._host.completed(machine.measurement(), machine.read)
         except BaseException:
             self._power_off()
             raise
@@ -102,8 +105,13 @@ class EmulatorSession:
         resume_at = (stop.pc + len(_READY)) | THUMB
         # The measured code may hold a BKPT 0 of its own.
         if not is_ready or self._resume_at not in (0, resume_at):
-            raise machine.failure(stop)
+            self._check_heap(machine)
+            raise self._host.explained(machine.failure(stop), machine.read)
         self._resume_at = resume_at
+
+    def _check_heap(self, machine: Machine) -> None:
+        if self._host.has_heap:
+            self._host.check_heap_against(machine.call_stack(), machine.read)
 
     def _power_off(self) -> None:
         if self._machine is not None:

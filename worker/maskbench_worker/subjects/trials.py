@@ -13,6 +13,7 @@ from maskbench_core.workloads.workload import MEASURED_OPERATION, Prepared, Tria
 from maskbench_worker.calls import WORD_BYTES, Measurement, Session
 from maskbench_worker.emulator.stops import StackOverflowError
 from maskbench_worker.failure import RunFailedError
+from maskbench_worker.hosting import most_heap
 from maskbench_worker.image.elf import Image
 from maskbench_worker.subjects.operations import further_costs
 from maskbench_worker.subjects.subject import Subject
@@ -47,6 +48,7 @@ def summary(measurements: Sequence[Measurement], subject: Subject) -> Metrics:
         random_draws_mod_q=draws,
         random_bytes_mod_q=their_bytes,
         stack_bytes=max(measurement.stack_bytes for measurement in measurements),
+        heap_bytes=most_heap(measurements),
     )
 
 
@@ -119,7 +121,9 @@ class TrialRunner(ExitStack):
             if trial.check:
                 trial.check(session.read)
         except WrongOutputError as error:
-            raise RunFailedError("wrong_output", f"{trial.label}: {error}") from None
+            failure = RunFailedError("wrong_output", f"{trial.label}: {error}")
+            failure.printed = measurement.printed
+            raise failure from None
         return measurement
 
     def _ready_session(self) -> Session:

@@ -105,6 +105,7 @@ void stacks_check_step(Machine *m) {
 }
 
 uint32_t mb_stacks(Machine *m, const Stack **stacks) {
+    if (m->window.state == WINDOW_OPEN) save_current(m);
     *stacks = m->stacks;
     return m->stack_count;
 }

@@ -9,6 +9,7 @@ from maskbench_core.chips.profiles import GENERIC_PLATFORM, Profile
 from maskbench_worker.emulator.machine import THUMB
 from maskbench_worker.emulator.platforms import PLATFORMS
 from maskbench_worker.failure import RunFailedError
+from maskbench_worker.hosting import Host
 from maskbench_worker.image.elf import Image
 from maskbench_worker.targets.board import diagnosis, mailbox
 from maskbench_worker.targets.board.link import Link
@@ -71,6 +72,7 @@ class Firmware:
 
     def __init__(self, link: Link, image: Image, profile: Profile) -> None:
         self.link, self.image, self.profile = link, image, profile
+        self.host = Host(image, profile)
         self.origin, self.contents = flash_contents(image)
         self.overhead = self._cold_overhead = 0
         self._acr = PLATFORMS[profile.platform].flash_acr
@@ -223,7 +225,8 @@ class Firmware:
         instruction = self.image.read(pc, len(mailbox.READY))
         # The measured code may hold a BKPT 0 of its own.
         if instruction != mailbox.READY or self._ready_at not in (0, pc):
-            raise diagnosis.unexpected_stop(instruction, pc, box, self.image, self.profile)
+            stop = diagnosis.unexpected_stop(instruction, pc, box, self.image, self.profile)
+            raise self.host.explained(stop, link.read) if isinstance(stop, RunFailedError) else stop
         self._ready_at = pc
         return box
 

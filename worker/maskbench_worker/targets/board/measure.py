@@ -16,6 +16,7 @@ from maskbench_worker.calls import WORD_BYTES, Measurement
 from maskbench_worker.emulator import MODEL_VERSION
 from maskbench_worker.emulator.session import EmulatorSession, StackOverflowError
 from maskbench_worker.failure import RunFailedError
+from maskbench_worker.hosting import most_heap, note_printing
 from maskbench_worker.run import Run
 from maskbench_worker.subjects.subject import Built, cycle_limit
 from maskbench_worker.subjects.trials import TrialRunner, median_seed, summary
@@ -171,14 +172,19 @@ class _BoardRun:
             raise ImplausibleCountError(f"{min(samples):,}, where the emulator counts {modelled.cycles:,}")
         spread = [*samples, *(call.cycles for call in calls)]
         timed = replace(
-            calls[chosen], cycles=median_low(samples), stack_bytes=max(c.stack_bytes for c in calls)
+            calls[chosen],
+            cycles=median_low(samples),
+            stack_bytes=max(call.stack_bytes for call in calls),
+            heap_bytes=most_heap(calls),
         )
+        note_printing(self.run, timed)
         return timed, steps | Metrics(
             cycles=timed.cycles,
             cycles_min=min(spread),
             cycles_max=max(spread),
             cycle_samples=samples,
             stack_bytes=timed.stack_bytes,
+            heap_bytes=timed.heap_bytes,
         )
 
     def _survey(self, firmware: Firmware, timed: Measurement) -> Metrics:

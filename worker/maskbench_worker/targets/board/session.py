@@ -37,15 +37,24 @@ class BoardSession:
         self, operation_symbol: str, *, seed: int, watched: Sequence[str] = (), profiled: bool = False
     ) -> Measurement:
         firmware = self._firmware
-        room = firmware.run("mb_board_paint_stack").value if profiled else 0
+        floor, room = self._on_free_stack("mb_board_paint_stack") if profiled else (0, 0)
         self._link.set_registers(_FPU_CANARIES)
         self._link.seed_virtual_rng(seed)
         returned = firmware.call(self._entry(operation_symbol), self._allowance(operation_symbol), cold=True)
         self._check_registers(operation_symbol, returned.kept)
-        unused = firmware.run("mb_board_unused_stack").value if profiled else 0
+        later_floor, unused = self._on_free_stack("mb_board_unused_stack") if profiled else (0, 0)
+        room -= later_floor - floor
         if profiled and not unused:
             raise StackOverflowError(f"stack overflow: {room:,} bytes were not enough", room)
-        return Measurement(returned.value, returned.cycles, 0, 0, 0, stack_bytes=room - unused)
+        measurement = Measurement(returned.value, returned.cycles, 0, 0, 0, stack_bytes=room - unused)
+        return firmware.host.completed(measurement, self._link.read)
+
+    def _on_free_stack(self, routine: str) -> tuple[int, int]:
+        """The lowest address that the heap leaves to the stack, and what the routine returns from there."""
+        host = self._firmware.host
+        floor = host.stack_floor(host.heap_bytes(self._link.read))
+        self._firmware.set_argument(floor)
+        return floor, self._firmware.run(routine).value
 
     def stack_needed(self, operation_symbol: str, seed: int) -> int | None:
         return None

@@ -75,7 +75,7 @@ class Survey:
     def _free_ram(self) -> tuple[int, int]:
         """Beyond the deepest stack, or failing that in a bank that nothing uses."""
         firmware, profile = self.firmware, self.firmware.profile
-        start = (firmware.address("mb_stack_limit") + 7) & ~7
+        start = (firmware.host.stack_floor(self._timed.heap_bytes) + 7) & ~7
         room = firmware.address("mb_stack_top") - self._timed.stack_bytes - _EXTRA_STACK_BYTES - start
         in_use = banks_in_use(firmware.image, profile)
         unused = [bank for bank in profile.ram if bank not in in_use]

@@ -7,6 +7,7 @@ from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.results import Conditions
 from maskbench_worker.emulator import MODEL_VERSION
 from maskbench_worker.emulator.session import EmulatorSession
+from maskbench_worker.hosting import note_printing
 from maskbench_worker.run import Run
 from maskbench_worker.subjects.operations import mean_signature
 from maskbench_worker.subjects.subject import Built, Loaded, cycle_limit
@@ -34,7 +35,9 @@ def measure(run: Run, built: Loaded) -> Metrics:
         steps = runner.check(run.exhaustive)
     if metrics.operations:
         steps |= Metrics(operations=metrics.operations | (steps.operations or {}))
-    profile = measurements[median_seed(measurements)].profile
+    median = measurements[median_seed(measurements)]
+    note_printing(run, median)
+    profile = median.profile
     assert profile
     run.artifacts[PROFILE_ARTIFACT] = profile.model_dump_json().encode()
     return metrics | sizes | steps
