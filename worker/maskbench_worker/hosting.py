@@ -61,15 +61,15 @@ class Host:
         return self._address("mb_stack_limit")
 
     def check_heap_against(self, stack: range, read: Read) -> None:
-        """The allocator keeps clear of the stack as it is then, but the stack may grow into the heap later."""
+        """The allocator keeps clear of the stack, but the stack may grow into the heap later."""
         heap = self.heap_bytes(read)
         # A stack that went past the whole heap has overflowed by itself, and may have changed that number.
         if heap and stack and self._address("mb_stack_limit") <= stack.start < self.stack_floor(heap):
             room = stack.stop - self._address("mb_heap_start")
             raise RunFailedError(
                 "does_not_fit",
-                f"the call needs {heap:,} bytes of heap and {len(stack):,} of stack, and {self._profile.name} "
-                f"has {room:,} for both",
+                f"the call needs {heap:,} bytes of heap and {len(stack):,} of stack, and "
+                f"{self._profile.name} has {room:,} for both",
             )
 
     def completed(self, measurement: Measurement, read: Read) -> Measurement:

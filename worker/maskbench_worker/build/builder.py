@@ -45,7 +45,7 @@ class Builder:
         self._toolchain = toolchain
 
     def build(self, plan: Plan) -> Firmware:
-        """Raises RunFailedError, CannotRunError or MachineError. Any number of processes may build at once."""
+        """Raises RunFailedError, CannotRunError or MachineError. Many processes may build at once."""
         if plan.library_strings:
             self._toolchain.require_c_library("memcpy and its kin")
             plan = replace(plan, units=[unit for unit in plan.units if not unit.is_fallback])

@@ -23,8 +23,9 @@ def with_hint(failure: BuildFailedError, toolchain: Toolchain) -> BuildFailedErr
         if _STANDARD_HEADER.fullmatch(name):
             toolchain.require_c_library(f"<{name}>")
         hint = (
-            f"{name} was looked for beside the file that includes it, in the `includes` and in the C library. "
-            "If it is in another folder, add that to `includes`; if your build generates it, generate it first"
+            f"{name} was looked for beside the file that includes it, in the `includes` and in the C "
+            "library. If it is in another folder, add that to `includes`; if your build generates it, "
+            "generate it first"
         )
     elif undefined := _UNDEFINED.search(failure.message):
         hint = f"Add the source, object or archive that defines {undefined[1] or undefined[2]} to `sources`"

@@ -78,7 +78,7 @@ class Musl:
         self._given: set[Path] = set()
 
     def next_inputs(self, wanted: set[str]) -> list[Input]:
-        """Objects that may define some of these names, and may want further ones. None once it has no more."""
+        """Objects that may define some of these names, and may want further ones. Empty at the end."""
         for choice in self._choices(wanted):
             if paths := sorted(choice - self._given):
                 self._given.update(paths)

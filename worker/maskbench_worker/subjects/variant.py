@@ -63,8 +63,8 @@ def subject_of(
 
 def _our_baseline(spec: RunSpec, node: Node) -> RunSpec:
     """At one share, all of our variants are the same code."""
-    ours = {"variant": next(iter(node.family.variants)), "variant_folders": [], "vectors": None}
-    return spec.at_one_share().model_copy(update=ours)
+    ours = next(iter(node.family.variants))
+    return spec.at_one_share().model_copy(update={"variant": ours, "variant_folders": [], "vectors": None})
 
 
 def _own_form_notes(node: Node) -> Iterator[str]:
