@@ -33,7 +33,7 @@ def stays_inside(path: str) -> bool:
 
 def check_files(files: dict[str, bytes]) -> dict[str, bytes]:
     if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_TOTAL_FILE_BYTES:
-        raise ValueError(f"the limit is {MAX_FILES} files and {MAX_TOTAL_FILE_BYTES:,} bytes in all")
+        raise ValueError(f"the limit is {MAX_FILES:,} files and {MAX_TOTAL_FILE_BYTES:,} bytes in all")
     for name, contents in files.items():
         plain = name == normalise(name) != "." and name.isprintable()
         if not plain or not stays_inside(name):
@@ -50,7 +50,7 @@ def check_files(files: dict[str, bytes]) -> dict[str, bytes]:
 def check_total(count: int, size: int) -> None:
     if count > MAX_FILES or size > MAX_TOTAL_FILE_BYTES:
         raise BadInputError(
-            f"names more than the limit of {MAX_FILES} files or {MAX_TOTAL_FILE_BYTES:,} bytes"
+            f"names more than the limit of {MAX_FILES:,} files or {MAX_TOTAL_FILE_BYTES:,} bytes"
         )
 
 

@@ -2,7 +2,8 @@
 
 MAX_CONFIG_BYTES = 1 << 20
 MAX_FILE_BYTES = 16 << 20
-MAX_FILES = 2000
+#: All of pqm4 has half as many.
+MAX_FILES = 10_000
 MAX_TOTAL_FILE_BYTES = 32 << 20
 MAX_SHARES = 64
 #: The largest value that a parameter of the catalogue takes.

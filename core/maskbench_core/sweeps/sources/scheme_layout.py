@@ -7,7 +7,7 @@ from typing import Literal
 
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.attachments import HEADER_SUFFIXES, SOURCE_SUFFIXES
-from maskbench_core.reading.includes import with_included
+from maskbench_core.reading.includes import directives, with_included
 from maskbench_core.reading.trees import Tree, folder_of, joined
 from maskbench_core.records.specs import SchemeCode
 
@@ -83,7 +83,7 @@ def checkout_of(tree: Tree, folder: str) -> str | None:
 
 def read_scheme(tree: Tree, folder: str, defines: Mapping[str, str]) -> tuple[SchemeCode, dict[str, bytes]]:
     """With every file that it needs."""
-    _check_links(tree, folder)
+    _check_links(tree, tree.glob(folder, "*"), SOURCE_SUFFIXES)
     if not (sources := tree.files(folder, "*", SOURCE_SUFFIXES)):
         raise BadInputError(f"{_shown(folder)} has an {API_HEADER}, but no .c, .S or .s file beside it")
     root, api = checkout_of(tree, folder), joined(folder, API_HEADER)
@@ -100,6 +100,8 @@ def read_scheme(tree: Tree, folder: str, defines: Mapping[str, str]) -> tuple[Sc
         if (needed := _common_sources(tree, commons, files, sources)) == common_sources:
             break
         common_sources = needed
+    names = {name for contents in files.values() for name in directives(contents)[0]}
+    _check_links(tree, [joined(folder, name) for name in sorted(names)], HEADER_SUFFIXES)
     declarations = _without_comments(b"\n".join(included([api]).values()).decode("latin-1"))
     kind, namespace = _api_of(folder, declarations)
     code = SchemeCode(
@@ -120,15 +122,14 @@ def _shown(folder: str) -> str:
     return "/".join(folder.split("/")[-3:])
 
 
-def _check_links(tree: Tree, folder: str) -> None:
-    """Without one of its sources, a scheme might still link, and be another scheme."""
-    for path in tree.glob(folder, "*"):
-        found = tree.find(path)
-        if found and found.kind == "dead link" and path.endswith((*SOURCE_SUFFIXES, *HEADER_SUFFIXES)):
+def _check_links(tree: Tree, paths: list[str], suffixes: tuple[str, ...]) -> None:
+    """Without one of its files, a scheme might still build, and be another scheme."""
+    for path in paths:
+        if (found := tree.find(path)) and found.kind == "dead link" and path.endswith(suffixes):
             tree.pass_over(path, is_source=True)
             raise BadInputError(
-                f"{_shown(folder)}/{posixpath.basename(path)} is a link that leads nowhere; keep the folder "
-                f"in its checkout, and if the link leads into a submodule, {_SUBMODULES}"
+                f"{_shown(folder_of(path))}/{posixpath.basename(path)} is a link that leads nowhere; keep "
+                f"the folder in its checkout, and if the link leads into a submodule, {_SUBMODULES}"
             )
 
 
