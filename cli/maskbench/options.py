@@ -57,6 +57,15 @@ def assignments(option: str, typed: Sequence[str] | None) -> dict[str, list[str]
     return table
 
 
+def macros(typed: Sequence[str] | None) -> dict[str, str]:
+    """As a compiler reads -D: a name alone is 1."""
+    table: dict[str, str] = {}
+    for name, equals, value in (each.partition("=") for each in typed or []):
+        if table.setdefault(name.strip(), value if equals else "1") != (value if equals else "1"):
+            raise BadInputError(f"{name.strip()} is given two values; run it once for each", key="--define")
+    return table
+
+
 Text = str | None
 Several = list[str] | None
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
@@ -72,7 +81,12 @@ Repo = Annotated[
     Path, Option("--repo", metavar="DIR", help="The repository. Default: this one.", show_default=False)
 ]
 ConfigFile = Annotated[
-    Path | None, Option("--config", metavar="FILE", help="Default: each commit's maskbench.toml.")
+    Path | None,
+    Option(
+        "--config",
+        metavar="FILE|FOLDER",
+        help="A config in the repository or outside it, or a scheme folder. Default: each commit's maskbench.toml.",
+    ),
 ]
 AllowNoBaseline = Annotated[
     bool, Option("--allow-no-baseline", help="Exit 0, not 3, where a case has nothing to compare with.")
@@ -85,13 +99,26 @@ ONLY_OF_RUN = ("vectors", "verilog", "components")
 @dataclass(frozen=True)
 class SweepOptions:
     what: Annotated[
-        str, Argument(metavar="CONFIG.toml|FAMILY", help="A config, the name of a ready one, or a family.")
+        str,
+        Argument(
+            metavar="CONFIG.toml|FAMILY|FOLDER",
+            help="A config, the name of a ready one, a family, or a folder of pqm4 or PQClean.",
+        ),
     ]
+    more_folders: Annotated[
+        Several, Argument(metavar="[FOLDER]...", help="Further such folders.", show_default=False)
+    ] = None
     variants: Annotated[Several, option("--variant", "A,B", "Default: all.")] = None
     shares: Annotated[Several, option("--shares", "2-4", "Default: 2-4.")] = None
     orders: Annotated[Several, option("--orders", "1-3", "The same as shares, less one.")] = None
     params: Annotated[Several, option("--set", "KEY=V1,V2", "A parameter, such as bits=8,16.")] = None
     bindings: Annotated[Several, option("--bind", "FAMILY=VARIANT", "What serves a called family.")] = None
+    defines: Annotated[
+        Several, option("--define", "NAME=VALUE", "A macro, for a scheme folder or a function.")
+    ] = None
+    repo: Annotated[
+        Path | None, option("--repo", "DIR", "The repository that a config outside it names files of.")
+    ] = None
     variant_folders: Annotated[
         Several, option("--variant-folder", "DIR", "Your own variant, which joins its family.")
     ] = None
@@ -133,5 +160,6 @@ class SweepOptions:
         tables = {
             "params": assignments("--set", self.params),
             "bindings": assignments("--bind", self.bindings),
+            "defines": macros(self.defines),
         }
         return {key: value for key, value in asdict(self).items() if key not in others} | tables

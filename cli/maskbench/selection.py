@@ -9,14 +9,17 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from maskbench.options import SweepOptions
+from maskbench.terminal import say
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading import values
 from maskbench_core.reading.attachments import DEFAULT_CONFIG, is_path
+from maskbench_core.reading.disk import checkout_around
 from maskbench_core.reading.limits import MAX_CONFIG_BYTES, MAX_NAME_LENGTH
 from maskbench_core.reading.text import read_file, validate
+from maskbench_core.reading.wrappers import WrapperOnDisk
 from maskbench_core.resources import bench_configs_dir
-from maskbench_core.sweeps.attaching import attach_files
+from maskbench_core.sweeps.attaching import attach, attach_files
 from maskbench_core.sweeps.config import Bench, Config, parse_config, read_config
 from maskbench_core.sweeps.expansion import Sweep, expand
 
@@ -27,8 +30,9 @@ _OPTION_OF_KEY = {
     "family": "FAMILY",
     "variant_folders": "--variant-folder",
     "scheme_folders": "FOLDER",
+    "defines": "--define",
 }
-_TABLES = ("params", "bindings")
+_TABLES = ("params", "bindings", "defines")
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -59,12 +63,20 @@ def validate_options(kind: type[Model], typed: Mapping[str, Any]) -> Model:
 
 
 def select(what: str, options: Mapping[str, Any]) -> Config:
-    """`options` are config keys, and replace those of every bench that they apply to."""
+    """`options` are config keys, and replace those of every bench that they apply to.
+
+    Two are no keys: `more_folders` follow `what`, and `repo` is the repository of a config outside it.
+    """
     given: dict[str, Any] = {key: value for key, value in options.items() if value or value is False}
-    if _names_scheme_folders(what):
-        bench = {"scheme_folders": [what], **given}
-        return attach_files(parse_config({"name": what[-MAX_NAME_LENGTH:], "bench": bench}), Path.cwd())
-    path = _config_path(what)
+    more, repo = given.pop("more_folders", []), given.pop("repo", None)
+    folders = _scheme_folders([what, *more]) if more or _names_scheme_folders(what) else []
+    path = None if folders else _config_path(what)
+    if repo and path is None:
+        raise BadInputError("goes with a config that lies outside the repository", key="--repo")
+    if folders:
+        name = folders[0][-MAX_NAME_LENGTH // 2 :] + f" and {len(folders) - 1} more" * (len(folders) > 1)
+        bench = {"scheme_folders": folders, **given}
+        return attach_files(parse_config({"name": name, "bench": bench}), Path.cwd())
     if path is None:
         return attach_files(parse_config({"bench": {"family": what, **given}}), Path.cwd())
     # Files named on the command line are relative to the working directory, not to the config.
@@ -79,11 +91,60 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
             str(Path(each).absolute()) if is_path(each) else each for each in given["profile"]
         ]
     written = read_config(read_file(path, MAX_CONFIG_BYTES), str(path))
+    if "defines" in given and all("defines" in bench.foreign_keys for bench in written.bench):
+        raise BadInputError(f"{path} has no bench with a function or scheme folders", key="--define")
     raw = written.model_dump(exclude_unset=True) | {
         "name": written.name or path.stem,
         "bench": [_overridden(bench, given) for bench in written.bench],
     }
-    return attach_files(parse_config(raw, str(path)), path.parent)
+    return _attached(parse_config(raw, str(path)), path.parent, repo)
+
+
+def _attached(config: Config, folder: Path, repo: Path | None) -> Config:
+    """Without `repo`, what is not beside the config is looked for in the repository that the user stands in."""
+    if repo:
+        return _against(config, folder, repo.expanduser().absolute())
+    try:
+        if not any(bench.code_source.needs_checkout for bench in config.bench):
+            return attach_files(config, folder)
+        from maskbench_backend.repositories.workspaces import InCheckout  # most runs need no git
+
+        return attach(config, InCheckout(folder))
+    except BadInputError:
+        here = checkout_around(Path.cwd())
+        if not (here / ".git").exists() or folder.resolve().is_relative_to(here):
+            raise
+    attached = _against(config, folder, Path.cwd())
+    say(f"what is not beside the config is taken from {here}; --repo names another repository")
+    return attached
+
+
+def _against(config: Config, folder: Path, repo: Path) -> Config:
+    from maskbench_backend.repositories.git import Repository  # most runs need no git
+    from maskbench_backend.repositories.workspaces import InCheckout, against_checkout
+
+    repository = Repository.around(repo)
+    if folder.resolve().is_relative_to(repository.root):
+        return attach(config, InCheckout(folder))
+    attached = attach(
+        config, workspace := against_checkout(WrapperOnDisk(folder, repository.root), repository)
+    )
+    for note in workspace.notes:
+        say(f"note: {note}")
+    return attached
+
+
+def _scheme_folders(words: Sequence[str]) -> list[str]:
+    """A shell may have expanded a pattern, so what a pattern passes over is passed over among several."""
+    if len(words) == 1:
+        return [*words]
+    for word in words:
+        if word.lower().endswith(".toml") or (_names_families(word) and not Path(word).is_dir()):
+            raise BadInputError(
+                f"only scheme folders can be several, and {word!r} is none; name one config, or families as A,B"
+            )
+    folders = [word for word in words if not Path(word).is_file()]
+    return folders or [words[0]]
 
 
 def select_sweep(what: str, options: Mapping[str, Any]) -> tuple[Config, Sweep]:

@@ -307,7 +307,9 @@ def test_an_unused_broken_link_is_passed_over_as_in_run(repo, name, target):  # 
     (repo.path / "src" / name).symlink_to(target)
     repo.commit("a broken link")
     comparison = last_two(repo)
-    assert (comparison.verdict, f"src/{name} was left out" in comparison.notes[0]) == ("unchanged", True)
+    # A header that nothing includes is never looked for.
+    left_out = [note.partition(" ")[0] for note in comparison.notes]
+    assert (comparison.verdict, left_out) == ("unchanged", ["src/old.c"] * (name == "old.c"))
 
 
 @pytest.mark.parametrize(
@@ -325,7 +327,7 @@ def test_a_generated_file_that_git_ignores_blames_no_commit(repo, ignored, use):
     comparison = made.compare(*commits)
     assert (comparison.verdict, comparison.notes) == (
         "unchanged",
-        [f"{name} is ignored by git, so it is in neither side"],
+        [f"{name} is ignored by git, so it is in neither side"] * name.endswith(".c"),
     )
     repo.commit(
         "needed", {"src/my gadget.c": f"{use}\nunsigned x[2][1]; int bench(void) {{ return k() != 21; }}"}

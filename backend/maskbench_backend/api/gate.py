@@ -85,6 +85,8 @@ def _body_limit(path: str, session: Session | None) -> int:
         return MAX_REPORT_BYTES
     if _WEBHOOK.fullmatch(path):
         return MAX_WEBHOOK_BYTES
+    if path.startswith(f"{API_PREFIX}/projects") and "admin" in scopes:
+        return MAX_UPLOAD_BYTES
     return (
         MAX_UPLOAD_BYTES
         if path.startswith((f"{API_PREFIX}/jobs", f"{API_PREFIX}/configs"))

@@ -10,7 +10,7 @@ from maskbench_backend.repositories.git_process import GitError, GitRefusalError
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.verdicts.commits import Commit
 
-LINK, SUBMODULE = "120000", "160000"
+LINK, SUBMODULE, PROGRAM = "120000", "160000", "100755"
 #: How git complains of a file that it cannot read, as opposed to a name that fits no one commit.
 _DAMAGE = re.compile(
     r"^(error: (?!.*(expected \w+ type|is ambiguous))|warning: ignoring broken ref)", re.MULTILINE

@@ -9,13 +9,21 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from maskbench_backend.repositories.clones import Owner
-from maskbench_backend.repositories.git import LINK, SUBMODULE, Entry, Repository
+from maskbench_backend.repositories.git import LINK, PROGRAM, SUBMODULE, Entry, Repository
+from maskbench_backend.repositories.git_process import GitError
 from maskbench_backend.repositories.remotes import Location, open_location, submodule_location
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.reading.attachments import check_total, stays_inside
+from maskbench_core.reading.checkouts import (
+    OF_TRACKED_FILES,
+    Checkout,
+    Member,
+    check_checkout_size,
+    read_member,
+)
 from maskbench_core.reading.limits import MAX_FILE_BYTES, MAX_TOTAL_FILE_BYTES
 from maskbench_core.reading.text import read_file
 from maskbench_core.reading.trees import Found, Tree, children_by_folder, folder_of, joined
@@ -44,7 +52,9 @@ class Source:
     #: By the id of their object, since most commits change few of them.
     _contents: dict[str, bytes] = field(default_factory=dict)
 
-    def read(self, files: Mapping[str, File]) -> dict[str, bytes]:
+    def read(self, files: Mapping[str, File], *, is_limited: bool = True) -> dict[str, bytes]:
+        if is_limited:
+            _check_sizes(files)
         if sum(map(len, self._contents.values())) > _MAX_REMEMBERED_BYTES:
             self._contents.clear()
         known = {
@@ -101,6 +111,8 @@ class CommitTree(Tree):
         self._found: dict[str, Found | None] = {".": Found("folder", ".")}
         self._is_committed = sha is not None
         self._passed_over: set[str] = set()
+        #: Of the working tree, by the folder that each is at.
+        self._checkouts: dict[str, Repository] = {}
         self._mount(".", source, sha, 0)
 
     @property
@@ -110,6 +122,7 @@ class CommitTree(Tree):
     def _mount(self, folder: str, source: Source, sha: str | None, depth: int) -> None:
         entries = source.repository.entries(sha) if sha else _working_entries(source.repository)
         prefix, owner = "" if folder == "." else f"{folder}/", source.repository if sha else None
+        self._checkouts |= {} if sha else {prefix: source.repository}
         self._files |= {prefix + name: File(entry, owner) for name, entry in entries.items()}
         self._children |= {joined(folder, each): names for each, names in children_by_folder(entries).items()}
         self._submodules |= {
@@ -184,6 +197,41 @@ class CommitTree(Tree):
             raise BadInputError(f"{link!r} is {_DEAD_LINK}")
         self._passed_over.add(link)
 
+    def checkout(self) -> Checkout:
+        """All of it. A build may not need every submodule, so one that cannot be had is only named."""
+        missing: dict[str, str] = {}
+        while folder := next((each for each in self._submodules if each not in missing), None):
+            try:
+                self._enter(folder)
+            except GitError:
+                raise
+            except (BadInputError, CannotRunError) as error:
+                missing[folder] = str(error)
+        files = {path: file for path, file in self._files.items() if file.entry.mode != SUBMODULE}
+        check_checkout_size(len(files), sum(file.entry.size for file in files.values()))
+        members = self._committed(files) if self._is_committed else self._on_disk(files)
+        return Checkout(members, missing, ignores_files=True)
+
+    def _committed(self, files: Mapping[str, File]) -> dict[str, Member]:
+        contents = self._source.read(files, is_limited=False)
+        kinds: dict[str, Literal["link", "program"]] = {LINK: "link", PROGRAM: "program"}
+        return {
+            path: Member(kinds.get(file.entry.mode, "file"), contents[path]) for path, file in files.items()
+        }
+
+    def _on_disk(self, files: Mapping[str, File]) -> dict[str, Member]:
+        tracked = {
+            prefix + os.fsdecode(name)
+            for prefix, repository in self._checkouts.items()
+            for name in repository.git("ls-files", "-z").split(b"\0")
+        }
+        members = {}
+        for name, file in files.items():
+            with suppress(FileNotFoundError):
+                member = read_member(path := Path(file.entry.key), path.lstat())
+                members[name] = member._replace(time=OF_TRACKED_FILES) if name in tracked else member
+        return members
+
 
 def _working_entries(repository: Repository) -> dict[str, Entry]:
     if not repository.has_work_tree:
@@ -208,12 +256,15 @@ def _working_entries(repository: Repository) -> dict[str, Entry]:
     return entries
 
 
-def read_files(files: Mapping[str, File]) -> dict[str, bytes]:
-    """Refused by their sizes, before any is read. A link gives its text."""
+def _check_sizes(files: Mapping[str, File]) -> None:
     for name, file in files.items():
         if file.entry.size > MAX_FILE_BYTES:
             raise BadInputError(f"is larger than the limit of {MAX_FILE_BYTES:,} bytes", source=name)
     check_total(len(files), sum(file.entry.size for file in files.values()))
+
+
+def read_files(files: Mapping[str, File]) -> dict[str, bytes]:
+    """A link gives its text."""
     by_repository: dict[Repository | None, dict[str, Entry]] = defaultdict(dict)
     for name, file in files.items():
         by_repository[file.repository][name] = file.entry

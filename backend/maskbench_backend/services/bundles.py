@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from importlib.metadata import version
+from pathlib import PurePosixPath
 
 from sqlalchemy import select
 
@@ -15,7 +16,24 @@ from maskbench_core.reading.limits import MAX_RUNS
 from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import target_named
-from maskbench_core.sweeps.bundles import VERSION, Bundle, part_of
+from maskbench_core.sweeps.bundles import VERSION, Bundle, Part, part_of
+
+
+def _files(service: Service, specs: list[RunSpec]) -> dict[str, bytes]:
+    digests = {name: digest for spec in specs for name, digest in spec.files.items()}
+    return {name: runs.get_input(service, digest) for name, digest in digests.items()}
+
+
+def _as_an_image(service: Service, run_id: int, spec: RunSpec, result: Result) -> Part:
+    """A bundle runs no build command, so it has the ELF that the command wrote."""
+    assert spec.prebuilt
+    name = PurePosixPath(spec.prebuilt.file).name
+    kept = {each: digest for each, digest in spec.files.items() if each == spec.profile_file}
+    plain = spec.model_copy(
+        update={"build": None, "files": kept, "prebuilt": spec.prebuilt.model_copy(update={"file": name})}
+    )
+    elf = runs.get_artifact(service, run_id, "firmware.elf")
+    return part_of([(plain, result)], _files(service, [plain]) | {name: elf})
 
 
 def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:
@@ -30,27 +48,24 @@ def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:
             "a board's numbers do not repeat exactly; choose the target emulator", key="target"
         )
     ids = [point["run_id"] for point in data["points"]]
-    query = select(*tables.runs.c["job_id", "spec", "result"], tables.results.c.fingerprint).join_from(
+    query = select(*tables.runs.c["id", "job_id", "spec", "result"], tables.results.c.fingerprint).join_from(
         tables.runs, tables.results, tables.results.c.run_id == tables.runs.c.id
     )
     # Two jobs may each have a file of one name, so the runs that have files stay with their job.
     by_job: dict[int | None, list[tuple[RunSpec, Result]]] = defaultdict(list)
-    fingerprints = set()
+    fingerprints, built = set(), []
     with service.database.read() as connection:
         for start in range(0, len(ids), MAX_PAGE_SIZE):
             batch = query.where(tables.runs.c.id.in_(ids[start : start + MAX_PAGE_SIZE]))
             for row in connection.execute(batch.order_by(tables.runs.c.id)):
-                spec = RunSpec.model_validate_json(row.spec)
-                by_job[row.job_id if spec.files else None].append(
-                    (spec, Result.model_validate_json(row.result))
-                )
+                spec, result = RunSpec.model_validate_json(row.spec), Result.model_validate_json(row.result)
+                if spec.build:
+                    built.append((row.id, spec, result))
+                else:
+                    by_job[row.job_id if spec.files else None].append((spec, result))
                 fingerprints.add(row.fingerprint)
-    parts = []
-    for pairs in by_job.values():
-        digests = {name: digest for spec, _ in pairs for name, digest in spec.files.items()}
-        parts.append(
-            part_of(pairs, {name: runs.get_input(service, digest) for name, digest in digests.items()})
-        )
+    parts = [part_of(pairs, _files(service, [spec for spec, _ in pairs])) for pairs in by_job.values()]
+    parts += [_as_an_image(service, *each) for each in built]
     return Bundle(
         format="maskbench-bundle",
         version=VERSION,

@@ -14,6 +14,7 @@ from maskbench_backend.services import turns, workers
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import Ending, lock_job, record, storable
 from maskbench_backend.services.runs import get_input
+from maskbench_backend.services.submission import OF_A_PROJECT
 from maskbench_backend.services.workers import FOR_A_BOARD
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import AnyRow, Now
@@ -21,6 +22,7 @@ from maskbench_backend.store.tables import artifacts, jobs, queue, runs
 from maskbench_core.records.messages import Claim, Lease, Offer, Presence, Route
 from maskbench_core.records.results import Outcome, Result
 from maskbench_core.records.specs import RunSpec, ToolchainName
+from maskbench_core.sweeps.places import NO_CHECKOUT
 
 _NO_LEASE = dict.fromkeys(("lease_token", "lease_expires_at", "worker_id", "worker", "started_at"))
 #: A result must have these as its spec does, or it is another run's.
@@ -32,8 +34,8 @@ _REUSE_VERSION = 2
 def _reuse_key(
     spec: RunSpec, route: str, fingerprint: str, toolchain: str | None, version: str | None
 ) -> str | None:
-    """Equal where the results must be. A board's are not."""
-    if not spec.runs_on.is_exact:
+    """Equal where the results must be. A board's are not, and only its worker knows a build's tools."""
+    if not spec.runs_on.is_exact or spec.build:
         return None
     compiler = None if spec.prebuilt else [toolchain, version]
     # What may have been built unconfined could hold any file, so it never serves a run that must be confined.
@@ -83,7 +85,7 @@ class RunQueue:
         while row := self._lease(worker):
             lease = Lease(run_id=row.run_id, token=row.lease_token)
             with self._database.read() as connection:
-                query = select(runs.c.spec, jobs.c.status, jobs.c.allow_reuse).join(
+                query = select(runs.c.spec, *jobs.c["status", "allow_reuse"], OF_A_PROJECT).join(
                     jobs, jobs.c.id == runs.c.job_id
                 )
                 run = connection.execute(query.where(runs.c.id == row.run_id)).one()
@@ -92,6 +94,9 @@ class RunQueue:
                     started = jobs.update().where(jobs.c.id == row.job_id, jobs.c.status == "queued")
                     connection.execute(started.values(status="running"))
             spec = RunSpec.model_validate_json(run.spec)
+            if spec.build and not (self._private or run.of_a_project):
+                self._refuse(lease, spec)
+                continue
             if run.allow_reuse and self._reuse(lease, spec, row.route, row.fingerprint, worker.offer):
                 continue
             if worker.uses_broker:
@@ -106,6 +111,12 @@ class RunQueue:
                 limit_seconds=self._settings.run_limit_seconds,
             )
         return None
+
+    def _refuse(self, lease: Lease, spec: RunSpec) -> None:
+        """A build that its command left behind, that was imported, or whose project is gone."""
+        with self._holding(lease) as (connection, row):
+            if row:
+                _end(connection, row, spec, Result.of(spec, "cancelled", error=NO_CHECKOUT), "")
 
     def _lease(self, worker: Presence) -> AnyRow | None:
         routes = worker.offer.route_keys()

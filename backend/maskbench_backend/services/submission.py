@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from maskbench_backend.errors import ConflictError
 from maskbench_backend.models import Preview, Waiting
@@ -17,13 +17,22 @@ from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, record, storable
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import Now, insert_new
-from maskbench_backend.store.tables import artifacts, inputs, jobs, queue, results, runs
+from maskbench_backend.store.tables import artifacts, inputs, jobs, projects, queue, results, runs
+from maskbench_core.errors import BadInputError
 from maskbench_core.records.messages import Route, UnconfinedError
 from maskbench_core.records.results import Result, Status
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.config import Config
 from maskbench_core.sweeps.expansion import Sweep
+from maskbench_core.sweeps.places import NO_CHECKOUT
 from maskbench_core.sweeps.sources.table import brings_code
+
+#: Of a job: whether a server may run its build commands.
+OF_A_PROJECT = (
+    exists()
+    .where(func.coalesce(projects.c.registration, projects.c.id) == jobs.c.registration, projects.c.watched)
+    .label("of_a_project")
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,8 @@ def preview(service: Service, sweep: Sweep, limit: int) -> Preview:
 def submit(service: Service, submission: Submission) -> tuple[int, bool]:
     """The job's id, and whether it is new rather than the earlier job of the idempotency key."""
     sweep = submission.sweep
+    if any(spec.build for spec in sweep.runs) and not (submission.reserved_for or submission.registration):
+        raise BadInputError(NO_CHECKOUT, key="build")
     config = blobs.pack(submission.config.model_dump_json(exclude_defaults=True).encode())
     files = [blobs.pack(contents) for contents in sweep.blobs.values()]
     request = {"config": config.sha256, "priority": submission.priority, "allow_reuse": not submission.force}
@@ -190,6 +201,12 @@ def retry(service: Service, job_id: int) -> None:
             select(runs.c.id, runs.c.spec).where(runs.c.id.in_(failed)).order_by(runs.c.id)
         )
         specs = {row.id: RunSpec.model_validate_json(row.spec) for row in rows}
+        is_of_a_project = connection.scalar(select(OF_A_PROJECT).select_from(jobs).where(jobs.c.id == job_id))
+        if any(spec.build for spec in specs.values()) and not is_of_a_project:
+            raise ConflictError(
+                f"job {job_id} has a build command and belongs to no registered project; "
+                "repeat the command that started it"
+            )
         stale = queue.update().where(queue.c.job_id == job_id, queue.c.fingerprint != fingerprint)
         moved = connection.execute(stale.values(fingerprint=fingerprint)).rowcount
         if not specs and not moved:

@@ -56,6 +56,14 @@ def _left_out(names: Sequence[str]) -> str:
     return f"{names[0]}{more} is ignored by git, so it is in neither side"
 
 
+def _sparing_the_commit(case: CaseComparison) -> CaseComparison:
+    """What has never worked with a config from outside is not broken by a commit."""
+    if case.verdict not in ("failing", "missing") or case.base_status == "ok":
+        return case
+    reason = f"it did not work before this commit either, so check the wrapper: {case.reason}"
+    return case.model_copy(update={"verdict": "no_baseline", "reason": reason})
+
+
 @dataclass(frozen=True)
 class _Job:
     id: int
@@ -72,6 +80,7 @@ class Measurer:
         self._snapshots = Snapshots(source, place, newest.sha or None)
         self._newest = newest
         self._label = place.label
+        self._wrapper = self._snapshots.wrapper_digest(newest.sha or None)
         self._runner = runner
         self._name = name
         self._jobs: dict[str, _Job] = {}
@@ -124,7 +133,9 @@ class Measurer:
             notes.append(f"{commit.sha[:10]} has no {self._label}, so the newest one was used")
         if ignored:
             notes.append(_left_out(ignored))
-        return Side(commit, job.measured, config.budget, config.pinned, job.id, notes=notes)
+        return Side(
+            commit, job.measured, config.budget, config.pinned, job.id, notes=notes, wrapper=self._wrapper
+        )
 
     def _varied(self, wanted: Sequence[tuple[Measured, RunSpec]], purpose: str) -> Iterator[Measured]:
         """Each run's code, measured as the spec beside it says."""
@@ -189,7 +200,8 @@ class Measurer:
     def judge(self, pairs: Sequence[Pair], head: Side, pasts: Sequence[Past] = ()) -> list[CaseComparison]:
         release = self.release(head)
         pinned = self.redrawn(pair(release.runs, head.runs)) if release else []
-        return compare_pairs(pairs, head.budgets, pinned, self.costs, pasts)
+        cases = compare_pairs(pairs, head.budgets, pinned, self.costs, pasts)
+        return list(map(_sparing_the_commit, cases)) if self._wrapper else cases
 
     def compare(self, base: Commit, head: Commit, rules_of: Side | None = None) -> CommitComparison:
         before, after = self.measure(base), self.measure(head)

@@ -3,14 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from maskbench_core.model import Record
-from maskbench_core.reading.attachments import DEFAULT_CONFIG
+from maskbench_core.reading.attachments import DEFAULT_CONFIG, check_files
 from maskbench_core.reading.fields import Line
 from maskbench_core.records.metrics import TrackedMetric
 from maskbench_core.records.operations import OperationName
 from maskbench_core.records.results import Status
+from maskbench_core.sweeps.config import FileContents
 from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary
 from maskbench_core.verdicts.measurements import Case, Environment
 from maskbench_core.verdicts.raised import Raised
@@ -38,6 +39,26 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+class ProjectWrapper(Request):
+    """A config with the files beside it, for a repository that has none."""
+
+    files: Annotated[
+        dict[str, FileContents],
+        AfterValidator(check_files),
+        Field(repr=False, description="In base64, by path"),
+    ]
+    links: Annotated[
+        dict[Line, Line],
+        Field(max_length=200, description='Paths that lead into the repository, such as {"../lib": "."}'),
+    ] = {}
+
+
+class WrapperSummary(Record):
+    #: Changes with any of its files.
+    digest: str
+    files: list[str]
+
+
 class NewProject(Request):
     #: An absolute path on the server, or an HTTPS or SSH URL.
     url: Annotated[Line, Field(repr=False)]
@@ -45,7 +66,9 @@ class NewProject(Request):
     name: Name | None = None
     #: Default: the repository's own.
     branch: Line | None = None
+    #: In the repository, or else among the wrapper's files.
     config: Line = DEFAULT_CONFIG
+    wrapper: ProjectWrapper | None = None
     poll_seconds: PollSeconds = 300
     #: How many of the commits that exist already are benchmarked.
     depth: Annotated[int, Field(ge=1, le=100_000)] = 50
@@ -58,6 +81,8 @@ class ProjectChange(Request):
     """What is left out stays. An empty secret is removed."""
 
     name: Name | None = None
+    #: Replaces the project's, and has its history judged again.
+    wrapper: ProjectWrapper | None = None
     poll_seconds: PollSeconds | None = None
     submodule_sources: Places | None = None
     access_token: AccessToken = None
@@ -71,6 +96,7 @@ class Project(Record):
     url: str
     branch: str | None
     config: str
+    wrapper: WrapperSummary | None = None
     #: False for the history that `maskbench track` recorded, which the server leaves alone.
     watched: bool
     poll_seconds: int
@@ -181,7 +207,7 @@ class History(Record):
     times: list[int]
     statuses: list[Status]
     values: list[int | None]
-    #: The commits from which on another version of maskbench measured. A step there is no commit's doing.
+    #: The commits from which on another maskbench or wrapper measured. A step there is no commit's doing.
     upgrades: list[str]
     #: Of this metric, and those where the case failed or went missing.
     findings: list[Finding]

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select
 from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.repositories.git import Repository, check_ref
 from maskbench_backend.repositories.remotes import Location, parse_location
-from maskbench_backend.repositories.snapshots import ConfigPlace, Snapshots
+from maskbench_backend.repositories.snapshots import Snapshots
 from maskbench_backend.repositories.trees import Source
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import storable
@@ -25,9 +25,10 @@ from maskbench_backend.store.tables import (
     projects,
     series,
 )
-from maskbench_backend.tracking.models import NewProject, Project, ProjectChange
+from maskbench_backend.tracking.models import NewProject, Project, ProjectChange, ProjectWrapper
 from maskbench_backend.tracking.registrations import tidy
 from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STATE
+from maskbench_backend.tracking.wrappers import place_of, store_wrapper, stored_wrapper, wrapper_summary
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.reading.attachments import normalise, stays_inside
 from maskbench_core.verdicts.measurements import short_hash
@@ -57,6 +58,7 @@ def _described(connection: Connection, row: AnyRow) -> Project:
         **{
             name: getattr(row, name) for name in ("id", "name", "url", "branch", "config", "watched", "error")
         },
+        wrapper=wrapper_summary(connection, row.id),
         poll_seconds=row.poll_seconds,
         submodule_sources=json.loads(row.submodule_sources),
         has_access_token=bool(row.credentials),
@@ -79,9 +81,11 @@ def list_projects(service: Service) -> list[Project]:
         return [_described(connection, project_row(connection, each)) for each in ids]
 
 
-def ensure_project(connection: Connection, url: str, branch: str | None, config: str) -> str:
+def ensure_project(
+    connection: Connection, url: str, branch: str | None, config: str, *, is_wrapped: bool = False
+) -> str:
     """Its id follows from what it tracks, so that it is the same in every store."""
-    project_id = short_hash(url, branch, config)
+    project_id = short_hash(url, branch, config, *["wrapped"] * is_wrapped)
     folder = (
         posixpath.basename(url.rpartition(":")[2].removesuffix("/.git")).removesuffix(".git") or "project"
     )
@@ -110,22 +114,24 @@ def register(service: Service, request: NewProject) -> Project:
     branch = check_ref(request.branch, "branch") if request.branch else None
     config = normalise(request.config)
     if not stays_inside(config) or config == ".":
-        raise BadInputError("must be a file inside the repository, such as maskbench.toml", key="config")
+        raise BadInputError(
+            "must be a file inside the repository, such as maskbench.toml; for a config outside it, send its "
+            "folder as the wrapper (--wrapper DIR), and name the file within that",
+            key="config",
+        )
+    place = place_of(config, request.wrapper)
     if not location.origin:
         repository = Repository(Path(location.path))
         location = Location("", str(repository.root))
         branch = branch or repository.branch_of("HEAD")
-        Snapshots(
-            Source(repository, location),
-            ConfigPlace(config, label=config),
-            repository.resolve(branch or "HEAD", "branch"),
-        )
+        Snapshots(Source(repository, location), place, repository.resolve(branch or "HEAD", "branch"))
     settings = request.model_dump(include=set(ProjectChange.model_fields))
     change = ProjectChange.model_validate(
         settings | {"access_token": request.access_token or location.credentials}
     )
     with service.database.write() as connection:
-        row = project_row(connection, ensure_project(connection, location.url, branch, config))
+        made = ensure_project(connection, location.url, branch, config, is_wrapped=bool(request.wrapper))
+        row = project_row(connection, made)
         if row.watched:
             raise ConflictError(f"is registered already, as {row.name!r}", key="url")
         connection.execute(
@@ -137,8 +143,21 @@ def register(service: Service, request: NewProject) -> Project:
 
 def change_project(service: Service, named: str, change: ProjectChange) -> Project:
     with service.database.write() as connection:
-        _apply(connection, row := project_row(connection, named), change)
+        row = project_row(connection, named)
+        if change.wrapper:
+            change = _with_known_links(change, change.wrapper, stored_wrapper(connection, row.id))
+            place_of(row.config, change.wrapper)
+        _apply(connection, row, change)
     return get_project(service, row.id)
+
+
+def _with_known_links(
+    change: ProjectChange, new: ProjectWrapper, old: ProjectWrapper | None
+) -> ProjectChange:
+    """A browser does not know where the checkout lies, so a wrapper without links keeps the earlier ones."""
+    if old is None:
+        raise ConflictError("the project has none; register the repository again, with one", key="wrapper")
+    return change.model_copy(update={"wrapper": new.model_copy(update={"links": new.links or old.links})})
 
 
 def _apply(connection: Connection, row: AnyRow, change: ProjectChange) -> None:
@@ -153,6 +172,8 @@ def _apply(connection: Connection, row: AnyRow, change: ProjectChange) -> None:
     if change.submodule_sources is not None:
         places = [parse_location(place, "submodule_sources").url for place in change.submodule_sources]
         fields["submodule_sources"] = json.dumps(places)
+    if change.wrapper:
+        store_wrapper(connection, row.id, change.wrapper)
     secrets = {"credentials": row.credentials, "webhook_secret": row.webhook_secret}
     if (token := change.access_token) is not None:
         if token and not row.url.startswith("http"):

@@ -148,6 +148,12 @@ def _series_row(project_id: str, key: str, of: Measured | Raised) -> dict[str, A
     }
 
 
+def _measured_with(run: Measured, side: Side) -> str | None:
+    """Where this changes along a series, the step is no commit's doing."""
+    fingerprint = getattr(run.result, "fingerprint", None)
+    return f"{fingerprint}+{side.wrapper}" if side.wrapper else fingerprint
+
+
 def _store_side(connection: Connection, project_id: str, side: Side, positions: dict[str, int]) -> None:
     commit = side.commit
     connection.execute(
@@ -174,7 +180,7 @@ def _store_side(connection: Connection, project_id: str, side: Side, positions: 
                     "series_id": key,
                     "sha": commit.sha,
                     "status": run.result.status,
-                    "fingerprint": getattr(run.result, "fingerprint", None),
+                    "fingerprint": _measured_with(run, side),
                     "leaking": run.result.leakage and storable("\n".join(run.result.leakage.leaking)),
                     **metric_cells(points, {metric: run.value(metric) for metric in TRACKED_METRICS}),
                 }

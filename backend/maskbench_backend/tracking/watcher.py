@@ -19,7 +19,6 @@ from maskbench_backend.repositories.clones import Owner
 from maskbench_backend.repositories.git import Repository
 from maskbench_backend.repositories.git_process import GitError
 from maskbench_backend.repositories.remotes import Location, default_branch, open_location, parse_location
-from maskbench_backend.repositories.snapshots import ConfigPlace
 from maskbench_backend.repositories.trees import Source
 from maskbench_backend.runner import Runner, notes_on
 from maskbench_backend.services.context import Service
@@ -38,6 +37,7 @@ from maskbench_backend.tracking.registrations import (
     while_registered,
 )
 from maskbench_backend.tracking.walk import CommitReport
+from maskbench_backend.tracking.wrappers import judge_again_if_new, place_of, stored_wrapper
 from maskbench_core.errors import BadInputError, MaskbenchError
 
 _log = logging.getLogger(__name__)
@@ -121,7 +121,14 @@ def _judge_opened(
         branch if repository.find(f"refs/heads/{branch}") is None else f"refs/heads/{branch}", "branch"
     )
     source = Source(repository, location, json.loads(row.submodule_sources), owner)
-    place = ConfigPlace(row.config, label=row.config)
+    with service.database.read() as connection:
+        place = place_of(row.config, wrapper := stored_wrapper(connection, row.id))
+    if wrapper:
+        # One that names the wrong files must not replace the verdicts that there are.
+        check_commit(source, place, head)
+        with service.database.write() as connection:
+            judge_again_if_new(connection, row.id, wrapper)
+            row = project_row(connection, row.id)
     measurer = partial(Measurer, source, place, head, runner, row.name)
     yield from judge_backlog(service, row, repository.first_parents(head.sha), measurer, on_progress)
     check_commit(source, place, head)

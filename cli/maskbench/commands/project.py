@@ -12,7 +12,9 @@ from maskbench.terminal import print_as
 from maskbench.views.histories import finish_reports
 from maskbench.views.projects import print_commits, print_project, print_projects
 from maskbench_backend.tracking.models import NewProject, ProjectChange
+from maskbench_core.errors import BadInputError
 from maskbench_core.reading.text import validate
+from maskbench_core.reading.wrappers import read_wrapper
 
 group = Typer(no_args_is_help=True)
 
@@ -27,6 +29,21 @@ Places = Annotated[
     Several,
     Option("--submodule-source", metavar="URL", help="Another host or folder that submodules may be in."),
 ]
+WrapperFolder = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="A folder with a config for a repository that has none. All of it is sent."),
+]
+
+
+def _read(wrapper: Path, url: str) -> dict[str, Any]:
+    checkout = Path(url).resolve() if Path(url).is_absolute() and Path(url).is_dir() else None
+    folder = wrapper.expanduser().resolve()
+    if checkout and folder.is_relative_to(checkout):
+        raise BadInputError(
+            "must lie outside the repository; for a config inside it, use --config", key="--wrapper"
+        )
+    files, links = read_wrapper(folder, checkout)
+    return {"files": files, "links": links}
 
 
 def _given(**fields: Any) -> dict[str, Any]:
@@ -42,7 +59,10 @@ def add(
     ],
     name: Name = None,
     branch: Annotated[Text, Option(help="Default: the repository's own.")] = None,
-    config: Annotated[Text, Option(help="Inside the repository. Default: maskbench.toml.")] = None,
+    config: Annotated[
+        Text, Option(help="In the repository, or in the wrapper. Default: maskbench.toml.")
+    ] = None,
+    wrapper: WrapperFolder = None,
     poll: Poll = None,
     depth: Annotated[int | None, Option(help="How many existing commits to judge. Default: 50.")] = None,
     submodule_sources: Places = None,
@@ -53,6 +73,7 @@ def add(
     if ":" not in url and (server is None or Path(url).exists()):
         url = str(Path(url).expanduser().absolute())
     fields = _given(url=url, name=name, branch=branch, config=config, poll_seconds=poll, depth=depth)
+    fields["wrapper"] = wrapper and _read(wrapper, url)
     request = validate(NewProject, fields | {"submodule_sources": submodule_sources or []}, None)
     with connected(server) as client:
         print_as(as_json, client.register(request), print_project)
@@ -62,6 +83,7 @@ def add(
 def change(
     project: Named,
     name: Name = None,
+    wrapper: WrapperFolder = None,
     poll: Poll = None,
     submodule_sources: Places = None,
     server: StoreServer = None,
@@ -70,6 +92,7 @@ def change(
     """Change a project. A secret's variable replaces the secret, or removes it if it is empty."""
     fields = _given(name=name, poll_seconds=poll, submodule_sources=submodule_sources)
     with connected(server) as client:
+        fields["wrapper"] = wrapper and _read(wrapper, client.project(project).url)
         print_as(as_json, client.change(project, validate(ProjectChange, fields, None)), print_project)
 
 

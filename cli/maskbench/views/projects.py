@@ -25,6 +25,9 @@ def print_projects(projects: list[Project]) -> None:
 
 def print_project(project: Project) -> None:
     print_projects([project])
+    if wrapper := project.wrapper:
+        more = f" and {len(wrapper.files) - 10} more" * (len(wrapper.files) > 10)
+        print_line(f"wrapper {wrapper.digest}: {', '.join(wrapper.files[:10])}{more}")
 
 
 def print_commits(commits: Sequence[TrackedCommit]) -> None:

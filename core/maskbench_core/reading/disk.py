@@ -34,12 +34,17 @@ def in_disk_tree(path: Path) -> str:
 
 
 class DiskTree(Tree):
-    """Its root is the disk's, so that every folder has a name, and it shows only what lies in `bounds`."""
+    """Its root is the disk's, so that every folder has a name, and it shows only what lies in `bounds`.
+
+    It goes on showing each file and folder as it first saw it.
+    """
 
     def __init__(self, bounds: Path) -> None:
         self.bounds = bounds
         self._root, self._real_bounds = Path(bounds.anchor), bounds.resolve()
         self._found: dict[str, Found | None] = {}
+        self._children: dict[str, list[str]] = {}
+        self._contents: dict[str, bytes] = {}
 
     def find(self, path: str) -> Found | None:
         if path not in self._found:
@@ -61,15 +66,19 @@ class DiskTree(Tree):
         )
 
     def children(self, folder: str) -> Iterable[str]:
-        with suppress(OSError):
-            return [each.name for each in (self._root / folder).iterdir()]
-        return ()
+        if folder not in self._children:
+            self._children[folder] = []
+            with suppress(OSError):
+                self._children[folder] = [each.name for each in (self._root / folder).iterdir()]
+        return self._children[folder]
 
     def read(self, paths: Collection[str]) -> dict[str, bytes]:
         files: dict[str, bytes] = {}
         size = 0
         for path in paths:
-            files[path] = read_file(self._root / path, MAX_FILE_BYTES)
+            if path not in self._contents:
+                self._contents[path] = read_file(self._root / path, MAX_FILE_BYTES)
+            files[path] = self._contents[path]
             check_total(len(paths), size := size + len(files[path]))
         return files
 

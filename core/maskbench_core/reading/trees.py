@@ -96,6 +96,10 @@ def folder_of(path: str) -> str:
     return posixpath.dirname(path) or "."
 
 
+def relative(path: str, folder: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{folder}")
+
+
 def is_below(path: str, folder: str) -> bool:
     """Or the folder itself."""
     return folder in (".", path) or path.startswith(f"{folder}/")

@@ -44,6 +44,13 @@ class Prebuilt(Record):
     call: str | None = None
 
 
+class BuildCommand(Record):
+    """It writes the `Prebuilt` file, in a copy of the checkout that `RunSpec.files` holds."""
+
+    command: str
+    seconds: int
+
+
 class SchemeCode(Record):
     """A folder with the API of pqm4 and PQClean. Paths are keys of `RunSpec.files`."""
 
@@ -113,6 +120,7 @@ class RunSpec(RunAxes):
     vectors: str | None = None
     own_code: OwnCode | None = None
     prebuilt: Prebuilt | None = None
+    build: BuildCommand | None = None
     scheme_code: SchemeCode | None = None
     leakage: AskedTest | None = None
     #: Folders among `files`: the user's variants that this run calls, and a tree in place of our firmware.

@@ -43,7 +43,12 @@ def attach(config: Config, workspace: Workspace) -> Config:
         return {key: value for key, value in values.items() if value}
 
     benches = [bench.model_copy(update=renamed(each)) for bench, each in zip(config.bench, keys, strict=True)]
-    return config.model_copy(update={"bench": benches, "files": names.files})
+    attached = config.model_copy(update={"bench": benches, "files": names.files})
+    for number, bench in enumerate(config.bench, 1):
+        if bench.code_source.needs_checkout:
+            with _blaming_bench(number, config), blaming(bench.code_source.name):
+                return attached.with_checkout(workspace.pack_checkout())
+    return attached
 
 
 def code_paths(config: Config, workspace: Workspace) -> list[str]:

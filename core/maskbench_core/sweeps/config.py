@@ -20,7 +20,7 @@ from maskbench_core.reading.text import read_toml, validate
 from maskbench_core.records.specs import ToolchainName
 from maskbench_core.records.targets import EMULATOR, TARGETS, TargetName
 from maskbench_core.sweeps.budgets import Budget
-from maskbench_core.sweeps.sources.elf import ElfKeys
+from maskbench_core.sweeps.sources.build import BuildKeys
 from maskbench_core.sweeps.sources.family import FamilyKeys
 from maskbench_core.sweeps.sources.function import FunctionKeys
 from maskbench_core.sweeps.sources.protocol import Source
@@ -57,7 +57,7 @@ FileContents = Annotated[
 @extended(
     *(each.keys for each in SOURCES.values()), **{name: each.options for name, each in ANALYSES.items()}
 )
-class Bench(SchemeKeys, ElfKeys, FunctionKeys, FamilyKeys):
+class Bench(SchemeKeys, BuildKeys, FunctionKeys, FamilyKeys):
     """The product of its axes, for one source of code."""
 
     key_synonyms: ClassVar[dict[str, str]] = {
@@ -99,7 +99,8 @@ class Bench(SchemeKeys, ElfKeys, FunctionKeys, FamilyKeys):
 
     @property
     def code_source(self) -> type[Source[Any]]:
-        return next(each for name, each in SOURCES.items() if getattr(self, name))
+        """The last, since `build` comes with `elf`."""
+        return next(each for name, each in reversed(SOURCES.items()) if getattr(self, name))
 
     @property
     def foreign_keys(self) -> dict[str, str]:
@@ -121,9 +122,12 @@ class Bench(SchemeKeys, ElfKeys, FunctionKeys, FamilyKeys):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        chosen = [name for name in SOURCES if getattr(self, name)]
+        if self.build and not self.elf:
+            raise key_error("elf", "is required with build, and names the file that the build writes")
+        names = [name for name in SOURCES if name != "build"]
+        chosen = [name for name in names if getattr(self, name)]
         if len(chosen) != 1:
-            *first, last = SOURCES
+            *first, last = names
             message = f"give exactly one of {', '.join(first)} and {last}"
             raise key_error(chosen[-1] if chosen else "family", message)
         for key, owner in self.foreign_keys.items():
@@ -157,6 +161,17 @@ class Config(Document):
     files: Annotated[dict[str, FileContents], AfterValidator(check_files)] = {}
     #: Where the config came from, for messages.
     _source: str | None = None
+    #: For its build commands. It is no field, so that no upload, bundle or stored job can bring one.
+    _checkout: dict[str, bytes] = {}
+
+    @property
+    def checkout(self) -> dict[str, bytes]:
+        return self._checkout
+
+    def with_checkout(self, checkout: dict[str, bytes]) -> Self:
+        copy = self.model_copy()
+        copy._checkout = checkout
+        return copy
 
     @property
     def source(self) -> str | None:

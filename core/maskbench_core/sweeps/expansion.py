@@ -35,11 +35,13 @@ class Sweep:
 def expand(config: Config, catalogue: Catalogue | None = None) -> Sweep:
     """Every distinct run of the config, in the order written."""
     catalogue = catalogue or load_catalogue()
-    digests = {name: hashlib.sha256(contents).hexdigest() for name, contents in config.files.items()}
+    files = config.files | config.checkout
+    digests = {name: hashlib.sha256(contents).hexdigest() for name, contents in files.items()}
     plans = []
     for number, bench in enumerate(config.bench, 1):
         with blaming(f"bench[{number}]", config.source):
-            plans.append(_BenchPlan(bench, catalogue, config.files))
+            own = files if bench.code_source.needs_checkout else config.files
+            plans.append(_BenchPlan(bench, catalogue, own))
     if (size := sum(plan.size for plan in plans)) > MAX_RUNS:
         message = f"the sweep has {size:,} runs, and the limit for one job is {MAX_RUNS:,}"
         raise BadInputError(message, key="bench", source=config.source)
@@ -48,7 +50,7 @@ def expand(config: Config, catalogue: Catalogue | None = None) -> Sweep:
         with blaming(f"bench[{number}]", config.source):
             for spec in plan.runs(digests, config.tracked):
                 runs.setdefault(spec.digest(), spec)
-    blobs = {digest: config.files[name] for spec in runs.values() for name, digest in spec.files.items()}
+    blobs = {digest: files[name] for spec in runs.values() for name, digest in spec.files.items()}
     name = config.name or ", ".join(dict.fromkeys(spec.family for spec in runs.values()))[:200]
     return Sweep(name, with_origins(list(runs.values())), blobs)
 

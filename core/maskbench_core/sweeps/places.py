@@ -10,10 +10,16 @@ from pathlib import Path, PurePosixPath
 
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.attachments import normalise, stays_inside
+from maskbench_core.reading.checkouts import Checkout, read_folder
 from maskbench_core.reading.disk import DiskTree, checkout_around, in_disk_tree
 from maskbench_core.reading.limits import MAX_FILE_BYTES
 from maskbench_core.reading.text import read_file
-from maskbench_core.reading.trees import Tree, joined
+from maskbench_core.reading.trees import Tree, joined, relative
+
+NO_CHECKOUT = (
+    "a build command runs only in a checkout on your own machine, or for a project that an admin of the "
+    "server has registered; leave out --server, register the project, or send the built ELF instead"
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,17 @@ class Place:
     def as_pattern(self, own_folder: str) -> tuple[str, str]:
         """A folder, and a pattern from there. What it shares with the config's folder is no pattern."""
         start = posixpath.commonpath([self.path, own_folder]) or "."
-        return start, posixpath.relpath(f"/{self.path}", f"/{start}")
+        return start, relative(self.path, start)
+
+
+def shortest_names(place: Place, others: Collection[Place]) -> Iterator[str]:
+    """As much of its path as tells it from the others."""
+    parts = place.path.split("/")
+    rivals = [other.path.split("/") for other in others if other.path != place.path]
+    for length in range(1, len(parts) + 1):
+        if not any(rival[-length:] == parts[-length:] for rival in rivals):
+            yield "/".join(parts[-length:])
+    yield from (f"{copy}/{parts[-1]}" for copy in count(2))
 
 
 class Workspace(ABC):
@@ -46,6 +62,10 @@ class Workspace(ABC):
     def names_for(self, place: Place, others: Collection[Place]) -> Iterator[str]:
         """Without end, the best first: of a single file, or of a folder from another tree."""
 
+    def pack_checkout(self) -> dict[str, bytes]:
+        """All that a build command gets a copy of."""
+        raise BadInputError(NO_CHECKOUT)
+
 
 class Enclosed(Workspace):
     """Nothing outside its tree exists."""
@@ -61,10 +81,13 @@ class Enclosed(Workspace):
     def read_single(self, typed: str) -> bytes:
         path = self.place(typed, may_leave=True).path
         if (found := self.tree.find(path)) and found.kind == "dead link":
-            raise BadInputError(f"{path!r} is a link to outside {self.whole}, or to nothing")
+            raise BadInputError(f"{self.shown(path)!r} is a link to outside {self.whole}, or to nothing")
         if not self.tree.is_file(path):
-            raise BadInputError(f"there is no file {path!r}{self.if_missing}")
+            raise BadInputError(f"there is no file {self.shown(path)!r}{self.if_missing}")
         return self.tree.read([path])[path]
+
+    def shown(self, path: str) -> str:
+        return path
 
     def names_for(self, place: Place, others: Collection[Place]) -> Iterator[str]:
         if PurePosixPath(place.path).is_relative_to(self.folder):
@@ -87,7 +110,8 @@ class OnDisk(Workspace):
         if not may_leave:
             if not path.is_relative_to(self._own.bounds):
                 raise BadInputError(
-                    f"{typed!r} is outside the folder of the config, and any checkout around it"
+                    f"{typed!r} is outside the folder of the config, and any checkout around it; "
+                    "if it is in another repository, name that with --repo"
                 )
             return Place(self.tree, in_disk_tree(path))
         fixed = Path(*takewhile(lambda part: not {"*", "?"} & set(part), path.parts))
@@ -102,10 +126,8 @@ class OnDisk(Workspace):
         return read_file(self._as_typed / os.path.expanduser(normalise(typed)), MAX_FILE_BYTES)  # noqa: PTH111
 
     def names_for(self, place: Place, others: Collection[Place]) -> Iterator[str]:
-        """As much of its path as tells it from the others."""
-        parts = place.path.split("/")
-        rivals = [other.path.split("/") for other in others if other.path != place.path]
-        for length in range(1, len(parts) + 1):
-            if not any(rival[-length:] == parts[-length:] for rival in rivals):
-                yield "/".join(parts[-length:])
-        yield from (f"{copy}/{parts[-1]}" for copy in count(2))
+        return shortest_names(place, others)
+
+    def pack_checkout(self) -> dict[str, bytes]:
+        top = self._own.bounds
+        return Checkout(read_folder(top)).packed(self._real.relative_to(top).as_posix())

@@ -175,7 +175,8 @@ def as_one(run: Run, by_sources: bool = False) -> Measured:
         places = [*code.sources, *code.includes] if code else [*spec.variant_folders, spec.firmware]
         places += [spec.scheme_code.folder] if spec.scheme_code else []
         image = spec.prebuilt.file if spec.prebuilt else None
-        details["from"] = " ".join(filter(None, (*places, image))) or "maskbench"
+        command = spec.build and " ".join(spec.build.command.split())
+        details["from"] = " ".join(filter(None, (*places, command, image))) or "maskbench"
     case = Case(
         **{name: getattr(spec, name) for name in Case.model_fields if name != "details"}, details=details
     )
@@ -195,3 +196,5 @@ class Side:
     #: Why its config gave no runs.
     error: BadInputError | None = None
     notes: list[str] = field(default_factory=list)
+    #: A hash of a config from outside the repository, with its own files.
+    wrapper: str = ""

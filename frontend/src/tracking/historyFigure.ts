@@ -121,7 +121,7 @@ export function historyFigure(project: string, history: History): FigureSpec {
       floor > 0 && "The axis does not start at 0.",
       working.length < points.length && "A cross at the bottom is a commit at which the case failed.",
       upgrades.length > 0 &&
-        "From a dashed line on, another version of maskbench measured. A step there is no commit's doing.",
+        "From a dashed line on, another wrapper or version of maskbench measured. A step there is no commit's doing.",
     ].filter((note) => note !== false),
     provenance: series.labels.conditions,
     table: {

@@ -38,24 +38,28 @@ class View:
 
 def mechanism() -> Mechanism | None:
     """None where this machine cannot confine a program."""
-    if _bubblewrap(os.environ.get("PATH")):
+    if bubblewrap():
         return "bubblewrap"
     return "landlock" if landlock.version() else None
 
 
+def bubblewrap() -> str | None:
+    """The program, if it works here."""
+    return _bubblewrap(os.environ.get("PATH"))
+
+
 @cache
 def _bubblewrap(search_path: str | None) -> str | None:
-    """The program, if it works here."""
     if (program := shutil.which("bwrap", path=search_path)) is None:
         return None
     # A container's filter of system calls may kill it, rather than refuse.
     with suppress(MachineError):
-        if ask(program, *_isolation([]), "/bin/sh", "-c", ":") is not None:
+        if ask(program, *isolation([]), "/bin/sh", "-c", ":") is not None:
             return program
     return None
 
 
-def _isolation(readable: Sequence[Path]) -> list[str]:
+def isolation(readable: Sequence[Path]) -> list[str]:
     named = [*map(Path, _SYSTEM), _ALTERNATIVES, *readable]
     # A program uses the path that it was told, and that may lead through links.
     paths = {Path(spelling(path)) for path in named for spelling in (os.path.abspath, os.path.realpath)}
@@ -71,11 +75,11 @@ def start_confined(
     start: Callable[[Sequence[str]], Process], command: Sequence[str], folder: Path, view: View
 ) -> Process:
     """`start` makes a process in `folder` of a command, with an environment that holds no secret."""
-    if program := _bubblewrap(os.environ.get("PATH")):
+    if program := bubblewrap():
         # Zig finds itself by this link, which is all that any of the tools needs of /proc.
         itself = ("--symlink", command[0], "/proc/self/exe")
-        isolation = [*_isolation(view.readable), "--bind", str(view.writable), str(view.writable)]
-        return start([program, *isolation, *itself, "--chdir", str(folder), "--", *command])
+        mounts = [*isolation(view.readable), "--bind", str(view.writable), str(view.writable)]
+        return start([program, *mounts, *itself, "--chdir", str(folder), "--", *command])
 
     def restrict_and_start() -> Process:
         landlock.restrict_this_thread(

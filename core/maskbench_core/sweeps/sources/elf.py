@@ -30,11 +30,16 @@ class ElfSource(Source[ElfKeys]):
         with blaming("elf"):
             return {"elf": gathering.single(str(bench.elf))}
 
-    def cases(self, target: Target) -> Iterator[Fields]:
+    def image(self) -> tuple[str, Fields]:
+        """Its name, and the fields that bring it to a worker."""
         with blaming("elf"):
             elf = sent(str(self.bench.elf), self.files)
         check_elf_header(self.files[elf], elf)
-        case = {"family": ELF_FAMILY, "variant": self.bench.call or PurePosixPath(elf).name, "files": [elf]}
+        return elf, {"files": [elf]}
+
+    def cases(self, target: Target) -> Iterator[Fields]:
+        elf, fields = self.image()
+        case = {"family": ELF_FAMILY, "variant": self.bench.call or PurePosixPath(elf).name, **fields}
         prebuilt = self.bench.prebuilt(elf)
         return (case | {"prebuilt": prebuilt, "shares": shares} for shares in self.share_counts)
 

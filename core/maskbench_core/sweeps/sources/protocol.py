@@ -39,6 +39,8 @@ class Source(ABC, Generic[Keys]):
     #: Where the bench names none.
     default_shares: ClassVar[tuple[int, ...]] = (2, 3, 4)
     default_optimisation: ClassVar[str] = DEFAULT_OPTIMISATION
+    #: Whether its `files` have all of the checkout too.
+    needs_checkout: ClassVar[bool] = False
 
     bench: Keys
     share_counts: Sequence[int]

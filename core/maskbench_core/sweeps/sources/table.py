@@ -3,6 +3,7 @@
 from typing import Any
 
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.sources.build import BuildSource
 from maskbench_core.sweeps.sources.elf import ElfSource
 from maskbench_core.sweeps.sources.family import FamilySource
 from maskbench_core.sweeps.sources.function import FunctionSource
@@ -10,7 +11,7 @@ from maskbench_core.sweeps.sources.protocol import Source
 from maskbench_core.sweeps.sources.scheme import SchemeSource
 
 SOURCES: dict[str, type[Source[Any]]] = {
-    each.name: each for each in (FamilySource, FunctionSource, SchemeSource, ElfSource)
+    each.name: each for each in (FamilySource, FunctionSource, SchemeSource, ElfSource, BuildSource)
 }
 
 
