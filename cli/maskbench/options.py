@@ -85,12 +85,52 @@ ConfigFile = Annotated[
     Option(
         "--config",
         metavar="FILE|FOLDER",
-        help="A config in the repository or outside it, or a scheme folder. Default: each commit's maskbench.toml.",
+        help="A config, also outside the repository, or a scheme folder. Default: maskbench.toml.",
     ),
 ]
 AllowNoBaseline = Annotated[
     bool, Option("--allow-no-baseline", help="Exit 0, not 3, where a case has nothing to compare with.")
 ]
+
+
+def secret_keys(typed: str) -> dict[str, str | bool]:
+    """`SYMBOL[:MASKING[:WORDS]]`, and then any other key of a secret as `:KEY=VALUE` or `:interleaved`."""
+    keys: dict[str, str | bool] = {}
+    positions = iter(("symbol", "masking", "words"))
+    for index, part in enumerate(each.strip() for each in typed.split(":")):
+        name, equals, value = part.partition("=")
+        if equals or (index and name.lower() == "interleaved"):
+            keys[name.strip().lower().replace("-", "_")] = value.strip() if equals else True
+        elif (key := next(positions, None)) is None:
+            raise BadInputError(f"expected KEY=VALUE, such as bits=8, not {part!r}", key="--secret")
+        elif part:
+            keys[key] = part
+    return keys
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    call: Annotated[Text, option("--call", "SYMBOL", "In an ELF, the function or address to call.")] = None
+    arguments: Annotated[
+        Several,
+        option("--arguments", "A,B", "In an ELF, up to four: numbers, or symbols for their addresses."),
+    ] = None
+    secrets: Annotated[
+        Several,
+        option(
+            "--secret",
+            "SYMBOL[:MASKING[:WORDS]]",
+            "A variable that gets fresh shares. Keys may follow: key:boolean:16:bits=8:interleaved.",
+        ),
+    ] = None
+    setup: Annotated[
+        Text, option("--setup", "FUNCTION", "Runs once the secrets are dealt, neither timed nor traced.")
+    ] = None
+    masks: Annotated[Several, option("--masks", "A,B", "Variables that get fresh random bytes.")] = None
+
+    def config_keys(self) -> dict[str, Any]:
+        return asdict(self) | {"secrets": [secret_keys(each) for each in self.secrets or []]}
+
 
 #: What a command that analyses a sweep leaves out of `SweepOptions`.
 ONLY_OF_RUN = ("vectors", "verilog", "components")
@@ -101,8 +141,8 @@ class SweepOptions:
     what: Annotated[
         str,
         Argument(
-            metavar="CONFIG.toml|FAMILY|FOLDER",
-            help="A config, the name of a ready one, a family, or a folder of pqm4 or PQClean.",
+            metavar="CONFIG.toml|FAMILY|FOLDER|ELF",
+            help="A config, the name of a ready one, a family, a folder of pqm4 or PQClean, or an image.",
         ),
     ]
     more_folders: Annotated[
@@ -132,11 +172,13 @@ class SweepOptions:
     target: Annotated[Several, option("--target", "T", "Default: emulator.")] = None
     probes: Probes = None
     repeats: Annotated[Text, option("--repeats", "N", "Timed calls on a board. Default: 9.")] = None
-    opt: Annotated[Several, option("--opt", "O2,O3", "Optimisation levels. Default: O2.")] = None
+    opt: Annotated[
+        Several, option("--opt", "O2,O3", "Optimisation levels. Default: O2, and O3 for scheme folders.")
+    ] = None
     flags: Annotated[Several, option("--flags", "FLAG", "Further compiler flags.")] = None
     seed: Annotated[Several, option("--seed", "N", "Decides inputs and masks. Default: 1.")] = None
     max_cycles: Annotated[Text, option("--max-cycles", "N", "When a call counts as endless.")] = None
-    vectors: Annotated[Text, option("--vectors", "FILE", "Known answers to run through a KEM.")] = None
+    vectors: Annotated[Text, option("--vectors", "FILE", "Known answers to run through a scheme.")] = None
     synthesis: Annotated[
         bool | None,
         Option(help="On the rtl target, whether Yosys gives the area. Default: yes.", show_default=False),

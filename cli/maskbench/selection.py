@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from maskbench.options import SweepOptions
+from maskbench.options import CallOptions, SweepOptions
 from maskbench.terminal import say
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
@@ -31,7 +31,10 @@ _OPTION_OF_KEY = {
     "variant_folders": "--variant-folder",
     "scheme_folders": "FOLDER",
     "defines": "--define",
+    "secrets": "--secret",
+    "elf": "FILE",
 }
+_IMAGE_SUFFIXES = (".elf", ".axf", ".bin", ".hex")
 _TABLES = ("params", "bindings", "defines")
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -42,7 +45,7 @@ def blaming_options(options: Mapping[str, Any]) -> Iterator[None]:
     try:
         yield
     except BadInputError as error:
-        found = re.fullmatch(r"bench\[\d+\]\.(\w+)\.?(.*)", error.key or "")
+        found = re.fullmatch(r"bench\[\d+\]\.(\w+)(?:\[\d+\])?\.?(.*)", error.key or "")
         if not found or (error.source and not options.get(found[1])):
             raise
         option = _OPTION_OF_KEY.get(found[1], "--" + found[1].replace("_", "-"))
@@ -70,7 +73,8 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
     given: dict[str, Any] = {key: value for key, value in options.items() if value or value is False}
     more, repo = given.pop("more_folders", []), given.pop("repo", None)
     folders = _scheme_folders([what, *more]) if more or _names_scheme_folders(what) else []
-    path = None if folders else _config_path(what)
+    is_image = not folders and _names_an_image(what)
+    path = None if folders or is_image else _config_path(what)
     if repo and path is None:
         raise BadInputError("goes with a config that lies outside the repository", key="--repo")
     if folders:
@@ -78,7 +82,8 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
         bench = {"scheme_folders": folders, **given}
         return attach_files(parse_config({"name": name, "bench": bench}), Path.cwd())
     if path is None:
-        return attach_files(parse_config({"bench": {"family": what, **given}}), Path.cwd())
+        bench = {"elf" if is_image else "family": what, **given}
+        return attach_files(parse_config({"bench": bench}), Path.cwd())
     # Files named on the command line are relative to the working directory, not to the config.
     if "vectors" in given:
         given["vectors"] = str(Path(given["vectors"]).absolute())
@@ -91,8 +96,9 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
             str(Path(each).absolute()) if is_path(each) else each for each in given["profile"]
         ]
     written = read_config(read_file(path, MAX_CONFIG_BYTES), str(path))
-    if "defines" in given and all("defines" in bench.foreign_keys for bench in written.bench):
-        raise BadInputError(f"{path} has no bench with a function or scheme folders", key="--define")
+    for key in given.keys() & {"defines", *CallOptions().config_keys()}:
+        if all(key in bench.foreign_keys for bench in written.bench):
+            raise BadInputError(f"{path} has no bench that takes it", key=_OPTION_OF_KEY.get(key, f"--{key}"))
     raw = written.model_dump(exclude_unset=True) | {
         "name": written.name or path.stem,
         "bench": [_overridden(bench, given) for bench in written.bench],
@@ -101,7 +107,7 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
 
 
 def _attached(config: Config, folder: Path, repo: Path | None) -> Config:
-    """Without `repo`, what is not beside the config is looked for in the repository that the user stands in."""
+    """Without `repo`, what is not beside the config is looked for in the current repository."""
     if repo:
         return _against(config, folder, repo.expanduser().absolute())
     try:
@@ -141,7 +147,8 @@ def _scheme_folders(words: Sequence[str]) -> list[str]:
     for word in words:
         if word.lower().endswith(".toml") or (_names_families(word) and not Path(word).is_dir()):
             raise BadInputError(
-                f"only scheme folders can be several, and {word!r} is none; name one config, or families as A,B"
+                f"only scheme folders can be several, and {word!r} is none; "
+                "name one config, or families as A,B"
             )
     folders = [word for word in words if not Path(word).is_file()]
     return folders or [words[0]]
@@ -154,14 +161,14 @@ def select_sweep(what: str, options: Mapping[str, Any]) -> tuple[Config, Sweep]:
 
 
 def select_analysed(
-    options: SweepOptions, key: str, kind: type[BaseModel], typed: Mapping[str, Any]
+    options: SweepOptions, call: CallOptions, key: str, kind: type[BaseModel], typed: Mapping[str, Any]
 ) -> tuple[Config, Sweep]:
     """Every bench gets the analysis under `key`: its own or the default one, with `typed` in its place."""
     if options.probes:
         raise BadInputError("an analysis runs on no board", key="--probe")
     asked = validate_options(kind, typed)
     given = asked.model_dump(exclude_unset=True)
-    with blaming_options(keys := options.config_keys()):
+    with blaming_options(keys := options.config_keys() | call.config_keys()):
         config = select(options.what, keys)
         analyses = [(getattr(bench, key) or asked).model_copy(update=given) for bench in config.bench]
         config = with_analyses(config, key, analyses)
@@ -178,6 +185,14 @@ def with_analyses(config: Config, key: str, analyses: Sequence[BaseModel | None]
 def _names_families(what: str) -> bool:
     name = what.strip().lower()
     return bool(name) and all(family in load_catalogue().families for family in _names(name))
+
+
+def _names_an_image(what: str) -> bool:
+    if not (path := Path(what)).is_file() or _names_families(what):
+        return path.suffix.lower() in _IMAGE_SUFFIXES
+    with suppress(OSError), path.open("rb") as file:
+        return path.suffix.lower() in _IMAGE_SUFFIXES or file.read(4) == b"\x7fELF"
+    return False
 
 
 def _names_scheme_folders(what: str) -> bool:

@@ -34,7 +34,7 @@ _REMEMBERED = 16
 
 @dataclass(frozen=True)
 class ConfigPlace:
-    #: Inside the repository. What the config names is relative to its folder. A folder stands for its schemes.
+    #: Inside the repository. Its paths are relative to its folder. A folder stands for its schemes.
     path: str = DEFAULT_CONFIG
     #: A config from outside the repository, which then serves every commit, and the files beside it.
     fixed: bytes | None = None

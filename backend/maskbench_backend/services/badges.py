@@ -15,7 +15,7 @@ from maskbench_core.analyses.leakage.analysis import LEAKAGE
 from maskbench_core.analyses.protocol import Analysis, ImageVerdict
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.records.results import Result
-from maskbench_core.records.specs import FUNCTION_FAMILY, RunSpec
+from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunSpec
 
 Item = TypeVar("Item")
 
@@ -39,7 +39,9 @@ def stored_badges(result: Result, run_id: int) -> str | None:
 def badges_for(connection: Connection, wearers: Sequence[Wearer]) -> dict[int, dict[str, ImageVerdict]]:
     """By run, and by the field that holds each."""
     tests = _tests_by_image(connection, {each.image_hash for each in wearers if each.image_hash})
-    functions = [each for each in wearers if each.family == FUNCTION_FAMILY and each.image_hash in tests]
+    functions = [
+        each for each in wearers if each.family in (FUNCTION_FAMILY, ELF_FAMILY) and each.image_hash in tests
+    ]
     tested = {badge.run_id for each in functions for _, badge in tests[str(each.image_hash)]}
     subjects = dict(_subjects(connection, tested | {each.run_id for each in functions}))
     found: dict[int, dict[str, ImageVerdict]] = {}
@@ -92,8 +94,11 @@ def _tests_by_image(
 
 
 def _subjects(connection: Connection, run_ids: set[int]) -> Iterator[tuple[int, Hashable]]:
-    """The image of a user's function says neither where it is entered, nor what is secret in it."""
+    """A user's image says neither where it is entered, nor what is secret in it."""
     for page in _pages(run_ids):
         for row in connection.execute(select(*runs.c["id", "spec"]).where(runs.c.id.in_(page))):
-            if code := (spec := RunSpec.model_validate_json(row.spec)).own_code:
-                yield row.id, (code.function, spec.shares, frozenset(code.secrets))
+            if inputs := (spec := RunSpec.model_validate_json(row.spec)).call_inputs:
+                call = spec.own_code.function if spec.own_code else spec.variant
+                arguments = tuple(spec.prebuilt.arguments if spec.prebuilt else ())
+                given = frozenset(inputs.secrets), inputs.setup, frozenset(inputs.masks), arguments
+                yield row.id, (call, spec.shares, given)

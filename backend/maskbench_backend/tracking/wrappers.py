@@ -16,9 +16,9 @@ _WHOLE, _SUMMARY, _JUDGED = "wrapper", "wrapper summary", "wrapper judged"
 
 
 def _get(connection: Connection, project_id: str, name: str) -> str | None:
-    return connection.scalar(
-        select(documents.c.body).where(documents.c.project_id == project_id, documents.c.id == name)
-    )
+    query = select(documents.c.body).where(documents.c.project_id == project_id, documents.c.id == name)
+    body: str | None = connection.scalar(query)
+    return body
 
 
 def _put(connection: Connection, project_id: str, name: str, body: str) -> None:

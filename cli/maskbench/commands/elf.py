@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from maskbench.options import AsJson, Server, Text
+from maskbench.images import check_images
+from maskbench.options import AsJson, CallOptions, Server, Text, with_option_groups
 from maskbench.runners import finish, run_sweep
 from maskbench.selection import blaming_options
 from maskbench.terminal import print_json
@@ -18,14 +19,18 @@ from maskbench_core.sweeps.attaching import attach_files
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.image.elf import Image
-from maskbench_worker.targets.emulator.prebuilt_entry import check_entry
 
 
+@with_option_groups()
 def command(
-    file: Annotated[Path, Argument(metavar="FILE", help="A linked Cortex-M4 ELF, from any toolchain.")],
-    call: Annotated[
-        Text, Option(metavar="SYMBOL", help="Measure this function or address. Default: boot.")
-    ] = None,
+    file: Annotated[
+        Path,
+        Argument(
+            metavar="FILE", help="A linked Cortex-M4 ELF, from any toolchain. Without --call, it boots."
+        ),
+    ],
+    call: CallOptions,
+    shares: Annotated[Text, Option(metavar="N", help="How many shares each secret has.")] = None,
     profile: Annotated[
         Text, Option(metavar="P", help="A chip or a profile file. Default: stm32l4r5.")
     ] = None,
@@ -37,17 +42,18 @@ def command(
     as_json: AsJson = False,
     server: Server = None,
 ) -> None:
-    image = Image.load(read_file(file, MAX_FILE_BYTES), str(file))
-    check_entry(image, call.strip() if call else None, str(file))
+    Image.load(read_file(file, MAX_FILE_BYTES), str(file))
     if profile and is_path(profile):
         profile = str(Path(profile).absolute())
-    options = {"call": call, "profile": profile, "rng": rng, "seed": seed, "max_cycles": max_cycles}
+    options = {"shares": shares, "profile": profile, "rng": rng, "seed": seed, "max_cycles": max_cycles}
+    options |= call.config_keys()
     bench = {"elf": file.name, **{key: value for key, value in options.items() if value}}
     with blaming_options(options):
         config = attach_files(parse_config({"bench": bench}), file.parent)
         sweep = expand(config)
     if len(sweep.runs) > 1:
         raise BadInputError("takes one value for each option; for a sweep, put `elf` in a config")
+    check_images(sweep)
     report = run_sweep(config, sweep, server=server)
     (result,) = report.results
     if as_json:

@@ -6,7 +6,16 @@ from typing import Annotated, Any
 from typer import Option
 
 from maskbench.client.connecting import connected
-from maskbench.options import ONLY_OF_RUN, Several, SweepOptions, Text, option, with_option_groups
+from maskbench.images import check_images
+from maskbench.options import (
+    ONLY_OF_RUN,
+    CallOptions,
+    Several,
+    SweepOptions,
+    Text,
+    option,
+    with_option_groups,
+)
 from maskbench.runners import finish, run_sweep
 from maskbench.selection import select_analysed, with_analyses
 from maskbench.terminal import print_json, say
@@ -29,6 +38,7 @@ _FEW_TRACES = 25_000
 @with_option_groups(without=ONLY_OF_RUN)
 def command(
     options: SweepOptions,
+    call: CallOptions,
     traces: Annotated[
         Text, option("--traces", "N", "Of both classes, for each fixed secret. Default: 10000.")
     ] = None,
@@ -58,6 +68,10 @@ def command(
     classes: Annotated[Text, option("--classes", "C", "fixed-random (default) or fixed-fixed.")] = None,
     fixed: Annotated[Text, option("--fixed", "F", "The fixed secret: zero, drawn or both (default).")] = None,
     within: Annotated[Text, option("--within", "FUNCTION", "Trace only the calls of this function.")] = None,
+    public: Annotated[
+        Several,
+        option("--public", "A,B", "Functions that are not traced, and variables that hold no secret."),
+    ] = None,
     without_register: Annotated[
         Text, option("--without-register", "NAME", "On rtl, probe the design without these, such as reg_v.")
     ] = None,
@@ -69,10 +83,11 @@ def command(
 ) -> None:
     test = {"traces": traces, "test_order": test_order, "models": models, "window": window, "noise": noise}
     test |= {"classes": classes, "fixed": fixed, "within": within, "max_seconds": max_seconds}
-    test["without_register"] = without_register
+    test |= {"without_register": without_register, "public": public or None}
     config, sweep = select_analysed(
-        options, "leakage", LeakageConfig, {**test, "export": True if export else None}
+        options, call, "leakage", LeakageConfig, {**test, "export": True if export else None}
     )
+    check_images(sweep)
     if options.dry_run:
         show_plan(sweep, options.as_json)
         return

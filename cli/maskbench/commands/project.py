@@ -92,7 +92,9 @@ def change(
     """Change a project. A secret's variable replaces the secret, or removes it if it is empty."""
     fields = _given(name=name, poll_seconds=poll, submodule_sources=submodule_sources)
     with connected(server) as client:
-        fields["wrapper"] = wrapper and _read(wrapper, client.project(project).url)
+        fields["wrapper"] = wrapper and _read(
+            wrapper, next((each.url for each in client.projects() if project in (each.id, each.name)), "")
+        )
         print_as(as_json, client.change(project, validate(ProjectChange, fields, None)), print_project)
 
 

@@ -1,7 +1,7 @@
 """Where the cycles of one run went: the contents of `profile.json`, and views of it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache, partial
@@ -91,12 +91,13 @@ class RunProfile(Record):
         ]
         return _summed(name, found, outermost) if found else None
 
-    def split_by(self, address: int) -> tuple[list[str], list[str]]:
-        """The functions that ran inside the one at `address`, and those that ran only outside it."""
+    def split_by(self, address: int | None, public: Collection[int] = ()) -> tuple[list[str], list[str]]:
+        """The functions that ran inside the one at `address` and outside the `public` ones, and the rest."""
         inside = {
             source_name(call.name)
             for call, callers in _walk(self.tree)
-            if any(each.address == address for each in (call, *callers))
+            for chain in [{each.address for each in (call, *callers)}]
+            if (address is None or address in chain) and chain.isdisjoint(public)
         }
         return sorted(inside), sorted({source_name(each.name) for each in self.functions} - inside)
 

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from maskbench_core.errors import unknown
 from maskbench_core.model import key_error
 from maskbench_core.reading import values
 
@@ -42,6 +43,33 @@ def identifier(text: Any) -> str:
     return text.strip()
 
 
+def symbol(text: Any) -> str:
+    """As an image has it, so also `state.0` for a static variable, or an address."""
+    pattern = r"[A-Za-z_$.][\w.$]{0,499}|0[xX][0-9a-fA-F]{1,8}"
+    if not isinstance(text, str) or not re.fullmatch(pattern, text.strip(), re.ASCII):
+        raise ValueError(f"{str(text)[:40]!r} is neither a symbol nor an address such as 0x20000000")
+    return text.strip()
+
+
+def comma_separated(value: Any) -> list[str]:
+    """Of one text or a list of them. Case is kept."""
+    items = value if isinstance(value, list) else [value]
+    return [part.strip() for item in items if str(item).strip() for part in str(item).split(",")]
+
+
+def symbols(value: Any) -> list[str]:
+    return [symbol(each) for each in comma_separated(value)]
+
+
+def one_of(kind: str, valid: Sequence[str]) -> BeforeValidator:
+    def parse(value: Any) -> str:
+        if (name := values.name(value)) not in valid:
+            raise ValueError(unknown(kind, name, valid))
+        return name
+
+    return BeforeValidator(parse)
+
+
 def _printable(text: str) -> str:
     if any(unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") for each in text.replace("\t", " ")):
         raise ValueError("must be one line of printable text")
@@ -53,4 +81,8 @@ Names = Annotated[list[str], typed_as(values.names)]
 Texts = Annotated[list[str], typed_as(values.texts, str | list[str])]
 Line = Annotated[str, Field(max_length=1000), AfterValidator(_printable)]
 Identifier = Annotated[str, typed_as(identifier, str)]
+Symbol = Annotated[str, typed_as(symbol, str)]
+Symbols = Annotated[
+    list[str], Field(max_length=256), typed_as(lambda value: sorted(set(symbols(value))), str | list[str])
+]
 Integer = Annotated[int, typed_as(values.integer, int | str)]

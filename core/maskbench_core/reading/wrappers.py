@@ -167,7 +167,7 @@ class Overlay(Tree):
             first = self._first(path)
             assert first
             by_tree[first[0]][path] = first[1]
-        files = {}
+        files: dict[str, bytes] = {}
         for tree, places in by_tree.items():
             read = tree.read(set(places.values()))
             files |= {path: read[there] for path, there in places.items()}

@@ -13,35 +13,74 @@ from maskbench_core.reading.values import Params
 from maskbench_core.records.targets import EMULATOR, Target, TargetName, target_named
 
 ToolchainName = Literal["gcc", "clang"]
+Masking = Literal["boolean", "arithmetic", "plain"]
 #: The `family` of runs that are not in the catalogue.
 FUNCTION_FAMILY = "function"
 ELF_FAMILY = "elf"
 
 
 class Secret(Record):
-    """`uint32_t symbol[NSHARES][words]` in the user's code, filled with fresh shares."""
+    """Filled with fresh shares in the user's code. By default it is `uint32_t symbol[NSHARES][words]`."""
 
+    #: Or one for each share, with commas between them.
     symbol: str
-    masking: Literal["boolean", "arithmetic"] = "boolean"
+    #: A `plain` secret is not shared, since the code masks it itself.
+    masking: Masking = "boolean"
     words: int = 1
     modulus: int | None = None
+    #: Of one share of one word, as it is stored.
+    bits: int = 32
+    #: `symbol[words][NSHARES]`.
+    interleaved: bool = False
+    #: In bytes.
+    offset: int | None = None
+    share_stride: int | None = None
+    word_stride: int | None = None
+    #: Share i is stored rotated right by i times this many bits.
+    rotate: int = 0
+
+    @property
+    def symbols(self) -> list[str]:
+        return self.symbol.split(",")
+
+    @property
+    def name(self) -> str:
+        """It tells apart the members of one structure."""
+        return f"{self.symbol}+{self.offset}" if self.offset else self.symbol
 
 
-class OwnCode(Record):
+class CallInputs(Record):
+    """What is done before each call of the user's code."""
+
+    secrets: list[Secret] = []
+    #: A function that runs once the secrets are dealt, and is neither timed nor traced.
+    setup: str | None = None
+    #: Symbols that get fresh random bytes.
+    masks: list[str] = []
+
+    @property
+    def names(self) -> list[str]:
+        """Those that the code must have."""
+        symbols = [symbol for each in self.secrets for symbol in each.symbols]
+        return [*symbols, *self.masks, *filter(None, [self.setup])]
+
+
+class OwnCode(CallInputs):
     """The user's own `int function(void)`. Paths are keys of `RunSpec.files`."""
 
     function: str
     sources: list[str]
     includes: list[str] = []
     defines: dict[str, str] = {}
-    secrets: list[Secret] = []
 
 
-class Prebuilt(Record):
+class Prebuilt(CallInputs):
     """The user's own ELF: booted, or entered at `call`. `file` is a key of `RunSpec.files`."""
 
     file: str
     call: str | None = None
+    #: For r0 to r3: numbers, and symbols for their addresses.
+    arguments: list[str] = []
 
 
 class BuildCommand(Record):
@@ -135,6 +174,11 @@ class RunSpec(RunAxes):
     def analyses(self) -> list[tuple[Analysis, Record]]:
         """Those that it asks for, each with its options."""
         return [(each, asked) for name, each in ANALYSES.items() if (asked := getattr(self, name))]
+
+    @property
+    def call_inputs(self) -> CallInputs | None:
+        """Of the user's own function or image."""
+        return self.own_code or self.prebuilt
 
     def unanalysed(self) -> Self:
         return self.model_copy(update=dict.fromkeys(ANALYSES))

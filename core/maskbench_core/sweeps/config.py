@@ -135,6 +135,8 @@ class Bench(SchemeKeys, BuildKeys, FunctionKeys, FamilyKeys):
                 raise key_error(key, f"goes with {owner}, not with {chosen[0]}")
         if self.function and not self.sources:
             raise key_error("sources", "is required with function")
+        if self.elf and self.secrets and not (self.shares or self.orders):
+            raise key_error("shares", "is required with secrets, since an image does not say how many it has")
         if self.shares and self.orders and set(self.shares) != set(self.share_counts):
             raise key_error(
                 "shares",

@@ -55,7 +55,7 @@ class Wrapped(Enclosed):
         return shortest_names(place, others)
 
     def pack_checkout(self) -> dict[str, bytes]:
-        """Laid out like the overlay. Where the checkout is, the build finds it without the wrapper's files."""
+        """Laid out like the overlay. Where the checkout is, the build finds it without the wrapper."""
         wrapper, checkout = self._wrapper.whole, self._read_checkout()
         own = {
             path: Member("program" if contents.startswith(b"#!") else "file", contents, OF_A_WRAPPER)

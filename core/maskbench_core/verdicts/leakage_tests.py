@@ -1,13 +1,13 @@
 """A case's leakage test as one commit ran it, and the ways in which another is weaker."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from maskbench_core.analyses.leakage.report import MAX_WINDOW, AskedTest, LeakageReport
 from maskbench_core.analyses.profiling import source_name
 from maskbench_core.model import Record
 from maskbench_core.records.results import Result
-from maskbench_core.records.specs import RunSpec, Secret
+from maskbench_core.records.specs import CallInputs, RunSpec, Secret
 
 _FOUND = {"leaking", "leaking_in_pairs", "traced_functions", "untraced_functions"}
 
@@ -31,6 +31,8 @@ class Tested(Record):
     #: As it was carried out, or as it was asked for if it gave no verdict.
     test: AskedTest
     secrets: list[Secret]
+    setup: str | None = None
+    masks: list[str] = []
     seed: int
     rng: str
     #: Each `function/model` that leaked. None without a verdict.
@@ -46,7 +48,7 @@ class Tested(Record):
         report = result.leakage
         return cls(
             test=_carried_out(report) if report else spec.leakage,
-            secrets=spec.own_code.secrets if spec.own_code else [],
+            **_inputs_of(spec.call_inputs or CallInputs()),
             seed=spec.seed,
             rng=spec.rng,
             **(report.model_dump(include=_FOUND) if report else {"leaking": None}),
@@ -66,13 +68,21 @@ class Tested(Record):
         return self.model_dump(exclude=aside) == other.model_dump(exclude=aside)
 
     def applied_to(self, spec: RunSpec) -> RunSpec:
-        code = spec.own_code and spec.own_code.model_copy(update={"secrets": self.secrets})
-        return spec.model_copy(
-            update={"leakage": self.test, "seed": self.seed, "rng": self.rng, "own_code": code}
-        )
+        codes = {"own_code": spec.own_code, "prebuilt": spec.prebuilt}
+        codes = {key: code and code.model_copy(update=_inputs_of(self)) for key, code in codes.items()}
+        return spec.model_copy(update={"leakage": self.test, "seed": self.seed, "rng": self.rng, **codes})
+
+    @property
+    def names(self) -> list[str]:
+        """Those that the code must have to be put to it."""
+        return [*CallInputs(**_inputs_of(self)).names, *filter(None, [self.test.within])]
 
     def is_as_strong_as(self, other: "Tested") -> bool:
         return not weakenings(other, self)
+
+
+def _inputs_of(holder: CallInputs | Tested) -> dict[str, Any]:
+    return {name: getattr(holder, name) for name in CallInputs.model_fields}
 
 
 def _carried_out(report: LeakageReport) -> AskedTest:
@@ -92,10 +102,20 @@ def weakenings(old: Tested, new: Tested | None, *, old_test_fits: bool = True) -
     found = list(_weaker_options(old.test, new.test))
     if new.rng == "zero" != old.rng:
         found.append(f"rng {old.rng} to zero")
+    if widened := [name for name in new.test.public if name not in old.test.public]:
+        found.append(f"{', '.join(widened)} is now declared public")
+    # Random bytes in place of an input can hide as much as they can mask.
+    added = [name for name in new.masks if name not in old.masks]
+    if added and (old_test_fits or len(new.masks) > len(old.masks)):
+        found.append(f"{', '.join(added)} now gets fresh masks")
     if new.test.within not in (None, old.test.within) and (old_test_fits or not old.test.within):
         found.append(f"within {old.test.within or 'the whole call'} to {new.test.within}")
-    elif escaped := [name for name in old.traced_functions if name in new.untraced_functions]:
-        found.append(f"{', '.join(escaped)} no longer runs within {new.test.within}")
+    elif escaped := [name for name in old.traced_functions if name in {*new.untraced_functions} - {*widened}]:
+        where = [f"within {new.test.within}"] * bool(new.test.within)
+        where += ["outside what is public"] * bool(new.test.public)
+        found.append(f"{', '.join(escaped)} no longer runs {' and '.join(where)}")
+    if old_test_fits and new.setup != old.setup:
+        found.append(f"setup {old.setup or 'none'} to {new.setup or 'none'}")
     if old_test_fits or len(new.secrets) < len(old.secrets):
         kept = {each.symbol for each in new.secrets}
         found += [

@@ -64,8 +64,7 @@ def _caveat(base: Measured | None, head: Measured, new: set[Leaking], old: set[L
 def _old_test_fits(old: Tested, head: Measured) -> bool:
     """Whether the head's code could be put to it, or did not have to be."""
     ran = [run.tested for run in (head, *head.retests) if run.tested and run.tested.leaking is not None]
-    named = old.secrets, old.test.within
-    return old.leaking is None or any((each.secrets, each.test.within) == named for each in ran)
+    return old.leaking is None or any((each.secrets, each.names) == (old.secrets, old.names) for each in ran)
 
 
 def why_weakened(base: Measured | None, head: Measured) -> str | None:
@@ -82,7 +81,7 @@ def why_unchecked(base: Measured | None, head: Measured) -> str | None:
     old, new = base and base.tested, head.tested
     if not (base and old and new) or base.result.image_hash == head.result.image_hash:
         return None
-    lost = [name for name in _names(old) if name not in _names(new)]
+    lost = [name for name in old.names if name not in new.names]
     is_widened = new.test.within is None and lost == [old.test.within]
     if not lost or is_widened or _old_test_fits(old, head):
         return None
@@ -90,7 +89,3 @@ def why_unchecked(base: Measured | None, head: Measured) -> str | None:
         f"the base's leakage test names {', '.join(lost)}, which the head has renamed or removed while it "
         "changed the code; rename it in a commit of its own"
     )
-
-
-def _names(tested: Tested) -> list[str]:
-    return [*(each.symbol for each in tested.secrets), *filter(None, [tested.test.within])]

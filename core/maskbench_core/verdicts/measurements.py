@@ -175,7 +175,7 @@ def as_one(run: Run, by_sources: bool = False) -> Measured:
         places = [*code.sources, *code.includes] if code else [*spec.variant_folders, spec.firmware]
         places += [spec.scheme_code.folder] if spec.scheme_code else []
         image = spec.prebuilt.file if spec.prebuilt else None
-        command = spec.build and " ".join(spec.build.command.split())
+        command = " ".join(spec.build.command.split()) if spec.build else None
         details["from"] = " ".join(filter(None, (*places, command, image))) or "maskbench"
     case = Case(
         **{name: getattr(spec, name) for name in Case.model_fields if name != "details"}, details=details

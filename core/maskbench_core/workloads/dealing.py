@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from maskbench_core.analyses.leakage.report import FixedSecret
 from maskbench_core.catalogue.formulas import ceil_div
 from maskbench_core.records.specs import Secret
+from maskbench_core.workloads import layouts
 from maskbench_core.workloads.elementwise import Elementwise
 from maskbench_core.workloads.sampling import BLOCK, Sampling
 from maskbench_core.workloads.sharings import WORD_BITS, Arithmetic, Boolean, Sharing, sharing_of
@@ -43,7 +44,6 @@ class Secrets:
     deal: Callable[[Sequence[Values], Generator], Deal]
     #: The same in every trace, by symbol. Shares may replace the start of one.
     public: dict[str, bytes] = field(default_factory=dict)
-    operation: str = "mb_op_run"
     #: The values of each part that serve as the drawn secret, where a uniform one would show too little.
     drawn: Sequence[Sequence[int]] | None = None
 
@@ -119,19 +119,18 @@ def _of_sampling(workload: Sampling) -> Secrets:
     return Secrets([(ceil_div(batch, BLOCK) * width, WORD.modulus)], deal)
 
 
-def of_own_code(function: str, declared: Sequence[Secret], shares: int) -> Secrets:
-    """The function judges its own output."""
+def of_own_code(declared: Sequence[Secret], shares: int) -> Secrets:
+    """Each by its `name`, as the bytes at its `layouts.offsets`. The code judges its own output."""
+
+    def stored(secret: Secret, values: Values, generator: Generator) -> NDArray[np.uint8]:
+        count = layouts.stored_shares(secret, shares)
+        return layouts.as_bytes(secret, mask(sharing_of(secret), values, count, generator))
 
     def deal(parts: Sequence[Values], generator: Generator) -> Deal:
         dealt = zip(declared, parts, strict=True)
-        return Deal(
-            {
-                secret.symbol: np.moveaxis(mask(sharing_of(secret), values, shares, generator), -1, 1)
-                for secret, values in dealt
-            }
-        )
+        return Deal({secret.name: stored(secret, values, generator) for secret, values in dealt})
 
-    return Secrets([(each.words, sharing_of(each).modulus) for each in declared], deal, operation=function)
+    return Secrets([(layouts.value_count(each), sharing_of(each).modulus) for each in declared], deal)
 
 
 def of_workload(workload: Workload, random: Random) -> Secrets | None:

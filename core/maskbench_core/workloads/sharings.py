@@ -93,6 +93,6 @@ def unmask_bytes(masked: bytes, shares: int) -> bytes:
 
 
 def sharing_of(secret: Secret) -> Sharing:
-    modulus = secret.modulus or 1 << WORD_BITS
-    is_boolean = secret.masking == "boolean"
+    modulus = secret.modulus or 1 << min(secret.bits, WORD_BITS)
+    is_boolean = secret.masking != "arithmetic"
     return Boolean((modulus - 1).bit_length(), modulus) if is_boolean else Arithmetic(modulus)

@@ -1,7 +1,7 @@
 """What a family's reference gives the worker: inputs for the firmware, and checks of its outputs."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -55,11 +55,14 @@ class Trial:
     #: Raises WrongOutputError.
     check: Callable[[Reader], None] | None = None
     operation: str = MEASURED_OPERATION
-    returns: int = 0
+    #: None where any value will do.
+    returns: int | None = 0
     #: For a further call whose cost is reported too: the field that takes the median of its cycles.
     metric: str | None = None
     #: A call that comes first on the same chip, and whose cost is not reported.
     set_up: "Trial | None" = None
+    #: Further inputs.
+    at_addresses: Mapping[int, bytes] = field(default_factory=dict)
 
 
 class Workload(Protocol):

@@ -1,4 +1,4 @@
-"""Builds an image with the project's own command, and decides whether a failure is the code's or the machine's."""
+"""Builds an image with the project's own command, and tells the code's failures from the machine's."""
 
 import errno
 import hashlib
@@ -97,7 +97,7 @@ class CommandBuild:
         raise BuildFailedError(cause, log)
 
     def _blame_the_machine(self, ended: Ended, scratch: Path) -> None:
-        """Also where the command went on regardless. What it prints can cost it its verdict, but gain it none."""
+        """Also where the command went on. What it prints can cost it its verdict, but gain it none."""
         if _NO_ROOM.search(ended.output):
             raise MachineError(f"the build found the disk of {scratch.parent} full")
         if ended.status == 128 + 9 or _KILLED.search(ended.output):

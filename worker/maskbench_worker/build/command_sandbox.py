@@ -196,7 +196,7 @@ class _Meter:
         if len(tree) > MAX_PROCESSES:
             return f"had more than {MAX_PROCESSES} processes at once; run fewer, as with make -j4"
         if sum(memory for _, _, memory in tree) > MAX_MEMORY_BYTES:
-            return f"took more than {MAX_MEMORY_BYTES >> 20} MiB of memory; run fewer jobs at once, as with make -j4"
+            return f"took more than {MAX_MEMORY_BYTES >> 20} MiB of memory; run fewer jobs, as with make -j4"
         if self._elapsed > _PATIENCE * self._seconds + 60:
             raise MachineError("the build hardly got to run; the machine is frozen or overloaded")
         return self._wrote_too_much()

@@ -14,5 +14,5 @@ def plan_own_code(firmware: Path, spec: RunSpec, profile: Profile, code: OwnCode
     includes = (*map(Path, code.includes), *planner.foreign_includes)
     flags = (*spec.flags, *define_flags(planner.masking | code.defines))
     own = [Unit(tree, Path(source), includes, flags, untrusted=True) for source in code.sources]
-    entry_points = [code.function, *(secret.symbol for secret in code.secrets)]
+    entry_points = [code.function, *code.names]
     return Plan([*planner.runtime(), *own], planner.layout(), entry_points)

@@ -62,6 +62,16 @@ class Chip:
         #: What the firmware has printed.
         self.output = bytearray()
 
+    @property
+    def clocks(self) -> Clocks:
+        return self._machine.clocks
+
+    def beside(self, machine: Core) -> "Chip":
+        """A copy for another core, whose registers hold what these do now."""
+        copy = Chip(self._profile, machine)
+        copy._registers = dict(self._registers)
+        return copy
+
     def follow_firmware(self) -> None:
         """From now on the clock and the wait states are what the firmware sets, not the profile's."""
         self._follows_firmware = True

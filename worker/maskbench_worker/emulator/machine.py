@@ -11,7 +11,7 @@ from maskbench_worker.calls import Measurement
 from maskbench_worker.emulator import abi
 from maskbench_worker.emulator.attribution import attribute
 from maskbench_worker.emulator.chip import Chip, Clocks
-from maskbench_worker.emulator.signature import SIGNATURES
+from maskbench_worker.emulator.signature import signature_of
 from maskbench_worker.emulator.stacks import check_inside_arrays, used_ranges
 from maskbench_worker.emulator.stops import failure_of
 from maskbench_worker.failure import MachineError, RunFailedError
@@ -61,10 +61,7 @@ class Machine:
         self.had_wait_states = False
         self._peripheral = abi.Peripheral(self._serve_peripheral)
         banks = [_bank_config(bank, bank is profile.flash) for bank in profile.banks]
-        # A profile that has memory of its own at that address keeps it.
-        signature = SIGNATURES.get(profile.platform)
-        if signature and profile.bank_at(signature.bank.origin):
-            signature = None
+        signature = signature_of(profile)
         banks += [_bank_config(signature.bank, is_flash=True)] if signature else []
         configs = (abi.BankConfig * len(banks))(*banks)
         try:

@@ -39,6 +39,9 @@ class EmulatorSession:
     def write(self, symbol: str, data: bytes) -> None:
         self._booted().write(self._symbol(symbol).address, data)
 
+    def write_at(self, address: int, data: bytes) -> None:
+        self._booted().write(address, data)
+
     def read(self, symbol: str) -> bytes:
         found = self._symbol(symbol)
         return self._booted().read(found.address, found.size)

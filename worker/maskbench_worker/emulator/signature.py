@@ -39,3 +39,9 @@ SIGNATURES = {
     "stm32f407": Signature(0x413, 0x1FFF_7A10, 0x1FFF_7A22),
     "stm32l4r5": Signature(0x470, 0x1FFF_7590, 0x1FFF_75E0),
 }
+
+
+def signature_of(profile: Profile) -> Signature | None:
+    """A profile that has memory of its own at that address keeps it."""
+    signature = SIGNATURES.get(profile.platform)
+    return None if signature is None or profile.bank_at(signature.bank.origin) else signature

@@ -55,7 +55,7 @@ def build(run: Run, subject: Subject, profile: Profile) -> Built:
         if name not in image.symbols:
             message = f"the sources define no global {name!r}; is it static?"
             secrets = spec.own_code.secrets if spec.own_code else []
-            if spec.analyses and not spec.tracked and name in (each.symbol for each in secrets):
+            if spec.analyses and not spec.tracked and any(name in each.symbols for each in secrets):
                 raise BadInputError(message, key="secrets")
             raise RunFailedError("build_failed", message)
     run.conditions |= image_conditions(image, profile)

@@ -17,6 +17,7 @@ from maskbench_worker.image.footprint import measure_footprint
 
 #: With the scaling below, several times what the slowest variant takes.
 _CYCLES_PER_SQUARED_SHARE = 100_000_000
+_CYCLES_OF_AN_IMAGE = 2_000_000_000
 _USUAL_BATCH = 256
 _USUAL_CYCLES_PER_WORD = 50
 
@@ -71,6 +72,8 @@ def cycle_limit(spec: RunSpec) -> int:
     """When a call counts as endless, unless the config sets `max_cycles`."""
     if spec.max_cycles:
         return spec.max_cycles
+    if spec.prebuilt:
+        return _CYCLES_OF_AN_IMAGE
     if spec.scheme_code and spec.family not in load_catalogue().families:
         return MAX_CYCLES
     batches = max(1.0, int(spec.params.get("batch", 1)) / _USUAL_BATCH)

@@ -95,14 +95,18 @@ class TrialRunner(ExitStack):
             raise RunFailedError("wrong_output", str(error)) from None
 
     def run(self, trial: Trial, random: Random, profiled: bool = False) -> Measurement:
-        if trial.set_up:
-            self.run(trial.set_up, random)
         session = self._ready_session()
+        if trial.set_up:
+            self._run_on(session, trial.set_up, random, profiled=False)
+        return self._run_on(session, trial, random, profiled)
+
+    def _run_on(self, session: Session, trial: Trial, random: Random, profiled: bool) -> Measurement:
+        for address, data in trial.at_addresses.items():
+            session.write_at(address, data)
         inputs = dict(trial.inputs)
         if _PRNG_STATE in self._image.symbols:
             inputs[_PRNG_STATE] = random.randbytes(self._image.symbols[_PRNG_STATE].size)
         for symbol, data in inputs.items():
-            self._check_room(symbol, len(data))
             session.write(symbol, data)
         seed = random.getrandbits(63)
         try:
@@ -116,7 +120,7 @@ class TrialRunner(ExitStack):
                 "does_not_fit", f"{call} needs {needed:,} bytes of stack, and {room}"
             ) from None
         try:
-            if measurement.returned != trial.returns:
+            if trial.returns not in (None, measurement.returned):
                 raise WrongOutputError(f"returned {measurement.returned}, not {trial.returns}")
             if trial.check:
                 trial.check(session.read)
@@ -131,8 +135,3 @@ class TrialRunner(ExitStack):
             self.close()
             self._session = self.enter_context(self._open_session())
         return self._session
-
-    def _check_room(self, symbol: str, needed: int) -> None:
-        # Assembly often leaves a symbol's size out, which reads as 0.
-        if 0 < (size := self._image.symbols[symbol].size) < needed:
-            raise RunFailedError("build_failed", f"{symbol} has {size} bytes, and its shares need {needed}")

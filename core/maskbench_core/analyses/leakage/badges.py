@@ -59,6 +59,7 @@ class Badge(ImageVerdict):
         return (
             0,
             not self.partial,
+            -len(test.public),
             not test.within and test.models != ["glitch"],
             len(set(test.models) - {"glitch"}),
             not test.noise,

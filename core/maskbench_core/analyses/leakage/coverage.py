@@ -58,7 +58,9 @@ def _covered(test: LeakageTest, moments: int, has_all_pairs: bool) -> str:
     else:
         models = f"the model{'s' * (len(test.models) > 1)} {_listed(test.models)}"
         sample, steps = "sample", "instructions"
-        scope = f"the calls of {test.within}" if test.within else "the whole call"
+        scope = (
+            f"the calls of {test.within}" if test.within else "the call" if test.public else "the whole call"
+        )
         scope += f" under {'all models' if set(MODELS) <= set(test.models) else models}, by "
     tested = f"the {_listed(MOMENTS[:moments])} of each {sample}"
     if test.is_bivariate:
@@ -77,6 +79,7 @@ def _left_out(test: LeakageTest, shares: int, has_all_pairs: bool) -> list[str]:
     missing = [model for model in offered if model not in test.models]
     gaps = {
         "the rest of the call": test.within,
+        f"what was declared public ({', '.join(test.public)})": test.public,
         f"the model {missing[0]}" if len(missing) == 1 else "the other models": missing,
         "what the noise hides": test.noise,
         "a second fixed secret": test.fixed != "both" and test.models != ["glitch"],

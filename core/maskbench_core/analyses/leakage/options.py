@@ -8,14 +8,14 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from maskbench_core.analyses.leakage import report
 from maskbench_core.analyses.leakage.report import HARDWARE_MODELS, MODELS, AskedTest, Classes, Fixed, Model
-from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.errors import BadInputError
 from maskbench_core.model import Document
 from maskbench_core.reading import values
-from maskbench_core.reading.fields import Integer
+from maskbench_core.reading.fields import Integer, Symbols, one_of
 
 _DEFAULT = AskedTest()
 #: Compiled here, since Pydantic's own engine takes over a tenth of a second for them at every start.
-_FUNCTION = re.compile(r"^\s*[A-Za-z_][\w.$]{0,127}\s*$")
+_FUNCTION = re.compile(r"^\s*([A-Za-z_][\w.$]{0,127}|0[xX][0-9a-fA-F]{1,8})\s*$")
 _REGISTERS = re.compile(r"^\s*[\w.*?\[\]]{1,200}\s*$")
 
 
@@ -44,15 +44,6 @@ def _noise(value: Any) -> float:
     return noise
 
 
-def _one_of(kind: str, literal: Any) -> BeforeValidator:
-    def parse(value: Any) -> str:
-        if (name := values.name(value)) not in get_args(literal):
-            raise ValueError(unknown(kind, name, get_args(literal)))
-        return name
-
-    return BeforeValidator(parse)
-
-
 class LeakageConfig(Document):
     """The fields of an AskedTest, as people type them."""
 
@@ -65,9 +56,10 @@ class LeakageConfig(Document):
     )
     window: Annotated[Integer, Field(ge=0, le=report.MAX_WINDOW)] | None = None
     noise: Annotated[float, BeforeValidator(_noise, json_schema_input_type=float | str)] = _DEFAULT.noise
-    classes: Annotated[Classes, _one_of("classes", Classes)] = _DEFAULT.classes
-    fixed: Annotated[Fixed, _one_of("fixed secret", Fixed)] = "both"
+    classes: Annotated[Classes, one_of("classes", get_args(Classes))] = _DEFAULT.classes
+    fixed: Annotated[Fixed, one_of("fixed secret", get_args(Fixed))] = "both"
     within: Annotated[str, Field(pattern=_FUNCTION)] | None = None
+    public: Symbols = []
     export: bool = False
     max_seconds: Annotated[Integer, Field(ge=1, le=1_000_000)] = _DEFAULT.max_seconds
     without_register: Annotated[str, Field(pattern=_REGISTERS)] | None = None
@@ -89,6 +81,8 @@ class LeakageConfig(Document):
     def test_of_hardware(self) -> AskedTest:
         if self.within:
             raise BadInputError("names a function, and hardware has none", key="leakage.within")
+        if self.public:
+            raise BadInputError("names functions and symbols, and hardware has none", key="leakage.public")
         is_all = self.models == list(MODELS)
         models = list(HARDWARE_MODELS) if is_all else self._models_among(HARDWARE_MODELS)
         if self.without_register and "glitch" not in models:

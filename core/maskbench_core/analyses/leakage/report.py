@@ -54,6 +54,8 @@ class AskedTest(Record):
     fixed: Fixed = "zero"
     #: Traces only calls of this function.
     within: str | None = None
+    #: Functions whose calls are not traced, and symbols whose final contents count as no secret.
+    public: list[str] = []
     #: Keeps the traces as an artifact.
     export: bool = False
     #: A test that is estimated to take more processor time is refused.
@@ -150,7 +152,7 @@ class LeakageReport(Record):
     leaking: list[str]
     #: Those of them that no single sample shows.
     leaking_in_pairs: list[str] = []
-    #: With `within`: the functions that ran inside it, and those that ran only outside it.
+    #: With `within` or `public`: the functions that were traced, and those that ran but never were.
     traced_functions: list[str] = []
     untraced_functions: list[str] = []
     #: Tests that passed the threshold, but not on fresh traces.

@@ -70,8 +70,7 @@ class FunctionSource(Source[FunctionKeys]):
         return (case | {"shares": shares} for shares in self.share_counts)
 
     def check_secrets(self, analysis_title: str) -> None:
-        if not self.bench.secrets:
-            raise BadInputError(f"{analysis_title} needs to know the function's secrets", key="secrets")
+        self.bench.require_secrets(analysis_title)
 
     @staticmethod
     def keys_of(spec: RunSpec) -> Fields | None:

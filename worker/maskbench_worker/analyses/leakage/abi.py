@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from maskbench_worker.emulator.abi import fields, find_or_build
+from maskbench_worker.emulator.abi import Peripheral, fields, find_or_build
 from maskbench_worker.failure import MachineError
 from maskbench_worker.native import build as native_build
 
@@ -27,11 +27,20 @@ SITE = np.dtype(
         *((name, "u4") for name in ("address", "kind", "join", "taint", "share_at", "executions")),
     ]
 )
+WORD = np.dtype([(name, "u1") for name in ("taint", "use", "dealt", "dealt_was_read")])
 
 
 class Taint(IntFlag):
     SHARE = 1
     MASK = 2
+    PUBLIC = 4
+    STATE = 8
+    CLOCK = 16
+
+
+class Use(IntFlag):
+    LOADED_FIRST = 1
+    STORED = 2
 
 
 class SiteKind(IntEnum):
@@ -51,6 +60,10 @@ class Call(Structure):
         ("registers", c_uint32 * REGISTERS),
         *fields(c_uint32, "entry traced_entry zero_masks"),
         ("max_steps", c_uint64),
+        ("public_entries", c_void_p),
+        *fields(c_uint32, "public_entry_count public_byte_count"),
+        ("public_bytes", c_void_p),
+        ("peripheral", Peripheral),
     )
 
 
@@ -70,7 +83,7 @@ class Recording(Structure):
 class Outcome(Structure):
     _fields_ = (
         *fields(c_uint64, "steps samples path executed"),
-        *fields(c_uint32, "ending pc detail traced_taint"),
+        *fields(c_uint32, "ending pc detail traced_taint lowest_sp state_met_share_at"),
         ("returned", c_int32 * LANES),
     )
 
@@ -82,7 +95,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "reset": (None,),
     "write": (c_bool, c_uint32, c_uint32, c_void_p, c_uint32),
     "read": (c_bool, c_uint32, c_uint32, c_void_p),
-    "were_read": (None, c_uint32, c_uint32, c_void_p),
+    "scatter": (c_bool, c_void_p, c_uint32, c_void_p, c_uint32),
+    "words": (None, c_void_p, c_uint32, c_void_p),
+    "mark": (None, c_void_p, c_uint32),
+    "restore": (None, c_void_p, c_uint32),
     "add_site": (None, c_uint32, c_uint32, c_uint32),
     "sites": (c_void_p,),
     "successors": (c_uint32, c_uint32, c_bool, POINTER(c_uint32)),

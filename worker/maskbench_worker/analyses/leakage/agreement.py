@@ -1,17 +1,19 @@
 """The emulator's part in a leakage test: it boots the chip, and it vouches for the tracer."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from maskbench_core.chips.profiles import Profile
 from maskbench_worker.analyses.leakage import abi
+from maskbench_worker.analyses.leakage.caller import Batch
+from maskbench_worker.analyses.leakage.scene import Scene
 from maskbench_worker.analyses.leakage.simulation import Simulation
 from maskbench_worker.analyses.leakage.tracer import Memory, Start
 from maskbench_worker.analyses.protocol import CannotAssessError
 from maskbench_worker.emulator.abi import Reason
+from maskbench_worker.emulator.direct_calls import load_data, pass_arguments
 from maskbench_worker.emulator.machine import THUMB, Machine
-from maskbench_worker.image.elf import Image
+from maskbench_worker.emulator.signature import signature_of
+from maskbench_worker.subjects.call_inputs import runs_of
+from maskbench_worker.subjects.subject import Loaded
 
 _COMPARED_BYTES = 1 << 14
 #: An instruction is fetched as a whole word, even the last.
@@ -21,52 +23,96 @@ _FETCH_PADDING = 8
 class Witness(Machine):
     """A chip whose generator is always ready, like the tracer's."""
 
-    def __init__(self, image: Image, profile: Profile, entry: int, max_cycles: int) -> None:
-        super().__init__(image, profile, "free")
-        self._entry, self._limit = entry, max_cycles
+    def __init__(self, loaded: Loaded, scene: Scene, max_cycles: int) -> None:
+        super().__init__(loaded.image, loaded.profile, "free", strict_rng=scene.is_ours)
+        self._scene, self._limit = scene, max_cycles
+        self._stack_top = 0
 
-    def boot(self, public: Mapping[str, bytes]) -> Start:
+    def boot(self) -> Start:
         flash = self.profile.flash
-        self.run(self.reset(flash.origin))
-        for name, data in public.items():
-            self.write(self.image.symbols[name].address, data)
-        self._enter(seed=0)
-        ends = (each.load_address + len(each.data) - flash.origin for each in self.image.segments)
-        used = max(end for end in ends if 0 <= end <= flash.size)
-        banks = sorted(self.profile.ram, key=lambda bank: bank is not self.profile.stack_bank)
-        return Start(
-            [Memory(bank.origin, self.read(bank.origin, bank.size)) for bank in banks],
-            Memory(flash.origin, self.read(flash.origin, used) + bytes(_FETCH_PADDING)),
-            [*self.registers, *self.fpu_registers],
+        if self._scene.is_ours:
+            self.run(self.reset(flash.origin))
+        self._stack_top = (
+            self.image.symbols["mb_stack_top"].address if self._scene.is_ours else load_data(self)
         )
+        for name, data in self._scene.secrets.public.items():
+            self.write(self.image.symbols[name].address, data)
+        self._enter(self._scene.entry, seed=0)
+        stored = [each for each in self.image.segments if self.profile.bank_at(each.load_address) is flash]
+        used = max((self._offset(each.load_address) + len(each.data) for each in stored), default=0)
+        code = self.read(flash.origin, used) + bytes(_FETCH_PADDING)
+        banks = sorted(self.profile.ram, key=lambda bank: bank is not self.profile.stack_bank)
+        ram = [Memory(bank.origin, self.read(bank.origin, bank.size)) for bank in banks]
+        others = [
+            Memory(bank.alias, each.contents)
+            for bank, each in zip(banks, ram, strict=True)
+            if bank.alias is not None
+        ]
+        # Code runs from one address of the flash only, and an image may be linked for either.
+        entry = self._scene.entry
+        origin = entry - self._offset(entry) if self.profile.bank_at(entry) is flash else flash.origin
+        others += [
+            Memory(each, code) for each in (flash.origin, flash.alias) if each is not None and each != origin
+        ]
+        if signature := signature_of(self.profile):
+            others.append(Memory(signature.bank.origin, signature.contents(self.profile)))
+        return Start(ram, Memory(origin, code), [*self.registers, *self.fpu_registers], others)
+
+    def _offset(self, address: int) -> int:
+        """In its bank."""
+        window = self.profile.window_at(address)
+        assert window
+        return address - window.start
 
     def vouch_for(self, simulation: Simulation) -> None:
         """Runs one trace of each class untraced, and compares all of RAM with the tracer's."""
-        with_masks = abi.Call.from_buffer_copy(simulation.call)
-        with_masks.zero_masks = False
-        batch, start = simulation.learn_shape(with_masks), simulation.start
+        batch, start = simulation.learn_shape(with_masks=True), simulation.start
         for lane in (0, abi.HALF):
-            for origin, contents in start.ram:
-                self.write(origin, contents)
-            for address, (rows, _) in batch.inputs.items():
-                self.write(address, rows[lane].tobytes())
-            self._enter(int(batch.seeds[lane]))
-            self.registers[:], self.fpu_registers[:] = [*start.registers[:16]], [*start.registers[16:]]
-            if (stop := self.run(self._entry | THUMB)).reason != Reason.RETURNED:
-                raise self.failure(stop)
+            self._deal(start, batch, lane)
+            if self._scene.setup is not None:
+                self._call(self._scene.setup, int(batch.setup_seeds[lane]), start)
+                self._clear(start, simulation.caller.stack_of_setup)
+            self._call(self._scene.entry, int(batch.seeds[lane]), start)
             for origin, contents in start.ram:
                 self._compare(simulation, lane, range(origin, origin + len(contents)))
 
-    def _enter(self, seed: int) -> None:
-        self.prepare_direct_call(self.image.symbols["mb_stack_top"].address)
-        self.await_call(self._entry, seed=seed, max_cycles=self._limit)
+    def _deal(self, start: Start, batch: Batch, lane: int) -> None:
+        for origin, contents in start.ram:
+            self.write(origin, contents)
+        for where, rows, _ in batch.inputs:
+            runs = [(where, rows[lane].tobytes())] if isinstance(where, int) else runs_of(where, rows[lane])
+            for address, data in runs:
+                self.write(address, data)
+
+    def _clear(self, start: Start, span: range) -> None:
+        for origin, contents in start.ram:
+            first, end = max(span.start & ~3, origin), min(span.stop, origin + len(contents))
+            if first < end:
+                self.write(first, contents[first - origin : end - origin])
+
+    def _enter(self, entry: int, seed: int) -> None:
+        if self._scene.is_ours:
+            self.prepare_direct_call(self._stack_top)
+        else:
+            pass_arguments(self, self._stack_top, self._scene.arguments)
+        self.await_call(entry, seed=seed, max_cycles=self._limit)
+
+    def _call(self, entry: int, seed: int, start: Start) -> None:
+        self._enter(entry, seed)
+        self.registers[:], self.fpu_registers[:] = [*start.registers[:16]], [*start.registers[16:]]
+        if (stop := self.run(entry | THUMB)).reason != Reason.RETURNED:
+            raise self.failure(stop)
 
     def _compare(self, simulation: Simulation, lane: int, bank: range) -> None:
+        tracer = simulation.tracers[0]
         for address in bank[::_COMPARED_BYTES]:
             size = min(_COMPARED_BYTES, bank.stop - address)
             untraced = np.frombuffer(self.read(address, size), np.uint8)
-            if (differs := simulation.tracers[0].read(address, size)[lane] != untraced).any():
-                first = address + differs.argmax()
+            differing = (address + np.flatnonzero(tracer.read(address, size)[lane] != untraced)).astype(
+                np.uint32
+            )
+            # The tracer's counters count instructions.
+            if len(wrong := differing[tracer.words(differing)["taint"] & abi.Taint.CLOCK == 0]):
                 raise CannotAssessError(
-                    f"a traced and an untraced call left different bytes at {first:#010x}"
+                    f"a traced and an untraced call left different bytes at {wrong[0]:#010x}"
                 )

@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from pkgutil import resolve_name
-from random import Random
 
 import numpy as np
 
@@ -22,33 +20,37 @@ from maskbench_core.analyses.leakage.report import (
     TTrace,
 )
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile
-from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.errors import BadInputError
 from maskbench_core.records.hardening import why_refuted
 from maskbench_core.records.specs import RunSpec
-from maskbench_core.workloads import dealing
 from maskbench_host.cores import usable_cores
 from maskbench_worker.analyses.leakage import abi, reach, timing
 from maskbench_worker.analyses.leakage.agreement import Witness
+from maskbench_worker.analyses.leakage.caller import Caller
 from maskbench_worker.analyses.leakage.campaign import Campaign
 from maskbench_worker.analyses.leakage.export import export_traces
 from maskbench_worker.analyses.leakage.places import Places
+from maskbench_worker.analyses.leakage.scene import scene_of
 from maskbench_worker.analyses.leakage.simulation import NewSiteError, Simulation
 from maskbench_worker.analyses.protocol import CannotAssessError
-from maskbench_worker.image.elf import Image
 from maskbench_worker.run import Run
-from maskbench_worker.subjects.subject import Built, cycle_limit
+from maskbench_worker.subjects.subject import Loaded, cycle_limit
 
 #: Each thread has its own lanes of RAM, so this bounds the memory.
 _MOST_THREADS = 16
 
 
-def assess(run: Run, built: Built, asked: AskedTest) -> LeakageFields:
-    spec, image, artifacts, started = run.spec, built.image, run.artifacts, time.process_time()
-    with simulation_of(spec, asked.at(1, 0), built) as simulation:
+def assess(run: Run, loaded: Loaded, asked: AskedTest) -> LeakageFields:
+    spec, image, artifacts, started = run.spec, loaded.image, run.artifacts, time.process_time()
+    with simulation_of(spec, asked.at(1, 0), loaded) as simulation:
         campaigns, exported = _completed(simulation, asked, spec.shares)
+        if spec.call_inputs and any(each.leaks for each in campaigns):
+            with suppress(NewSiteError):
+                run.note(*filter(None, [reach.note_on_state(simulation)]))
     profiled = RunProfile.model_validate_json(artifacts[PROFILE_ARTIFACT])
     places, test = Places(image, profiled.instructions.addresses), simulation.test
-    traced, untraced = profiled.split_by(_address_of(image, test.within)) if test.within else ([], [])
+    within, public = simulation.scene.traced_entry if test.within else None, simulation.scene.public_functions
+    traced, untraced = profiled.split_by(within, public) if within or public else ([], [])
     leaks, threshold = campaigns[0].leaks, campaigns[0].threshold
     for campaign in campaigns[1:]:
         leaks.merge(campaign.leaks)
@@ -99,38 +101,16 @@ def assess(run: Run, built: Built, asked: AskedTest) -> LeakageFields:
 
 
 @contextmanager
-def simulation_of(spec: RunSpec, test: LeakageTest, built: Built) -> Iterator[Simulation]:
+def simulation_of(spec: RunSpec, test: LeakageTest, loaded: Loaded) -> Iterator[Simulation]:
     """One that the emulator has vouched for."""
-    subject, image, random = built.subject, built.image, Random(f"leakage {spec.seed}")
-    secrets_of = resolve_name(subject.scheme.secrets) if subject.scheme else dealing.of_workload
-    if spec.own_code:
-        secrets = dealing.of_own_code(spec.own_code.function, spec.own_code.secrets, spec.shares)
-    elif found := secrets_of(subject.workload, random):
-        secrets = found
-    else:
-        raise CannotAssessError(f"the reference of {spec.family} does not say what its secrets are")
-    entry = image.symbols[secrets.operation].address
-    with Witness(image, built.profile, entry, cycle_limit(spec)) as witness:
-        start = witness.boot(secrets.public)
-        traced_entry = _address_of(image, test.within) if test.within else entry
-        call = abi.Call(tuple(start.registers), entry, traced_entry, spec.rng == "zero", cycle_limit(spec))
-        threads = min(usable_cores(), _MOST_THREADS)
-        with Simulation(image, start, call, secrets, test, seed=spec.seed, threads=threads) as simulation:
+    scene, limit = scene_of(spec, test, loaded), cycle_limit(spec)
+    with Witness(loaded, scene, limit) as witness:
+        start, threads = witness.boot(), min(usable_cores(), _MOST_THREADS)
+        caller = Caller(loaded.image, start, witness.chip.beside(witness), scene, spec.rng == "zero", limit)
+        with Simulation(caller, test, seed=spec.seed, threads=threads) as simulation:
             witness.vouch_for(simulation)
             witness.close()
             yield simulation
-
-
-def _address_of(image: Image, name: str) -> int:
-    """A gadget's interface is found under its bound name too: `mb_and` for `mb_and__isw`."""
-    functions = {symbol.name: symbol.address for symbol in image.all_symbols if symbol.is_code}
-    bound = [each for each in functions if each.startswith((f"{name}__", f"{name}."))]
-    if name not in functions and len(bound) != 1:
-        message = (
-            f"{unknown('function', name, bound or functions)}; one that is inlined cannot be traced apart"
-        )
-        raise BadInputError(message, key="leakage.within")
-    return functions[name if name in functions else bound[0]]
 
 
 def _completed(simulation: Simulation, asked: AskedTest, shares: int) -> tuple[list[Campaign], bytes | None]:

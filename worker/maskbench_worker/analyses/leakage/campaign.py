@@ -21,7 +21,7 @@ class Campaign:
     """The simulation must just have turned to that secret."""
 
     def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self.fixed, self.reads = simulation, simulation.fixed, simulation.words_read()
+        self._simulation, self.fixed, self.reads = simulation, simulation.fixed, simulation.bytes_read()
         test, shape = simulation.test, simulation.shape
         secrets = len(test.fixed_secrets)
         #: With those of the other fixed secret, since an alarm in either is one of the whole test.

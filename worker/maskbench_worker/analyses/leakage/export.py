@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from maskbench_core.analyses.leakage.report import MODELS
 from maskbench_worker.analyses.leakage import abi, passes
-from maskbench_worker.analyses.leakage.simulation import Batch, Round, Simulation, used_lanes
+from maskbench_worker.analyses.leakage.caller import Batch
+from maskbench_worker.analyses.leakage.simulation import Round, Simulation, used_lanes
 
 
 def export_traces(simulation: Simulation) -> bytes:

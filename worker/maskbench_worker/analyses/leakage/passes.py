@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from maskbench_core.analyses.leakage.cost import PAIRS_PER_PASS, float_powers
 from maskbench_worker.analyses.leakage import abi, statistics
-from maskbench_worker.analyses.leakage.simulation import Batch, Round, Simulation
+from maskbench_worker.analyses.leakage.caller import Batch
+from maskbench_worker.analyses.leakage.simulation import Round, Simulation
 from maskbench_worker.analyses.leakage.tracer import Tracer, address_of
 
 Indices = NDArray[np.intp]

@@ -5,34 +5,54 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from maskbench_core.records.specs import RunSpec
+from maskbench_core.records.specs import RunSpec, Secret
+from maskbench_core.workloads.layouts import stored_shares
 from maskbench_worker.analyses.leakage.abi import Taint
 from maskbench_worker.analyses.leakage.simulation import Simulation
-from maskbench_worker.calls import WORD_BYTES
+from maskbench_worker.subjects.call_inputs import why_misdeclared
 
-#: By symbol, which of its words the call loaded.
+#: By secret, which of its bytes the call loaded.
 Reads = Mapping[str, NDArray[np.bool_]]
 
 
+def _secrets(spec: RunSpec) -> list[Secret]:
+    return spec.call_inputs.secrets if spec.call_inputs else []
+
+
 def why_blind(spec: RunSpec, simulation: Simulation, reads: Reads) -> str | None:
-    if unread := [name for name, words in reads.items() if not words.any()]:
+    if unread := [name for name, were_read in reads.items() if not were_read.any()]:
         return f"the call never read {' or '.join(unread)}, so the test says nothing about that secret"
-    for secret in spec.own_code.secrets if spec.own_code else []:
-        # Assembly often leaves a symbol's size out, which reads as 0.
-        size, dealt = simulation.image.symbols[secret.symbol].size, WORD_BYTES * spec.shares * secret.words
-        if size > dealt:
-            declared = f"`uint32_t [{spec.shares}][{secret.words}]` has {dealt:,}"
-            return (
-                f"{secret.symbol} has {size:,} bytes, and {declared}, so its shares may not lie where the "
-                "call reads them; correct `words`, or the array"
-            )
+    for secret in _secrets(spec):
+        if reason := why_misdeclared(secret, spec.shares, simulation.image):
+            return reason
     if not simulation.shape.traced_taint & Taint.SHARE:
         traced = simulation.test.within or "the call"
-        return f"{traced} never works on a share, so the test says nothing about it"
+        outside = " outside what is public" * bool(simulation.test.public)
+        return f"{traced} never works on a share{outside}, so the test says nothing about it"
     return None
 
 
 def read_in_part(spec: RunSpec, reads: Reads) -> list[str]:
     """A catalogue variant reads all shares, or its output would be wrong."""
-    names = [secret.symbol for secret in spec.own_code.secrets] if spec.own_code else []
-    return [name for name in names if not reads[name].reshape(spec.shares, -1).all(axis=0).any()]
+    return [
+        secret.name
+        for secret in _secrets(spec)
+        if not reads[secret.name].reshape(stored_shares(secret, spec.shares), -1).all(axis=0).any()
+    ]
+
+
+def note_on_state(simulation: Simulation) -> str | None:
+    """Every trace starts from the same chip, so a generator in software gives each the same masks."""
+    words, met_at = simulation.state_among_shares()
+    image = simulation.image
+    names = [
+        each.name
+        for each in image.all_symbols
+        if not each.is_code and ((words >= each.address & ~3) & (words < each.end)).any()
+    ]
+    if not (met_at and names):
+        return None
+    return (
+        f"{', '.join(names[:5])} starts from the same value in every trace, and meets a share in "
+        f"{image.locate(met_at)}; if it is the state of a generator of masks, name it in `masks` (--masks)"
+    )

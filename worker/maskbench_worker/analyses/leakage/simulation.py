@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, get_args
 
@@ -13,16 +12,13 @@ from numpy.typing import NDArray
 
 from maskbench_core.analyses.leakage.report import MODELS, FixedSecret, LeakageTest
 from maskbench_core.catalogue.formulas import ceil_div
-from maskbench_core.workloads.dealing import Deal, Secrets
 from maskbench_core.workloads.workload import WrongOutputError
 from maskbench_worker.analyses.leakage import abi
 from maskbench_worker.analyses.leakage.abi import HALF, LANES, Ending, SiteKind, Taint
-from maskbench_worker.analyses.leakage.tracer import Site, Start, Tracer, address_of
+from maskbench_worker.analyses.leakage.caller import Batch, Caller, Input, StoppedError
+from maskbench_worker.analyses.leakage.tracer import Site, Tracer, address_of
 from maskbench_worker.analyses.protocol import CannotAssessError
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.image.elf import Image
-
-_PRNG_STATE = "mb_prng_state"
 
 
 class NewSiteError(Exception):
@@ -35,44 +31,23 @@ class Round(IntEnum):
     SET_UP, FIRST, FRESH = range(3)
 
 
-@dataclass(frozen=True)
-class Batch:
-    index: int
-    #: How many lanes of each class count as traces.
-    used: tuple[int, int]
-    deal: Deal
-    #: By address: the rows to write, and what they are.
-    inputs: dict[int, tuple[NDArray[Any], Taint]]
-    seeds: NDArray[np.uint64]
-    noise_seed: int
-
-
 #: Traces a batch with a tracer of its own. Several run at once.
 Work = Callable[[Tracer, Batch], None]
 
 
 class Simulation(ExitStack):
-    def __init__(
-        self,
-        image: Image,
-        start: Start,
-        call: abi.Call,
-        secrets: Secrets,
-        test: LeakageTest,
-        *,
-        seed: int,
-        threads: int,
-    ) -> None:
+    def __init__(self, caller: Caller, test: LeakageTest, *, seed: int, threads: int) -> None:
         super().__init__()
-        self.image, self.start, self.call, self.test, self.seed = image, start, call, test, seed
+        self.caller, self.test, self.seed = caller, test, seed
+        self.image, self.start, self.scene = caller.image, caller.start, caller.scene
         self.class_sizes = (ceil_div(test.traces, 2), test.traces // 2)
         self.sites: list[Site] = []
         #: Of the first trace, which all others must match.
         self.shape = abi.Outcome()
         self._sites_of_shape = 0
-        self._secrets = secrets
+        self._secrets = secrets = self.scene.secrets
         self._batches = ceil_div(self.class_sizes[0], HALF)
-        self.tracers = [self.enter_context(Tracer(start)) for _ in range(min(threads, self._batches))]
+        self.tracers = [self.enter_context(Tracer(self.start)) for _ in range(min(threads, self._batches))]
         self._lock = threading.Lock()
         #: The secret of the first class in the batches from now on. Each has traces of its own.
         self.fixed = test.fixed_secrets[0]
@@ -88,10 +63,19 @@ class Simulation(ExitStack):
             classes[1] = self._secrets.draw(HALF, generator)
         halves = zip(*classes, strict=True)
         deal = self._secrets.deal([np.concatenate(both) for both in halves], generator)
-        symbols = self.image.symbols
-        inputs = {symbols[name].address: (rows, Taint.SHARE) for name, rows in deal.shares.items()}
-        if state := symbols.get(_PRNG_STATE):
-            inputs[state.address] = generator.integers(256, size=(LANES, state.size), dtype="u1"), Taint.MASK
+        inputs = [
+            Input(
+                self.scene.scattered[name]
+                if name in self.scene.scattered
+                else self.image.symbols[name].address,
+                rows,
+                Taint.SHARE,
+            )
+            for name, rows in deal.shares.items()
+        ]
+        for symbol in self.scene.masks:
+            masks = generator.integers(256, size=(LANES, symbol.size), dtype="u1")
+            inputs.append(Input(symbol.address, masks * np.uint8(not self.caller.zero_masks), Taint.MASK))
         first, other = (min(max(size - index * HALF, 0), HALF) for size in self.class_sizes)
         seeds = generator.integers(1 << 63, size=LANES + 1, dtype=np.uint64)
         return Batch(index, (first, other), deal, inputs, seeds[:LANES], int(seeds[LANES]))
@@ -109,12 +93,12 @@ class Simulation(ExitStack):
             },
         )
 
-    def learn_shape(self, call: abi.Call | None = None) -> Batch:
+    def learn_shape(self, *, with_masks: bool = False) -> Batch:
         """Runs one batch, again and again until it finds no new site. The first tracer keeps its state."""
         batch = self.batch(Round.SET_UP, 0)
         while True:
             try:
-                self.shape = self._run(self.tracers[0], batch, call or self.call, self.recording(batch))
+                self.shape = self._run(self.tracers[0], batch, self.recording(batch), with_masks=with_masks)
             except NewSiteError:
                 continue
             self._sites_of_shape = len(self.sites)
@@ -126,15 +110,21 @@ class Simulation(ExitStack):
         batch = self.batch(Round.SET_UP, 0)
         self.trace(self.tracers[0], batch, self.recording(batch))
 
-    def words_read(self) -> dict[str, NDArray[np.bool_]]:
-        """By symbol, which of its words the call loaded. It must just have turned to a fixed secret."""
+    def bytes_read(self) -> dict[str, NDArray[np.bool_]]:
+        """By secret, which of its bytes were loaded. It must just have turned to a fixed secret."""
         return {
-            name: self.tracers[0].were_read(self.image.symbols[name].address, rows[0].nbytes // 4)
+            name: self.tracers[0].were_read(self.scene.addresses(name, rows[0].nbytes, self.image))
             for name, rows in self.batch(Round.SET_UP, 0).deal.shares.items()
         }
 
+    def state_among_shares(self) -> tuple[NDArray[np.uint32], int]:
+        """Words that the call updates from the same value in every trace, and where one meets a share."""
+        tracer, batch = self.tracers[0], self.batch(Round.SET_UP, 0)
+        state = self.caller.updated_words(tracer, self._run(tracer, batch, self.recording(batch)))
+        return state, self._run(tracer, batch, self.recording(batch), state=state).state_met_share_at
+
     def trace(self, tracer: Tracer, batch: Batch, recording: abi.Recording) -> None:
-        outcome = self._run(tracer, batch, self.call, recording)
+        outcome = self._run(tracer, batch, recording)
         if len(self.sites) != self._sites_of_shape:  # another thread has just found one
             raise NewSiteError
         if (outcome.path, outcome.samples) != (self.shape.path, self.shape.samples):
@@ -160,20 +150,18 @@ class Simulation(ExitStack):
             finally:
                 failed.set()
 
-    def _run(self, tracer: Tracer, batch: Batch, call: abi.Call, recording: abi.Recording) -> abi.Outcome:
-        tracer.reset(list(self.sites))
-        for address, (rows, taint) in batch.inputs.items():
-            tracer.write(address, rows, taint)
-        outcome = tracer.run(call, batch.seeds, recording)
-        if outcome.ending != Ending.RETURNED:
+    def _run(self, tracer: Tracer, batch: Batch, recording: abi.Recording, **how: Any) -> abi.Outcome:
+        try:
+            outcome = self.caller.call(tracer, list(self.sites), batch, recording, **how)
+        except StoppedError as stopped:
             with self._lock:
-                raise self._why_stopped(tracer, outcome)
+                raise self._why_stopped(tracer, stopped.outcome) from None
 
         def read(name: str) -> NDArray[np.uint8]:
             return tracer.read(self.image.symbols[name].address, self.image.symbols[name].size)
 
         try:
-            if returned := next(filter(None, outcome.returned), 0):
+            if self.scene.is_ours and (returned := next(filter(None, outcome.returned), 0)):
                 raise WrongOutputError(f"returned {returned}, not 0")
             if batch.deal.check:
                 batch.deal.check(read)
@@ -189,8 +177,8 @@ class Simulation(ExitStack):
             return RunFailedError("timeout", f"a traced call did not end, in {where}")
         causes = {
             Ending.UNKNOWN_INSTRUCTION: "the tracer lacks an instruction (it has no floating-point "
-            "arithmetic, exclusive accesses or special registers)",
-            Ending.WILD_ACCESS: f"a traced call used {address}, which is neither memory nor the generator",
+            "arithmetic, exclusive accesses, breakpoints or switching of stacks)",
+            Ending.WILD_ACCESS: f"a traced call used {address}, which is neither memory nor a register",
             Ending.WILD_JUMP: f"a traced call jumped to {address}, which is not code in flash",
             Ending.NO_JOIN: "the traces cannot be aligned: they part at a branch and do not meet again",
         }

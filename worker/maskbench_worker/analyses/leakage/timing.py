@@ -8,8 +8,9 @@ import numpy as np
 from maskbench_core.analyses.leakage.report import TimingDependence
 from maskbench_worker.analyses.leakage import statistics
 from maskbench_worker.analyses.leakage.abi import SiteKind, Taint
+from maskbench_worker.analyses.leakage.caller import Batch
 from maskbench_worker.analyses.leakage.places import Places
-from maskbench_worker.analyses.leakage.simulation import Batch, Simulation, used_lanes
+from maskbench_worker.analyses.leakage.simulation import Simulation, used_lanes
 from maskbench_worker.analyses.leakage.tracer import Tracer
 
 _CAUSES = ("mask", "share", "secret")

@@ -36,6 +36,8 @@ class Start:
     flash: Memory
     #: r0 to r15, then s0 to s31.
     registers: Sequence[int]
+    #: Further addresses of the same memories, and memories that no code runs from or writes to.
+    others: Sequence[Memory] = ()
 
 
 def address_of(array: NDArray[Any] | None) -> int | None:
@@ -48,8 +50,9 @@ class Tracer:
         # The native side reads these very bytes for as long as it lives.
         self._start = start
         banks = [
-            abi.Bank(ctypes.cast(contents, ctypes.c_void_p), origin, len(contents), index < len(start.ram))  # type: ignore[arg-type]
-            for index, (origin, contents) in enumerate([*start.ram, start.flash])
+            abi.Bank(ctypes.cast(contents, ctypes.c_void_p), origin, len(contents), is_ram)  # type: ignore[arg-type]
+            for origin, contents in (*start.ram, *start.others, start.flash)
+            for is_ram in [any(contents is each.contents for each in start.ram)]
         ]
         self._handle = self._native.leak_open((abi.Bank * len(banks))(*banks), len(banks))
         if not self._handle:
@@ -69,11 +72,13 @@ class Tracer:
         self._site_count = len(sites)
         self._native.leak_reset(self._handle)
 
-    def write(self, address: int, rows: NDArray[Any], taint: int = 0) -> None:
+    def write(self, where: int | NDArray[np.uint32], rows: NDArray[Any], taint: int = 0) -> None:
+        """`where` is the first address, or that of each byte."""
         data = np.ascontiguousarray(rows)
-        size = data.nbytes // abi.LANES
-        if not self._native.leak_write(self._handle, address, size, address_of(data), taint):
-            raise ValueError(f"{address:#010x} is not in RAM")
+        native, first = self._native, where if isinstance(where, int) else address_of(where)
+        write = native.leak_write if isinstance(where, int) else native.leak_scatter
+        if not write(self._handle, first, data.nbytes // abi.LANES, address_of(data), taint):
+            raise ValueError(f"{np.min(where):#010x} is not in RAM")
 
     def read(self, address: int, size: int) -> NDArray[np.uint8]:
         data = np.empty((abi.LANES, size), np.uint8)
@@ -81,11 +86,23 @@ class Tracer:
             raise ValueError(f"{address:#010x} is not in RAM")
         return data
 
-    def were_read(self, address: int, words: int) -> NDArray[np.bool_]:
-        """For each word, whether the last run loaded what was written there."""
-        found = np.empty(words, bool)
-        self._native.leak_were_read(self._handle, address, words, address_of(found))
+    def words(self, addresses: NDArray[np.uint32]) -> NDArray[np.void]:
+        """What is known of the word of RAM at each."""
+        found = np.empty(len(addresses), abi.WORD)
+        self._native.leak_words(self._handle, address_of(addresses), len(addresses), address_of(found))
         return found
+
+    def were_read(self, addresses: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        """For each byte, whether a run has loaded what was written there."""
+        return np.asarray(self.words(addresses)["dealt_was_read"] >> addresses % 4 & 1, bool)
+
+    def mark_as_state(self, words: NDArray[np.uint32]) -> None:
+        self._native.leak_mark(self._handle, address_of(words), len(words))
+
+    def restore(self, span: range) -> None:
+        """To what every trace starts from."""
+        words = np.arange(span.start & ~3, span.stop, 4, dtype=np.uint32)
+        self._native.leak_restore(self._handle, address_of(words), len(words))
 
     def run(self, call: abi.Call, seeds: NDArray[np.uint64], recording: abi.Recording) -> abi.Outcome:
         outcome = self._native.leak_run(self._handle, call, address_of(seeds), recording)

@@ -202,15 +202,20 @@ void compute(Tracer *t, const Insn *in, bool sets_flags) {
     default: multiply(t, in, n, m, out, high);
     }
 
+    if (taint & FROM_STATE && taint & FROM_SHARE && !t->outcome.state_met_share_at)
+        t->outcome.state_met_share_at = t->pc;
+    uint8_t out_taint = t->call->public_byte_count ? declassified(t, out, taint) : taint;
     if (sets_flags) {
         if (in->op <= OP_EOR) set_shifter_carry(t, in);
         else if (in->op <= OP_RSB) set_adder_flags(t, in->op, n, m, out);
         assign(t, t->negative, out), assign(t, t->nonzero, out);
-        set_taint(t, FLAGS, taint);
+        /* A carry says more of the operands than their sum does. */
+        set_taint(t, FLAGS, in->op <= OP_EOR ? out_taint : taint);
     }
     note_work(t, taint);
     read_on_port(t, PORT_A, in->n), read_on_port(t, PORT_B, in->m);
     read_on_port(t, PORT_C, in->a), read_on_port(t, PORT_C, in->a2);
-    drive(t, RESULT, RESULT_LATCH, out), write_register(t, in->d, out, taint);
-    if (in->d2 != NONE) drive(t, RESULT, RESULT_LATCH, high), write_register(t, in->d2, high, taint);
+    drive(t, RESULT, RESULT_LATCH, shown(t, out, out_taint, 0)), write_register(t, in->d, out, out_taint);
+    if (in->d2 != NONE)
+        drive(t, RESULT, RESULT_LATCH, shown(t, high, taint, 0)), write_register(t, in->d2, high, taint);
 }

@@ -19,7 +19,11 @@ __attribute__((target("no-avx,no-bmi,no-bmi2"))) bool leak_has_avx2(void) {
 bool leak_has_avx2(void) { return false; }
 #endif
 
-static size_t pages_of(const Bank *bank) { return bank->size / 4 / PAGE_WORDS + 1; }
+static const Memory *with_contents(const Tracer *t, const uint8_t *contents) {
+    for (const Memory *memory = t->memories; memory < t->memories + t->memory_count; memory++)
+        if (memory->bank.contents == contents) return memory;
+    return NULL;
+}
 
 Tracer *leak_open(const Bank *banks, uint32_t count) {
     Tracer *t = count && count <= MAX_BANKS ? aligned_alloc(_Alignof(Tracer), sizeof *t) : NULL;
@@ -28,14 +32,15 @@ Tracer *leak_open(const Bank *banks, uint32_t count) {
     bool complete = (t->code = calloc(banks[count - 1].size / 2, sizeof *t->code));
     for (; t->memory_count < count; t->memory_count++) {
         Memory *memory = &t->memories[t->memory_count];
+        const Memory *original = with_contents(t, banks[t->memory_count].contents);
+        if (original) *memory = *original, memory->is_alias = true;
         memory->bank = banks[t->memory_count];
-        if (!memory->bank.writable) continue;
+        if (original || !memory->bank.writable) continue;
         size_t words = memory->bank.size / 4;
         memory->words = aligned_alloc(_Alignof(Lanes), words * sizeof(Lanes));
-        memory->writers = calloc(words, sizeof *memory->writers), memory->taints = calloc(words, 1);
-        memory->dealt_was_read = calloc(words, 1), memory->page_is_spread = calloc(pages_of(&memory->bank), 1);
-        complete &=
-            memory->words && memory->writers && memory->taints && memory->dealt_was_read && memory->page_is_spread;
+        memory->writers = calloc(words, sizeof *memory->writers), memory->known = calloc(words, sizeof *memory->known);
+        memory->page_is_spread = calloc(pages_of(&memory->bank), 1);
+        complete &= memory->words && memory->writers && memory->known && memory->page_is_spread;
     }
     return complete ? t : (leak_close(t), NULL);
 }
@@ -47,7 +52,7 @@ void leak_reset(Tracer *t) {
 
 void leak_close(Tracer *t) {
     for (Memory *memory = t->memories; memory < t->memories + t->memory_count; memory++)
-        free(memory->words), free(memory->writers), free(memory->taints), free(memory->dealt_was_read),
-            free(memory->page_is_spread);
+        if (!memory->is_alias)
+            free(memory->words), free(memory->writers), free(memory->known), free(memory->page_is_spread);
     free(t->code), free(t);
 }

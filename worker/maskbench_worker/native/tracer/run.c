@@ -10,10 +10,10 @@
 
 static const Bank *flash_of(const Tracer *t) { return &t->memories[t->memory_count - 1].bank; }
 
-/* There is no floating-point arithmetic, exclusive monitor, special register or event here. Nothing interrupts. */
+/* There is no floating-point arithmetic, exclusive monitor or event here. Nothing interrupts. */
 static bool can_trace(const Insn *in) {
     if (in->op >= OP_BRANCH) return in->op != OP_LOAD_EXCLUSIVE && in->op != OP_STORE_EXCLUSIVE;
-    return in->op == OP_IT || in->op == OP_CPS || (is_hint(in) && in->op != OP_HINT && in->op != OP_WFI);
+    return (in->op >= OP_MRS && in->op <= OP_IT) || (is_hint(in) && in->op != OP_HINT && in->op != OP_WFI);
 }
 
 INLINE Insn *fetch(Tracer *t, uint32_t pc) {
@@ -60,7 +60,7 @@ INLINE bool agree(const Tracer *t, const uint32_t *values, uint32_t *common) {
 
 void observe(Tracer *t, const Insn *in, SiteKind kind, const uint32_t *values, uint8_t taint) {
     uint32_t common;
-    if (!t->traced) return;
+    if (!t->traced || is_public(taint)) return;
     if (!site_number(in, kind)) {
         if (!agree(t, values, &common)) stop(t, NEW_SITE, kind);
         return;
@@ -95,6 +95,7 @@ INLINE void execute(Tracer *t, const Insn *in, bool in_it_block) {
     else if (in->op >= OP_BRANCH) branch(t, in);
     else if (in->op == OP_IT) t->it_state = in->imm;
     else if (in->op == OP_UNDEFINED) stop(t, UNKNOWN_INSTRUCTION, 0);
+    else if (in->op <= OP_CPS) access_special_register(t, in);
 }
 
 /* It takes its samples whether or not its condition holds. */
@@ -120,6 +121,12 @@ static __attribute__((noinline)) void execute_conditionally(Tracer *t, const Ins
     t->it_state = advance_it_state(t->it_state);
 }
 
+static void note_stack(Tracer *t) {
+    uint32_t lowest = t->outcome.lowest_sp;
+    for (unsigned i = 0; i < LANES; i++) lowest = t->registers[SP][i] < lowest ? t->registers[SP][i] : lowest;
+    t->outcome.lowest_sp = lowest;
+}
+
 /* Executes the instruction at `pc`, and gives the next address. */
 INLINE uint32_t step(Tracer *t, uint32_t pc, const Insn **executed, uint64_t max_steps) {
     const Insn *in = *executed = fetch(t, pc);
@@ -129,6 +136,7 @@ INLINE uint32_t step(Tracer *t, uint32_t pc, const Insn **executed, uint64_t max
     if (++t->outcome.executed > max_steps) stop(t, ENDLESS, 0);
     if (t->it_state) execute_conditionally(t, in);
     else execute(t, in, false);
+    if (in->writes >> SP & 1) note_stack(t);
     if (!t->jumped) return pc + in->size;
     bool together = agree(t, t->targets, &next);
     if (site_number(in, SITE_BRANCH)) observe(t, in, SITE_BRANCH, t->targets, t->taints.of[PC]);
@@ -163,7 +171,7 @@ static __attribute__((noinline)) void run_ways(Tracer *t, Site *site, uint32_t j
         t->taints = way.taints, t->masked = way.lanes != UINT64_MAX;
         EACH_LANE t->active[i] = -(uint32_t)(way.lanes >> i & 1);
         while (way.pc != join && way.pc != PARTED && !t->outcome.ending) {
-            if (way.pc == HOST_RETURN || (way.pc == call->traced_entry && !t->traced))
+            if (way.pc == HOST_RETURN || (way.pc == call->traced_entry && !t->traced && t->storing == STORED))
                 t->pc = site->address, stop(t, NO_JOIN, 0);
             else way.pc = step(t, way.pc, &in, call->max_steps);
         }
@@ -179,21 +187,48 @@ static void prepare(Tracer *t, const Call *call, const uint64_t *seeds, const Re
     memset(t, 0, offsetof(Tracer, memories));
     for (unsigned number = 0; number < REGISTERS; number++) EACH_LANE t->registers[number][i] = call->registers[number];
     memcpy(t->generators, seeds, sizeof t->generators);
-    t->recording = *recording, t->zero_masks = call->zero_masks;
+    t->call = call, t->recording = *recording, t->zero_masks = call->zero_masks;
+    t->has_public = call->public_entry_count || call->public_byte_count;
+    t->storing = STORED, t->outcome.lowest_sp = call->registers[SP];
+    EACH_SPREAD_WORD(t, memory, index) memory->known[index].use = 0;
     for (Site *site = t->sites; site < t->sites + t->site_count; site++)
         *site = (Site){.address = site->address, .kind = site->kind, .join = site->join};
 }
 
+/* A call under way, or with `return_to` 0 none. */
+typedef struct {
+    uint32_t return_to, sp;
+} Frame;
+
+INLINE Frame entered(const Tracer *t) { return (Frame){t->registers[LR][0] & ~1u, t->registers[SP][0]}; }
+INLINE bool has_returned(const Tracer *t, Frame frame, uint32_t pc) {
+    return pc == frame.return_to && t->registers[SP][0] >= frame.sp;
+}
+
+INLINE bool is_public_entry(const Call *call, uint32_t pc) {
+    for (uint32_t k = 0; k < call->public_entry_count; k++)
+        if (call->public_entries[k] == pc) return true;
+    return false;
+}
+
+/* Samples are taken inside the traced function, and outside the public ones. */
+INLINE void follow_calls(Tracer *t, uint32_t pc, Frame *traced, Frame *public) {
+    if (has_returned(t, *traced, pc)) traced->return_to = 0;
+    if (has_returned(t, *public, pc)) public->return_to = 0, t->storing = STORED, publish_results(t);
+    if (!traced->return_to && pc == t->call->traced_entry) *traced = entered(t);
+    if (!public->return_to && is_public_entry(t->call, pc)) *public = entered(t), t->storing |= STORED_IN_PUBLIC;
+    t->traced = traced->return_to && !public->return_to;
+    t->sampling = t->traced ? t->recording.models : 0;
+}
+
 const Outcome *leak_run(Tracer *t, const Call *call, const uint64_t seeds[LANES], const Recording *recording) {
-    uint32_t returns[CALL_DEPTH] = {HOST_RETURN}, depth = 0, traced_return = 0, traced_sp = 0;
+    uint32_t returns[CALL_DEPTH] = {HOST_RETURN}, depth = 0;
+    Frame traced = {0}, public = {0};
     const Insn *in;
     prepare(t, call, seeds, recording);
     for (uint32_t pc = call->entry; pc != HOST_RETURN && !t->outcome.ending;) {
-        if (t->traced && pc == traced_return && t->registers[SP][0] >= traced_sp) t->traced = false, t->sampling = 0;
-        if (pc == call->traced_entry && !t->traced) {
-            t->traced = true, t->sampling = recording->models;
-            traced_return = t->registers[LR][0] & ~1u, traced_sp = t->registers[SP][0];
-        }
+        if (pc == traced.return_to || pc == call->traced_entry || call->public_entry_count)
+            follow_calls(t, pc, &traced, &public);
         uint32_t next = step(t, pc, &in, call->max_steps);
         if (t->outcome.ending) break;
         if (t->traced) t->outcome.steps++, t->outcome.path = (t->outcome.path + pc) * MIX_STEP;

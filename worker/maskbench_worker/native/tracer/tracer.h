@@ -21,13 +21,17 @@ typedef uint32_t Lanes[LANES] __attribute__((aligned(64)));
 enum { PORT_A, PORT_B, PORT_C, RESULT_LATCH, LOAD_LATCH, STORE_LATCH, LATCHES };
 enum { FLAGS = NONE + 1, GE_FLAGS, TAINTS };
 enum { PAGE_WORDS = 16, CALL_DEPTH = 256 };
+enum { RNG_BASE = 0x50060800, RNG_CR = RNG_BASE, RNG_SR = RNG_BASE + 4, RNG_DR = RNG_BASE + 8 };
+enum { FIRST_DEVICE = 0x40000000 };
 
 /* RAM is spread over the lanes a page at a time, when a call first touches it. */
 typedef struct {
     Bank bank;
     Lanes *words;
     uint32_t *writers;
-    uint8_t *taints, *dealt_was_read, *page_is_spread;
+    Word *known;
+    uint8_t *page_is_spread;
+    bool is_alias;
 } Memory;
 
 typedef struct {
@@ -48,9 +52,16 @@ struct Tracer {
     Lanes active;
     /* Where each lane goes next, if `jumped`. */
     Lanes targets;
+    /* Room for the two sides of a sample, without what is public. */
+    Lanes shown[2];
     uint8_t rows[CHUNK][LANES];
-    bool masked, jumped, traced, zero_masks;
+    bool masked, jumped, traced, zero_masks, has_public;
     uint8_t it_state, control_taint;
+    /* The `use` that a store gives a word now. */
+    uint8_t storing;
+    /* PRIMASK, BASEPRI and FAULTMASK, which firmware saves around what must not be interrupted. */
+    Lanes interrupt_masks[3];
+    const Call *call;
     /* The models that take samples now. */
     uint32_t sampling, buffered;
     uint32_t pc, register_writers[NONE + 1], latch_writers[LATCHES];
@@ -69,6 +80,16 @@ struct Tracer {
 void compute(Tracer *t, const Insn *in, bool sets_flags);
 void transfer(Tracer *t, const Insn *in);
 void flush_samples(Tracer *t);
+/* One access for the active lanes, to what is not memory. */
+uint32_t load_from_device(Tracer *t, uint32_t address, uint8_t *taint);
+void store_to_device(Tracer *t, const uint32_t *addresses, uint32_t offset, unsigned bytes, const uint32_t *data);
+void access_special_register(Tracer *t, const Insn *in);
+/* The taint of a word, which is public if it is made of the public symbols' bytes. */
+uint8_t declassified(Tracer *t, const uint32_t *values, uint8_t taint);
+/* A word with zeros for what is public in it. `side` is 0 or 1. */
+const uint32_t *without_public(Tracer *t, const uint32_t *values, uint8_t taint, unsigned side);
+/* Makes public what a public function has unmasked, as it returns. */
+void publish_results(Tracer *t);
 /* Notes `values`, on which the timing of this instruction depends, in the active lanes. */
 void observe(Tracer *t, const Insn *in, SiteKind kind, const uint32_t *values, uint8_t taint);
 
@@ -78,6 +99,25 @@ INLINE unsigned site_number(const Insn *in, SiteKind kind) { return ((const Fetc
 INLINE void stop(Tracer *t, Ending ending, uint32_t detail) {
     if (t->outcome.ending == RUNNING) t->outcome.ending = ending, t->outcome.pc = t->pc, t->outcome.detail = detail;
 }
+
+INLINE size_t pages_of(const Bank *bank) { return bank->size / 4 / PAGE_WORDS + 1; }
+
+/* `index` runs over the words of RAM that a call has touched since the last reset. */
+#define EACH_SPREAD_WORD(t, memory, index) \
+    for (Memory *memory = (t)->memories; memory < (t)->memories + (t)->memory_count; memory++) \
+        for (uint32_t page = 0; memory->words && !memory->is_alias && page < pages_of(&memory->bank); page++) \
+            if (memory->page_is_spread[page]) \
+                for (uint32_t index = page * PAGE_WORDS; \
+                     index < (page + 1) * PAGE_WORDS && index < memory->bank.size / 4; index++)
+
+INLINE bool is_public(uint8_t taint) { return (taint & (FROM_PUBLIC | FROM_SHARE)) == FROM_PUBLIC; }
+
+/* What the models see of a word. */
+INLINE const uint32_t *shown(Tracer *t, const uint32_t *values, uint8_t taint, unsigned side) {
+    return __builtin_expect(t->has_public, false) ? without_public(t, values, taint, side) : values;
+}
+
+INLINE uint8_t settled(uint8_t taint) { return taint & (FROM_SHARE | FROM_MASK) ? taint & ~FROM_STATE : taint; }
 
 INLINE bool is_uniform(const uint32_t *values) {
     uint32_t differences = 0;
@@ -148,25 +188,28 @@ INLINE void drive(Tracer *t, Model model, unsigned latch, const uint32_t *values
 
 /* An operand that is NONE drives no port. */
 INLINE void read_on_port(Tracer *t, unsigned port, unsigned number) {
-    if (number != NONE) drive(t, OPERAND, port, t->registers[number]);
+    if (number != NONE) drive(t, OPERAND, port, shown(t, t->registers[number], t->taints.of[number], 0));
 }
 
 /* An instruction that some lanes skip leaves the old contents in those. */
 INLINE void set_taint(Tracer *t, unsigned number, uint8_t taint) {
     t->taints.of[number] =
-        taint | t->control_taint | (t->masked && t->it_state ? t->taints.of[number] | t->taints.of[FLAGS] : 0);
+        settled(taint | t->control_taint | (t->masked && t->it_state ? t->taints.of[number] | t->taints.of[FLAGS] : 0));
 }
 
 INLINE void write_register(Tracer *t, unsigned number, const uint32_t *values, uint8_t taint) {
     if (number == NONE) return;
+    uint8_t old_taint = t->taints.of[number];
     set_taint(t, number, taint);
     if (number == PC) {
         EACH_LANE t->targets[i] = values[i] & ~1u;
         t->jumped = true;
         return;
     }
-    sample(t, VALUE, number, 0, values, t->registers[NONE]);
-    sample(t, REGISTER, number, t->register_writers[number], t->registers[number], values);
+    const uint32_t *old = shown(t, t->registers[number], old_taint, 0),
+                   *new = shown(t, values, t->taints.of[number], 1);
+    sample(t, VALUE, number, 0, new, t->registers[NONE]);
+    sample(t, REGISTER, number, t->register_writers[number], old, new);
     assign(t, t->registers[number], values);
     t->register_writers[number] = t->pc;
 }

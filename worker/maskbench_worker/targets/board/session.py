@@ -30,6 +30,9 @@ class BoardSession:
     def write(self, symbol: str, data: bytes) -> None:
         self._link.write(self._firmware.address(symbol), data)
 
+    def write_at(self, address: int, data: bytes) -> None:
+        self._link.write(address, data)
+
     def read(self, symbol: str) -> bytes:
         return self._link.read(self._firmware.address(symbol), self._firmware.image.symbols[symbol].size)
 

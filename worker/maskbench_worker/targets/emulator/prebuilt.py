@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections.abc import Sequence
+from random import Random
 
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT
 from maskbench_core.chips.profiles import Profile
@@ -13,19 +14,18 @@ from maskbench_worker.calls import WORD_BYTES, Measurement
 from maskbench_worker.emulator import semihosting
 from maskbench_worker.emulator.abi import Reason, Stop
 from maskbench_worker.emulator.conditions import observed_conditions
+from maskbench_worker.emulator.direct_calls import load_data, pass_arguments, segments_in_ram
 from maskbench_worker.emulator.machine import THUMB, Machine
 from maskbench_worker.failure import RunFailedError
-from maskbench_worker.image.elf import Image, Segment
+from maskbench_worker.image.elf import Image
 from maskbench_worker.run import Run
-from maskbench_worker.subjects.subject import Loaded
+from maskbench_worker.subjects.call_inputs import PlacedInputs
+from maskbench_worker.subjects.subject import Loaded, cycle_limit
 from maskbench_worker.targets.emulator.prebuilt_ending import why_it_gave_up
 from maskbench_worker.targets.emulator.prebuilt_entry import check_entry, initial_stack
 
-DEFAULT_MAX_CYCLES = 2_000_000_000
 _LISTED_STACKS = 8
 _RETURN_FROM_RESET = 0xFFFF_FFFE
-#: Sections that only keep room free, which the stack of a called function may use.
-_RESERVATION = re.compile("stack|heap", re.IGNORECASE)
 
 
 def run_unmodified(run: Run, loaded: Loaded) -> Metrics:
@@ -34,10 +34,11 @@ def run_unmodified(run: Run, loaded: Loaded) -> Metrics:
     assert spec.prebuilt
     try:
         entry = check_entry(image, spec.prebuilt.call, spec.prebuilt.file)
+        inputs = PlacedInputs.of(spec, loaded)
         with Machine(image, loaded.profile, spec.rng, strict_rng=False) as machine:
-            started = _PrebuiltRun(machine, spec.seed, spec.max_cycles or DEFAULT_MAX_CYCLES)
+            started = _PrebuiltRun(machine, spec.seed, cycle_limit(spec))
             try:
-                measurement = started.call(entry) if spec.prebuilt.call else started.boot(entry)
+                measurement = started.call(entry, inputs) if spec.prebuilt.call else started.boot(entry)
             finally:
                 run.conditions |= (seen := started.conditions())
                 lines = [(seen.output or "").rstrip("\n"), *seen.notes]
@@ -47,11 +48,6 @@ def run_unmodified(run: Run, loaded: Loaded) -> Metrics:
     if measurement.profile:
         run.artifacts[PROFILE_ARTIFACT] = measurement.profile.model_dump_json().encode()
     return _metrics(measurement, image, loaded.profile)
-
-
-def _in_ram(image: Image, profile: Profile) -> list[Segment]:
-    in_ram = (segment for segment in image.segments if profile.bank_at(segment.address) in profile.ram)
-    return [segment for segment in in_ram if not _RESERVATION.search(segment.name)]
 
 
 def _metrics(measurement: Measurement, image: Image, profile: Profile) -> Metrics:
@@ -64,7 +60,7 @@ def _metrics(measurement: Measurement, image: Image, profile: Profile) -> Metric
         random_bytes=measurement.random_words * WORD_BYTES,
         stack_bytes=measurement.stack_bytes if has_depth else None,
         code_bytes=sum(len(segment.data) for segment in image.segments),
-        static_ram_bytes=sum(segment.size for segment in _in_ram(image, profile)),
+        static_ram_bytes=sum(segment.size for segment in segments_in_ram(image, profile)),
     )
 
 
@@ -80,7 +76,7 @@ class _PrebuiltRun:
     def conditions(self) -> Conditions:
         """What is known of the run, however it ended."""
         machine, profile = self._machine, self._profile
-        banks = (profile.bank_at(segment.address) for segment in _in_ram(self._image, profile))
+        banks = (profile.bank_at(segment.address) for segment in segments_in_ram(self._image, profile))
         data_banks = list(dict.fromkeys(bank.name for bank in banks if bank))
         stack_bank = profile.bank_at(self._stack_top - WORD_BYTES) or profile.stack_bank
         observed, early = observed_conditions(machine), machine.early_rng_reads
@@ -97,22 +93,21 @@ class _PrebuiltRun:
     def _output(self) -> str:
         return self._machine.chip.output.decode(errors="replace")
 
-    def call(self, entry: int) -> Measurement:
-        machine, stack = self._machine, self._profile.stack_bank
-        in_ram = _in_ram(self._image, self._profile)
-        for segment in in_ram:
-            machine.write(segment.address, segment.data)
-        ends = [segment.address + segment.size for segment in in_ram if segment.address < stack.end]
-        limit = max([stack.origin, *ends])
-        if limit >= stack.end:
-            raise RunFailedError(
-                "does_not_fit",
-                f"its data reaches {limit:#010x} and leaves no room for a stack in {stack.name}; "
-                "use a profile that places the stack in another bank",
-            )
-        machine.prepare_direct_call(stack.end)
-        machine.set_stack_limit(limit)
-        machine.await_call(entry, seed=self._seed, max_cycles=self._max_cycles, profiled=True)
+    def call(self, entry: int, inputs: PlacedInputs) -> Measurement:
+        machine = self._machine
+        load_data(machine)
+        for address, data in inputs.dealt(random := Random(f"measured {self._seed}")).items():
+            machine.write(address, data)
+        if inputs.setup is not None:
+            self._call(inputs.setup, inputs.arguments, random.getrandbits(63))
+        measurement = self._call(entry, inputs.arguments, self._seed)
+        self._returned = measurement.returned
+        return measurement
+
+    def _call(self, entry: int, arguments: Sequence[int], seed: int) -> Measurement:
+        machine = self._machine
+        pass_arguments(machine, self._profile.stack_bank.end, arguments)
+        machine.await_call(entry, seed=seed, max_cycles=self._max_cycles, profiled=True)
         stop = self._run(entry | THUMB)
         has_returned = machine.has_measured
         if not has_returned:
@@ -121,9 +116,7 @@ class _PrebuiltRun:
             raise RunFailedError("fault", f"exited instead of returning, in {self._image.locate(stop.pc)}")
         if not has_returned:
             raise machine.failure(stop)
-        measurement = self._ended(stop, [Reason.RETURNED])
-        self._returned = measurement.returned
-        return measurement
+        return self._ended(stop, [Reason.RETURNED])
 
     def boot(self, table: int) -> Measurement:
         machine = self._machine

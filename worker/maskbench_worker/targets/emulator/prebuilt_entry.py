@@ -3,43 +3,15 @@
 import re
 
 from maskbench_core.chips.profiles import Profile
-from maskbench_core.errors import BadInputError, unknown
+from maskbench_core.errors import BadInputError
 from maskbench_worker.emulator.stops import ARM_CODE
 from maskbench_worker.failure import RunFailedError
 from maskbench_worker.image.elf import Image
+from maskbench_worker.image.names import function_address
 
 _VECTOR_SECTIONS = re.compile(r"\.?(isr_)?(vector|intvec).*", re.IGNORECASE)
 #: Where the architecture puts RAM. A first word outside it is no stack pointer.
 _ANY_RAM = range(0x1000_0000, 0x4000_0000)
-
-
-def function_address(image: Image, call: str, source: str | None = None) -> int:
-    """`call` is a symbol, or an address in hexadecimal."""
-
-    def refusal(message: str) -> BadInputError:
-        return BadInputError(message, source=source)
-
-    if re.fullmatch(r"0[xX][0-9a-fA-F]{1,8}", call):
-        if not image.read(address := int(call, 16) & ~1, 2):
-            raise refusal(f"has no code at {address:#010x}")
-        return address
-    if not image.all_symbols:
-        raise refusal(
-            f"is stripped, so {call!r} cannot be found; use the unstripped file, or give an address"
-        )
-    if call not in image.symbols:
-        clones = sorted(name for name in image.symbols if name.startswith(f"{call}."))
-        if clones:
-            raise refusal(f"has {call!r} only as {', '.join(clones)}, which the compiler has specialised")
-        raise refusal(unknown("function", call, {function.name for function in image.functions}))
-    symbol = image.symbols[call]
-    if not symbol.is_code:
-        raise refusal(f"has {call!r} as data, not as a function")
-    namesakes = sorted({other.address for other in image.all_symbols if other.name == call and other.is_code})
-    if symbol.is_local and len(namesakes) > 1:
-        addresses = ", ".join(f"{address:#010x}" for address in namesakes)
-        raise refusal(f"has {len(namesakes)} static functions named {call!r}; give one address: {addresses}")
-    return symbol.address
 
 
 def _first_vectors(image: Image, address: int) -> tuple[int, int]:
