@@ -19,8 +19,7 @@ void mb_sha3_absorb(mb_sha3 *sponge, const void *input, size_t size);
 /* `ending` is up to three last bytes of input, lowest first, followed by an MB_*_ENDING. */
 void mb_sha3_finish(mb_sha3 *sponge, uint32_t ending);
 /* The last step of that, for a caller that has absorbed the ending itself. */
-MB_INLINE void mb_sha3_end_padding(mb_sha3 *sponge)
-{
+MB_INLINE void mb_sha3_end_padding(mb_sha3 *sponge) {
     sponge->state[sponge->rate / 4 - 1] ^= 0x80000000; /* the rate's last bit is its last odd bit */
     sponge->position = sponge->rate;
 }

@@ -171,7 +171,7 @@ def our_headers():
 def test_no_header_of_ours_finds_another_by_a_name_that_a_user_may_have():
     for path in our_headers():
         for name in re.findall(r'#include "(.*)"', path.read_text()):
-            assert (path.parent / name).is_file() or name.startswith(("maskbench", "mb_")), (path, name)
+            assert (path.parent / name).is_file() or name.startswith("maskbench"), (path, name)
 
 
 def test_the_users_headers_and_ours_hide_none_of_each_other(run):

@@ -1,11 +1,11 @@
-/* ML-KEM, Kyber, Saber and uSaber behind one interface. The family's mb_scheme.h gives the sizes.
+/* ML-KEM, Kyber, Saber and uSaber behind one interface. The family's maskbench_scheme.h gives the sizes.
  * Each function that returns an int returns 0, or MB_KEM_REFUSED for input that fails a check. */
 #ifndef MB_KEM_H
 #define MB_KEM_H
 
 #include "../../lib/masked.h"
 #include "../../lib/ntt16.h"
-#include "mb_scheme.h"
+#include "maskbench_scheme.h"
 
 #define MB_KEM_REFUSED (-1)
 

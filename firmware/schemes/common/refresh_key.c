@@ -14,8 +14,7 @@
 #endif
 
 /* A block at a time, so that the two shares are never in the core together. */
-static void remask_block(int16_t *first, int16_t *other, mb_pool *pool)
-{
+static void remask_block(int16_t *first, int16_t *other, mb_pool *pool) {
     uint16_t masks[MB_BLOCK];
 
     for (unsigned i = 0; i < MB_BLOCK; i++) {
@@ -23,14 +22,12 @@ static void remask_block(int16_t *first, int16_t *other, mb_pool *pool)
         first[i] = add_mask(first[i], masks[i]);
     }
     mb_wash();
-    for (unsigned i = 0; i < MB_BLOCK; i++)
-        other[i] = subtract_mask(other[i], masks[i]);
+    for (unsigned i = 0; i < MB_BLOCK; i++) other[i] = subtract_mask(other[i], masks[i]);
     mb_wash();
 }
 
 /* One mask for every share but the first makes the sharing uniform again. */
-MB_NOINLINE void mb_kem_refresh_key(mb_kem_key *key)
-{
+MB_NOINLINE void mb_kem_refresh_key(mb_kem_key *key) {
     for (unsigned share = 1; share < NSHARES; share++) {
         mb_pool pool = MB_EMPTY_POOL;
 

@@ -1460,6 +1460,11 @@ export interface components {
             /** Within */
             within: string | null;
             /**
+             * Public
+             * @default []
+             */
+            public: string[];
+            /**
              * Export
              * @default false
              */
@@ -1569,6 +1574,13 @@ export interface components {
              * @default []
              */
             secrets?: components["schemas"]["SecretConfig"][];
+            /** Setup */
+            setup?: string | null;
+            /**
+             * Masks
+             * @default []
+             */
+            masks?: string[];
             /** Function */
             function?: string | null;
             /**
@@ -1585,6 +1597,15 @@ export interface components {
             elf?: string | null;
             /** Call */
             call?: string | null;
+            /**
+             * Arguments
+             * @default []
+             */
+            arguments?: string[];
+            /** Build */
+            build?: string | null;
+            /** Build Seconds */
+            build_seconds?: number | null;
             /**
              * Scheme Folders
              * @default []
@@ -1892,10 +1913,11 @@ export interface components {
              *       "latency",
              *       "random_bits",
              *       "flip_flops",
-             *       "luts"
+             *       "luts",
+             *       "heap_bytes"
              *     ]
              */
-            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes")[];
+            metric?: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes")[];
             /** Operation */
             operation?: ("keygen" | "encaps" | "decaps" | "sign" | "verify")[] | null;
             /** Family */
@@ -1921,6 +1943,16 @@ export interface components {
             drift?: string | null;
             /** Limit */
             limit?: number | null;
+        };
+        /**
+         * BuildCommand
+         * @description It writes the `Prebuilt` file, in a copy of the checkout that `RunSpec.files` holds.
+         */
+        BuildCommand: {
+            /** Command */
+            command: string;
+            /** Seconds */
+            seconds: number;
         };
         /** Calibration */
         Calibration: {
@@ -2222,7 +2254,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes";
             /** Base */
             base: number | null;
             /** Head */
@@ -2683,7 +2715,7 @@ export interface components {
             /** Key */
             key: string;
             /** Metric */
-            metric: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes") | null;
+            metric: ("cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes") | null;
             /** Before */
             before: number | null;
             /** After */
@@ -2759,7 +2791,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes";
             /** Base */
             base: number;
             /** Head */
@@ -2837,7 +2869,7 @@ export interface components {
              * Metric
              * @enum {string}
              */
-            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
+            metric: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes";
             /** Shas */
             shas: string[];
             /** Positions */
@@ -3094,6 +3126,11 @@ export interface components {
             /** Within */
             within?: string | null;
             /**
+             * Public
+             * @default []
+             */
+            public?: string[];
+            /**
              * Export
              * @default false
              */
@@ -3263,6 +3300,11 @@ export interface components {
             /** Within */
             within?: string | null;
             /**
+             * Public
+             * @default []
+             */
+            public?: string[];
+            /**
              * Export
              * @default false
              */
@@ -3327,6 +3369,11 @@ export interface components {
             fixed: "both" | "zero" | "drawn";
             /** Within */
             within: string | null;
+            /**
+             * Public
+             * @default []
+             */
+            public: string[];
             /**
              * Export
              * @default false
@@ -3399,7 +3446,7 @@ export interface components {
              * Name
              * @enum {string}
              */
-            name: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
+            name: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes";
             /** Label */
             label: string;
             /** Unit */
@@ -3421,7 +3468,7 @@ export interface components {
             /** Operation */
             operation: ("keygen" | "encaps" | "decaps" | "sign" | "verify") | null;
             /** Randomness */
-            randomness: ("cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes") | null;
+            randomness: ("cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes") | null;
         };
         /**
          * Modelled
@@ -3480,6 +3527,7 @@ export interface components {
              * @default maskbench.toml
              */
             config?: string;
+            wrapper?: components["schemas"]["ProjectWrapper"] | null;
             /**
              * Poll Seconds
              * @description 0 leaves it to the webhook
@@ -3625,6 +3673,18 @@ export interface components {
          * @description The user's own `int function(void)`. Paths are keys of `RunSpec.files`.
          */
         OwnCode: {
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets: components["schemas"]["Secret"][];
+            /** Setup */
+            setup: string | null;
+            /**
+             * Masks
+             * @default []
+             */
+            masks: string[];
             /** Function */
             function: string;
             /** Sources */
@@ -3641,11 +3701,30 @@ export interface components {
             defines: {
                 [key: string]: string;
             };
+        };
+        /**
+         * OwnForm
+         * @description A way for a user's variant of a scheme to bring the measured call itself.
+         */
+        OwnForm: {
+            /** Symbol */
+            symbol: string;
             /**
-             * Secrets
+             * Harness
              * @default []
              */
-            secrets: components["schemas"]["Secret"][];
+            harness: string[];
+            /**
+             * Defines
+             * @default {}
+             */
+            defines: {
+                [key: string]: string;
+            };
+            /** Scaffold */
+            scaffold: {
+                [key: string]: string;
+            };
         };
         /** PaperCell */
         PaperCell: {
@@ -3862,16 +3941,35 @@ export interface components {
             verify_random_bytes: number | null;
             /** Verify Stack Bytes */
             verify_stack_bytes: number | null;
+            /** Heap Bytes */
+            heap_bytes: number | null;
         };
         /**
          * Prebuilt
          * @description The user's own ELF: booted, or entered at `call`. `file` is a key of `RunSpec.files`.
          */
         Prebuilt: {
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets: components["schemas"]["Secret"][];
+            /** Setup */
+            setup: string | null;
+            /**
+             * Masks
+             * @default []
+             */
+            masks: string[];
             /** File */
             file: string;
             /** Call */
             call: string | null;
+            /**
+             * Arguments
+             * @default []
+             */
+            arguments: string[];
         };
         /**
          * Presence
@@ -4088,6 +4186,7 @@ export interface components {
             branch: string | null;
             /** Config */
             config: string;
+            wrapper: components["schemas"]["WrapperSummary"] | null;
             /** Watched */
             watched: boolean;
             /** Poll Seconds */
@@ -4116,6 +4215,7 @@ export interface components {
         ProjectChange: {
             /** Name */
             name?: string | null;
+            wrapper?: components["schemas"]["ProjectWrapper"] | null;
             /** Poll Seconds */
             poll_seconds?: number | null;
             /** Submodule Sources */
@@ -4130,6 +4230,27 @@ export interface components {
              * @description At least 16 characters
              */
             webhook_secret?: string | null;
+        };
+        /**
+         * ProjectWrapper
+         * @description A config with the files beside it, for a repository that has none.
+         */
+        ProjectWrapper: {
+            /**
+             * Files
+             * @description In base64, by path
+             */
+            files: {
+                [key: string]: string;
+            };
+            /**
+             * Links
+             * @description Paths that lead into the repository, such as {"../lib": "."}
+             * @default {}
+             */
+            links?: {
+                [key: string]: string;
+            };
         };
         /** Pruned */
         Pruned: {
@@ -4415,6 +4536,8 @@ export interface components {
             public_key_check_cycles?: number | null;
             /** Vectors Passed */
             vectors_passed?: number | null;
+            /** Heap Bytes */
+            heap_bytes?: number | null;
             /**
              * Provenance
              * @default modelled
@@ -4598,6 +4721,7 @@ export interface components {
             vectors: string | null;
             own_code: components["schemas"]["OwnCode"] | null;
             prebuilt: components["schemas"]["Prebuilt"] | null;
+            build: components["schemas"]["BuildCommand"] | null;
             scheme_code: components["schemas"]["SchemeCode"] | null;
             leakage: components["schemas"]["AskedTest"] | null;
             /**
@@ -4680,7 +4804,7 @@ export interface components {
         };
         /**
          * Secret
-         * @description `uint32_t symbol[NSHARES][words]` in the user's code, filled with fresh shares.
+         * @description Filled with fresh shares in the user's code. By default it is `uint32_t symbol[NSHARES][words]`.
          */
         Secret: {
             /** Symbol */
@@ -4690,7 +4814,7 @@ export interface components {
              * @default boolean
              * @enum {string}
              */
-            masking: "boolean" | "arithmetic";
+            masking: "boolean" | "arithmetic" | "plain";
             /**
              * Words
              * @default 1
@@ -4698,6 +4822,27 @@ export interface components {
             words: number;
             /** Modulus */
             modulus: number | null;
+            /**
+             * Bits
+             * @default 32
+             */
+            bits: number;
+            /**
+             * Interleaved
+             * @default false
+             */
+            interleaved: boolean;
+            /** Offset */
+            offset: number | null;
+            /** Share Stride */
+            share_stride: number | null;
+            /** Word Stride */
+            word_stride: number | null;
+            /**
+             * Rotate
+             * @default 0
+             */
+            rotate: number;
         };
         /** SecretConfig */
         SecretConfig: {
@@ -4708,7 +4853,7 @@ export interface components {
              * @default boolean
              * @enum {string}
              */
-            masking?: "boolean" | "arithmetic";
+            masking?: "boolean" | "arithmetic" | "plain";
             /**
              * Words
              * @default 1
@@ -4716,6 +4861,27 @@ export interface components {
             words?: number;
             /** Modulus */
             modulus?: number | null;
+            /**
+             * Bits
+             * @default 32
+             */
+            bits?: number;
+            /**
+             * Interleaved
+             * @default false
+             */
+            interleaved?: boolean;
+            /** Offset */
+            offset?: number | null;
+            /** Share Stride */
+            share_stride?: number | null;
+            /** Word Stride */
+            word_stride?: number | null;
+            /**
+             * Rotate
+             * @default 0
+             */
+            rotate?: number;
         };
         /**
          * Series
@@ -4903,6 +5069,8 @@ export interface components {
             public_key_check_cycles: number | null;
             /** Vectors Passed */
             vectors_passed: number | null;
+            /** Heap Bytes */
+            heap_bytes: number | null;
             /**
              * Provenance
              * @default modelled
@@ -5350,6 +5518,13 @@ export interface components {
              */
             last_seen: string;
         };
+        /** WrapperSummary */
+        WrapperSummary: {
+            /** Digest */
+            digest: string;
+            /** Files */
+            files: string[];
+        };
         /**
          * Call
          * @description A function, as reached by one chain of callers. Figures without `self_` include its callees.
@@ -5471,6 +5646,16 @@ export interface components {
              */
             secrets?: components["schemas"]["SecretConfigInput"][];
             /**
+             * Setup
+             * @default null
+             */
+            setup?: string | null;
+            /**
+             * Masks
+             * @default []
+             */
+            masks?: string | string[];
+            /**
              * Function
              * @default null
              */
@@ -5495,6 +5680,21 @@ export interface components {
              * @default null
              */
             call?: string | null;
+            /**
+             * Arguments
+             * @default []
+             */
+            arguments?: number | string | (number | string)[];
+            /**
+             * Build
+             * @default null
+             */
+            build?: string | null;
+            /**
+             * Build Seconds
+             * @default null
+             */
+            build_seconds?: (number | string) | null;
             /**
              * Scheme Folders
              * @default []
@@ -5586,7 +5786,8 @@ export interface components {
              *       "latency",
              *       "random_bits",
              *       "flip_flops",
-             *       "luts"
+             *       "luts",
+             *       "heap_bytes"
              *     ]
              */
             metric?: number | string | (number | string)[];
@@ -5736,6 +5937,11 @@ export interface components {
              */
             within?: string | null;
             /**
+             * Public
+             * @default []
+             */
+            public?: string | string[];
+            /**
              * Export
              * @default false
              */
@@ -5754,12 +5960,13 @@ export interface components {
         /** SecretConfig */
         SecretConfigInput: {
             /** Symbol */
-            symbol: string;
+            symbol: string | string[];
             /**
              * Masking
              * @default boolean
+             * @enum {string}
              */
-            masking?: string;
+            masking?: "boolean" | "arithmetic" | "plain";
             /**
              * Words
              * @default 1
@@ -5770,6 +5977,36 @@ export interface components {
              * @default null
              */
             modulus?: (number | string) | null;
+            /**
+             * Bits
+             * @default 32
+             */
+            bits?: number | string;
+            /**
+             * Interleaved
+             * @default false
+             */
+            interleaved?: boolean;
+            /**
+             * Offset
+             * @default null
+             */
+            offset?: (number | string) | null;
+            /**
+             * Share Stride
+             * @default null
+             */
+            share_stride?: (number | string) | null;
+            /**
+             * Word Stride
+             * @default null
+             */
+            word_stride?: (number | string) | null;
+            /**
+             * Rotate
+             * @default 0
+             */
+            rotate?: number | string;
         };
     };
     responses: never;
@@ -7008,7 +7245,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "keygen_cycles" | "-keygen_cycles" | "keygen_random_bytes" | "-keygen_random_bytes" | "keygen_stack_bytes" | "-keygen_stack_bytes" | "encaps_cycles" | "-encaps_cycles" | "encaps_random_bytes" | "-encaps_random_bytes" | "encaps_stack_bytes" | "-encaps_stack_bytes" | "verify_cycles" | "-verify_cycles" | "verify_random_bytes" | "-verify_random_bytes" | "verify_stack_bytes" | "-verify_stack_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "keygen_cycles" | "-keygen_cycles" | "keygen_random_bytes" | "-keygen_random_bytes" | "keygen_stack_bytes" | "-keygen_stack_bytes" | "encaps_cycles" | "-encaps_cycles" | "encaps_random_bytes" | "-encaps_random_bytes" | "encaps_stack_bytes" | "-encaps_stack_bytes" | "verify_cycles" | "-verify_cycles" | "verify_random_bytes" | "-verify_random_bytes" | "verify_stack_bytes" | "-verify_stack_bytes" | "heap_bytes" | "-heap_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 /** @description The `next` of the page before */
                 cursor?: string | null;
                 limit?: number;
@@ -7094,7 +7331,7 @@ export interface operations {
                 claim?: string[];
                 hardened?: boolean | null;
                 /** @description With `-` in front, descending */
-                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "keygen_cycles" | "-keygen_cycles" | "keygen_random_bytes" | "-keygen_random_bytes" | "keygen_stack_bytes" | "-keygen_stack_bytes" | "encaps_cycles" | "-encaps_cycles" | "encaps_random_bytes" | "-encaps_random_bytes" | "encaps_stack_bytes" | "-encaps_stack_bytes" | "verify_cycles" | "-verify_cycles" | "verify_random_bytes" | "-verify_random_bytes" | "verify_stack_bytes" | "-verify_stack_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
+                sort?: "run_id" | "-run_id" | "status" | "-status" | "cycles" | "-cycles" | "random_bytes" | "-random_bytes" | "stack_bytes" | "-stack_bytes" | "rng_wait_cycles" | "-rng_wait_cycles" | "instructions" | "-instructions" | "code_bytes" | "-code_bytes" | "static_ram_bytes" | "-static_ram_bytes" | "latency" | "-latency" | "random_bits" | "-random_bits" | "flip_flops" | "-flip_flops" | "luts" | "-luts" | "cells" | "-cells" | "logic_depth" | "-logic_depth" | "keygen_cycles" | "-keygen_cycles" | "keygen_random_bytes" | "-keygen_random_bytes" | "keygen_stack_bytes" | "-keygen_stack_bytes" | "encaps_cycles" | "-encaps_cycles" | "encaps_random_bytes" | "-encaps_random_bytes" | "encaps_stack_bytes" | "-encaps_stack_bytes" | "verify_cycles" | "-verify_cycles" | "verify_random_bytes" | "-verify_random_bytes" | "verify_stack_bytes" | "-verify_stack_bytes" | "heap_bytes" | "-heap_bytes" | "family" | "-family" | "variant" | "-variant" | "shares" | "-shares" | "workload" | "-workload" | "profile" | "-profile" | "rng" | "-rng" | "target" | "-target" | "toolchain" | "-toolchain" | "toolchain_version" | "-toolchain_version" | "model_version" | "-model_version" | "provenance" | "-provenance" | "seed" | "-seed" | "claim" | "-claim" | "order" | "-order";
                 format?: "csv" | "json";
             };
             header?: never;
@@ -7346,7 +7583,7 @@ export interface operations {
                 format?: "svg" | "pdf" | "png" | "markdown" | "latex";
                 view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
                 /** @description Where no result can have `cycles`, it means their main cost, such as `latency` */
-                metric?: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes";
                 /** @description `shares`, or a parameter such as `bits` */
                 x?: string;
                 baseline?: string | null;
@@ -10131,7 +10368,7 @@ export interface operations {
     get_history: {
         parameters: {
             query?: {
-                metric?: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes";
+                metric?: "cycles" | "random_bytes" | "stack_bytes" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes";
             };
             header?: never;
             path: {

@@ -48,9 +48,13 @@ static int close_nothing(FILE *stream) { return 0; }
 
 #define STREAM(name, number, ...) \
     static unsigned char name##_pushed_back[UNGET]; \
-    MB_REPLACEABLE FILE __##name##_FILE = { \
-        .buf = name##_pushed_back + UNGET, .fd = number, .lbf = EOF, .lock = -1, .seek = refuse_seek, \
-        .close = close_nothing, __VA_ARGS__}; \
+    MB_REPLACEABLE FILE __##name##_FILE = {.buf = name##_pushed_back + UNGET, \
+                                           .fd = number, \
+                                           .lbf = EOF, \
+                                           .lock = -1, \
+                                           .seek = refuse_seek, \
+                                           .close = close_nothing, \
+                                           __VA_ARGS__}; \
     MB_REPLACEABLE FILE *const name = &__##name##_FILE
 
 #undef stdin
