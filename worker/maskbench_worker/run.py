@@ -29,10 +29,12 @@ class Run:
     family: Family | None = None
     artifacts: dict[str, bytes] = field(default_factory=dict)
     log: str = ""
+    #: They follow those of its conditions, which a later step may replace.
+    notes: list[str] = field(default_factory=list)
     _lost_label: bool = False
 
     def note(self, *notes: str) -> None:
-        self.conditions |= Conditions(notes=[*self.conditions.notes, *notes])
+        self.notes += notes
 
     def log_printed(self, text: str) -> None:
         if text:
@@ -45,6 +47,7 @@ class Run:
 
     def outcome(self, status: Status, *found: Record, error: str | None = None) -> Outcome:
         fields = {name: value for each in (self.conditions, *found) for name, value in each}
+        fields["notes"] = list(dict.fromkeys([*self.conditions.notes, *self.notes]))
         if self.family:
             fields |= {"family": self.family.name, "workload": self.family.workload}
         toolchain, hardened = (

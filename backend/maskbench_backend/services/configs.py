@@ -1,8 +1,13 @@
 """The ready configs, and configs as TOML."""
 
-import tomli_w
+from typing import Annotated
 
-from maskbench_core.model import Record
+import tomli_w
+from pydantic import Field
+
+from maskbench_core.model import Document, Record
+from maskbench_core.reading.fields import Line
+from maskbench_core.reading.limits import MAX_CHECKOUT_FILES
 from maskbench_core.resources import bench_configs_dir
 from maskbench_core.sweeps.attaching import load_config
 from maskbench_core.sweeps.config import Config
@@ -13,6 +18,17 @@ class ReadyConfig(Record):
     id: str
     toml: str
     config: Config
+
+
+class OfferedFolder(Document):
+    #: Its `files` are those of the folder whose contents have been asked for so far.
+    config: Config
+    #: Of all files in the folder.
+    names: Annotated[list[Line], Field(max_length=MAX_CHECKOUT_FILES)]
+
+
+class NeededFiles(Record):
+    names: list[str]
 
 
 def ready_configs() -> list[ReadyConfig]:

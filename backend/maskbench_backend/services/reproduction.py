@@ -46,7 +46,11 @@ def _as_words(bench: Bench) -> list[str] | None:
     fields = bench.model_dump(include=changed - {"family", "elf", "leakage", "synthesis"})
     if bench.elf:
         path = f"./{bench.elf}" if bench.elf.startswith("-") else bench.elf
-        return ["elf", path, *_options({**fields, "shares": []})]
+        return [
+            "elf",
+            path,
+            *_options(fields | {"shares": [each for each in bench.share_counts if each > 1]}),
+        ]
     words = [*(bench.family or ()), *_options(fields), *["--no-synthesis"] * (not bench.synthesis)]
     if not bench.leakage:
         return ["run", *words]

@@ -31,12 +31,15 @@ def stays_inside(path: str) -> bool:
     return not path.startswith("/") and ".." not in path.split("/")
 
 
+def is_plain_name(name: str) -> bool:
+    return name == normalise(name) != "." and name.isprintable() and stays_inside(name)
+
+
 def check_files(files: dict[str, bytes]) -> dict[str, bytes]:
     if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_TOTAL_FILE_BYTES:
         raise ValueError(f"the limit is {MAX_FILES:,} files and {MAX_TOTAL_FILE_BYTES:,} bytes in all")
     for name, contents in files.items():
-        plain = name == normalise(name) != "." and name.isprintable()
-        if not plain or not stays_inside(name):
+        if not is_plain_name(name):
             raise key_error(name, "must be a relative path such as src/add.c, without '..'")
         if len(name.encode()) > _MAX_PATH_BYTES:
             raise key_error(name, f"has a longer path than the limit of {_MAX_PATH_BYTES} bytes")

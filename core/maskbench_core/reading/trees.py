@@ -137,3 +137,15 @@ class SentTree(Tree):
 
     def pass_over(self, link: str, *, is_source: bool) -> None:
         """It has no links."""
+
+
+class ListedTree(SentTree):
+    """A folder of which all names are known, and some contents. The others read as empty."""
+
+    def __init__(self, files: Mapping[str, bytes], names: Iterable[str]) -> None:
+        super().__init__(dict.fromkeys(names, b"") | dict(files))
+        self.asked_for: set[str] = set()
+
+    def read(self, paths: Collection[str]) -> dict[str, bytes]:
+        self.asked_for.update(paths)
+        return super().read(paths)

@@ -97,6 +97,11 @@ def integer(value: Any) -> int:
     return _integer(text)
 
 
+def signed_integer(value: Any) -> int:
+    text = _plain(value)
+    return -integer(text[1:]) if text.startswith("-") else integer(text)
+
+
 def decimal(value: Any) -> str:
     """For a key that takes one number, where a comma is a decimal point unless it may separate thousands."""
     text = _plain(value)

@@ -1,6 +1,6 @@
 """Reads a config together with the files that it names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,10 @@ from maskbench_core.errors import BadInputError, blaming
 from maskbench_core.reading.attachments import is_path
 from maskbench_core.reading.limits import MAX_CONFIG_BYTES
 from maskbench_core.reading.text import read_file
-from maskbench_core.reading.trees import SentTree
+from maskbench_core.reading.trees import ListedTree, SentTree
 from maskbench_core.sweeps.config import Bench, Config, read_config
 from maskbench_core.sweeps.gathering import Gathering
-from maskbench_core.sweeps.places import OnDisk, Workspace
+from maskbench_core.sweeps.places import Enclosed, OnDisk, Workspace
 
 
 def load_config(path: Path) -> Config:
@@ -49,6 +49,17 @@ def attach(config: Config, workspace: Workspace) -> Config:
             with _blaming_bench(number, config), blaming(bench.code_source.name):
                 return attached.with_checkout(workspace.pack_checkout())
     return attached
+
+
+def needed_files(config: Config, names: Iterable[str]) -> list[str]:
+    """Those of a folder that it would travel with, as far as the contents in its own `files` show."""
+    tree = ListedTree(config.files, names)
+    try:
+        attach(config.model_copy(update={"files": {}}), Enclosed(tree, "."))
+    except BadInputError:
+        if tree.asked_for <= config.files.keys():
+            raise
+    return sorted(tree.asked_for)
 
 
 def code_paths(config: Config, workspace: Workspace) -> list[str]:

@@ -653,6 +653,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/configs/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Choose Files
+         * @description The files of a folder that a config needs. Ask again with their contents, until no new name comes.
+         */
+        post: operations["choose_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/configs/render": {
         parameters: {
             query?: never;
@@ -1534,7 +1554,140 @@ export interface components {
          * Bench
          * @description The product of its axes, for one source of code.
          */
-        Bench: {
+        "Bench-Input": {
+            /** Vectors */
+            vectors?: string | null;
+            /** Family */
+            family?: number | string | (number | string)[] | null;
+            /** Variants */
+            variants?: number | string | (number | string)[] | null;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: number | string | (number | string)[];
+            };
+            /**
+             * Bindings
+             * @default {}
+             */
+            bindings?: {
+                [key: string]: number | string | (number | string)[];
+            };
+            /**
+             * Variant Folders
+             * @default []
+             */
+            variant_folders?: string | string[];
+            /** Firmware */
+            firmware?: string | null;
+            /**
+             * Defines
+             * @default {}
+             */
+            defines?: {
+                [key: string]: number | string | (number | string)[];
+            };
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets?: components["schemas"]["SecretConfig-Input"][];
+            /** Setup */
+            setup?: string | null;
+            /**
+             * Masks
+             * @default []
+             */
+            masks?: string | string[];
+            /** Function */
+            function?: string | null;
+            /**
+             * Sources
+             * @default []
+             */
+            sources?: string | string[];
+            /**
+             * Includes
+             * @default []
+             */
+            includes?: string | string[];
+            /** Elf */
+            elf?: string | null;
+            /** Call */
+            call?: string | null;
+            /**
+             * Arguments
+             * @default []
+             */
+            arguments?: number | string | (number | string)[];
+            /** Build */
+            build?: string | null;
+            /** Build Seconds */
+            build_seconds?: (number | string) | null;
+            /**
+             * Scheme Folders
+             * @default []
+             */
+            scheme_folders?: string | string[];
+            /** Shares */
+            shares?: number | string | (number | string)[] | null;
+            /** Orders */
+            orders?: number | string | (number | string)[] | null;
+            /**
+             * Profile
+             * @default [
+             *       "stm32l4r5"
+             *     ]
+             */
+            profile?: string | string[];
+            /**
+             * Rng
+             * @default [
+             *       "trng"
+             *     ]
+             */
+            rng?: number | string | (number | string)[];
+            /** Toolchain */
+            toolchain?: number | string | (number | string)[] | null;
+            /**
+             * Target
+             * @default [
+             *       "emulator"
+             *     ]
+             */
+            target?: number | string | (number | string)[];
+            /** Opt */
+            opt?: number | string | (number | string)[] | null;
+            /**
+             * Flags
+             * @default []
+             */
+            flags?: string | string[];
+            /**
+             * Seed
+             * @default [
+             *       1
+             *     ]
+             */
+            seed?: number | string | (number | string)[];
+            /** Max Cycles */
+            max_cycles?: (number | string) | null;
+            /** Repeats */
+            repeats?: (number | string) | null;
+            leakage?: components["schemas"]["LeakageConfig-Input"] | null;
+            /**
+             * Synthesis
+             * @default true
+             */
+            synthesis?: boolean;
+        };
+        /**
+         * Bench
+         * @description The product of its axes, for one source of code.
+         */
+        "Bench-Output": {
             /** Vectors */
             vectors?: string | null;
             /** Family */
@@ -1573,7 +1726,7 @@ export interface components {
              * Secrets
              * @default []
              */
-            secrets?: components["schemas"]["SecretConfig"][];
+            secrets?: components["schemas"]["SecretConfig-Output"][];
             /** Setup */
             setup?: string | null;
             /**
@@ -1656,7 +1809,7 @@ export interface components {
             max_cycles?: number | null;
             /** Repeats */
             repeats?: number | null;
-            leakage?: components["schemas"]["LeakageConfig"] | null;
+            leakage?: components["schemas"]["LeakageConfig-Output"] | null;
             /**
              * Synthesis
              * @default true
@@ -1902,7 +2055,53 @@ export interface components {
          * Budget
          * @description Applies to the cases that match all of its filters.
          */
-        Budget: {
+        "Budget-Input": {
+            /**
+             * Metric
+             * @default [
+             *       "cycles",
+             *       "random_bytes",
+             *       "stack_bytes",
+             *       "code_bytes",
+             *       "latency",
+             *       "random_bits",
+             *       "flip_flops",
+             *       "luts",
+             *       "heap_bytes"
+             *     ]
+             */
+            metric?: number | string | (number | string)[];
+            /** Operation */
+            operation?: number | string | (number | string)[] | null;
+            /** Family */
+            family?: number | string | (number | string)[] | null;
+            /** Variant */
+            variant?: number | string | (number | string)[] | null;
+            /** Shares */
+            shares?: number | string | (number | string)[] | null;
+            /** Profile */
+            profile?: number | string | (number | string)[] | null;
+            /**
+             * Params
+             * @default {}
+             */
+            params?: {
+                [key: string]: number | string | (number | string)[];
+            };
+            /** Rise */
+            rise?: number | string | null;
+            /** Drop */
+            drop?: number | string | null;
+            /** Drift */
+            drift?: number | string | null;
+            /** Limit */
+            limit?: number | string | null;
+        };
+        /**
+         * Budget
+         * @description Applies to the cases that match all of its filters.
+         */
+        "Budget-Output": {
             /**
              * Metric
              * @default [
@@ -2295,7 +2494,7 @@ export interface components {
             budgets: {
                 [key: string]: number;
             };
-            next: components["schemas"]["Config"] | null;
+            next: components["schemas"]["Config-Output"] | null;
             pick: components["schemas"]["Candidate"] | null;
             binds: components["schemas"]["Binding"] | null;
             /** Candidates */
@@ -2419,7 +2618,7 @@ export interface components {
             parts: components["schemas"]["Component-Output"][];
         };
         /** Config */
-        Config: {
+        "Config-Input": {
             /**
              * Name
              * @default
@@ -2431,12 +2630,46 @@ export interface components {
              */
             description?: string;
             /** Bench */
-            bench: components["schemas"]["Bench"][];
+            bench: components["schemas"]["Bench-Input"] | components["schemas"]["Bench-Input"][];
             /**
              * Budget
              * @default []
              */
-            budget?: components["schemas"]["Budget"][];
+            budget?: components["schemas"]["Budget-Input"] | components["schemas"]["Budget-Input"][];
+            /** Pinned */
+            pinned?: string | null;
+            /**
+             * Tracked
+             * @default false
+             */
+            tracked?: boolean;
+            /**
+             * Files
+             * @default {}
+             */
+            files?: {
+                [key: string]: string;
+            };
+        };
+        /** Config */
+        "Config-Output": {
+            /**
+             * Name
+             * @default
+             */
+            name?: string;
+            /**
+             * Description
+             * @default
+             */
+            description?: string;
+            /** Bench */
+            bench: components["schemas"]["Bench-Output"][];
+            /**
+             * Budget
+             * @default []
+             */
+            budget?: components["schemas"]["Budget-Output"][];
             /** Pinned */
             pinned?: string | null;
             /**
@@ -3083,7 +3316,71 @@ export interface components {
          * LeakageConfig
          * @description The fields of an AskedTest, as people type them.
          */
-        LeakageConfig: {
+        "LeakageConfig-Input": {
+            /**
+             * Traces
+             * @default 10000
+             */
+            traces?: number | string;
+            /** Test Order */
+            test_order?: (number | string) | null;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models?: string | string[];
+            /** Window */
+            window?: (number | string) | null;
+            /**
+             * Noise
+             * @default 0
+             */
+            noise?: number | string;
+            /**
+             * Classes
+             * @default fixed-random
+             * @enum {string}
+             */
+            classes?: "fixed-random" | "fixed-fixed";
+            /**
+             * Fixed
+             * @default both
+             * @enum {string}
+             */
+            fixed?: "both" | "zero" | "drawn";
+            /** Within */
+            within?: string | null;
+            /**
+             * Public
+             * @default []
+             */
+            public?: string | string[];
+            /**
+             * Export
+             * @default false
+             */
+            export?: boolean;
+            /**
+             * Max Seconds
+             * @default 3000
+             */
+            max_seconds?: number | string;
+            /** Without Register */
+            without_register?: string | null;
+        };
+        /**
+         * LeakageConfig
+         * @description The fields of an AskedTest, as people type them.
+         */
+        "LeakageConfig-Output": {
             /**
              * Traces
              * @default 10000
@@ -3514,6 +3811,11 @@ export interface components {
             /** Components */
             components: components["schemas"]["Component-Output"][] | null;
         };
+        /** NeededFiles */
+        NeededFiles: {
+            /** Names */
+            names: string[];
+        };
         /** NewProject */
         NewProject: {
             /** Url */
@@ -3628,6 +3930,12 @@ export interface components {
             /** Synthesiser */
             synthesiser: string | null;
         };
+        /** OfferedFolder */
+        OfferedFolder: {
+            config: components["schemas"]["Config-Input"];
+            /** Names */
+            names: string[];
+        };
         /** Operation */
         "Operation-Input": {
             /** Cycles */
@@ -3741,7 +4049,7 @@ export interface components {
             table: string;
             /** Cells */
             cells: components["schemas"]["PaperCell"][];
-            config: components["schemas"]["Config"] | null;
+            config: components["schemas"]["Config-Output"] | null;
         };
         /** Parameter */
         Parameter: {
@@ -4335,7 +4643,7 @@ export interface components {
             id: string;
             /** Toml */
             toml: string;
-            config: components["schemas"]["Config"];
+            config: components["schemas"]["Config-Output"];
         };
         /** Release */
         Release: {
@@ -4845,7 +5153,46 @@ export interface components {
             rotate: number;
         };
         /** SecretConfig */
-        SecretConfig: {
+        "SecretConfig-Input": {
+            /** Symbol */
+            symbol: string | string[];
+            /**
+             * Masking
+             * @default boolean
+             * @enum {string}
+             */
+            masking?: "boolean" | "arithmetic" | "plain";
+            /**
+             * Words
+             * @default 1
+             */
+            words?: number | string;
+            /** Modulus */
+            modulus?: (number | string) | null;
+            /**
+             * Bits
+             * @default 32
+             */
+            bits?: number | string;
+            /**
+             * Interleaved
+             * @default false
+             */
+            interleaved?: boolean;
+            /** Offset */
+            offset?: (number | string) | null;
+            /** Share Stride */
+            share_stride?: (number | string) | null;
+            /** Word Stride */
+            word_stride?: (number | string) | null;
+            /**
+             * Rotate
+             * @default 0
+             */
+            rotate?: number | string;
+        };
+        /** SecretConfig */
+        "SecretConfig-Output": {
             /** Symbol */
             symbol: string;
             /**
@@ -6490,7 +6837,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Config"];
+                    "application/json": components["schemas"]["Config-Output"];
                 };
             };
             /** @description The token is missing, unknown or revoked */
@@ -8387,7 +8734,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Config"];
+                    "application/json": components["schemas"]["Config-Output"];
                 };
             };
             /** @description The token is missing, unknown or revoked */
@@ -8498,6 +8845,66 @@ export interface operations {
             };
             /** @description The body has the wrong content type */
             415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    choose_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OfferedFolder"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NeededFiles"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
                 headers: {
                     [name: string]: unknown;
                 };

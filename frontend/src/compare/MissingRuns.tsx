@@ -1,6 +1,6 @@
-import type { Bench } from "../api/types";
-import { groupBy, unique } from "../lib/collections";
-import { OWN_FAMILIES } from "../lib/labels";
+import { useCatalogue } from "../api/queries";
+import type { Bench, Catalogue } from "../api/types";
+import { groupBy, own, unique } from "../lib/collections";
 import { submitLink } from "../submit/draft";
 import { ButtonLink } from "../ui/buttons";
 import { Empty } from "../ui/states";
@@ -9,9 +9,11 @@ import type { View } from "./views";
 
 const TRNG_SPEEDS = ["free", "10", "20", "40", "80", "160", "320"];
 
-/** The chosen cases again, with some axes changed. */
-function again(rows: Row[], changes: Bench): Bench[] {
-  const points = rows.map(({ point }) => point).filter(({ family }) => !OWN_FAMILIES.includes(family));
+/** The chosen cases again, with some axes changed. A link cannot bring the user's own code. */
+function again(rows: Row[], changes: Bench, { families }: Catalogue): Bench[] {
+  const points = rows
+    .map(({ point }) => point)
+    .filter(({ family, variant }) => own(own(families, family)?.variants ?? {}, variant));
   return [...groupBy(points, ({ family }) => family)].map(([family, cases]) => ({
     family,
     variants: unique(cases.map(({ variant }) => variant)),
@@ -54,7 +56,8 @@ const ADVICE: Partial<Record<View, { title: string; text: string; action?: strin
 /** Says what a view lacks, and offers the sweep that would supply it. */
 export function MissingRuns({ view, rows }: { view: View; rows: Row[] }) {
   const advice = ADVICE[view] ?? { title: "These results lack this metric", text: "Choose another one." };
-  const bench = advice.changes ? again(rows, advice.changes) : [];
+  const catalogue = useCatalogue().data;
+  const bench = advice.changes && catalogue ? again(rows, advice.changes, catalogue) : [];
   return (
     <Empty
       title={advice.title}

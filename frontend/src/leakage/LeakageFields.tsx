@@ -33,6 +33,13 @@ export function LeakageFields({ bench, change: changeBench }: BenchProps) {
       {(firmware || test.within) && (
         <TextField label="Within" hint="Traces only the calls of this function." {...text("within")} />
       )}
+      {(firmware || test.public) && (
+        <TextField
+          label="Public"
+          hint="Functions that are not traced, and variables that end up holding no secret."
+          {...text("public")}
+        />
+      )}
       {(hardware || test.without_register) && (
         <TextField
           label="Without register"

@@ -4,7 +4,7 @@ import { body, client } from "../api/client";
 import { byId } from "../api/queries";
 import { isCircuit, targetNamed } from "../api/tables";
 import type { Run } from "../api/types";
-import { count, dateTime, pairs } from "../lib/format";
+import { count, dateTime, pairs, plural } from "../lib/format";
 import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
 import { variantPath } from "../pages/CataloguePage";
 import { CodeBlock, Facts, Section } from "../ui/layout";
@@ -28,15 +28,21 @@ export function Inputs({ run }: { run: Run }) {
       {key}={variant}
     </Link>
   ));
-  const files = Object.entries(spec.files).map(([name, sha256]) => (
+  // The archives in which a checkout travels have no names of the user's.
+  const named = Object.entries(spec.files).filter(([name]) => !name.startsWith("/"));
+  const files = named.map(([name, sha256]) => (
     <p key={name} title={`SHA-256 ${sha256}`}>
       <code>{name}</code> <code className="muted">{sha256.slice(0, 12)}</code>
     </p>
   ));
-  const secrets = spec.own_code?.secrets.map(
-    ({ symbol, masking, words, modulus }) =>
-      `${symbol} (${join(masking, `${words} words`, modulus && `modulo ${modulus}`)})`,
-  );
+  const called = spec.own_code ?? spec.prebuilt;
+  const secrets = called?.secrets.map(({ symbol, masking, words, modulus, bits, interleaved, ...layout }) => {
+    const placing = Object.entries(layout).map(
+      ([key, value]) => value && `${key.replace("_", " ")} ${value}`,
+    );
+    const size = plural(words, "word") + (bits === 32 ? "" : ` of ${bits} bits`);
+    return `${symbol} (${join(masking, size, modulus && `modulo ${modulus}`, interleaved && "interleaved", ...placing)})`;
+  });
   return (
     <div className="columns">
       <Section title="Case">
@@ -54,8 +60,10 @@ export function Inputs({ run }: { run: Run }) {
               ),
             ],
             ["Origin", code(spec.origin)],
-            ["Shares", !spec.prebuilt && `${spec.shares} (order ${spec.order})`],
+            ["Shares", (!spec.prebuilt || spec.shares > 1) && `${spec.shares} (order ${spec.order})`],
             ["Entry", spec.prebuilt && (code(spec.prebuilt.call) ?? "Booted from the vector table")],
+            ["Arguments", code(spec.prebuilt?.arguments.join(", "))],
+            ["Build command", code(spec.build?.command)],
             ["Parameters", code(pairs(spec.params).join(" "))],
             ["Bindings", bindings.length > 0 && <span className="tags loose">{bindings}</span>],
             [
@@ -68,6 +76,8 @@ export function Inputs({ run }: { run: Run }) {
             ["Defines", code(pairs((spec.own_code ?? spec.scheme_code)?.defines ?? {}).join(" "))],
             ["Include folders", code(spec.own_code?.includes.join(" "))],
             ["Secrets", secrets?.join("; ")],
+            ["Set-up", code(called?.setup)],
+            ["Masks", code(called?.masks.join(", "))],
             ["Files", files.length > 0 && files],
             ["Workload version", spec.workload],
             ["Seed", (!isHardware || spec.leakage) && spec.seed],

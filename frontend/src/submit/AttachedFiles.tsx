@@ -1,8 +1,9 @@
 import { X } from "lucide-react";
-import { plural } from "../lib/format";
+import { count, plural } from "../lib/format";
 import { Button, IconButton } from "../ui/buttons";
 import { Notice } from "../ui/states";
 import { decodedSize, type Files } from "./files";
+import type { Folder } from "./folders";
 import type { Decision } from "./input";
 
 const MOST_NAMES = 5;
@@ -29,6 +30,31 @@ export function AttachedFiles({ owner, files, onDetach }: ListProps) {
         ))}
       </ul>
     </div>
+  );
+}
+
+/** With the files that the latest preview took from it. */
+export function AttachedFolder({ folder, onDetach }: { folder: Folder; onDetach: () => void }) {
+  const names = Object.keys(folder.lastNeeded);
+  return (
+    <ul className="attachments" aria-label={`Folder ${folder.name}`}>
+      <li>
+        <details>
+          <summary>
+            <span className="name">{folder.name}/</span>{" "}
+            <span className="muted">
+              {count(names.length)} of {plural(folder.files.size, "file")} needed
+            </span>
+          </summary>
+          {names.map((name) => (
+            <p key={name} className="name">
+              {name}
+            </p>
+          ))}
+        </details>
+        <IconButton look="icon bare" icon={X} label={`Detach ${folder.name}`} onClick={onDetach} />
+      </li>
+    </ul>
   );
 }
 

@@ -12,11 +12,16 @@ import { asList, asText, kindOf, newBench, targetsOf } from "./draft";
 import { BuildFields, ChipFields, TargetFields } from "./EnvironmentFields";
 import { type BenchProps, Complaint, TextField } from "./fields";
 import type { Files } from "./files";
-import { ElfFields, OwnCodeFields } from "./OwnFields";
+import { ElfFields, OwnCodeFields, SchemeFolderFields } from "./OwnFields";
 import { useOffer } from "./useOffer";
 import { VariantFoldersField } from "./VariantFolders";
 
-const KINDS = labelled({ family: "Catalogue", function: "Own code", elf: "ELF file" });
+const KINDS = labelled({
+  family: "Catalogue",
+  function: "Own code",
+  scheme_folders: "Scheme folder",
+  elf: "ELF file",
+});
 const BUILD_KEYS = ["toolchain", "opt", "flags", "max_cycles"] as const;
 
 export const firstFamily = ({ families }: Catalogue) =>
@@ -62,12 +67,13 @@ function FoldedPart({
 function ShareFields({ bench, change }: BenchProps) {
   const shifted = (value: Bench["shares"], step: number) =>
     asText(value).replace(/\d+/g, (number) => String(+number + step));
+  const usual = { family: "2-4", function: "2-4", scheme_folders: "1", elf: "" }[kindOf(bench)];
   return (
     <>
       <TextField
         name="shares"
         label="Shares"
-        placeholder="2-4"
+        placeholder={usual}
         hint="A range or a list. One share is unmasked."
         value={bench.shares == null ? shifted(bench.orders, 1) : asText(bench.shares)}
         onChange={(shares) => change({ shares, orders: undefined })}
@@ -75,7 +81,7 @@ function ShareFields({ bench, change }: BenchProps) {
       <TextField
         name="orders"
         label="Orders"
-        placeholder="1-3"
+        placeholder={shifted(usual, -1)}
         hint="The same, less one."
         value={bench.orders == null ? shifted(bench.shares, -1) : asText(bench.orders)}
         onChange={(orders) => change({ orders, shares: undefined })}
@@ -124,9 +130,10 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
           </>
         )}
         {kind === "function" && <OwnCodeFields {...props} />}
+        {kind === "scheme_folders" && <SchemeFolderFields {...props} />}
         {kind === "elf" && <ElfFields {...props} />}
       </Part>
-      {kind !== "elf" && (
+      {(kind !== "elf" || Boolean(bench.secrets?.length)) && (
         <Part title="Sweep">
           <ShareFields {...props} />
           <ParamFields {...props} />
@@ -141,7 +148,7 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
           <BindingFields {...props} called={called} />
         </FoldedPart>
       )}
-      {kind !== "elf" &&
+      {kind !== "scheme_folders" &&
         analyses.map((analysis) => (
           <FoldedPart
             key={analysis.name}

@@ -110,7 +110,7 @@ export function BuildFields({ bench, change }: BenchProps) {
           />
           <ChipField
             label="Optimisation"
-            hint="With none ticked, O2."
+            hint={`With none ticked, ${kindOf(bench) === "scheme_folders" ? "O3" : "O2"}.`}
             options={tables.optimisation_levels}
             {...list("opt")}
           />

@@ -1,12 +1,25 @@
-import { Plus, X } from "lucide-react";
+import { X } from "lucide-react";
 import { use } from "react";
-import type { Secret } from "../api/types";
 import { unique } from "../lib/collections";
-import { Button, IconButton } from "../ui/buttons";
-import { optionsOf, Select } from "../ui/controls";
+import { Button } from "../ui/buttons";
 import { asList, asText } from "./draft";
-import { Attach, AttachButton, type BenchProps, FieldGroup, ParsedField, TextField, textsOf } from "./fields";
-import { type Files, isSource, isSourceOrHeader } from "./files";
+import {
+  Attach,
+  AttachButton,
+  AttachFolder,
+  type BenchProps,
+  FieldGroup,
+  ParsedField,
+  PickButton,
+  TextField,
+  textsOf,
+} from "./fields";
+import { type Files, isSource } from "./files";
+import { folderOf } from "./folders";
+import { SecretFields } from "./SecretFields";
+
+/** From a folder with more, the user names those to run. */
+const [MOST_SCHEMES_UNASKED, MOST_SOURCES_UNASKED] = [8, 100];
 
 interface FileProps extends BenchProps {
   name: "elf" | "vectors";
@@ -49,6 +62,17 @@ export function ElfFields({ bench, change }: BenchProps) {
         hint="Leave it empty to boot from the vector table and capture the UART. With a name, only that function is measured, and r0 is reported."
         {...textsOf(bench, change)("call")}
       />
+      {bench.call && (
+        <>
+          <TextField
+            label="Arguments"
+            placeholder="out, key, 16"
+            hint="Up to four numbers, or symbols for their addresses."
+            {...textsOf(bench, change)("arguments")}
+          />
+          <SecretFields {...{ bench, change }} />
+        </>
+      )}
     </>
   );
 }
@@ -67,42 +91,50 @@ function parseDefines(text: string): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-function SecretFields({ bench, change }: BenchProps) {
-  const secrets = bench.secrets ?? [];
+function DefinesField({ bench, change }: BenchProps) {
+  const defines = Object.entries(bench.defines ?? {}).map(([name, value]) => `${name}=${asText(value)}`);
   return (
-    <div className="wide stack tight">
-      {secrets.map((secret, index) => {
-        const set = (changes: Partial<Secret>) =>
-          change({ secrets: secrets.with(index, { ...secret, ...changes }) });
-        const text = textsOf(secret, set, `secrets[${index + 1}].`);
-        return (
-          <div key={index} className="secret" role="group" aria-label={`Secret ${index + 1}`}>
-            <TextField label="Symbol" {...text("symbol")} />
-            <Select
-              label="Masking"
-              options={optionsOf(["boolean", "arithmetic"])}
-              value={secret.masking ?? "boolean"}
-              onChange={(masking) => set({ masking })}
-            />
-            <TextField label="Words" placeholder="1" {...text("words")} />
-            <TextField label="Modulus" placeholder="2^32" {...text("modulus")} />
-            <IconButton
-              icon={X}
-              label={`Remove secret ${index + 1}`}
-              onClick={() => change({ secrets: secrets.toSpliced(index, 1) })}
-            />
-          </div>
-        );
-      })}
-      <div className="chips">
-        <Button look="small" onClick={() => change({ secrets: [...secrets, { symbol: "" }] })}>
-          <Plus aria-hidden /> Add a secret
-        </Button>
-        <span className="hint">
-          <code>uint32_t symbol[NSHARES][words]</code>, filled with fresh shares before each call.
-        </span>
+    <ParsedField
+      name="defines"
+      label="Defines"
+      placeholder="ROUNDS=4, FAST"
+      value={defines.join(", ")}
+      onChange={(text) => change({ defines: parseDefines(text) })}
+    />
+  );
+}
+
+export function SchemeFolderFields({ bench, change }: BenchProps) {
+  const attachFolder = use(AttachFolder);
+  function choose(picked: File[]) {
+    const folder = folderOf(picked, true);
+    const schemes = [...folder.files.keys()].filter((path) => path.endsWith("/api.h"));
+    attachFolder(folder, { scheme_folders: schemes.length > MOST_SCHEMES_UNASKED ? [] : [folder.name] });
+  }
+  return (
+    <>
+      <div className="chips wide">
+        <PickButton label="Choose a checkout or a scheme's folder" many="folder" onPick={choose} />
+        <span className="hint">Of pqm4, mupq or PQClean. Only the files that the schemes need are sent.</span>
       </div>
-    </div>
+      <ParsedField
+        wide
+        name="scheme_folders"
+        label="Schemes"
+        placeholder="pqm4/crypto_kem/ml-kem-768/*"
+        hint="Folders or patterns, which begin with the name of the folder that you chose."
+        value={asText(bench.scheme_folders)}
+        onChange={(text) => change({ scheme_folders: items(text) })}
+      />
+      <DefinesField {...{ bench, change }} />
+      <FileField
+        name="vectors"
+        label="Known-answer vectors"
+        button="Choose a vector file"
+        hint="Optional: JSON, NIST .rsp, ACVP or Wycheproof."
+        {...{ bench, change }}
+      />
+    </>
   );
 }
 
@@ -116,12 +148,20 @@ export function OwnCodeFields({ bench, change }: BenchProps) {
         sources: unique([...asList(before.sources), ...Object.keys(picked.files).filter(isSource)]),
       }),
     });
-  const defines = Object.entries(bench.defines ?? {}).map(([name, value]) => `${name}=${asText(value)}`);
+  const attachFolder = use(AttachFolder);
+  function addFolder(picked: File[]) {
+    const folder = folderOf(picked);
+    const found = [...folder.files.keys()].filter((name) => /\.[cSs]$/.test(name)).sort();
+    attachFolder(
+      folder,
+      found.length > MOST_SOURCES_UNASKED ? {} : { sources: unique([...sources, ...found]) },
+    );
+  }
   return (
     <>
       <div className="chips wide">
-        <AttachButton label="Add sources and headers" many="files" keep={isSourceOrHeader} onRead={add} />
-        <AttachButton label="Add a folder" many="folder" keep={isSourceOrHeader} onRead={add} />
+        <AttachButton label="Add sources and headers" many="files" onRead={add} />
+        <PickButton label="Add a folder" many="folder" onPick={addFolder} />
       </div>
       <TextField
         label="Function"
@@ -147,13 +187,7 @@ export function OwnCodeFields({ bench, change }: BenchProps) {
         value={asText(bench.includes)}
         onChange={(text) => change({ includes: items(text) })}
       />
-      <ParsedField
-        name="defines"
-        label="Defines"
-        placeholder="ROUNDS=4, FAST"
-        value={defines.join(", ")}
-        onChange={(text) => change({ defines: parseDefines(text) })}
-      />
+      <DefinesField {...{ bench, change }} />
       <SecretFields {...{ bench, change }} />
     </>
   );

@@ -9,11 +9,12 @@ import { useDebounced } from "../lib/hooks";
 import { Button } from "../ui/buttons";
 import { Checkbox, Form, labelled, Segmented, Select } from "../ui/controls";
 import { Failure, Loading, Notice } from "../ui/states";
-import { AttachedFiles, NameClash } from "./AttachedFiles";
+import { AttachedFiles, AttachedFolder, NameClash } from "./AttachedFiles";
 import { BenchForm, firstFamily } from "./BenchForm";
 import { type Draft, toConfig, toDraft, unanswered } from "./draft";
-import { Attach, AttachButton, Complaint, Field, PickButton, TextField } from "./fields";
-import { checkSize, mayBeNeeded } from "./files";
+import { Attach, AttachButton, AttachFolder, Complaint, Field, PickButton, TextField } from "./fields";
+import { checkSize } from "./files";
+import { folderOf } from "./folders";
 import {
   attached,
   type Attachment,
@@ -25,6 +26,7 @@ import {
   type Input,
   type Owner,
   withAnotherBench,
+  withFolder,
   withoutBench,
 } from "./input";
 import { SweepPreview } from "./SweepPreview";
@@ -99,9 +101,12 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
   const switchTo = (mode: string) =>
     action.mutate(async () => {
       if (mode === "form") return load(await configOf(input));
-      const config = toConfig(draft);
+      const config = await configOf(input);
       const text = await renderToml(config);
-      edit(({ draft }) => ({ draft, toml: { text, files: config.files ?? {} } }));
+      // A lone bench's paths stay as they are, so its folder can go on serving them.
+      const folder = draft.bench.length === 1 ? input.folders?.[0] : undefined;
+      const files = folder ? filesOf(input, 0) : (config.files ?? {});
+      edit(({ draft }) => ({ draft, toml: { text, files }, folders: { toml: folder } }));
     });
   const save = () =>
     action.mutate(async () =>
@@ -157,19 +162,32 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
             {draft.bench.map((bench, index) => (
               <Complaint key={`${generation} ${index}`} value={{ error, prefix: `bench[${index + 1}].` }}>
                 <Attach value={attachTo(index)}>
-                  <BenchForm
-                    bench={bench}
-                    catalogue={catalogue}
-                    files={filesOf(input, index)}
-                    title={draft.bench.length > 1 ? `Bench ${index + 1}` : "Bench"}
-                    change={(changes) =>
-                      edit((before) => edited(before, index, (old) => ({ ...old, ...changes })))
-                    }
-                    replace={(next) => edit((before) => edited(before, index, () => next))}
-                    remove={
-                      draft.bench.length > 1 ? () => edit((before) => withoutBench(before, index)) : undefined
-                    }
-                  />
+                  <AttachFolder
+                    value={(folder, naming) => edit((before) => withFolder(before, index, folder, naming))}
+                  >
+                    <BenchForm
+                      bench={bench}
+                      catalogue={catalogue}
+                      files={filesOf(input, index)}
+                      title={draft.bench.length > 1 ? `Bench ${index + 1}` : "Bench"}
+                      change={(changes) =>
+                        edit((before) => edited(before, index, (old) => ({ ...old, ...changes })))
+                      }
+                      replace={(next) =>
+                        edit((before) =>
+                          withFolder(
+                            edited(before, index, () => next),
+                            index,
+                          ),
+                        )
+                      }
+                      remove={
+                        draft.bench.length > 1
+                          ? () => edit((before) => withoutBench(before, index))
+                          : undefined
+                      }
+                    />
+                  </AttachFolder>
                 </Attach>
               </Complaint>
             ))}
@@ -204,11 +222,10 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
                 many="files"
                 onRead={(files) => attachTo("toml")({ files })}
               />
-              <AttachButton
+              <PickButton
                 label="Attach the config's folder"
                 many="folder"
-                keep={(path) => mayBeNeeded(path, toml.text)}
-                onRead={(files) => attachTo("toml")({ files })}
+                onPick={(picked) => edit((before) => withFolder(before, "toml", folderOf(picked)))}
               />
             </div>
           </>
@@ -241,6 +258,11 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
             onDetach={(name) => edit((before) => detached(before, owner, name))}
           />
         ))}
+        {owners.flatMap((owner) => {
+          const folder = input.folders?.[owner];
+          const detach = () => edit((before) => withFolder(before, owner));
+          return folder ? [<AttachedFolder key={owner} folder={folder} onDetach={detach} />] : [];
+        })}
         {toml === null && (
           <Complaint value={{ error, prefix: "" }}>
             <TextField

@@ -6,7 +6,7 @@ import { Button } from "../ui/buttons";
 import { Refusal } from "../ui/states";
 import { asList } from "./draft";
 import { Attach, type BenchProps, FieldGroup, PickButton } from "./fields";
-import { isSourceOrHeader, readFiles } from "./files";
+import { folderOf, neededFiles } from "./folders";
 
 const MANIFEST = "variant.toml";
 
@@ -15,15 +15,11 @@ export function VariantFoldersField({ bench, change }: BenchProps) {
   const attach = use(Attach);
   const add = useMutation({
     mutationFn: async (picked: File[]) => {
-      const folder = picked[0]?.webkitRelativePath.split("/")[0] || "own";
-      const isHidden = ({ webkitRelativePath }: File) => webkitRelativePath.includes("/.");
-      const files = await readFiles(
-        picked.filter((file) => !isHidden(file) && (isSourceOrHeader(file.name) || file.name === MANIFEST)),
-      );
-      if (!(MANIFEST in files)) throw new Error(`${folder} has no ${MANIFEST}`);
-      const named = Object.entries(files).map(([name, contents]) => [`${folder}/${name}`, contents]);
+      const offered = folderOf(picked, true);
+      const folder = offered.name;
+      if (!offered.files.has(`${folder}/${MANIFEST}`)) throw new Error(`${folder} has no ${MANIFEST}`);
       attach({
-        files: Object.fromEntries(named),
+        files: await neededFiles({ bench: [{ family: bench.family, variant_folders: [folder] }] }, offered),
         folder,
         naming: (settled, before) => ({
           variant_folders: unique([...asList(before.variant_folders), settled.folder ?? folder]),

@@ -1,10 +1,11 @@
 /** In the form, each bench has files of its own. A config has one set of names for all its benches. */
 import type { Bench } from "../api/types";
 import { own, unique } from "../lib/collections";
-import { type Files, isSourceOrHeader } from "./files";
+import type { Files } from "./files";
 
 const SINGLE_KEYS = ["elf", "vectors", "firmware"] as const;
-const LIST_KEYS = ["sources", "includes", "variant_folders"] as const;
+const LIST_KEYS = ["sources", "includes", "variant_folders", "scheme_folders"] as const;
+const NO_CODE = /\.(toml|elf|axf|json|rsp)$/i;
 const BENCH_FOLDER = /^bench-\d+(?=\/|$)/;
 
 const listOf = (value: string | string[] | null | undefined) => [value ?? []].flat().filter(Boolean);
@@ -35,7 +36,7 @@ function withPaths(bench: Bench, rename: (path: string) => string): Bench {
   return moved;
 }
 
-/** Those of `files` that the bench could read. Any source may match a pattern, and any header be included. */
+/** Those of `files` that the bench could read. Any file may match a pattern, or be included. */
 export function inReach(bench: Bench, files: Files): Files {
   const paths = pathsOf(bench).map((path) => joined(path));
   const folders = [...listOf(bench.variant_folders), ...listOf(bench.firmware)];
@@ -44,7 +45,7 @@ export function inReach(bench: Bench, files: Files): Files {
     (name) =>
       paths.includes(name) ||
       folders.some((folder) => liesIn(folder, name)) ||
-      (bench.function != null && isSourceOrHeader(name)),
+      ((bench.function ?? bench.scheme_folders) != null && !NO_CODE.test(name)),
   );
 }
 

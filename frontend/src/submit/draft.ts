@@ -12,11 +12,12 @@ export interface Draft extends Omit<Config, "bench" | "files"> {
   files: Files[];
 }
 
-export type Kind = "family" | "function" | "elf";
+export type Kind = "family" | "function" | "scheme_folders" | "elf";
 export type Loose = string | number | (string | number)[] | null | undefined;
 
 export function kindOf(bench: Bench): Kind {
   if (bench.elf != null) return "elf";
+  if (bench.scheme_folders != null && !bench.family && bench.function == null) return "scheme_folders";
   return bench.function != null ? "function" : "family";
 }
 
@@ -38,7 +39,12 @@ export function targetsOf({ target }: Bench) {
 
 /** A fresh bench of this kind, on the chip that `from` had. */
 export function newBench(kind: Kind, family: string, from: Bench = {}): Bench {
-  const subject = { family: { family }, function: { function: "" }, elf: { elf: "" } }[kind];
+  const subject = {
+    family: { family },
+    function: { function: "" },
+    scheme_folders: { scheme_folders: [] },
+    elf: { elf: "" },
+  }[kind];
   return { ...subject, profile: from.profile, rng: from.rng };
 }
 
@@ -82,6 +88,8 @@ export function toConfig({ files: attached, bench: typed, ...rest }: Draft): Con
 export function unanswered(draft: Draft): string | null {
   if (draft.bench.some(({ variants }) => Array.isArray(variants) && !variants.length))
     return "Choose a variant.";
+  if (draft.bench.some((bench) => kindOf(bench) === "scheme_folders" && !asList(bench.scheme_folders).length))
+    return "Choose a folder, and name its schemes.";
   if (draft.bench.some((bench) => bench.elf === "")) return "Choose an ELF file.";
   return draft.bench.some((bench) => bench.function?.trim() === "") ? "Name the function to measure." : null;
 }
@@ -93,7 +101,7 @@ export function inLink(draft: Omit<Draft, "files">): string {
 
 export const submitLink = (draft: Omit<Draft, "files">) => link("/submit", { config: inLink(draft) });
 
-const TEXTS = ["function", "elf", "call", "vectors"];
+const TEXTS = ["function", "elf", "call", "vectors", "setup", "build"];
 const TABLES = ["params", "bindings", "defines"];
 const isLoose = (value: unknown) =>
   [value].flat().every((item) => ["string", "number"].includes(typeof item));
@@ -109,7 +117,9 @@ function suitsTheForm(key: string, value: unknown): boolean {
   return (
     Array.isArray(value) &&
     value.every(
-      (secret) => isTable(secret) && Object.values(secret).every((each) => each === null || isLoose(each)),
+      (secret) =>
+        isTable(secret) &&
+        Object.values(secret).every((each) => each === null || typeof each === "boolean" || isLoose(each)),
     )
   );
 }

@@ -7,7 +7,8 @@ import { sentence } from "../lib/format";
 import { Checkbox } from "../ui/controls";
 import { Refusal } from "../ui/states";
 import { asText, type Loose } from "./draft";
-import { type Files, pathOf, readFiles } from "./files";
+import { type Files, readFiles } from "./files";
+import type { Folder } from "./folders";
 import type { Attachment } from "./input";
 
 export interface BenchProps {
@@ -17,6 +18,9 @@ export interface BenchProps {
 
 /** Gives files to the bench whose fields are being shown. */
 export const Attach = createContext<(attachment: Attachment) => void>(() => {});
+
+/** Gives that bench a folder to take its files from, with the keys that name them. */
+export const AttachFolder = createContext<(folder: Folder, naming: Bench) => void>(() => {});
 
 /** The server's latest complaint, and the path of the table whose fields are being shown. */
 export const Complaint = createContext<{ error: Error | null; prefix: string }>({ error: null, prefix: "" });
@@ -180,17 +184,11 @@ export function PickButton({ label, accept, many, onPick }: PickProps & { onPick
   );
 }
 
-interface AttachProps extends PickProps {
-  keep?: (path: string) => boolean;
-  onRead: (files: Files) => void;
-}
-
-export function AttachButton({ keep = () => true, onRead, ...button }: AttachProps) {
+export function AttachButton({ onRead, ...button }: PickProps & { onRead: (files: Files) => void }) {
   const [failure, setFailure] = useState<string>();
   function read(files: File[]) {
-    const kept = files.filter((file) => keep(pathOf(file)));
-    setFailure(kept.length ? undefined : "None of these files is a source or a header");
-    readFiles(kept).then(onRead, (error: Error) => setFailure(error.message));
+    setFailure(undefined);
+    readFiles(files).then(onRead, (error: Error) => setFailure(error.message));
   }
   return (
     <>

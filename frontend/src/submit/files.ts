@@ -15,7 +15,8 @@ function base64(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(/base64,([^,]*)$/.exec(String(reader.result))?.[1] ?? "");
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read`));
+    reader.onerror = () =>
+      reject(new Error(`${file.name} cannot be read; if it has changed, choose it again`));
     reader.readAsDataURL(file);
   });
 }
@@ -23,17 +24,18 @@ function base64(file: File): Promise<string> {
 /** A file of a chosen folder keeps its path within that folder. */
 export const pathOf = (file: File) => file.webkitRelativePath.split("/").slice(1).join("/") || file.name;
 
+export async function readNamed(named: [string, File][]): Promise<Files> {
+  named.forEach(([, file]) => checkSize(file));
+  return Object.fromEntries(await Promise.all(named.map(async ([path, file]) => [path, await base64(file)])));
+}
+
 export async function readFiles(files: File[]): Promise<Files> {
   const paths = files.map(pathOf);
   const twice = paths.find((path, index) => paths.indexOf(path) !== index);
   if (twice) throw new Error(`Two of these files are named ${twice}. Add them one at a time, or as a folder`);
-  const entries = files.map(checkSize).map(async (file) => [pathOf(file), await base64(file)]);
-  return Object.fromEntries(await Promise.all(entries));
+  return readNamed(files.map((file) => [pathOf(file), file]));
 }
 
-export const isSource = (name: string) => /\.(c|S|s)$/.test(name);
-export const isSourceOrHeader = (name: string) => isSource(name) || /\.(h|inc|i)$/.test(name);
-/** Of a config's folder: code, manifests and what the config names, but nothing hidden. */
-export const mayBeNeeded = (path: string, config: string) =>
-  !/(^|\/)\./.test(path) && (isSourceOrHeader(path) || path.endsWith(".toml") || config.includes(path));
+export const isHidden = (path: string) => /(^|\/)\./.test(path);
+export const isSource = (name: string) => /\.(c|S|s|o|a)$/.test(name);
 export const decodedSize = (encoded: string) => Math.floor((encoded.replace(/=+$/, "").length * 3) / 4);

@@ -5,6 +5,7 @@ import { without } from "../lib/collections";
 import { beside, clashes, inReach, type Picked, stillNeeded, withoutFile, withPick } from "./attachments";
 import { type Draft, newBench, toConfig } from "./draft";
 import type { Files } from "./files";
+import { type Folder, inWholeConfig, neededFiles } from "./folders";
 
 /** The index of a bench, or the TOML tab. */
 export type Owner = number | "toml";
@@ -22,12 +23,34 @@ export interface Input {
   draft: Draft;
   /** While there is one, it is the config. */
   toml: { text: string; files: Files } | null;
+  /** By owner. Which of a folder's files are sent follows from the config. */
+  folders?: Partial<Record<Owner, Folder>>;
   /** Files that wait for the user's decision. */
   clash?: { owner: Owner; attachment: Attachment; names: string[] };
 }
 
-export async function configOf({ draft, toml }: Input): Promise<Config> {
-  return toml ? { ...(await parseToml(toml.text)), files: toml.files } : toConfig(draft);
+export async function configOf(input: Input): Promise<Config> {
+  const { draft, toml, folders } = input;
+  if (toml) {
+    const config = { ...(await parseToml(toml.text)), files: toml.files };
+    const needed = folders?.toml && (await neededFiles(config, folders.toml).catch(inWholeConfig));
+    return { ...config, files: { ...needed, ...toml.files } };
+  }
+  const files = draft.bench.map(async (bench, index) => {
+    const [folder, own] = [folders?.[index], filesOf(input, index)];
+    if (!folder) return own;
+    const alone = toConfig({ bench: [bench], files: [own] });
+    return {
+      ...(await neededFiles(alone, folder).catch((error) => inWholeConfig(error, index + 1))),
+      ...own,
+    };
+  });
+  return toConfig({ ...draft, files: await Promise.all(files) });
+}
+
+export function withFolder(input: Input, owner: Owner, folder?: Folder, naming: Bench = {}): Input {
+  const named = edited(input, owner, (bench) => ({ ...bench, ...naming }));
+  return { ...named, folders: { ...input.folders, [owner]: folder } };
 }
 
 export const filesOf = ({ draft, toml }: Input, owner: Owner): Files =>
@@ -66,10 +89,11 @@ export function withAnotherBench(input: Input, family: string): Input {
   };
 }
 
-export function withoutBench({ draft, toml }: Input, index: number): Input {
+export function withoutBench({ draft, toml, folders }: Input, index: number): Input {
   return {
     toml,
     draft: { ...draft, bench: draft.bench.toSpliced(index, 1), files: draft.files.toSpliced(index, 1) },
+    folders: { ...draft.bench.map((_, each) => folders?.[each]).toSpliced(index, 1) },
   };
 }
 

@@ -1,7 +1,10 @@
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { body, client } from "../api/client";
-import { Complaint, Field, TextField, textsOf } from "../submit/fields";
+import { plural } from "../lib/format";
+import { Complaint, Field, FieldGroup, PickButton, TextField, textsOf } from "../submit/fields";
+import { readNamed } from "../submit/files";
+import { type Folder, folderOf } from "../submit/folders";
 import { Button } from "../ui/buttons";
 import { Form } from "../ui/controls";
 import { Failure } from "../ui/states";
@@ -17,6 +20,7 @@ export function ProjectForm({ project }: { project?: Project }) {
     poll_seconds: String(project?.poll_seconds ?? ""),
     submodule_sources: project?.submodule_sources.join(", ") ?? "",
   });
+  const [wrapper, setWrapper] = useState<Folder>();
   const change = useChange();
   const navigate = useNavigate();
   const bound = textsOf(typed, (changes) => setTyped({ ...typed, ...changes }));
@@ -41,10 +45,15 @@ export function ProjectForm({ project }: { project?: Project }) {
     const { url, submodule_sources, ...rest } = typed;
     // Numbers go as they were typed, so that the server can say what is wrong with them.
     const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value.trim()));
-    const fields = { ...given, submodule_sources: submodule_sources.split(/\s*,\s*/).filter(Boolean) };
+    const fields = {
+      ...given,
+      submodule_sources: submodule_sources.split(/\s*,\s*/).filter(Boolean),
+      wrapper: wrapper && { files: await readNamed([...wrapper.files]) },
+    };
     if (project) {
       await body(client.PATCH("/api/v1/projects/{project}", { ...ofProject(project.id), body: fields }));
       setTyped({ ...typed, ...BLANK });
+      setWrapper(undefined);
     } else {
       const made = await body(client.POST("/api/v1/projects", { body: { ...fields, url } }));
       await navigate(`/projects/${made.id}`);
@@ -67,6 +76,32 @@ export function ProjectForm({ project }: { project?: Project }) {
               <TextField label="Config" placeholder="maskbench.toml" {...bound("config")} />
               <TextField label="Existing commits to judge" placeholder="50" {...bound("depth")} />
             </>
+          )}
+          {(!project || project.wrapper) && (
+            <FieldGroup
+              name="wrapper"
+              label="Wrapper"
+              hint={
+                project
+                  ? "A new one has the history judged again."
+                  : "For a repository without a config: a folder with one, and with the files that it adds. All of it is sent."
+              }
+            >
+              <div className="chips">
+                <PickButton
+                  label="Choose a folder"
+                  many="folder"
+                  onPick={(picked) => setWrapper(folderOf(picked))}
+                />
+                {wrapper ? (
+                  <span className="name">
+                    {wrapper.name}/, {plural(wrapper.files.size, "file")}
+                  </span>
+                ) : (
+                  <span className="name muted">{project?.wrapper?.files.slice(0, 10).join(", ")}</span>
+                )}
+              </div>
+            </FieldGroup>
           )}
           <TextField label="Name" placeholder="the repository's" {...bound("name")} />
           <TextField

@@ -1,12 +1,13 @@
 """The plan of a scheme folder, which is built as pqm4 builds it."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from maskbench_core.chips.profiles import Profile
-from maskbench_core.records.specs import RunSpec, SchemeCode
+from maskbench_core.reading.includes import directives
+from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.folders.signature import MESSAGE_BYTES
 from maskbench_worker.build.plan import Plan, Unit
 from maskbench_worker.build.planner import Planner, define_flags, sources_in
@@ -18,18 +19,22 @@ _HASHES = "fips202.h"
 _INTERNAL_INTERFACE = "shake256_inc_absorb"
 
 
-def supplied_headers(firmware: Path, names: Collection[str]) -> list[str]:
-    """Those of ours that stand in where the user's files, of these names, have none."""
-    own = {Path(name).name for name in names}
-    return sorted(each.name for each in (firmware / _OURS / "include").glob("*.h") if each.name not in own)
+def supplied_headers(firmware: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Those of ours that the user's files include, and do not have."""
+    included = {Path(name).name for contents in files.values() for name in directives(contents)[0]}
+    ours = {each.name for each in (firmware / _OURS / "include").glob("*.h")}
+    return sorted(ours & included - {Path(name).name for name in files})
 
 
 class SchemePlanner:
-    def __init__(self, firmware: Path, spec: RunSpec, profile: Profile, code: SchemeCode, tree: Path) -> None:
-        """`tree` holds the user's files."""
+    def __init__(
+        self, firmware: Path, spec: RunSpec, profile: Profile, tree: Path, supplied: list[str]
+    ) -> None:
+        """`tree` holds the user's files, and `supplied` names the headers that they lack."""
+        assert spec.scheme_code
         self._planner = Planner(firmware, spec, profile)
         self._ours = self._planner.firmware / _OURS
-        self._spec, self._code, self._tree = spec, code, tree
+        self._spec, self._code, self._tree, self._supplied = spec, spec.scheme_code, tree, supplied
         shutil.copytree(self._ours / "harness", tree / _HARNESS_FOLDER, dirs_exist_ok=True)
 
     def measured(self) -> Plan:
@@ -63,7 +68,7 @@ class SchemePlanner:
         )
         units = [*planner.runtime(), harness]
         units += planner.units([self._ours / "board.c"], planner.masking, headers)
-        if _HASHES in supplied_headers(planner.firmware, self._spec.files):
+        if _HASHES in self._supplied:
             hashes = [self._ours / "fips202.c", *sources_in(planner.firmware / "lib", ["sha3*"])]
             units += planner.units(hashes, planner.masking, headers)
         for source in (*code.sources, *code.common_sources):

@@ -5,41 +5,33 @@ from typing import Any, NamedTuple
 
 from maskbench_worker.image.elf import Image
 
-_DW_OP_ADDR = 3
-
 
 class ArrayShape(NamedTuple):
     lengths: list[int]
     element_bytes: int
 
 
-def array_shape(image: Image, address: int) -> ArrayShape | None:
+def array_shape(image: Image, name: str) -> ArrayShape | None:
     """Of an array of integers at file scope. None for anything else, and without debug information."""
-    location = [_DW_OP_ADDR, *address.to_bytes(4, "little")]
+    shapes = []
     # pyelftools raises all kinds where debug information is missing or damaged.
     with suppress(Exception):
         assert image.elf
         for unit in image.elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False).iter_CUs():
             for entry in unit.get_top_DIE().iter_children():
-                if (
-                    "DW_AT_location" in entry.attributes
-                    and entry.attributes["DW_AT_location"].value == location
-                ):
-                    return _shape(entry)
-    return None
+                named = entry.attributes.get("DW_AT_name") if entry.tag == "DW_TAG_variable" else None
+                if named and named.value == name.encode():
+                    # A declaration may leave out a length.
+                    with suppress(KeyError):
+                        shapes.append(_shape(entry))
+    # Static variables of several files may share the name.
+    return shapes[0] if shapes and all(each == shapes[0] for each in shapes) else None
 
 
 def _shape(entry: Any) -> ArrayShape | None:
     lengths = []
-    while link := next(
-        (
-            each
-            for each in ("DW_AT_type", "DW_AT_specification", "DW_AT_abstract_origin")
-            if each in entry.attributes
-        ),
-        None,
-    ):
-        entry = entry.get_DIE_from_attribute(link)
+    while "DW_AT_type" in entry.attributes:
+        entry = entry.get_DIE_from_attribute("DW_AT_type")
         if entry.tag == "DW_TAG_pointer_type":
             return None
         if entry.tag == "DW_TAG_array_type":

@@ -93,7 +93,7 @@ def why_misdeclared(secret: Secret, shares: int, image: Image) -> str | None:
 
 
 def _against_its_type(secret: Secret, shares: int, image: Image, symbol: Symbol) -> str | None:
-    if secret.masking == "plain" or shares == 1 or not (shape := array_shape(image, symbol.address)):
+    if secret.masking == "plain" or shares == 1 or not (shape := array_shape(image, symbol.name)):
         return None
     bits, lengths = 8 * shape.element_bytes, shape.lengths
     found = f"{symbol.name} is declared with {bits} bits in {''.join(f'[{each}]' for each in lengths)}"

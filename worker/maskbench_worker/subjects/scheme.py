@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from posixpath import basename
 from random import Random
 
 from maskbench_core.catalogue.manifests import Family
 from maskbench_core.chips.profiles import Profile
 from maskbench_core.errors import naming
-from maskbench_core.reading.includes import directives
 from maskbench_core.workloads.folders import known_answers
 from maskbench_core.workloads.folders.buffers import Sizes
 from maskbench_core.workloads.folders.kem import FolderKem
@@ -50,9 +48,10 @@ def load(run: Run) -> Built:
     code = spec.scheme_code
     assert code
     files = files_of(spec, run.blobs)
-    run.note(*_supplied_note(run, files), *[_NOT_PQM4] * (spec.profile == _SAME_CHIP))
+    supplied = supplied_headers(run.catalogue.root, files)
+    run.note(*_supplied_note(supplied), *[_NOT_PQM4] * (spec.profile == _SAME_CHIP))
     with users_tree(spec, run.blobs) as tree:
-        planner = SchemePlanner(run.catalogue.root, spec, profile, code, tree)
+        planner = SchemePlanner(run.catalogue.root, spec, profile, tree, supplied)
         # The sizes of its keys are known only from the image.
         built = build(run, Subject(planner.measured(), FolderSignature({}), kind=code.kind), profile)
         built.sizes()
@@ -60,9 +59,8 @@ def load(run: Run) -> Built:
     return replace(built, subject=subject)
 
 
-def _supplied_note(run: Run, files: Mapping[str, bytes]) -> list[str]:
-    included = {basename(name) for contents in files.values() for name in directives(contents)[0]}
-    if not (used := [each for each in supplied_headers(run.catalogue.root, files) if each in included]):
+def _supplied_note(used: list[str]) -> list[str]:
+    if not used:
         return []
     hashing = ", so its hashing costs what ours does" * ("fips202.h" in used)
     return [f"no common/ of a checkout has {', '.join(used)}: maskbench supplied its own{hashing}"]

@@ -19,6 +19,7 @@ NOT_RUN_AGAIN = "this image had been run before, and was not run again"
 class _Memo(Record):
     metrics: Metrics = Metrics()
     profile: bytes | None = None
+    notes: list[str] = []
     #: Other failures name source lines, which move without changing the image, so they are not kept.
     wrong_output: str | None = None
 
@@ -54,10 +55,13 @@ def run_once(run: Run, built: Built, measure: Callable[[], Metrics]) -> Metrics:
     with cache.turn(entry.path):
         if stored := entry.read():
             memo = _Memo.model_validate_json(stored[0])
-            run.note(NOT_RUN_AGAIN)
+            run.note(*memo.notes, NOT_RUN_AGAIN)
         else:
             try:
-                memo = _Memo(metrics=measure(), profile=artifacts.get(PROFILE_ARTIFACT))
+                earlier, metrics = len(run.notes), measure()
+                memo = _Memo(
+                    metrics=metrics, profile=artifacts.get(PROFILE_ARTIFACT), notes=run.notes[earlier:]
+                )
             except RunFailedError as failure:
                 if failure.status != "wrong_output":
                     raise

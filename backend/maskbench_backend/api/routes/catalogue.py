@@ -13,6 +13,8 @@ from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.chips.profiles import Profile, load_profile, profile_names, profile_source
 from maskbench_core.errors import unknown
 from maskbench_core.model import Record
+from maskbench_core.reading.attachments import is_plain_name
+from maskbench_core.sweeps.attaching import needed_files
 from maskbench_core.sweeps.config import Config
 
 reading = scoped_router("read", "catalogue")
@@ -71,6 +73,12 @@ def parse_config(config: ConfigBody) -> Config:
 def get_offers(config: ConfigBody) -> list[offers.BenchOffer]:
     """For each bench, the user's variants that it can run and the families that it can bind."""
     return offers.offers(config)
+
+
+@reading.post("/configs/files")
+def choose_files(folder: configs.OfferedFolder) -> configs.NeededFiles:
+    """The files of a folder that a config needs. Ask again with their contents, until no new name comes."""
+    return configs.NeededFiles(names=needed_files(folder.config, filter(is_plain_name, folder.names)))
 
 
 @reading.post("/configs/render", **TAKES_CONFIG)

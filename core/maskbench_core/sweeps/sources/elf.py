@@ -20,7 +20,7 @@ _ARGUMENT_REGISTERS = 4
 def _argument(text: str) -> str:
     if not text.lstrip("-")[:1].isdigit():
         return symbol(text)
-    if not -(1 << 31) <= (number := values.integer(text)) < 1 << 32:
+    if not -(1 << 31) <= (number := values.signed_integer(text)) < 1 << 32:
         raise ValueError(f"{number:,} does not fit in a register")
     return str(number)
 

@@ -14,7 +14,7 @@ from maskbench_core.sweeps.gathering import Gathering, Named
 from maskbench_core.sweeps.places import Place
 from maskbench_core.sweeps.sources.defines import DefineKeys
 from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, sent
-from maskbench_core.sweeps.sources.scheme_layout import read_scheme, scheme_folders
+from maskbench_core.sweeps.sources.scheme_layout import api_header, read_scheme, scheme_folders
 from maskbench_core.sweeps.sources.vectors import VectorKeys
 from maskbench_core.workloads.folders.known_answers import check_known_answers, family_named
 
@@ -38,7 +38,10 @@ class SchemeSource(Source[SchemeKeys]):
             for typed in bench.scheme_folders:
                 place = gathering.workspace.place(typed, may_leave=True)
                 tree = place.tree
-                for folder in scheme_folders(tree, *place.as_pattern(gathering.workspace.folder), typed):
+                folders = scheme_folders(tree, *place.as_pattern(gathering.workspace.folder), typed)
+                # All at once, so that a browser is asked for them in one round.
+                gathering.take(tree, tree.read(list(filter(tree.is_file, map(api_header, folders)))))
+                for folder in folders:
                     gathering.take(tree, read_scheme(tree, folder, bench.defines)[1])
                     # Its own name and its parent's say what it is.
                     gathering.hold(tree, folder_of(folder_of(folder)))

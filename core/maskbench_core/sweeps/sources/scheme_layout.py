@@ -22,6 +22,10 @@ _OF_THE_BOARD = ("hal", "randombytes")
 _SUBMODULES = "run `git submodule update --init --recursive` in the checkout"
 
 
+def api_header(folder: str) -> str:
+    return joined(folder, API_HEADER)
+
+
 def scheme_folders(tree: Tree, start: str, pattern: str, typed: str) -> list[str]:
     """Those that the pattern names, or that the folders it names hold."""
     matched = tree.glob(start, pattern)
@@ -50,7 +54,7 @@ def _is_foreign(folder: str) -> bool:
 
 
 def _held_by(tree: Tree, folder: str, depth: int) -> Iterator[str]:
-    if tree.find(joined(folder, API_HEADER)):
+    if tree.find(api_header(folder)):
         yield folder
     elif depth:
         # Only these hold schemes in a checkout, and looking into the others would open their submodules.
@@ -86,7 +90,7 @@ def read_scheme(tree: Tree, folder: str, defines: Mapping[str, str]) -> tuple[Sc
     _check_links(tree, tree.glob(folder, "*"), SOURCE_SUFFIXES)
     if not (sources := tree.files(folder, "*", SOURCE_SUFFIXES)):
         raise BadInputError(f"{_shown(folder)} has an {API_HEADER}, but no .c, .S or .s file beside it")
-    root, api = checkout_of(tree, folder), joined(folder, API_HEADER)
+    root, api = checkout_of(tree, folder), api_header(folder)
     commons = _common_folders(tree, root) if root else []
     settings = tree.read([each for each in _settings(folder, root) if tree.is_file(each)])
     build_defines = {name: value for text in settings.values() for name, value in _defines_in(text)}

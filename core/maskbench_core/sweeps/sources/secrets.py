@@ -37,7 +37,7 @@ class SecretConfig(Document):
     offset: Annotated[Integer, Field(ge=0, le=_MAX_DISTANCE)] | None = None
     share_stride: Annotated[Integer, Field(ge=1, le=_MAX_DISTANCE)] | None = None
     word_stride: Annotated[Integer, Field(ge=1, le=_MAX_DISTANCE)] | None = None
-    rotate: Annotated[Integer, Field(ge=-63, le=63)] = 0
+    rotate: Annotated[int, Field(ge=-63, le=63), typed_as(values.signed_integer, int | str)] = 0
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

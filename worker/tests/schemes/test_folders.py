@@ -1,0 +1,202 @@
+"""Scheme folders: their layouts, their operations, and the faults that their checks catch."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from maskbench_core.errors import BadInputError
+from maskbench_core.sweeps.attaching import attach_files, needed_files
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
+from maskbench_core.sweeps.library import LibraryOptions
+from maskbench_worker.execute import execute
+from maskbench_worker.library.package import export_library
+from worker.tests.schemes.layouts import COMMON, below, pqm4, toy, write
+
+WRONG_Z = "((uint8_t *)sk)[1631]++; mb_mask_key(&key, sk); ((uint8_t *)sk)[1631]--;"
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def plan(files, folders, **bench):
+        config = parse_config({"bench": {"scheme_folders": folders, "toolchain": "clang"} | bench})
+        return expand(attach_files(config, write(tmp_path / "checkout", files)))
+
+    return plan
+
+
+@pytest.fixture
+def run(plan):
+    def run(files, folders, **bench):
+        sweep = plan(files, folders, **bench)
+        return [execute(spec, sweep.blobs).result for spec in sweep.runs]
+
+    return run
+
+
+def edited(files, old, new):
+    assert old in files["toy.c"]
+    return files | {"toy.c": files["toy.c"].replace(old, new)}
+
+
+def test_every_scheme_of_a_checkout_runs_with_its_links_namespaces_and_common(run):
+    results = run(pqm4(), ["."])
+
+    assert {(each.family, each.variant, each.shares, each.status) for each in results} == {
+        ("toy", variant, 1, "ok") for variant in ("m4", "linked", "ref", "clean")
+    }
+    assert len({each.cycles for each in results}) == 1
+    assert results[0].cycles < 5000
+    assert not any("supplied" in note for each in results for note in each.notes)
+
+
+def test_pqclean_alone_uses_its_own_common(run):
+    files = below("crypto_kem/toy/clean", toy(namespace="PQCLEAN_TOY_CLEAN_")) | below("common", COMMON)
+    (result,) = run(files, ["crypto_kem/*/*"])
+    assert (result.status, result.cycles < 5000) == ("ok", True)
+
+
+@pytest.mark.parametrize("toolchain", ["clang", "gcc"])
+def test_a_folder_alone_gets_our_headers_and_each_operation_its_costs(run, require_program, toolchain):
+    if toolchain == "gcc":
+        require_program("arm-none-eabi-gcc")
+    secret_key, nonce = bytes(range(32)), bytes(32)
+    both = nonce + hashlib.sha3_256(secret_key).digest()
+    ciphertext, shared = nonce + hashlib.shake_128(both).digest(16), hashlib.sha3_256(both).digest()
+    answers = json.dumps([{"sk": secret_key.hex(), "ct": ciphertext.hex(), "ss": shared.hex()}])
+    files = below("toy/ref", toy(keygen_stack=4000)) | {"kat.json": answers}
+
+    (result,) = run(files, ["toy/ref"], toolchain=toolchain, vectors="kat.json")
+
+    keygen, encaps, decaps = result.operations.values()
+    assert (list(result.operations), result.vectors_passed) == (["keygen", "encaps", "decaps"], 1)
+    assert [each.random_bytes for each in (keygen, encaps, decaps)] == [32, 32, 0]
+    assert keygen.stack_bytes > 4000 > decaps.stack_bytes == result.stack_bytes
+    assert keygen.cycles < encaps.cycles < decaps.cycles == result.cycles
+    assert "fips202.h, randombytes.h: maskbench supplied its own" in result.notes[0]
+    assert "stm32l4r5-pqm4" in result.notes[1]
+
+
+def test_signing_is_the_mean_of_many_where_it_varies(run):
+    (result,) = run(below("toy/ref", toy("signature")), ["toy"])
+
+    sign, verify = result.operations["sign"], result.operations["verify"]
+    assert (result.status, result.cycles, sign.calls) == ("ok", sign.cycles, 64)
+    assert sign.cycles_min < sign.cycles < sign.cycles_max
+    assert sign.random_bytes == pytest.approx(3 * 8, rel=0.3)
+    assert verify.cycles_max < 1.01 * verify.cycles_min
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "error"),
+    [
+        ("kem", "derive(shared, tag,", "public_key[0]++; derive(shared, tag,", "returned 1"),
+        ("kem", "return memcmp(", "shared[31]++; return memcmp(", "from byte 31, the shared key is"),
+        ("kem", "memcpy(both, nonce, 32)", "memcpy(both, nonce, 32); both[0] = 0", "one bit changed"),
+        ("kem", "static void", "#define randombytes(to, n) memset(to, 7, n)\nstatic void", "same shared key"),
+        ("signature", "return -(", "return 0 * (", "one bit changed: crypto_sign_open accepts it"),
+        ("signature", "shake256_inc_absorb(&state, public_key, 32);", "", "under another key"),
+        ("signature", "memcpy(message, whole + 32, *size);", "", "the message is"),
+        ("signature", "= size + 32;", "= size + 33;", "the signed message has 92 bytes"),
+    ],
+)
+def test_a_planted_fault_gives_no_number(run, kind, old, new, error):
+    files = edited(toy(kind), old, new)
+
+    (result,) = run(below("toy/ref", files), ["toy"])
+
+    assert (result.status, result.cycles, result.operations) == ("wrong_output", None, None)
+    assert error in result.error
+
+
+@pytest.fixture(scope="module")
+def our_kyber():
+    """Our exported ML-KEM-512 behind the API of a scheme folder."""
+    (spec,) = expand(parse_config({"bench": {"family": "ml-kem-512", "variants": "bc22", "shares": 1}})).runs
+    library = export_library(spec, LibraryOptions())
+    files = {name.removeprefix("src/"): text.decode() for name, text in library.items() if name[-2:] != "md"}
+    sizes = {"PUBLICKEYBYTES": 800, "SECRETKEYBYTES": 1632, "CIPHERTEXTBYTES": 768}
+    api = re.sub(r"(\w+BYTES) \d+", lambda each: f"{each[1]} {sizes.get(each[1][7:], 32)}", toy()["api.h"])
+    header = next(name for name in library if "/" not in name and name.endswith(".h"))
+    glue = f"""#include "api.h"
+        #include "randombytes.h"
+        #include "{header}"
+        int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {{
+            uint8_t coins[64]; randombytes(coins, 64); mb_generate_keys(pk, sk, coins); return 0;
+        }}
+        int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {{
+            uint8_t coins[32]; randombytes(coins, 32); mb_encapsulate(ss, ct, pk, coins); return 0;
+        }}
+        int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {{
+            mb_masked_key key; mb_mask_key(&key, sk); return mb_decapsulate(ss, ct, 768, &key);
+        }}"""
+    return files | {f"../{header}": files[header], "api.h": api, "toy.c": glue}
+
+
+def test_a_scheme_that_gives_our_known_answers_joins_that_family(run, our_kyber):
+    files = below("lattice/tuned", our_kyber)
+    (result,) = run(files, ["lattice/tuned"])
+    (wrong,) = run(
+        below("ml-kem-512/x", edited(our_kyber, "mb_mask_key(&key, sk);", WRONG_Z)), ["ml-kem-512"]
+    )
+
+    assert (result.error, result.family, result.variant) == (None, "ml-kem-512", "tuned-folder")
+    assert (wrong.status, "one step off" in wrong.error) == ("wrong_output", True)
+
+
+def test_under_the_name_of_one_of_ours_it_must_be_that_scheme(run):
+    (result,) = run(below("ml-kem-768/fake", toy()), ["ml-kem-768"])
+    assert (result.status, result.cycles) == ("wrong_output", None)
+    assert "it is not ml-kem-768: its api.h has other sizes" in result.error
+
+
+def test_the_defines_of_its_makefile_and_of_the_bench_reach_it(run):
+    files = below("toy/ref", toy() | {"config.mk": "CFLAGS += -DKEYGEN_STACK=3000 # more\n"})
+    (result,) = run(files, ["toy"])
+    (overridden,) = run(files, ["toy"], defines={"KEYGEN_STACK": 5000})
+    assert [each.keygen_stack_bytes // 1000 for each in (result, overridden)] == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("files", "folder", "message"),
+    [
+        ({"toy/ref/toy.c": ""}, "toy", "has no api.h, and neither has a folder below it"),
+        ({"toy/ref/api.h": "", "toy/ref/a.c": ""}, "toy", "has no crypto_kem_keypair or crypto_sign_keypair"),
+        ({"toy/ref/api.h": toy()["api.h"]}, "toy", "but no .c, .S or .s file"),
+        (
+            below("toy/ref", toy() | {"b.c": Path("../../mupq/b.c")}),
+            "toy",
+            "b.c is a link that leads nowhere",
+        ),
+        (below("toy/ref", toy() | {"fips202.h": Path("gone")}), "toy", "fips202.h is a link that leads"),
+        (below("toy/avx2", toy()), "toy/*", "is code for another processor"),
+        (below("toy/ref", toy()), "tyo", "matches no folder"),
+    ],
+)
+def test_what_is_no_scheme_is_refused_with_the_reason(plan, files, folder, message):
+    with pytest.raises(BadInputError, match=message):
+        plan(files, [folder])
+
+
+@pytest.mark.parametrize("folder", ["crypto_kem/toy/m4", "mupq/crypto_kem/toy/ref"])
+def test_a_missing_submodule_is_named(plan, tmp_path, folder):
+    (tmp_path / "checkout" / "mupq").mkdir(parents=True)
+    with pytest.raises(BadInputError, match=r"mupq.* is empty.*git submodule update --init"):
+        plan(below("crypto_kem/toy/m4", toy()), [folder])
+
+
+def test_a_browser_is_asked_for_the_very_files_that_the_cli_sends(plan, tmp_path):
+    on_disk = plan(pqm4(), ["."])
+    root = tmp_path / "checkout"
+    names = [path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()]
+    files, rounds = {}, 0
+    while unread := set(
+        needed_files(parse_config({"bench": {"scheme_folders": "."}, "files": files}), names)
+    ) - set(files):
+        files, rounds = files | {name: (root / name).read_bytes() for name in unread}, rounds + 1
+
+    assert set(files) == {name for spec in on_disk.runs for name in spec.files}
+    assert rounds <= 5
