@@ -11,7 +11,8 @@ RUN python -m venv /opt/maskbench \
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap gcc-arm-none-eabi git openssh-client yosys \
+    && apt-get install --yes --no-install-recommends bubblewrap gcc-arm-none-eabi git \
+        libnewlib-arm-none-eabi make openssh-client yosys \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /data maskbench \
     && chmod 700 /data

@@ -59,9 +59,9 @@ def test_each_commit_is_built_in_a_copy_and_judged(project, cli):  # noqa: F811
     leaky = project.commit("unmask", {"app.c": APP % "^ x[1]"})
     project.write({"build/app.elf": "left from an earlier build", "rounds.txt": "30"})
 
-    status, out, _ = cli("track", "--repo", project.path, "--json")
+    status, out, _ = cli("track", "main", "--repo", project.path, "--json")
 
-    findings = json.loads(cli("findings", "--json")[1])
+    findings = json.loads(cli("findings", "list", "--json")[1])
     assert status == 1, out
     assert {(each["commit"]["sha"], each["metric"]) for each in findings} >= {(slower, "cycles")}
     assert (leaky, "leak") in {(each["commit"]["sha"], each["kind"]) for each in findings}
@@ -124,9 +124,11 @@ def test_a_history_is_tracked_bisected_and_run_from_a_config_outside_it(upstream
     repo, commits, config = upstream
     options = ("--repo", repo.path, "--config", config)
 
-    assert cli("track", *options)[0] == 1
-    assert {each["commit"]["sha"] for each in json.loads(cli("findings", "--json")[1])} == {commits[2]}
-    assert commits[2][:10] in cli("bisect", commits[0], commits[3], *options)[1]
+    assert cli("track", "main", *options)[0] == 1
+    assert {each["commit"]["sha"] for each in json.loads(cli("findings", "list", "--json")[1])} == {
+        commits[2]
+    }
+    assert commits[2][:10] in cli("track", f"{commits[0]}..main", "--bisect", *options)[1]
     assert cli("run", config, "--repo", repo.path)[0] == 0
     assert not repo.git("status", "--porcelain")
 
@@ -146,7 +148,7 @@ def test_a_scheme_folder_is_compared_and_a_budget_can_name_an_operation(tmp_path
     repo = Repo(tmp_path / "schemes")
     repo.commit("start", below("crypto_kem/toy/ref", toy()))
     repo.commit("hungry", below("crypto_kem/toy/ref", toy(keygen_stack=3000)))
-    bench = '[[bench]]\nscheme_folders = ["crypto_kem/toy/*"]\n'
+    bench = '[[bench]]\nscheme_folders = ["crypto_kem/toy/*"]\n[[budget]]\nmetric = "cycles"\nrise = 9\n'
     budget = '[[budget]]\noperation = "keygen"\nmetric = "stack_bytes"\nlimit = {}\n'
 
     def compare(config):

@@ -148,3 +148,26 @@ def test_a_new_leak_is_a_finding_until_it_is_mended(cli, tmp_path, require_progr
     listed = json.loads(cli("findings", "list", "--state", "all", "--json")[1])
     fixes = {each["leaking"][0]: (each["state"], each["fixed_by"]) for each in listed}
     assert fixes == {"first/value": ("fixed", shas[4]), "second/value": ("open", None)}
+
+
+def test_an_elf_is_tested_from_the_command_line(cli, link_elf, tmp_path):  # noqa: F811
+    source = "volatile unsigned char x[2][4], out; void f(void) { out = x[0][3] ^ x[1][3]; }"
+    (tmp_path / "app").write_bytes(link_elf(source, "a.c"))
+
+    def leak(secret, *options):
+        status, out, err = cli("leak", "app", "--call", "f", "--secret", secret, *VALUES, *options)
+        return status, out + err
+
+    status, said = leak("x:Boolean:4:bits=8", "--shares", "2")
+    assert (status, "a.c:1" in said) == (1, True)
+    assert leak("x::4:bits=8", "--shares", "2", "--public", "out")[0] == 0
+    assert "leaks at order 1" not in cli("elf", "app", "--call", "f")[1]
+    for secret, options, message in [
+        ("x", [], "--shares: is required with secrets"),
+        ("x:boolean:4", ["--shares", "2"], "x has 8 bytes, and its shares need 32"),
+        ("x:boolean:1:bits=8", ["--shares", "2"], "correct `words`"),
+        ("x:bool", ["--shares", "2"], "--secret masking: unknown masking 'bool'; did you mean 'boolean'"),
+        ("x:boolean:4:8", ["--shares", "2"], "expected KEY=VALUE, such as bits=8"),
+    ]:
+        status, said = leak(secret, *options)
+        assert (status, message in said) == (2, True), said

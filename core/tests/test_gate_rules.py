@@ -36,6 +36,8 @@ def a_test(secrets=("x",), **options):
             True,
         ),
         ({"within": "f"}, "within the whole call to f", True),
+        ({"public": ["f"]}, "f is now declared public", True),
+        ({"secrets": [Secret(symbol="x", bits=8)]}, "the secret x is shared otherwise", False),
         ({"secrets": []}, "the secret x is left out", True),
         ({"classes": "fixed-fixed"}, "classes fixed-random to fixed-fixed", False),
         ({"secrets": [Secret(symbol="x", modulus=2)]}, "the secret x is shared otherwise", False),
@@ -46,8 +48,21 @@ def test_each_option_can_weaken_a_test(weaker, words, is_one_way):
     assert a_test().is_as_strong_as(a_test(**weaker)) == is_one_way
 
 
+def test_new_masks_and_another_set_up_weaken_a_test():
+    assert weakenings(a_test(), a_test().model_copy(update={"masks": ["text"]})) == [
+        "text now gets fresh masks"
+    ]
+    assert weakenings(a_test(), a_test().model_copy(update={"setup": "deal"})) == ["setup none to deal"]
+
+
+def test_work_that_moves_into_a_public_function_weakens_a_test():
+    old = a_test(public=["f"]).model_copy(update={"traced_functions": ["g"]})
+    new = a_test(public=["f"]).model_copy(update={"untraced_functions": ["f", "g"]})
+    assert weakenings(old, new) == ["g no longer runs outside what is public"]
+
+
 def test_no_option_of_a_test_is_left_unjudged():
-    judged = {"traces", "noise", "test_order", "window", "fixed", "models", "within", "classes"}
+    judged = {"traces", "noise", "test_order", "window", "fixed", "models", "within", "classes", "public"}
     # The cost limit acts through the order and the window, and a control takes the model `toggle` away.
     assert AskedTest.model_fields.keys() - judged == {"export", "max_seconds", "without_register"}
 

@@ -13,6 +13,7 @@ MAX_OUTPUT_BYTES = 256 << 10
 _MAX_POLLS = 20_000
 _WORD = 0xFFFF_FFFF
 _MODELLED = ("RCC", "PWR", "FLASH", "GPIO", "USART", "UART", "LPUART", "SYSCFG", "CRS", "IWDG")
+_NOT_MODELLED = "a peripheral that is not modelled"
 _CORE = ("ITM", "DWT", "SCS", "TPIU", "DBGMCU")
 _BIT_BANDS = (0x2200_0000, 0x4200_0000)
 _BIT_BAND_BYTES = 0x0200_0000
@@ -61,6 +62,8 @@ class Chip:
         self._follows_firmware = False
         #: What the firmware has printed.
         self.output = bytearray()
+        #: The peripherals that it has used, and that only keep what is written to them.
+        self.inert: set[str] = set()
 
     @property
     def clocks(self) -> Clocks:
@@ -87,7 +90,14 @@ class Chip:
     def read(self, address: int, size: int) -> int:
         if bit := _bit_band_target(address):
             return self._read_byte(bit[0]) >> bit[1] & 1
-        name, offset = self._modelled(address, "read")
+        name, offset = self._named(address, "read")
+        if any(
+            name.startswith(each) and offset & ~3 in results
+            for each, results in self._platform.results.items()
+        ):
+            raise RunFailedError(
+                "fault", f"read a result from {name}+{offset:#x} ({address:#010x}), {_NOT_MODELLED}"
+            )
         self._polls += 1
         if self._polls > _MAX_POLLS:
             awaited = "input" if "ART" in name else "a flag that never changes"
@@ -98,7 +108,9 @@ class Chip:
         if bit := _bit_band_target(address):
             self._write_byte(bit[0], self._read_byte(bit[0]) & ~(1 << bit[1]) | (value & 1) << bit[1])
             return
-        name, offset = self._modelled(address, "wrote")
+        name, offset = self._named(address, "wrote")
+        if name in ("DMA1", "DMA2") and offset in self._platform.dma_controls and value & 1:
+            raise RunFailedError("fault", f"started a transfer of {name} ({address:#010x}), {_NOT_MODELLED}")
         self._polls = 0
         word, shift = address & ~3, 8 * (address & 3)
         mask = (1 << 8 * size) - 1 << shift & _WORD
@@ -116,14 +128,11 @@ class Chip:
         if name in ("RCC", "FLASH"):
             self._apply_clocks()
 
-    def _modelled(self, address: int, verb: str) -> tuple[str, int]:
+    def _named(self, address: int, verb: str) -> tuple[str, int]:
         name, offset = peripheral_at(self._platform, address)
-        if name.startswith(_MODELLED) or name in _CORE:
-            return name, offset
         if name:
-            raise RunFailedError(
-                "fault", f"{verb} {name}+{offset:#x} ({address:#010x}), a peripheral that is not modelled"
-            )
+            self.inert |= set() if name.startswith(_MODELLED) or name in _CORE else {name}
+            return name, offset
         message = f"{verb} {address:#010x}, where {self._profile.name} has no known peripheral"
         for other, platform in PLATFORMS.items():
             if there := peripheral_at(platform, address)[0]:

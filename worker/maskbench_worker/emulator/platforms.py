@@ -1,7 +1,7 @@
 """Where each chip family keeps its peripherals, and how its clock tree works (RM0090, RM0432)."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from maskbench_core.chips.profiles import GENERIC_PLATFORM, NOMINAL_RNG_HZ
 
@@ -30,6 +30,10 @@ class Platform:
     uart_transmit: int = 0
     #: The status of a UART that can send, and has received nothing.
     uart_idle: int = 0
+    #: By the start of a peripheral's name: the offsets of what only the real one could give, such as a count.
+    results: Mapping[str, Collection[int]] = field(default_factory=dict)
+    #: The offsets at which bit 0 starts a transfer.
+    dma_controls: Collection[int] = ()
     #: These take the external clock's frequency too.
     core_hz: Callable[[Registers, int], int] | None = None
     #: Whether the RNG has its bus clock, and whether it has one of its own that it can work with.
@@ -113,6 +117,14 @@ def _l4_rng_clocks(registers: Registers, hse_hz: int) -> tuple[bool, bool]:
 _GPIO_PORTS = " ".join(f"GPIO{port}" for port in "ABCDEFGHI")
 _CLOCK_SWITCH = ((0, 2), (1, 3))
 _OSCILLATOR = ((0, 1),)
+_RESULTS: dict[str, Collection[int]] = {
+    "TIM": [0x24],
+    "RTC": [0x00, 0x04, 0x28],
+    "CRC": [0x00],
+    "HASH": [*range(0x0C, 0x20, 4), *range(0x310, 0x330, 4)],
+    "DCMI": [0x28],
+    **dict.fromkeys(("SPI", "I2S", "CRYP", "AES"), (0x0C,)),
+}
 
 PLATFORMS = {
     "stm32f407": Platform(
@@ -143,6 +155,8 @@ PLATFORMS = {
         uart_status=0x00,
         uart_transmit=0x04,
         uart_idle=0xC0,
+        results=_RESULTS | {"ADC": [0x4C, 0x14C, 0x24C, 0x308], "I2C": [0x10]},
+        dma_controls=range(0x10, 0xD0, 0x18),
         core_hz=_f4_core_hz,
         rng_clocks=_f4_rng_clocks,
         rng_hz=_f4_rng_hz,
@@ -181,6 +195,8 @@ PLATFORMS = {
         uart_status=0x1C,
         uart_transmit=0x28,
         uart_idle=0x0060_00C0,
+        results=_RESULTS | {"ADC": [0x40], "I2C": [0x24], "LPTIM": [0x1C]},
+        dma_controls=range(0x08, 0x94, 0x14),
         core_hz=_l4_core_hz,
         rng_clocks=_l4_rng_clocks,
     ),

@@ -104,7 +104,10 @@ def test_clean_endings(boot, ending, note):
         ("start_ticks(1000); while (!(R(STATUS) & 0x20));", "timeout", "waits for input"),
         ("while (!(R(0x50060804) & 1));", "timeout", "endless loop"),
         ("while (R(0xE0001004) < 100);", "timeout", "endless loop"),
-        ("R(0x40013000) = 1;", "fault", "wrote SPI1+0x0 (0x40013000), a peripheral that is not modelled"),
+        ("R(0x40000024);", "fault", "read a result from TIM2+0x24 (0x40000024), a peripheral that is not"),
+        ("R(0x40023000) = 1; R(0x40023000);", "fault", "read a result from CRC+0x0"),
+        ("R(0x4002041c) = 0x80; R(0x4002041c) |= 1;", "fault", "started a transfer of DMA2"),
+        ("while (!(R(0x40013008) & 2)) {}", "timeout", "waits for a flag that never changes at SPI1+0x8"),
         ("(void)R(0x40023800);", "fault", "it is RCC on stm32f407"),
         ('__asm__("vmov s0, r0");', "fault", "FPU is disabled"),
         ("R(0xE000ED0C) = 0x05FA0004;", "fault", "reset the chip"),
@@ -278,3 +281,14 @@ def test_reading_the_rng_without_waiting_is_noted(link_elf, run_elf):
     result = run_elf(elf, call="f", profile="stm32f407").result
     assert (result.returned, result.random_bytes) == (0, 4)
     assert result.notes == ["reads of the RNG that came too early and got zero: 1"]
+
+
+@pytest.mark.parametrize(("profile", "dma"), [("stm32f407", 0x40026010), ("stm32l4r5", 0x40020008)])
+def test_peripherals_that_are_only_set_up_keep_their_registers_and_are_named(
+    run_bench, link_elf, profile, dma
+):
+    source = f"""#define R(address) (*(volatile unsigned *)(address))
+    int f(void) {{ R(0x4000002c) = 999; R(0x40000000) |= 1; R({dma}) |= 0x80; return R(0x4000002c); }}"""
+    (result,) = run_bench({"a.elf": link_elf(source, "a.c")}, elf="a.elf", call="f", profile=profile)
+    assert (result.status, result.returned) == ("ok", 999)
+    assert result.notes == ["set up, but doing nothing here and raising no interrupt: DMA1, TIM2"]

@@ -2,18 +2,16 @@
 
 import hashlib
 import json
-import re
 from pathlib import Path
 
 import pytest
 
+from benchmarks.folders import scheme_folder
 from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.attaching import attach_files, needed_files
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
-from maskbench_core.sweeps.library import LibraryOptions
 from maskbench_worker.execute import execute
-from maskbench_worker.library.package import export_library
 from worker.tests.schemes.layouts import COMMON, below, pqm4, toy, write
 
 WRONG_Z = "((uint8_t *)sk)[1631]++; mb_mask_key(&key, sk); ((uint8_t *)sk)[1631]--;"
@@ -112,39 +110,23 @@ def test_a_planted_fault_gives_no_number(run, kind, old, new, error):
     assert error in result.error
 
 
-@pytest.fixture(scope="module")
-def our_kyber():
-    """Our exported ML-KEM-512 behind the API of a scheme folder."""
-    (spec,) = expand(parse_config({"bench": {"family": "ml-kem-512", "variants": "bc22", "shares": 1}})).runs
-    library = export_library(spec, LibraryOptions())
-    files = {name.removeprefix("src/"): text.decode() for name, text in library.items() if name[-2:] != "md"}
-    sizes = {"PUBLICKEYBYTES": 800, "SECRETKEYBYTES": 1632, "CIPHERTEXTBYTES": 768}
-    api = re.sub(r"(\w+BYTES) \d+", lambda each: f"{each[1]} {sizes.get(each[1][7:], 32)}", toy()["api.h"])
-    header = next(name for name in library if "/" not in name and name.endswith(".h"))
-    glue = f"""#include "api.h"
-        #include "randombytes.h"
-        #include "{header}"
-        int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {{
-            uint8_t coins[64]; randombytes(coins, 64); mb_generate_keys(pk, sk, coins); return 0;
-        }}
-        int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {{
-            uint8_t coins[32]; randombytes(coins, 32); mb_encapsulate(ss, ct, pk, coins); return 0;
-        }}
-        int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {{
-            mb_masked_key key; mb_mask_key(&key, sk); return mb_decapsulate(ss, ct, 768, &key);
-        }}"""
-    return files | {f"../{header}": files[header], "api.h": api, "toy.c": glue}
+def test_a_scheme_that_gives_our_known_answers_joins_that_family(run):
+    files = scheme_folder("ml-kem-512")
+    flawed = files | {"kem.c": files["kem.c"].replace("mb_mask_key(&key, sk);", WRONG_Z)}
 
-
-def test_a_scheme_that_gives_our_known_answers_joins_that_family(run, our_kyber):
-    files = below("lattice/tuned", our_kyber)
-    (result,) = run(files, ["lattice/tuned"])
-    (wrong,) = run(
-        below("ml-kem-512/x", edited(our_kyber, "mb_mask_key(&key, sk);", WRONG_Z)), ["ml-kem-512"]
-    )
+    (result,) = run(below("lattice/tuned", files), ["lattice/tuned"])
+    (wrong,) = run(below("ml-kem-512/flawed", flawed), ["ml-kem-512"])
 
     assert (result.error, result.family, result.variant) == (None, "ml-kem-512", "tuned-folder")
     assert (wrong.status, "one step off" in wrong.error) == ("wrong_output", True)
+
+
+def test_a_board_gives_every_operation(plan):
+    sweep = plan(pqm4(), ["crypto_kem/toy/m4"], target=["emulator", "board"], repeats=1)
+    modelled, virtual = (execute(each, sweep.blobs, probe="virtual:stm32l4r5").result for each in sweep.runs)
+    assert {name: each.cycles for name, each in virtual.operations.items()} == {
+        name: each.cycles for name, each in modelled.operations.items()
+    }
 
 
 def test_under_the_name_of_one_of_ours_it_must_be_that_scheme(run):

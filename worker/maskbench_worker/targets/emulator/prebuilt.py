@@ -81,11 +81,13 @@ class _PrebuiltRun:
         stack_bank = profile.bank_at(self._stack_top - WORD_BYTES) or profile.stack_bank
         observed, early = observed_conditions(machine), machine.early_rng_reads
         too_early = [f"reads of the RNG that came too early and got zero: {early:,}"] * bool(early)
+        names = ", ".join(sorted(machine.chip.inert))
+        inert = [f"set up, but doing nothing here and raising no interrupt: {names}"] * bool(names)
         output = self._output().replace("\0", "\\x00")
         return observed | Conditions(
             data_bank=",".join(data_banks) or None,
             stack_bank=stack_bank.name,
-            notes=[*self._notes, *observed.notes, *too_early],
+            notes=[*self._notes, *observed.notes, *too_early, *inert],
             returned=self._returned,
             output=re.sub(r"\r+\n|\n\r", "\n", output),
         )
