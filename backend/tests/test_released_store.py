@@ -9,13 +9,14 @@ from alembic import command
 from sqlalchemy import MetaData, create_engine, func, select
 
 from backend.tests.planted import Planted
-from backend.tests.support import FINGERPRINT
+from backend.tests.support import FINGERPRINT, drain, outcome, submit
 from maskbench_backend.services import transfer
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.export import COLUMNS
 from maskbench_backend.settings import Settings
 from maskbench_backend.store import tables
 from maskbench_backend.store.database import Database
+from maskbench_backend.store.metrics import index_operations, metric_column
 from maskbench_backend.store.migrations import alembic_config
 from maskbench_backend.tracking import findings, histories
 
@@ -113,3 +114,13 @@ def test_where_its_profiles_were_pruned_the_totals_decide(app):
 def test_the_columns_of_its_csv_keep_their_places():
     released = Path(__file__).with_name("columns_0006.csv").read_text().strip().split(",")
     assert list(COLUMNS[: len(released)]) == released
+
+
+def test_the_other_operations_of_its_kems_can_be_sorted_by_and_plotted(service):
+    submit(service, family="saber", variants="bc22", shares=2)
+    drain(service, lambda spec: outcome(spec, keygen_cycles=7, encaps_cycles=8))
+    with service.database.write() as connection:
+        connection.execute(tables.results.update().values(other_metrics=None))
+        index_operations(connection)
+        columns = [metric_column(tables.results, name) for name in ("keygen_cycles", "encaps_cycles")]
+        assert connection.execute(select(*columns)).all() == [(7, 8)]

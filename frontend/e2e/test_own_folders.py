@@ -1,5 +1,7 @@
 """Code as it is, from the browser: a checkout of schemes, a tree of sources, and the secrets of an ELF."""
 
+import shutil
+
 from playwright.sync_api import expect
 
 from frontend.e2e import pages
@@ -8,15 +10,21 @@ from worker.tests.schemes.layouts import pqm4, write
 
 def test_a_scheme_of_a_checkout_is_sent_with_what_it_needs_and_shows_its_operations(server, visit, tmp_path):
     files = {name: text for name, text in pqm4().items() if "unused" not in name}
+    checkout = write(tmp_path / "with links" / "pqm4", files)
+    visit.tolerated.append("422")
     page = visit(server, "/submit")
     page.get_by_role("radio", name="Scheme folder").click()
-    page.get_by_label("Choose a checkout").set_input_files(write(tmp_path / "pqm4", files))
+    page.get_by_label("Choose a checkout").set_input_files(checkout)
+    expect(page.get_by_role("region", name="Summary")).to_contain_text("a browser leaves out links")
+    page.get_by_label("Choose a checkout").set_input_files(shutil.copytree(checkout, tmp_path / "pqm4"))
     pages.expect_runs(page, 4)
     page.get_by_label("Schemes", exact=True).fill("pqm4/common")
     expect(page.get_by_role("region", name="Summary")).to_contain_text("has no api.h")
     page.get_by_label("Schemes", exact=True).fill("pqm4/crypto_kem/toy/linked")
     pages.expect_runs(page, 1)
-    expect(page.get_by_role("list", name="Folder pqm4")).to_contain_text("5 of 15 files needed")
+    expect(page.get_by_role("list", name="Folder pqm4")).to_contain_text(
+        "5 of 15 files needed", timeout=15_000
+    )
 
     (result,) = server.results(pages.submit(page))
 

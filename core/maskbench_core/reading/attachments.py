@@ -17,6 +17,7 @@ _OTHER_LANGUAGES = (".cpp", ".cc", ".cxx", ".c++", ".rs", ".zig")
 HEADER_SUFFIXES = (".h", ".inc", ".i")
 #: What travels from a firmware tree. Python never does.
 FOLDER_SUFFIXES = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".toml")
+NO_LINKS = "a browser leaves out links, so upload a copy made with `cp -rL` if there are any"
 
 
 def is_path(profile: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from maskbench_core.reading.attachments import NO_LINKS
 from maskbench_worker.build.toolchain import NO_NEWLIB, Toolchain
 from maskbench_worker.build.tools import BuildFailedError
 
@@ -25,7 +26,7 @@ def with_hint(failure: BuildFailedError, toolchain: Toolchain) -> BuildFailedErr
         hint = (
             f"{name} was looked for beside the file that includes it, in the `includes` and in the C "
             "library. If it is in another folder, add that to `includes`; if your build generates it, "
-            "generate it first"
+            f"generate it first. And {NO_LINKS}"
         )
     elif undefined := _UNDEFINED.search(failure.message):
         hint = f"Add the source, object or archive that defines {undefined[1] or undefined[2]} to `sources`"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from maskbench_core.errors import BadInputError
-from maskbench_core.reading.attachments import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from maskbench_core.reading.attachments import HEADER_SUFFIXES, NO_LINKS, SOURCE_SUFFIXES
 from maskbench_core.reading.includes import directives, with_included
 from maskbench_core.reading.trees import Tree, folder_of, joined
 from maskbench_core.records.specs import SchemeCode
@@ -89,7 +89,9 @@ def read_scheme(tree: Tree, folder: str, defines: Mapping[str, str]) -> tuple[Sc
     """With every file that it needs."""
     _check_links(tree, tree.glob(folder, "*"), SOURCE_SUFFIXES)
     if not (sources := tree.files(folder, "*", SOURCE_SUFFIXES)):
-        raise BadInputError(f"{_shown(folder)} has an {API_HEADER}, but no .c, .S or .s file beside it")
+        raise BadInputError(
+            f"the folder {_shown(folder)} has an {API_HEADER}, but no .c, .S or .s file beside it; {NO_LINKS}"
+        )
     root, api = checkout_of(tree, folder), api_header(folder)
     commons = _common_folders(tree, root) if root else []
     settings = tree.read([each for each in _settings(folder, root) if tree.is_file(each)])
