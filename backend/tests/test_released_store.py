@@ -19,6 +19,8 @@ from maskbench_backend.store.database import Database
 from maskbench_backend.store.metrics import index_operations, metric_column
 from maskbench_backend.store.migrations import alembic_config
 from maskbench_backend.tracking import findings, histories
+from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.expansion import expand
 
 EXPORT = Path(__file__).with_name("store_0006.jsonl")
 DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "1700000000 +0000")
@@ -117,7 +119,9 @@ def test_the_columns_of_its_csv_keep_their_places():
 
 
 def test_the_other_operations_of_its_kems_can_be_sorted_by_and_plotted(service):
-    submit(service, family="saber", variants="bc22", shares=2)
+    submit(
+        service, expand(parse_config({"bench": {"family": "saber", "variants": "bc22", "shares": 2}})).runs
+    )
     drain(service, lambda spec: outcome(spec, keygen_cycles=7, encaps_cycles=8))
     with service.database.write() as connection:
         connection.execute(tables.results.update().values(other_metrics=None))

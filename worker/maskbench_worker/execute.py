@@ -17,7 +17,7 @@ from maskbench_worker.analyses.protocol import Assessor, CannotAssessError
 from maskbench_worker.build import sandbox
 from maskbench_worker.failure import MachineError, RefusedTestError, RunFailedError
 from maskbench_worker.run import Run
-from maskbench_worker.subjects.operations import with_main_operation
+from maskbench_worker.subjects.operations import notes_on, with_main_operation
 from maskbench_worker.subjects.subject import Built
 from maskbench_worker.subjects.trials import SEEDS
 from maskbench_worker.targets.baseline import baseline_metrics
@@ -74,6 +74,8 @@ def _measured(run: Run, runner: Runner, subject: object) -> Metrics:
         metrics |= baseline_metrics(run.spec, subject.subject, metrics.cycles, lambda one: again(one).result)
     if operation := subject.subject.main_operation:
         metrics = with_main_operation(metrics, operation, run.spec.shares, SEEDS)
+        if run.spec.scheme_code:
+            run.note(*notes_on(metrics, operation, run.spec.shares))
     return metrics
 
 

@@ -1,6 +1,6 @@
 """What each operation of a scheme costs, from its calls."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import mean, median_low
 
 from maskbench_core.records.metrics import METRICS, Metrics, of_operations
@@ -79,3 +79,11 @@ def with_main_operation(metrics: Metrics, name: OperationName, shares: int, call
         and costs["random_bytes"] > _UNMASKED_RANDOM_BYTES,
     )
     return metrics | Metrics(operations={each: operations[each] for each in TITLES if each in operations})
+
+
+def notes_on(metrics: Metrics, main: OperationName, shares: int) -> Iterator[str]:
+    operations = metrics.operations or {}
+    if "keygen" in operations and operations["keygen"].random_bytes == 0:
+        yield "key generation never calls randombytes, so its keys are the same after every reset"
+    if shares > 1 and not operations[main].masked and operations[main].random_bytes is not None:
+        yield f"it draws no masks, so it is not masked, although it was built for {shares} shares"

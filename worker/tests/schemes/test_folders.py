@@ -98,6 +98,12 @@ def test_signing_is_the_mean_of_many_where_it_varies(run):
         ("signature", "return -(", "return 0 * (", "one bit changed: crypto_sign_open accepts it"),
         ("signature", "shake256_inc_absorb(&state, public_key, 32);", "", "under another key"),
         ("signature", "memcpy(message, whole + 32, *size);", "", "the message is"),
+        (
+            "signature",
+            "secret_key, 32);\n    sha3",
+            "secret_key, 32); memset(secret_key, 1, 32); sha3",
+            "same public",
+        ),
         ("signature", "= size + 32;", "= size + 33;", "the signed message has 92 bytes"),
     ],
 )
@@ -119,6 +125,14 @@ def test_a_scheme_that_gives_our_known_answers_joins_that_family(run):
 
     assert (result.error, result.family, result.variant) == (None, "ml-kem-512", "tuned-folder")
     assert (wrong.status, "one step off" in wrong.error) == ("wrong_output", True)
+
+
+def test_keys_without_coins_and_shares_without_masks_are_pointed_out(run):
+    files = edited(toy("signature"), "randombytes(secret_key, 32)", "memset(secret_key, 1, 32)")
+    files = edited(files, "whole[8] % 3", "0")
+    (result,) = run(below("toy/ref", files), ["toy"], shares=2)
+    assert (result.status, result.operations["sign"].masked) == ("ok", False)
+    assert ("never calls randombytes" in result.notes[-2], "not masked" in result.notes[-1]) == (True, True)
 
 
 def test_a_board_gives_every_operation(plan):

@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from maskbench_core.workloads.folders.buffers import COIN_BYTES, Sizes, coins, flipped, number, stale
+from maskbench_core.workloads.folders.buffers import (
+    COIN_BYTES,
+    Sizes,
+    coins,
+    flipped,
+    number,
+    stale,
+    took_coins,
+)
 from maskbench_core.workloads.workload import Reader, Trial, WrongOutputError, expect
 
 #: As in pqm4.
@@ -16,6 +24,8 @@ _SIZE_BYTES = 8
 class Keys:
     public: bytes
     secret: bytes
+    #: Some schemes have a generator of their own, which nothing seeds.
+    are_from_coins: bool = True
 
 
 @dataclass(frozen=True)
@@ -33,9 +43,11 @@ def _sizes(message: int, signed: int) -> dict[str, bytes]:
 
 def generation(label: str, sizes: Sizes, seed: bytes, take: Callable[[Keys], None]) -> Trial:
     inputs = stale(sizes, "mb_public_key", "mb_secret_key") | coins(seed)
-    return Trial(
-        label, inputs, lambda read: take(Keys(read("mb_public_key"), read("mb_secret_key"))), "mb_op_generate"
-    )
+
+    def check(read: Reader) -> None:
+        take(Keys(read("mb_public_key"), read("mb_secret_key"), took_coins(read)))
+
+    return Trial(label, inputs, check, "mb_op_generate")
 
 
 def signing(label: str, sizes: Sizes, key: bytes, message: bytes, take: Callable[[bytes], None]) -> Trial:
@@ -104,6 +116,7 @@ class FolderSignature:
         tampered = replace(signed, whole=flipped(signed.whole, at))
         yield refusal("a signed message with one bit changed", self.sizes, tampered)
         others = [each.public for each in self._keys.values() if each.public != signed.public_key]
-        if not others:
+        if others:
+            yield refusal("a signature under another key", self.sizes, replace(signed, public_key=others[0]))
+        elif any(each.are_from_coins for each in self._keys.values()):
             raise WrongOutputError("key generation gave the same public key for different coins")
-        yield refusal("a signature under another key", self.sizes, replace(signed, public_key=others[0]))
