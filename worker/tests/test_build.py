@@ -94,7 +94,7 @@ def test_an_edit_to_an_indirect_input_is_seen(firmware, image_of, path, old, new
 
 def test_a_new_header_that_hides_another_is_seen(firmware, image_of):
     image_of()
-    (firmware / "gadgets/and/masked.h").write_text("#error hidden\n")
+    (firmware / "gadgets/and/isw/and.h").write_text("#error hidden\n")
 
     assert "hidden" in image_of()
 
@@ -120,9 +120,9 @@ def test_files_that_are_named_indirectly_are_seen(firmware, image_of, line):
 
 @contextmanager
 def hidden(folder):
-    """A header comes and goes in front of lib/masked.h."""
-    header = folder / "masked.h"
-    header.write_text('#include "../../lib/masked.h"\n#define mb_random() 0\n')
+    """A header comes and goes in front of the family's."""
+    header = folder / "isw" / "pairwise.h"
+    header.write_text('#include "../and.h"\n#define mb_random() 0\n#include "../pairwise.h"\n')
     yield
     header.unlink()
 

@@ -61,7 +61,7 @@ def test_boards_lists_each_with_its_state(maskbench):
     done = maskbench("boards", "--json", "--probe", ", ".join(probes))
     assert [(each["condition"], each["profiles"]) for each in json.loads(done.stdout)] == [
         ("ready", ["stm32f407", "stm32f407-168mhz"]),
-        ("locked", ["stm32l4r5", "stm32l4r5-120mhz"]),
+        ("locked", ["stm32l4r5", "stm32l4r5-120mhz", "stm32l4r5-pqm4"]),
         ("wrong_chip", []),
         ("missing", []),
     ]

@@ -54,7 +54,8 @@ class SchemePlanner:
 
     def _plan(self, harness_defines: dict[str, int]) -> Plan:
         planner, code, headers = self._planner, self._code, [self._ours / "include"]
-        includes = (*map(Path, (*code.common_folders, code.folder)), *headers, *planner.foreign_includes)
+        # Without our <string.h>, which would inline the small copies that pqm4 leaves to the library.
+        includes = (*map(Path, (*code.common_folders, code.folder)), *headers, planner.firmware / "runtime")
         of_pqm4: dict[str, int | str] = {"PQM4": 1, "MUPQ": 1, "MUPQ_NAMESPACE": code.namespace}
         defines = {**of_pqm4, **planner.masking, **code.build_defines, **code.defines}
         flags = (*self._spec.flags, *define_flags(defines))

@@ -42,7 +42,7 @@ def session(image):
 @pytest.mark.parametrize("name", profile_names())
 def test_the_firmware_boots_on_every_profile_and_the_result_says_how(name):
     result, profile = outcome(profile=name).result, load_profile(name)
-    assert (result.status, result.random_bytes, result.stack_bank) == ("ok", 80, "sram1")
+    assert (result.status, result.random_bytes, result.stack_bank) == ("ok", 80, profile.stack_bank.name)
     assert (result.clock_hz, result.profile_hash) == (profile.clock_hz, profile.digest())
     assert result.validated == (profile.flash_wait_states == 0) == (not result.notes)
 
