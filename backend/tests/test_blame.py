@@ -376,7 +376,7 @@ def random_history(app, random, length):
 
 
 def test_every_finding_of_a_random_history_is_the_planted_one(plant, service, full_sweep):
-    for seed in range(40 if full_sweep else 2):
+    for seed in range(40 if full_sweep else 1):
         app = plant(service, name=f"seed {seed}")
         truth = random_history(app, Random(seed), 30)
         assert app.fates() == truth, f"seed {seed}"

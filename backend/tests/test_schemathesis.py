@@ -4,11 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from backend.tests.support import OWN_CODE, drain
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+# PostgreSQL refuses more than SQLite does, so the sample takes that one.
+@pytest.mark.parametrize("kind", [pytest.param("sqlite", marks=pytest.mark.full), "postgresql"])
 def test_the_api_keeps_to_its_document(service, api, tmp_path, full_sweep):
     for _ in range(2):
         api.post("jobs", json=OWN_CODE)

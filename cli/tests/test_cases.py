@@ -71,7 +71,7 @@ def test_arm_code_is_named(case):
     [("device-id", "uid.c", "ok"), ("failed-assert", "assert.c", "fault"), ("process-stack", "psp.c", "ok")],
 )
 def test_ordinary_firmware_boots(case, name, source, status):
-    run = case(f"elf/{name}", f"gcc {LINKING} {source} -o fw.elf")
+    run = case("elf", f"gcc {LINKING} {name}/{source} -o fw.elf")
     code, (result,) = results(run("elf", "fw.elf", "--profile", "stm32f407", "--json"))
     assert (code, result["status"]) == (int(status != "ok"), status)
     assert (result["stack_bytes"] or 0) < 500

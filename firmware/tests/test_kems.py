@@ -80,7 +80,7 @@ def measure(run_bench):
 @pytest.mark.parametrize("family", ["kyber768", "saber"])
 @pytest.mark.parametrize(
     "shares",
-    [pytest.param(shares, marks=[pytest.mark.full] * (shares not in (2, 16))) for shares in range(2, 17)],
+    [pytest.param(shares, marks=[pytest.mark.full] * (shares not in (2, 8))) for shares in range(2, 17)],
 )
 def test_no_slower_than_bc22(family, shares, measure):
     (published,) = published_for(measure(family, shares))

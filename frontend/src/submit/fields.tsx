@@ -108,7 +108,7 @@ export function textsOf<Table>(table: Table, change: (changes: Partial<Table>) =
 export function ParsedField({ value, onChange, ...field }: TextProps) {
   const [typed, setTyped] = useState<string | null>(null);
   return (
-    <div onBlur={() => setTyped(null)}>
+    <div className={field.wide ? "wide" : undefined} onBlur={() => setTyped(null)}>
       <TextField
         {...field}
         value={typed ?? value}
