@@ -1,7 +1,7 @@
 """Runs a job to its end, on the store's queue or a server's. Needs neither the database layer nor HTTP."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from maskbench_backend.errors import StoppedError
 from maskbench_backend.models import Job, StoredResult
 from maskbench_core.errors import BadInputError, CannotRunError
-from maskbench_core.records.specs import RunAxes
+from maskbench_core.records.specs import are_results_of
 from maskbench_core.sweeps.config import Config
 from maskbench_core.sweeps.expansion import Sweep
 
@@ -83,7 +83,7 @@ class Runner:
             self.workers.prepare(sweep)
         job = self.queue.submit_sweep(config, sweep, priority=priority, force=force)
         try:
-            _require_same(job.counts.total, len(sweep.runs))
+            _require_same(job.counts.total == len(sweep.runs))
             self._wait(job)
         except BaseException:
             # What ended the waiting is the error to report, and may keep the cancelling from working too.
@@ -91,7 +91,7 @@ class Runner:
                 self.queue.cancel(job.id)
             raise
         results = list(self.queue.results(job=job.id))
-        _require_same(_cases(results), _cases(sweep.runs))
+        _require_same(are_results_of(sweep.runs, results))
         return JobReport(job.id, results)
 
     def _wait(self, submitted: Job) -> None:
@@ -119,12 +119,8 @@ class Runner:
         return None
 
 
-def _cases(runs: Sequence[RunAxes]) -> list[object]:
-    return [(run.family, run.variant, run.shares, run.params) for run in runs]
-
-
-def _require_same(queued: object, expected: object) -> None:
-    if queued != expected:
+def _require_same(is_same: bool) -> None:
+    if not is_same:
         raise BadInputError(
             "expands this config to other runs; use the same version of maskbench", key="--server"
         )

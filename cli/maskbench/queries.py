@@ -99,14 +99,17 @@ def read_query(kind: type[Query], given: Mapping[str, Any], **more: Any) -> Quer
         return [f"{key}={each}" for key, listed in table.items() for each in values.parameter_values(listed)]
 
     readers: dict[str, Any] = {
-        **dict.fromkeys(("family", "profile", "toolchain", "target"), values.names),
+        **dict.fromkeys(("profile", "toolchain", "target"), values.names),
         **dict.fromkeys(("shares", "order"), values.integers),
         "job": values.ids,
         **dict.fromkeys(
             ("view", "metric", "xscale", "yscale"), lambda typed: values.name(typed).replace("-", "_")
         ),
-        # The user's functions are variants too, under their C names.
-        "variant": lambda typed: values.unique([*values.names(typed), *",".join(typed).split(",")]),
+        # The names of the user's functions and folders keep their case.
+        **dict.fromkeys(
+            ("family", "variant"),
+            lambda typed: values.unique([*values.names(typed), *",".join(typed).split(",")]),
+        ),
         "rng": values.rngs,
         "flag": lambda typed: [f"-{optimisation_level(level)}" for level in values.names(typed)],
         "param": lambda typed: pairs("--set", typed),

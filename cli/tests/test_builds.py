@@ -6,13 +6,14 @@ import socket
 import pytest
 
 from backend.tests.git.repositories import CONFIG, Repo, gadget
+from benchmarks.folders import scheme_folder
 from cli.tests.test_tracking import cli  # noqa: F401
 from maskbench_core.errors import CannotRunError
 from maskbench_core.sweeps.attaching import load_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.build import sandbox
 from maskbench_worker.execute import execute
-from worker.tests.schemes.layouts import below, toy
+from worker.tests.schemes.layouts import below, toy, write
 
 MAKEFILE = """build/app.elf: app.c build/rounds.h
 \tarm-none-eabi-gcc -mcpu=cortex-m4 -O1 -g -nostdlib -Ibuild $< -o $@ \\
@@ -159,3 +160,13 @@ def test_a_scheme_folder_is_compared_and_a_budget_can_name_an_operation(tmp_path
     for limit, expected in ((4096, 0), (2048, 1)):
         (tmp_path / "outside.toml").write_text(bench + budget.format(limit))
         assert compare(tmp_path / "outside.toml")[0] == expected
+
+
+def test_a_folder_that_turns_out_to_be_one_of_ours_is_shown_found_and_replayed(tmp_path, cli):  # noqa: F811
+    write(tmp_path, below("lattice/mine", scheme_folder("ml-kem-512")) | below("My_KEM/ref", toy()))
+
+    status, out, _ = cli("run", "lattice/mine", "My_KEM", "--toolchain", "clang")
+
+    assert (status, "ml-kem-512" in out) == (0, True)
+    assert cli("export", "results", "My_KEM")[1].count("\n") == 2
+    assert cli("export", "bundle", "-o", "b.json")[0] == cli("replay", "b.json")[0] == 0

@@ -67,6 +67,11 @@ def test_the_users_own_memcpy_is_the_one_that_runs(run):
     assert (result.status, result.error) == ("ok", None)
 
 
+def test_a_long_division_is_the_compilers(run):
+    result = run("volatile unsigned long long a = 1ull << 40, b = 3329; return a / b != 330282856;")
+    assert (result.status, result.cycles < 250) == ("ok", True)
+
+
 def test_link_time_optimisation_inlines_across_files(run):
     files = {"b.c": "int next(int x) { return x + 1; }"}
     body = "int n = 0; for (int i = 0; i < 100; i++) n = next(n); return n != 100;"

@@ -241,3 +241,11 @@ def test_what_a_compiler_left_beside_its_source_is_passed_over():
     (spec,) = sweep(files, "and").runs
 
     assert sorted(spec.files) == ["mine/isw.c", "mine/other.s", "mine/variant.toml"]
+
+
+@pytest.mark.full
+def test_an_adapter_finds_what_pqm4_would_supply(run):
+    uses = "#include <libopencm3/stm32/rng.h>\n#include <maskbench_adapter.h>"
+    files = edited(new(adapter=True), "adapter.c", "#include <maskbench_adapter.h>", uses)
+    files = edited(files, "adapter.c", "return mb_kem_dec", "rng_get_random_blocking(); return mb_kem_dec")
+    assert run(files)[0].error is None

@@ -297,10 +297,8 @@ def _lift_useless_bars(connection: Connection) -> None:
 def _check_report(spec: RunSpec, expected_fingerprint: str, result: Result, fingerprint: str) -> None:
     if fingerprint != expected_fingerprint:
         raise ConflictError("the result comes from other code or firmware than the job's", key="fingerprint")
-    for name in (*_CHECKED_AXES, *(["toolchain"] if spec.toolchain else [])):
-        # Only running a scheme folder tells whose known answers it gives.
-        if getattr(result, name) != getattr(spec, name) and not (name == "family" and spec.scheme_code):
-            raise ConflictError("is not that of the leased run", key=f"result.{name}")
+    if differing := spec.differing_axes(result, (*_CHECKED_AXES, *(["toolchain"] if spec.toolchain else []))):
+        raise ConflictError("is not that of the leased run", key=f"result.{differing[0]}")
 
 
 def _end(connection: Connection, row: AnyRow, spec: RunSpec, result: Result, log: str, **origin: Any) -> None:

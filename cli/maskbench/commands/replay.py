@@ -11,6 +11,7 @@ from maskbench.terminal import EXIT_FINDING, EXIT_INTERRUPTED
 from maskbench.views.replay import print_replay
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.reading.text import read_file
+from maskbench_core.records.specs import are_results_of
 from maskbench_core.sweeps.bundles import MAX_BUNDLE_BYTES, Part, Replayed, compare, read_bundle
 from maskbench_core.sweeps.expansion import Sweep, expand
 
@@ -22,10 +23,7 @@ def _sweep_of(part: Part, made_by: str) -> Sweep:
         raise CannotRunError(
             f"this installation cannot repeat a run of maskbench {made_by}: {error}"
         ) from None
-    cases = [
-        [(each.family, each.variant, each.shares) for each in runs] for runs in (sweep.runs, part.results)
-    ]
-    if cases[0] != cases[1]:
+    if not are_results_of(sweep.runs, part.results):
         raise BadInputError("the bundle's benches are not those of its results; was it edited?")
     return sweep
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 from maskbench_core.analyses.leakage.report import AskedTest
@@ -180,6 +181,12 @@ class RunSpec(RunAxes):
         """Of the user's own function or image."""
         return self.own_code or self.prebuilt
 
+    def differing_axes(self, result: RunAxes, names: Iterable[str]) -> list[str]:
+        """Those of them that show a result to be another run's."""
+        # Only running a scheme folder tells whose known answers it gives.
+        fixed = (name for name in names if name != "family" or not self.scheme_code)
+        return [name for name in fixed if getattr(result, name) != getattr(self, name)]
+
     def unanalysed(self) -> Self:
         return self.model_copy(update=dict.fromkeys(ANALYSES))
 
@@ -190,3 +197,8 @@ class RunSpec(RunAxes):
         """Equal for equal specs. Defaults are left out, so that a new field changes no digest."""
         fields = self.model_dump(mode="json", exclude_defaults=True)
         return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
+def are_results_of(specs: Sequence[RunSpec], results: Sequence[RunAxes]) -> bool:
+    pairs, axes = zip(specs, results, strict=False), ("family", "variant", "shares", "params")
+    return len(specs) == len(results) and not any(spec.differing_axes(each, axes) for spec, each in pairs)

@@ -1,5 +1,5 @@
-/* The helpers of the Arm run-time ABI that clang calls; its wheel comes without them.
- * The divisions take a time that depends on their operands, so they are not for secrets. */
+/* The helpers of the Arm run-time ABI that clang calls for our own code. Any other, such as a division,
+ * comes from the compiler's library. */
 #include <stdint.h>
 #include <string.h>
 
@@ -60,48 +60,3 @@ int64_t __aeabi_lasr(int64_t value, int by)
 
     return (int64_t)(__aeabi_llsr((uint64_t)value ^ sign, by) ^ sign);
 }
-
-uint64_t mb_divide_unsigned(uint64_t dividend, uint64_t divisor, uint64_t *remainder)
-{
-    uint64_t rest = 0;
-
-    for (int bit = 0; bit < 64; bit++) {
-        int overflow = rest >> 63;
-        rest = rest << 1 | dividend >> 63;
-        dividend <<= 1;
-        if (overflow || rest >= divisor) {
-            rest -= divisor;
-            dividend |= 1;
-        }
-    }
-    *remainder = rest;
-    return dividend;
-}
-
-static uint64_t negate_if(int negate, uint64_t value)
-{
-    return negate ? -value : value;
-}
-
-uint64_t mb_divide_signed(int64_t dividend, int64_t divisor, uint64_t *remainder)
-{
-    uint64_t quotient = mb_divide_unsigned(negate_if(dividend < 0, (uint64_t)dividend),
-                                           negate_if(divisor < 0, (uint64_t)divisor), remainder);
-
-    *remainder = negate_if(dividend < 0, *remainder);
-    return negate_if((dividend < 0) != (divisor < 0), quotient);
-}
-
-/* The quotient returns in r0-r1 and the remainder in r2-r3, which C cannot express. */
-#define DIVISION(name, divide)                                     \
-    __attribute__((naked)) void name(void)                         \
-    {                                                              \
-        __asm__("push {r4, lr}\n\tsub sp, #16\n\t"                 \
-                "add r4, sp, #8\n\tstr r4, [sp]\n\t"               \
-                "bl " #divide "\n\t"                               \
-                "ldrd r2, r3, [sp, #8]\n\t"                        \
-                "add sp, #16\n\tpop {r4, pc}");                    \
-    }
-
-DIVISION(__aeabi_uldivmod, mb_divide_unsigned)
-DIVISION(__aeabi_ldivmod, mb_divide_signed)

@@ -39,5 +39,5 @@ class Plan:
     objects: list[bytes] = field(default_factory=list)
     #: Functions whose callers get `__wrap_NAME`, which reaches the original as `__real_NAME`.
     wrapped: list[str] = field(default_factory=list)
-    #: Links the C library's memcpy and its kin, and the compiler's divisions, in place of runtime/libc.
+    #: Links the C library's memcpy and its kin in place of runtime/libc.
     library_strings: bool = False

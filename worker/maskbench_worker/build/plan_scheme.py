@@ -1,40 +1,30 @@
 """The plan of a scheme folder, which is built as pqm4 builds it."""
 
 import shutil
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from maskbench_core.chips.profiles import Profile
-from maskbench_core.reading.includes import directives
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.folders.signature import MESSAGE_BYTES
 from maskbench_worker.build.plan import Plan, Unit
 from maskbench_worker.build.planner import Planner, define_flags, sources_in
+from maskbench_worker.build.stand_ins import StandIns
 
 #: The harness includes the user's api.h, so it is compiled in their tree, and confined like their code.
 _HARNESS_FOLDER = ".maskbench-harness"
-_OURS = "scheme_folders"
-_HASHES = "fips202.h"
 _INTERNAL_INTERFACE = "shake256_inc_absorb"
-
-
-def supplied_headers(firmware: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Those of ours that the user's files include, and do not have."""
-    included = {Path(name).name for contents in files.values() for name in directives(contents)[0]}
-    ours = {each.name for each in (firmware / _OURS / "include").glob("*.h")}
-    return sorted(ours & included - {Path(name).name for name in files})
 
 
 class SchemePlanner:
     def __init__(
-        self, firmware: Path, spec: RunSpec, profile: Profile, tree: Path, supplied: list[str]
+        self, firmware: Path, spec: RunSpec, profile: Profile, tree: Path, stand_ins: StandIns
     ) -> None:
-        """`tree` holds the user's files, and `supplied` names the headers that they lack."""
+        """`tree` holds the user's files."""
         assert spec.scheme_code
         self._planner = Planner(firmware, spec, profile)
-        self._ours = self._planner.firmware / _OURS
-        self._spec, self._code, self._tree, self._supplied = spec, spec.scheme_code, tree, supplied
+        self._ours = stand_ins.folder
+        self._spec, self._code, self._tree, self._stand_ins = spec, spec.scheme_code, tree, stand_ins
         shutil.copytree(self._ours / "harness", tree / _HARNESS_FOLDER, dirs_exist_ok=True)
 
     def measured(self) -> Plan:
@@ -53,7 +43,7 @@ class SchemePlanner:
         )
 
     def _plan(self, harness_defines: dict[str, int]) -> Plan:
-        planner, code, headers = self._planner, self._code, [self._ours / "include"]
+        planner, code, headers = self._planner, self._code, self._stand_ins.includes
         # Without our <string.h>, which would inline the small copies that pqm4 leaves to the library.
         includes = (*map(Path, (*code.common_folders, code.folder)), *headers, planner.firmware / "runtime")
         of_pqm4: dict[str, int | str] = {"PQM4": 1, "MUPQ": 1, "MUPQ_NAMESPACE": code.namespace}
@@ -68,10 +58,9 @@ class SchemePlanner:
             untrusted=True,
         )
         units = [*planner.runtime(), harness]
-        units += planner.units([self._ours / "board.c"], planner.masking, headers)
-        if _HASHES in self._supplied:
-            hashes = [self._ours / "fips202.c", *sources_in(planner.firmware / "lib", ["sha3*"])]
-            units += planner.units(hashes, planner.masking, headers)
+        units += self._stand_ins.units(planner)
+        libraries = [f"{each}*" for each in self._stand_ins.libraries]
+        units += planner.units(sources_in(planner.firmware / "lib", libraries), planner.masking)
         for source in (*code.sources, *code.common_sources):
             units.append(Unit(self._tree, Path(source), includes, flags, untrusted=True))
         return Plan(units, planner.layout(), entry_points=["mb_coins"], library_strings=True)

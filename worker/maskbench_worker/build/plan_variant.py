@@ -12,6 +12,7 @@ from maskbench_core.reading.attachments import LINKED_SUFFIXES
 from maskbench_core.records.specs import RunSpec
 from maskbench_worker.build.plan import Plan
 from maskbench_worker.build.planner import Defines, Planner, sources_in
+from maskbench_worker.build.stand_ins import StandIns
 from maskbench_worker.failure import RunFailedError
 
 
@@ -86,8 +87,14 @@ class _Instances:
 
 
 def plan_variant(
-    firmware: Path, spec: RunSpec, profile: Profile, root: Node, own: OwnCatalogue | None = None
+    firmware: Path,
+    spec: RunSpec,
+    profile: Profile,
+    root: Node,
+    own: OwnCatalogue | None = None,
+    stand_ins: StandIns | None = None,
 ) -> Plan:
+    """`stand_ins` serve the sources of the root, which may be a library that was written for pqm4."""
     planner = Planner(firmware, spec, profile, own)
     instances = _Instances(root)
     units = list(planner.runtime())
@@ -108,6 +115,10 @@ def plan_variant(
             # Its own headers come first. Ours include one another by relative paths, so none is hidden.
             folders = [variant.folder / each for each in (".", *variant.includes)]
             folders += [*includes, *(family.folder / each for each in family.includes)]
+            if node is root and stand_ins:
+                folders += stand_ins.includes
+                units += stand_ins.units(planner)
+                libraries.update(stand_ins.libraries)
             units += planner.units([variant.folder / each for each in variant.sources], defines, folders)
             # The family's sources are trusted, so no define of the user's may reach them.
             sources, defines = [], {**fixed, **renames}

@@ -44,7 +44,10 @@ class PlacedInputs:
         with blaming("secrets"):
             _check_apart(
                 [(each.name, addresses) for each, addresses in secrets]
-                + [(each.name, np.arange(each.address, each.end, dtype=np.uint32)) for each in masks]
+                + [
+                    (f"{each.name} in `masks`", np.arange(each.address, each.end, dtype=np.uint32))
+                    for each in masks
+                ]
             )
         with blaming("setup"):
             setup = function_address(image, declared.setup) if declared.setup else None

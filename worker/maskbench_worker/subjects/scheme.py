@@ -22,7 +22,8 @@ from maskbench_core.workloads.known_answers.cases import (
 from maskbench_core.workloads.signature.vectors import read_vectors
 from maskbench_core.workloads.workload import Trial, load_workload
 from maskbench_worker.build.builder import Builder
-from maskbench_worker.build.plan_scheme import SchemePlanner, supplied_headers
+from maskbench_worker.build.plan_scheme import SchemePlanner
+from maskbench_worker.build.stand_ins import StandIns
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.emulator.session import EmulatorSession
 from maskbench_worker.failure import RunFailedError
@@ -48,22 +49,15 @@ def load(run: Run) -> Built:
     code = spec.scheme_code
     assert code
     files = files_of(spec, run.blobs)
-    supplied = supplied_headers(run.catalogue.root, files)
-    run.note(*_supplied_note(supplied), *[_NOT_PQM4] * (spec.profile == _SAME_CHIP))
+    stand_ins = StandIns.for_files(run.catalogue.root, files)
+    run.note(*stand_ins.notes, *[_NOT_PQM4] * (spec.profile == _SAME_CHIP))
     with users_tree(spec, run.blobs) as tree:
-        planner = SchemePlanner(run.catalogue.root, spec, profile, tree, supplied)
+        planner = SchemePlanner(run.catalogue.root, spec, profile, tree, stand_ins)
         # The sizes of its keys are known only from the image.
         built = build(run, Subject(planner.measured(), FolderSignature({}), kind=code.kind), profile)
         built.sizes()
         subject = _kem(run, built, files) if code.kind == "kem" else _signature(run, built, files, planner)
     return replace(built, subject=subject)
-
-
-def _supplied_note(used: list[str]) -> list[str]:
-    if not used:
-        return []
-    hashing = ", so its hashing costs what ours does" * ("fips202.h" in used)
-    return [f"no common/ of a checkout has {', '.join(used)}: maskbench supplied its own{hashing}"]
 
 
 def _sizes(image: Image) -> Sizes:

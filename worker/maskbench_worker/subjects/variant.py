@@ -13,6 +13,7 @@ from maskbench_core.workloads.known_answers.cases import count_checked, unchecke
 from maskbench_core.workloads.schemes import scheme_of
 from maskbench_core.workloads.workload import load_workload
 from maskbench_worker.build.plan_variant import plan_variant
+from maskbench_worker.build.stand_ins import StandIns
 from maskbench_worker.run import Run, files_of, profile_of
 from maskbench_worker.subjects.building import build, users_tree
 from maskbench_worker.subjects.subject import Subject
@@ -49,14 +50,20 @@ def subject_of(
         if scheme and node.own_form:
             answers = scheme.own_answers(form, answers)
         workload = load_workload(family, spec.shares, spec.params, answers)
+        is_adapter = node.own_form and node.own_form.harness
+        stand_ins = StandIns.for_files(catalogue.root, files) if is_adapter else None
         yield Subject(
-            plan_variant(catalogue.root, spec, profile, node, own),
+            plan_variant(catalogue.root, spec, profile, node, own, stand_ins),
             scheme.own_workload(form, workload) if scheme and node.own_form else workload,
             node.components(),
             scheme=scheme,
             is_washed=node.hardened(),
             vector_cases=count_checked(answers),
-            notes=[*_own_form_notes(node), *unchecked_notes(answers)],
+            notes=[
+                *_own_form_notes(node),
+                *(stand_ins.notes if stand_ins else ()),
+                *unchecked_notes(answers),
+            ],
             borrowed_baseline=_our_baseline(spec, node) if node.own_form else None,
         )
 

@@ -77,6 +77,12 @@ def test_a_layout_that_the_image_contradicts_gives_no_verdict(leak, variable, se
     assert remedy in result.error
 
 
+def test_a_wrong_layout_that_no_debug_information_shows_gives_no_verdict_either(leak):
+    source = "volatile struct { u8 at[4][2]; } x; void f(void) { out = x.at[3][0] ^ x.at[3][1]; }"
+    result = leak(source, {"bits": 8, "words": 4})
+    assert (result.verdict, "check the layout" in result.error) == (None, True)
+
+
 @pytest.mark.parametrize(
     ("variable", "secret", "message"),
     [
@@ -127,9 +133,9 @@ def test_arguments_are_numbers_and_addresses(leak):
 
 UNMASKING = """volatile u32 x[2][2], text; volatile u8 table[4];
 APART u32 unmask(void) { return x[0][0] ^ x[1][0]; }
-void f(void) { other = x[0][1]; u32 plain = %s; text = plain; out = table[plain & 3] + (plain >> 3); %s }
+void f(void) { u32 plain = %s; text = plain; out = table[plain & 3] + (plain >> 3); other = x[0][1]; %s }
 """
-ALL_MODELS = {"models": "value,register,result,store,memory"}
+ALL_MODELS = {"models": "all"}
 
 
 @pytest.mark.parametrize(("unmasking", "public"), [("unmask()", "unmask"), ("x[0][0] ^ x[1][0]", "text")])

@@ -11,6 +11,8 @@ from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.attaching import attach_files, needed_files
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
+from maskbench_core.workloads.known_answers.cases import count_checked
+from maskbench_core.workloads.signature.vectors import read_vectors
 from maskbench_worker.execute import execute
 from worker.tests.schemes.layouts import COMMON, below, pqm4, toy, write
 
@@ -66,6 +68,8 @@ def test_a_folder_alone_gets_our_headers_and_each_operation_its_costs(run, requi
     ciphertext, shared = nonce + hashlib.shake_128(both).digest(16), hashlib.sha3_256(both).digest()
     answers = json.dumps([{"sk": secret_key.hex(), "ct": ciphertext.hex(), "ss": shared.hex()}])
     files = below("toy/ref", toy(keygen_stack=4000)) | {"kat.json": answers}
+    files["toy/ref/randombytes.c"] = '#error "for an operating system"'
+    files["toy/ref/compat.c"] = "#include <features.h>\nint compat;"
 
     (result,) = run(files, ["toy/ref"], toolchain=toolchain, vectors="kat.json")
 
@@ -133,6 +137,33 @@ def test_keys_without_coins_and_shares_without_masks_are_pointed_out(run):
     (result,) = run(below("toy/ref", files), ["toy"], shares=2)
     assert (result.status, result.operations["sign"].masked) == ("ok", False)
     assert ("never calls randombytes" in result.notes[-2], "not masked" in result.notes[-1]) == (True, True)
+
+
+def test_known_signatures_must_open_and_invalid_ones_must_not(run):
+    public_key, nonce, message = bytes(range(32)), bytes(8), b"m" * 300
+    signature = nonce + hashlib.shake_256(public_key + nonce + message).digest(24)
+
+    def checked(*cases):
+        known = {"pk": public_key.hex(), "message": message.hex(), "signature": signature.hex()}
+        (result,) = run(
+            below("toy/ref", toy("signature")) | {"kat.json": json.dumps([known | each for each in cases])},
+            ["toy"],
+            vectors="kat.json",
+        )
+        return result.status, result.vectors_passed
+
+    assert checked({}, {"message": "00", "testPassed": False}) == ("ok", 2)
+    assert checked({"message": "00"}) == checked({"testPassed": False}) == ("wrong_output", None)
+
+
+@pytest.mark.parametrize("name", ["keygen", "siggen", "sigver"])
+def test_nists_files_give_cases_for_their_parameter_set_alone(name):
+    if not (path := Path(__file__).parents[4] / "shared" / "vectors" / f"ml-dsa-{name}.json").exists():
+        pytest.skip("needs NIST's files beside the checkout")
+    for family, sizes in {"ml-dsa-44": (1312, 2560), "ml-dsa-87": (2592, 4896)}.items():
+        answers = read_vectors(path.read_bytes(), path.name, family, sizes)
+        assert count_checked(answers) > 0
+        assert {len(each.public_key or each.secret_key) for each in answers} <= set(sizes)
 
 
 def test_a_board_gives_every_operation(plan):

@@ -88,7 +88,8 @@ def checkout_of(tree: Tree, folder: str) -> str | None:
 def read_scheme(tree: Tree, folder: str, defines: Mapping[str, str]) -> tuple[SchemeCode, dict[str, bytes]]:
     """With every file that it needs."""
     _check_links(tree, tree.glob(folder, "*"), SOURCE_SUFFIXES)
-    if not (sources := tree.files(folder, "*", SOURCE_SUFFIXES)):
+    sources = [each for each in tree.files(folder, "*", SOURCE_SUFFIXES) if _stem(each) not in _OF_THE_BOARD]
+    if not sources:
         raise BadInputError(
             f"the folder {_shown(folder)} has an {API_HEADER}, but no .c, .S or .s file beside it; {NO_LINKS}"
         )

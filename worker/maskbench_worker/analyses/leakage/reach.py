@@ -25,6 +25,13 @@ def why_blind(spec: RunSpec, simulation: Simulation, reads: Reads) -> str | None
     for secret in _secrets(spec):
         if reason := why_misdeclared(secret, spec.shares, simulation.image):
             return reason
+    # An image need not say how its arrays are laid out, and this is what a wrong layout looks like.
+    arrays = [each.name for each in _secrets(spec) if spec.prebuilt and each.words > 1]
+    if arrays and len(arrays) == len(_secrets(spec)) and arrays == read_in_part(spec, reads):
+        return (
+            f"the call read no word of {' or '.join(arrays)} in all its shares, so the test says nothing "
+            "about it; check the layout, such as `interleaved` and `bits`"
+        )
     if not simulation.shape.traced_taint & Taint.SHARE:
         traced = simulation.test.within or "the call"
         outside = " outside what is public" * bool(simulation.test.public)

@@ -112,7 +112,8 @@ def _public(test: AskedTest, loaded: Loaded) -> tuple[list[int], list[Symbol]]:
         else:
             missing = unknown("function or variable", name, image.symbols)
             raise BadInputError(
-                f"{missing}; in place of a function that is inlined, name the variable that it fills"
+                f"{missing.removesuffix('?')}. In place of a function that is inlined, "
+                "name the variable that it fills"
             )
     if symbols and test.classes == "fixed-fixed":
         raise BadInputError(

@@ -40,6 +40,13 @@ const uint32_t *without_public(Tracer *t, const uint32_t *values, uint8_t taint,
     return t->shown[side];
 }
 
+const uint32_t *secret_difference(Tracer *t, const uint32_t *x, const uint32_t *y) {
+    EACH_LANE t->difference[i] = x[i] ^ y[i];
+    uint32_t public = is_uniform(t->difference) ? 0 : public_bytes_of(t, t->difference);
+    EACH_LANE t->difference[i] &= ~public;
+    return t->difference;
+}
+
 /* One that is the same in every trace is left alone, as it shows nothing either way. */
 static bool is_unmasked(const uint32_t *values) { return !varying_bits(values, HALF) && !is_uniform(values); }
 

@@ -52,8 +52,8 @@ struct Tracer {
     Lanes active;
     /* Where each lane goes next, if `jumped`. */
     Lanes targets;
-    /* Room for the two sides of a sample, without what is public. */
-    Lanes shown[2];
+    /* Room for the two sides of a sample and for their difference, without what is public. */
+    Lanes shown[2], difference;
     uint8_t rows[CHUNK][LANES];
     bool masked, jumped, traced, zero_masks, has_public;
     uint8_t it_state, control_taint;
@@ -88,6 +88,8 @@ void access_special_register(Tracer *t, const Insn *in);
 uint8_t declassified(Tracer *t, const uint32_t *values, uint8_t taint);
 /* A word with zeros for what is public in it. `side` is 0 or 1. */
 const uint32_t *without_public(Tracer *t, const uint32_t *values, uint8_t taint, unsigned side);
+/* x ^ y, with zeros for the public symbols' bytes. */
+const uint32_t *secret_difference(Tracer *t, const uint32_t *x, const uint32_t *y);
 /* Makes public what a public function has unmasked, as it returns. */
 void publish_results(Tracer *t);
 /* Notes `values`, on which the timing of this instruction depends, in the active lanes. */
@@ -168,6 +170,9 @@ INLINE void sample(Tracer *t, Model model, unsigned part, uint32_t earlier, cons
     uint64_t index = t->outcome.samples++ - t->recording.first;
     if (index >= t->recording.count) return;
     uint8_t *row = t->rows[t->buffered];
+    /* Two shares of a public value are no secret together. */
+    if (__builtin_expect(t->has_public, false) && t->call->public_byte_count)
+        x = secret_difference(t, x, y), y = t->registers[NONE];
     distances(row, x, y);
     if (t->masked) EACH_LANE row[i] &= t->active[i];
     if (t->recording.origins) t->recording.origins[index] = (Origin){t->outcome.steps, t->pc, earlier, model, part};
