@@ -115,7 +115,10 @@ export function SchemeFolderFields({ bench, change }: BenchProps) {
     <>
       <div className="chips wide">
         <PickButton label="Choose a checkout or a scheme's folder" many="folder" onPick={choose} />
-        <span className="hint">Of pqm4, mupq or PQClean. Only the files that the schemes need are sent. A browser leaves out links, which pqm4 has many of, so choose a copy made with <code>cp -rL</code>.</span>
+        <span className="hint">
+          Of pqm4, mupq or PQClean. Only the files that the schemes need are sent. A browser leaves out links,
+          which pqm4 has many of, so choose a copy made with <code>cp -rL</code>.
+        </span>
       </div>
       <ParsedField
         wide
