@@ -53,7 +53,8 @@ class Tree(ABC):
         reached = [folder]
         for piece in re.sub(r"(?<=[^/*])\*\*+/", "*/**/", pattern).split("/"):
             reached = list(dict.fromkeys(path for each in reached for path in self._step(each, piece)))
-        return sorted(reached)
+        # Only the end of a path need show, since a tree may hide the folders above its own.
+        return sorted(reached if "*" in piece or "?" in piece else filter(self.find, reached))
 
     def files(
         self, folder: str, pattern: str, suffixes: tuple[str, ...], are_sources: bool = True
@@ -66,7 +67,7 @@ class Tree(ABC):
 
     def _step(self, folder: str, piece: str) -> Iterable[str]:
         if "*" not in piece and "?" not in piece:
-            return filter(self.find, [joined(folder, piece)])
+            return [joined(folder, piece)]
         if not self.is_folder(folder):
             return ()
         if not piece.strip("*") and len(piece) > 1:

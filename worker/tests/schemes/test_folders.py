@@ -53,6 +53,13 @@ def test_every_scheme_of_a_checkout_runs_with_its_links_namespaces_and_common(ru
     assert not any("supplied" in note for each in results for note in each.notes)
 
 
+@pytest.mark.parametrize("folder", ["{root}/crypto_kem/toy/m4", "../far/pqm4/crypto_kem/*/m4"])
+def test_a_checkout_may_lie_anywhere(plan, tmp_path, folder):
+    root = write(tmp_path / "far" / "pqm4", pqm4())
+    (spec,) = plan({"unrelated": ""}, [folder.format(root=root)]).runs
+    assert (spec.family, spec.variant, len(spec.scheme_code.common_sources)) == ("toy", "m4", 1)
+
+
 def test_pqclean_alone_uses_its_own_common(run):
     files = below("crypto_kem/toy/clean", toy(namespace="PQCLEAN_TOY_CLEAN_")) | below("common", COMMON)
     (result,) = run(files, ["crypto_kem/*/*"])
