@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from maskbench_core.analyses.leakage.badges import Badge
 from maskbench_core.analyses.table import BADGE_FIELDS
 from maskbench_core.chips.boards import BoardStatus
 from maskbench_core.extensions import extended
 from maskbench_core.model import Record
+from maskbench_core.reading import values
 from maskbench_core.records.messages import Offer
 from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Provenance, Result, Status
@@ -109,6 +110,10 @@ class Labels(Record):
     caveats: dict[str, str | None]
     #: Its value in each dimension that it has one in. `bindings` has only those that depart.
     at: dict[str, str]
+    #: Of the user's own code: its files and defines, and the start of its digest.
+    code: str = ""
+    #: In a plot, the results that it stands in place of.
+    note: str = ""
 
 
 class ResultPage(Record):
@@ -156,6 +161,15 @@ class Preview(Record):
     waiting: list[Waiting]
 
 
+class UsersCode(Record):
+    """Tells a user's code from other code of the same family and variant."""
+
+    #: Its files or folders, defines and arguments.
+    names: tuple[str, ...]
+    #: Of the contents of its files.
+    digest: str
+
+
 class Setup(RunAxes):
     """What the results of one case in one environment share. A run without a result has only the axes."""
 
@@ -164,6 +178,7 @@ class Setup(RunAxes):
     model_version: str | None = None
     profile_hash: str | None = None
     validated: bool | None = None
+    code: UsersCode | None = None
 
 
 @extended(**dict.fromkeys(METRICS, int), **BADGE_FIELDS)
@@ -195,23 +210,46 @@ class Dimension(Record):
     values: list[DimensionValue]
 
 
+class PendingJob(Record):
+    id: int
+    name: str
+    #: Its runs of the families asked for that have no result yet.
+    runs: int
+
+
+class Pending(Record):
+    """What is yet to arrive. It changes whenever there may be new results."""
+
+    jobs: list[PendingJob]
+    #: What a figure that is drawn meanwhile must say.
+    note: str
+    newest_job: int | None
+
+
 class Plot(Record):
     points: list[Point]
     dimensions: list[Dimension]
     #: Whether more than `limit` points matched.
     truncated: bool
+    pending: Pending
 
 
 class Facets(Record):
     """The values that stored results have, under the names of the filters."""
 
     values: dict[str, list[bool | int | str]]
+    #: Those that some results have no value of, such as `claim` or `binding.and`.
+    optional: list[str]
 
 
 Text = Annotated[str, Field(max_length=300, pattern=r"^[^\x00]*$")]
 Pair = Annotated[str, Field(max_length=300, pattern=r"^[^\x00=]+=[^\x00]+$")]
+PairOrName = Annotated[str, Field(max_length=300, pattern=r"^[^\x00=]+=[^\x00]*$")]
 Number = Annotated[int, Field(ge=0, lt=1 << 63)]
 _FEW = Field(max_length=200)
+RunIds = Annotated[
+    str, Field(max_length=20_000), AfterValidator(lambda typed: values.compact(values.ids(typed)))
+]
 
 
 class ResultFilter(BaseModel):
@@ -220,15 +258,20 @@ class ResultFilter(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     job: Annotated[list[Number], _FEW] = []
+    run: Annotated[RunIds | None, Field(description="Ids and ranges of them, such as `3-8,12`")] = None
+    until: Annotated[Number, Field(description="Leaves out the runs after this one")] | None = None
     status: Annotated[list[Status], _FEW] = []
     family: Annotated[list[Text], _FEW] = []
     variant: Annotated[list[Text], _FEW] = []
     origin: Annotated[list[Text], _FEW] = []
     shares: Annotated[list[Number], _FEW] = []
     order: Annotated[list[Number], _FEW] = []
-    param: Annotated[list[Pair], _FEW, Field(description="Such as `bits=16`")] = []
-    binding: Annotated[list[Pair], _FEW, Field(description="Such as `and=pini1`")] = []
+    param: Annotated[list[PairOrName], _FEW, Field(description="Such as `bits=16`, or `bits=` for none")] = []
+    binding: Annotated[
+        list[PairOrName], _FEW, Field(description="Such as `and=pini1`, or `and=` for none")
+    ] = []
     flag: Annotated[list[Text], _FEW, Field(description="Such as `-O2`")] = []
+    flags: Annotated[list[Text], _FEW, Field(description="All of a run's flags, such as `-O2 -flto`")] = []
     workload: Annotated[list[Number], _FEW] = []
     profile: Annotated[list[Text], _FEW] = []
     rng: Annotated[list[Text], _FEW] = []
@@ -240,6 +283,10 @@ class ResultFilter(BaseModel):
     seed: Annotated[list[Number], _FEW] = []
     claim: Annotated[list[Text], _FEW] = []
     hardened: bool | None = None
+
+    @property
+    def run_ids(self) -> list[int]:
+        return values.ids(self.run) if self.run else []
 
 
 class Worker(Record):

@@ -25,13 +25,34 @@ def test_a_cell_gets_the_result_that_is_closest_to_the_papers_set_up(service, ap
     row, ours = cell["row"], cell["ours"]
     assert (row["variant"], row["bits"], row["shares"]) == ("one-hot", "16", "3")
     assert row["randomness_source"] == "on-chip TRNG"
-    assert (ours["run_id"], ours["value"], ours["differences"]) == (1, 3001, [])
+    assert (ours["run_id"], ours["value"]) == (1, 3001)
+    assert ours["differences"] == ["the paper used gcc 9.2.1 -O3, and ours clang 22"]
     assert ours["ratio"] == pytest.approx(3001 / row["value"])
+
+
+def test_a_cell_prefers_the_papers_compiler_and_then_its_flags_to_a_newer_run(service, api):
+    builds = [
+        ("gcc", ["-O3"]),
+        ("gcc", ["-O3", "-fwrapv"]),
+        ("gcc", ["-O0"]),
+        ("clang", ["-O3"]),
+        ("clang", ["-O0"]),
+    ]
+    chosen = []
+    for order in (builds[::-1], builds):
+        for toolchain, flags in order:
+            submit(
+                service, [spec(**ONE_HOT, profile="stm32f407", toolchain=toolchain, flags=flags)], force=True
+            )
+            drain(service, by=worker(toolchains={"gcc": "12", "clang": "22"}))
+            chosen += [cell["ours"]["run_id"] for cell in table(api, "DAn22", "2")["cells"] if cell["ours"]]
+    assert chosen == [1, 2, 3, 4, 5, 6, 6, 6, 6, 6]
 
 
 def test_each_tables_config_fills_exactly_its_comparable_cells(service, api):
     configs = [each["config"] for each in api.get("papers").json() if each["config"]]
     runs = [run for config in configs for run in expand(parse_config(config)).runs]
+    assert len(runs) == sum(each["runs"] for each in api.get("papers").json())
     assert not [run.unsupported for run in runs if run.unsupported]
     submit(service, runs)
     drain(service, lambda run: outcome(run, components=[HASH]), worker(targets=["emulator", "rtl"]))

@@ -63,8 +63,10 @@ def test_every_axis_has_a_filter(service, api):
     drain(service, lambda run: outcome(run, **facts), worker(targets=["rtl"], toolchains={"gcc": "12"}))
 
     filters = unusual | facts | {"job": 2, "order": 4, "param": "bits=8", "binding": "and=isw", "flag": "-Os"}
-    assert set(filters) == set(ResultFilter.model_fields)
-    assert {*filters, *listed, "claim_note"} >= set(RunAxes.model_fields)
+    filters |= {"run": "2-9", "flags": "-Os"}
+    assert {*filters, "until"} == set(ResultFilter.model_fields)
+    assert ids(all_pages(api, until=1)) == [1]
+    assert {*filters, *listed, "claim_note", "edited_profile"} >= set(RunAxes.model_fields)
     for name, value in filters.items():
         assert ids(all_pages(api, **{name: value})) == [2], name
     assert ids(all_pages(api, **filters)) == [2]
@@ -76,6 +78,21 @@ def test_values_of_one_key_are_alternatives_and_keys_narrow(api, grid):
     assert ids(all_pages(api, param=["bits=1", "bits=16"], shares=2)) == [1, 2, 7, 8]
     assert all_pages(api, param=["bits=1", "batch=16"]) == []
     assert all_pages(api, variant="one' OR '1'='1") == []
+
+
+def test_a_filter_can_keep_the_results_that_have_no_value_of_it(service, api):
+    bound = [spec(bindings={"and": gate}, params={"bits": 8}, claim="SNI") for gate in ("isw", "dom")]
+    submit(
+        service, [*bound, spec(bindings={"keccak.and": "isw"}, flags=["-O2", "-flto"]), spec(flags=["-O2"])]
+    )
+    drain(service)
+    facets = api.get("results/facets").json()
+    assert {"binding.and", "param.bits", "claim"} <= set(facets["optional"])
+    assert "family" not in facets["optional"]
+    assert facets["values"]["flags"] == ["", "-O2", "-O2 -flto"]
+    assert ids(all_pages(api, binding=["and=dom", "and="])) == [2, 3, 4]
+    assert ids(all_pages(api, param="bits=")) == ids(all_pages(api, claim="")) == [3, 4]
+    assert ids(all_pages(api, flags=["", "-O2"])) == [1, 2, 4]
 
 
 def test_every_sort_pages_through_every_result_with_missing_values_last(api, grid):

@@ -16,6 +16,7 @@ from unittest.mock import patch
 import pytest
 
 from backend.tests.support import FINGERPRINT, drain, serving, spec, submit, worker
+from maskbench_backend.reports.dimensions import dimensions_of
 from maskbench_backend.reports.drawing import notes_of
 from maskbench_backend.reports.model import ReportQuery
 from maskbench_backend.services import papers, reports
@@ -82,18 +83,20 @@ def difference(new, old):
 def sent(service):
     """The usual point, each point's difference from it, and what is sent once."""
     with serving(service) as client:
-        query = {"job": list(range(1, len(FIXTURE["jobs"]) + 1)), "field": EXTRA}
-        plot = client.get("results/plot", params=query).json()
+        jobs = range(1, len(FIXTURE["jobs"]) + 1)
+        plots = [client.get("results/plot", params={"job": job, "field": EXTRA}).json() for job in jobs]
         slots = client.get("catalogue").json()["slots"]
         tables = client.get("capabilities").json()
-    points = plot["points"]
+    points = [point for plot in plots for point in plot["points"]]
     assert [point.pop("run_id") for point in points] == list(range(1, len(RUNS) + 1))
     for point in points:
         del point["job_id"], point["extra"]
         point["badge"] = point["badge"] and {key: point["badge"][key] for key in ("label", "tone")}
     variants = {point["variant"] for point in points}
     once = {
-        "dimensions": plot["dimensions"],
+        "dimensions": [
+            each.model_dump() for each in dimensions_of([point["labels"]["at"] for point in points])
+        ],
         "slots": {name: slots[name] for name in slots if name in variants},
     }
     # Only the rows that the results use, so that a new one changes nothing here.
@@ -128,7 +131,10 @@ def shown(service, job_id, query):
     panels = [
         {
             "title": group.title,
-            "rows": [[row.label, *row.cells] for row in group.rows],
+            "rows": [
+                [row.label, *(cell and cell.text for cell in row.filled(len(row.cells)))]
+                for row in group.rows
+            ],
             "looks": [f"{each.slot} {each.dash or 'solid'}" for each in panel.series],
             "rings": [[[at.x, at.y] for at in each] for each in (panel.rings, *panel.fronts) if each],
         }
@@ -141,6 +147,7 @@ def shown(service, job_id, query):
         "columns": [table.corner, *table.columns],
         "panels": panels,
         "notes": sorted(notes_of(figure)),
+        "tableNotes": sorted(table.notes),
     }
 
 

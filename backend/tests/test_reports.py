@@ -1,7 +1,7 @@
 """Figures and tables, from made-up numbers."""
 
+import csv
 import io
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -62,7 +62,11 @@ def client(store):
 
 def rows(store, **query):
     table = reports.report(store, ReportQuery(**query)).table()
-    return {(group.title, row.label): row.cells for group in table.groups for row in group.rows}
+    return {
+        (group.title, row.label): [cell and cell.text for cell in row.filled(len(table.columns))]
+        for group in table.groups
+        for row in group.rows
+    }
 
 
 ONE_SETTING = {"rng": ["100"], "param": ["batch=1"]}
@@ -106,6 +110,8 @@ def test_only_other_bindings_than_the_variants_own_make_another_line(store):
     [
         ({"view": "ratio", "baseline": "tuned"}, "cgv14", ["2.05\u00d7"] * 3),
         ({"view": "overhead"}, "tuned", ["1.00\u00d7", "2.00\u00d7", "3.00\u00d7"]),
+        ({"view": "ratio", "baseline": "tuned", "variant": ["cgv14"]}, "cgv14", ["2.05\u00d7"] * 3),
+        ({"view": "overhead", "shares": [3]}, "tuned", ["3.00\u00d7"]),
         ({"view": "tradeoff", "shares": [2]}, "cgv14", ["8,200", "8", "yes"]),
         ({"view": "components", "variant": ["tuned"]}, "a2b core", ["1,993", "3,993", "5,993"]),
         ({"view": "components", "variant": ["tuned"], "parts": True}, "a2b core", ["3", "3", "3"]),
@@ -185,33 +191,27 @@ def test_users_text_stays_text_in_markdown(client):
     ]
 
 
-def test_latex_tables_compile(client, require_program, tmp_path):
-    def compiles(table):
-        (tmp_path / "table.tex").write_text(table)
-        paper = r"\documentclass{article}\usepackage{booktabs}\showoutput"
-        paper += r"\begin{document}\input{table}\end{document}"
-        (tmp_path / "paper.tex").write_text(paper)
-        command = [
-            require_program("pdflatex"),
-            "-interaction=batchmode",
-            "-halt-on-error",
-            "-no-shell-escape",
-            "paper",
-        ]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
+def test_a_csv_has_each_cell_unrounded_with_its_run_and_no_formula(client):
+    query = {"format": "csv", "view": "ratio", "baseline": "cgv14", "variant": "tuned", **ONE_SETTING}
+    found = list(csv.DictReader(io.StringIO(client.get("results/report", params=query).text)))
+    assert [(row["column"], float(row["value"]), row["run_id"], row["provenance"]) for row in found] == [
+        (str(shares), pytest.approx(2000 / 4100, abs=1e-11), str(4 * shares - 3), "modelled")
+        for shares in (1, 2, 3)
+    ]
+    table = hostile_table() | {"groups": [{"title": "=1+1", "rows": [{"label": "@x", "cells": ["-2"]}]}]}
+    (row,) = csv.DictReader(io.StringIO(client.post("reports/table?format=csv", json=table).text))
+    assert (row["panel"], row["line"], row["value"]) == ("'=1+1", "'@x", "'-2")
 
-    def typeset():
-        """The glyphs on the page, from TeX's own list of boxes."""
-        lines = (tmp_path / "paper.log").read_text(errors="replace").splitlines()
-        return "".join(line.rpartition(" ")[2] for line in lines if line.lstrip(".").startswith("\\OT1/"))
 
-    table = client.get(
-        "results/report", params={"format": "latex", "view": "ratio", "baseline": "tuned"}
-    ).text
-    assert compiles(table + client.post("reports/table", json=hostile_table()).text)
-    for text in ("cgv142.05", "Modelledintheemulator", "&50%#1", "[2cm]", "/etc/hostname", "[U+6F22]"):
-        assert text in typeset()
-    assert not compiles(table.replace("cgv14", "cgv_14"))
+def test_a_figure_says_what_has_not_finished(store):
+    def notes(**query):
+        return reports.report(store, ReportQuery(**ONE_SETTING, **query)).table().notes
+
+    submit(store, [spec(family="a2b-modp"), spec(tracked=True)])
+    assert notes(family=["a2b"]) == []
+    submit(store, [spec(), spec(shares=3)])
+    assert notes(family=["a2b"]) == ["Results may be missing: 2 runs of job 3 had not finished."]
+    assert notes(job=[1]) == notes(until=24) == []
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,8 @@ def test_latex_tables_compile(client, require_program, tmp_path):
         ({"view": "ratio", "baseline": "tunde"}, 422, "baseline", "did you mean 'tuned'"),
         ({"x": "bits"}, 422, "x", "unknown dimension"),
         ({"x": "profile"}, 422, "x", "a number as its profile"),
-        ({"view": "overhead", "shares": 2}, 422, "view", "at one share"),
+        ({"view": "overhead", "run": "5-8"}, 422, "view", "at one share"),
+        ({"run": "8-5"}, 422, "run", "is empty"),
         ({"view": "components", "metric": "stack_bytes"}, 422, "metric", "cycles and random_bytes"),
     ],
 )

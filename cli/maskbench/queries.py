@@ -50,6 +50,8 @@ class Filters:
     toolchain: Annotated[Several, option("--toolchain", "gcc|clang", "Only these toolchains.")] = None
     target: Annotated[Several, option("--target", "T", "Only these targets.")] = None
     flag: Annotated[Several, option("--opt", "O2,O3", "Only these optimisation levels.")] = None
+    run: Annotated[Several, option("--run", "3-8,12", "Only these runs.")] = None
+    until: Annotated[Text, option("--until", "RUN", "As the store stood at this run.")] = None
     server: StoreServer = None
 
 
@@ -102,6 +104,8 @@ def read_query(kind: type[Query], given: Mapping[str, Any], **more: Any) -> Quer
         **dict.fromkeys(("profile", "toolchain", "target"), values.names),
         **dict.fromkeys(("shares", "order"), values.integers),
         "job": values.ids,
+        "until": values.integer,
+        "run": lambda typed: values.compact(values.ids(typed)),
         **dict.fromkeys(
             ("view", "metric", "xscale", "yscale"), lambda typed: values.name(typed).replace("-", "_")
         ),
@@ -128,8 +132,9 @@ def read_query(kind: type[Query], given: Mapping[str, Any], **more: Any) -> Quer
 
 
 def render_report(options: ReportOptions, filters: Filters, format: str) -> bytes:
+    label = options.output.stem if options.output and format == "latex" else ""
     with blaming_filters():
-        query = read_query(ReportQuery, asdict(options) | asdict(filters), format=format)
+        query = read_query(ReportQuery, asdict(options) | asdict(filters), format=format, label=label)
         with connected(filters.server) as client:
             return client.report(query)
 

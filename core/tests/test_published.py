@@ -12,13 +12,15 @@ ONE_HOT = {
     "shares": 3,
     "params": {"bits": 8, "batch": 32},
     "profile": "stm32f407",
+    "opt": "O3",
 }
 SIMPLE = {"family": "compare", "variants": "simple", "shares": 2, "profile": "stm32f407"}
 
 
-def figures(bench, **changes):
-    (spec,) = expand(parse_config({"bench": bench | changes})).runs
-    found = published_for(Result.of(spec, "ok", cycles=23_500, random_bytes=1536))
+def figures(bench, version="9.2.1", files=None, **changes):
+    config = {"bench": {"toolchain": "gcc"} | bench | changes, "files": files or {}}
+    (spec,) = expand(parse_config(config)).runs
+    found = published_for(Result.of(spec, "ok", cycles=23_500, random_bytes=1536, toolchain_version=version))
     return {figure.metric: figure for figure in found}
 
 
@@ -47,6 +49,35 @@ def test_another_platform_is_said_so():
     found = figures(ONE_HOT, profile="stm32l4r5")
     assert "another platform" in found["cycles"].differences[0]
     assert found["random_bytes"].differences == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "ours", "is_in_legend"),
+    [
+        ({"version": "12"}, "gcc 12 -O3", False),
+        ({"opt": "O0"}, "gcc 9.2.1 -O0", True),
+        ({"flags": "-funroll-loops"}, "gcc 9.2.1 -O3 -funroll-loops", True),
+        ({"toolchain": "clang"}, "clang 9.2.1 -O3", True),
+    ],
+)
+def test_another_build_is_said_so_where_it_changes_the_number(changes, ours, is_in_legend):
+    found = figures(ONE_HOT, **changes)
+    assert found["cycles"].differences == [f"the paper used gcc 9.2.1 -O3, and ours {ours}"]
+    assert found["cycles"].legend == "DAn22 Table 2" + " (gcc 9.2.1 -O3)" * is_in_legend
+    assert (found["random_bytes"].differences, found["random_bytes"].legend) == ([], "DAn22 Table 3")
+
+
+def test_lto_is_not_claimed_for_code_that_is_left_out_of_it():
+    kyber = {"family": "kyber768", "variants": "bc22-hardened", "shares": 2, "flags": "-flto"}
+    (difference,) = figures(kyber, "9.4.0")["cycles"].differences
+    assert difference == "the paper used gcc 9.4.0 -O2 -flto, and ours gcc 9.4.0 -O2"
+
+
+@pytest.mark.parametrize(("edit", "differences"), [("", 0), ("flash_wait_states = 3", 1)])
+def test_an_edited_profile_is_not_the_papers_platform(edit, differences):
+    chip = f'name = "stm32f407"\nextends = "stm32f407"\n{edit}'.encode()
+    found = figures(ONE_HOT, files={"chip.toml": chip}, profile="chip.toml")["cycles"]
+    assert [text.endswith("stm32f407 (edited)") for text in found.differences] == [True] * differences
 
 
 def test_bindings_choose_the_row():

@@ -94,7 +94,7 @@ def test_an_edit_to_an_indirect_input_is_seen(firmware, image_of, path, old, new
 
 def test_a_new_header_that_hides_another_is_seen(firmware, image_of):
     image_of()
-    (firmware / "gadgets/and/isw/and.h").write_text("#error hidden\n")
+    (firmware / "gadgets/and/isw/pairwise.h").write_text("#error hidden\n")
 
     assert "hidden" in image_of()
 

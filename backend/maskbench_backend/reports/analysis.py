@@ -57,12 +57,28 @@ def pareto_front(places: Sequence[FigurePoint]) -> list[FigurePoint]:
     return front
 
 
+def _height(line: Sequence[FigurePoint], x: float) -> float | None:
+    """On the straight line between its neighbouring places, or None beyond its ends."""
+    for left, right in zip([*line[:1], *line], line, strict=False):
+        if right.x == x:
+            return right.y
+        if left.x < x < right.x:
+            return left.y + (x - left.x) / (right.x - left.x) * (right.y - left.y)
+    return None
+
+
 def crossings(
     first: Sequence[FigurePoint], second: Sequence[FigurePoint]
 ) -> Iterator[tuple[FigurePoint, str, bool]]:
-    """Where two lines change order, between which runs, and whether the first is the lower one after it."""
-    rivals = {place.x: place.y for place in second}
-    gaps = [(place, place.y - rivals[place.x]) for place in first if place.x in rivals]
+    """Where two lines change order, between which runs, and whether the first is the lower one after it.
+
+    Each is sorted by x, and they need not have been run at the same values of it.
+    """
+    gaps = [
+        (FigurePoint(x=x, y=y), y - rival)
+        for x in sorted({place.x for place in (*first, *second)})
+        if (y := _height(first, x)) is not None and (rival := _height(second, x)) is not None
+    ]
     lead = 0.0
     for index, (right, gap) in enumerate(gaps):
         if lead * gap < 0:

@@ -27,8 +27,8 @@ from maskbench_backend.reports.model import (
     FigureSeries,
 )
 from maskbench_backend.reports.palette import colour_of, ink, marker_of
-from maskbench_backend.reports.tables import one_line
 from maskbench_core.errors import BadInputError
+from maskbench_core.reading.text import one_line
 
 _MARGIN = 0.1
 _PANEL_HEIGHT = 2.1

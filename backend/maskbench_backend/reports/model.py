@@ -6,9 +6,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from maskbench_backend.models import ResultFilter, Text
 from maskbench_core.records.metrics import MetricName
+from maskbench_core.records.results import Provenance
 
 FigureFormat = Literal["svg", "pdf", "png"]
-TableFormat = Literal["markdown", "latex"]
+TableFormat = Literal["markdown", "latex", "csv"]
 View = Literal["scaling", "ratio", "overhead", "tradeoff", "components", "trng"]
 MEDIA_TYPES = {
     "svg": "image/svg+xml",
@@ -16,8 +17,9 @@ MEDIA_TYPES = {
     "png": "image/png",
     "markdown": "text/markdown",
     "latex": "application/x-tex",
+    "csv": "text/csv",
 }
-SUFFIXES = {"svg": ".svg", "pdf": ".pdf", "png": ".png", "markdown": ".md", "latex": ".tex"}
+SUFFIXES = {"svg": ".svg", "pdf": ".pdf", "png": ".png", "markdown": ".md", "latex": ".tex", "csv": ".csv"}
 MOST_PANELS = 12
 MOST_SERIES = 80
 MOST_CHARACTERS = 4000
@@ -87,9 +89,27 @@ class Figure(_Captioned):
         return self
 
 
+class TableCell(_Part):
+    """A number as a reader sees it, and what a CSV file says of it."""
+
+    text: Words
+    value: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    provenance: Provenance | None = None
+    run_id: int | None = None
+    #: The labels of its badges.
+    verdict: Words = ""
+
+
 class TableRow(_Part):
     label: Words
-    cells: list[Words | None]
+    cells: list[Words | TableCell | None]
+
+    def filled(self, width: int) -> list[TableCell | None]:
+        padded = [*self.cells, *[None] * width][:width]
+        return [TableCell(text=cell) if isinstance(cell, str) else cell for cell in padded]
+
+    def texts(self, width: int) -> list[str]:
+        return [self.label, *((cell and cell.text) or "\u2013" for cell in self.filled(width))]
 
 
 class TableGroup(_Part):
@@ -104,9 +124,9 @@ class Table(_Captioned):
 
 
 class ReportQuery(ResultFilter):
-    """Of every `ok` result of the named jobs, or without `job` the newest of each case and environment."""
+    """Of every `ok` result of the named jobs or runs, or else the newest of each case and environment."""
 
-    format: Literal["svg", "pdf", "png", "markdown", "latex"] = "svg"
+    format: Literal["svg", "pdf", "png", "markdown", "latex", "csv"] = "svg"
     view: View = "scaling"
     metric: Annotated[
         MetricName,
@@ -122,3 +142,4 @@ class ReportQuery(ResultFilter):
     caption: Annotated[
         bool, Field(description="False leaves title and provenance to the file's metadata")
     ] = True
+    label: Annotated[Text, Field(description="Of a LaTeX table. By default it follows the title")] = ""

@@ -1,7 +1,7 @@
 """The views of the compare page, each as a figure and the table of its numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -10,19 +10,17 @@ from maskbench_backend.reports.arrange import Arrangement, Line, Row, arrange, d
 from maskbench_backend.reports.dimensions import PARAM
 from maskbench_backend.reports.model import (
     MOST_CHARACTERS,
-    MOST_PANELS,
     MOST_SERIES,
-    Figure,
     FigureAxis,
     FigurePanel,
     FigurePoint,
     FigureSeries,
     ReportQuery,
-    Table,
     TableGroup,
     TableRow,
 )
 from maskbench_backend.reports.palette import PUBLISHED_DASH, dash_of, slot_count, slots_in_figure
+from maskbench_backend.reports.report import Mark, Report, by_position, cell_of
 from maskbench_backend.reports.wording import count, plural, ratio
 from maskbench_core.errors import BadInputError
 from maskbench_core.papers.published import PublishedFigure
@@ -35,48 +33,9 @@ _FRONT = (
     "or the reverse."
 )
 _STACKS = "Components are stacked from the bottom, in the order of the legend."
-_NO_CROSSING = "In these panels, no variant overtakes another at the speeds at which both were run."
+_NO_CROSSING = "No variant overtakes another that did the same work, over the speeds that both span."
 _MOST_CROSSINGS = 8
 Published = Mapping[int, Sequence[PublishedFigure]]
-
-
-@dataclass
-class Report:
-    subject: str
-    arrangement: Arrangement
-    panels: list[FigurePanel]
-    corner: str
-    columns: list[str]
-    groups: list[TableGroup]
-    #: For both forms, and for the figure alone.
-    notes: list[str]
-    figure_notes: list[str]
-
-    def _caption(self) -> dict[str, str]:
-        points = [row.point for row in self.arrangement.rows]
-        families = list(dict.fromkeys(point.family for point in points))
-        kinds = "; ".join(dict.fromkeys(point.labels.source for point in points))
-        jobs = sorted({point.job_id for point in points})
-        source = (
-            plural(len(jobs), "job") if jobs[8:] else f"job{'s' * bool(jobs[1:])} {', '.join(map(str, jobs))}"
-        )
-        subject = self.subject[0].lower() + self.subject[1:]
-        return {
-            "title": subject if families[3:] else f"{', '.join(families)}: {subject}",
-            "provenance": f"{kinds} by maskbench: {self.arrangement.shared}. "
-            f"{plural(len(points), 'run')} from {source}.",
-        }
-
-    def figure(self) -> Figure:
-        if len(self.panels) > MOST_PANELS:
-            message = f"these results need {len(self.panels)} panels, and a figure holds {MOST_PANELS}"
-            raise BadInputError(f"{message}; choose fewer, or put them in one", key="panels")
-        return Figure(**self._caption(), notes=[*self.figure_notes, *self.notes], panels=self.panels)
-
-    def table(self) -> Table:
-        return Table(
-            **self._caption(), notes=self.notes, corner=self.corner, columns=self.columns, groups=self.groups
-        )
 
 
 def _arranged(rows: Sequence[Row], along: str | None, panels_by: str) -> Arrangement:
@@ -87,22 +46,9 @@ def _arranged(rows: Sequence[Row], along: str | None, panels_by: str) -> Arrange
     return arrangement
 
 
-def _by_position(
-    panels: Sequence[FigurePanel], show: Callable[[float], str]
-) -> tuple[list[str], list[TableGroup]]:
-    positions = sorted({mark.x for panel in panels for series in panel.series for mark in series.marks})
-
-    def row(series: FigureSeries) -> TableRow:
-        heights = {mark.x: show(mark.y) for mark in series.marks}
-        return TableRow(label=series.label, cells=[heights.get(x) for x in positions])
-
-    groups = [TableGroup(title=panel.title, rows=[row(each) for each in panel.series]) for panel in panels]
-    return [f"{x:.10g}" for x in positions], groups
-
-
-def _series(line: Line, slots: Mapping[str, int], marks: list[FigurePoint]) -> FigureSeries:
+def _series(line: Line, slots: Mapping[str, int], marks: Sequence[FigurePoint]) -> FigureSeries:
     slot = slots[line.rows[0].point.variant]
-    return FigureSeries(label=line.label, slot=slot, dash=dash_of(line.pattern), marks=marks)
+    return FigureSeries(label=line.label, slot=slot, dash=dash_of(line.pattern), marks=list(marks))
 
 
 def _overtakings(title: str, drawn: Sequence[tuple[Line, FigureSeries]]) -> Iterator[tuple[FigurePoint, str]]:
@@ -120,15 +66,20 @@ def _overtakings(title: str, drawn: Sequence[tuple[Line, FigureSeries]]) -> Iter
 class Views:
     query: ReportQuery
     rows: Sequence[Row]
+    #: What a view may divide by, which the filters need not pass.
+    references: Sequence[Row]
     #: By variant of the catalogue.
     slots: Mapping[str, int]
     #: By run.
     published: Published
+    #: On the runs that have yet to end.
+    pending_note: str
 
     def report(self) -> Report:
         report = self._report()
-        report.notes += wording.fault_notes([row.point for row in report.arrangement.rows])
-        report.notes += filter(None, [METRICS[self.query.metric].note])
+        points = [row.point for row in report.arrangement.rows]
+        report.notes += [*wording.fault_notes(points), *wording.superseded(points)]
+        report.notes += filter(None, [METRICS[self.query.metric].note, self.pending_note])
         for notes in (report.notes, report.figure_notes):
             notes[:] = [note[:MOST_CHARACTERS] for note in notes]
         return report
@@ -140,10 +91,10 @@ class Views:
         if query.view == "components":
             return self._components()
         if query.view == "ratio":
-            measure = analysis.ratio_to(query.baseline, self.rows, query.metric)
+            measure = analysis.ratio_to(query.baseline, self.references, query.metric)
             return self._lines(f"{name} / {query.baseline}", measure, f"a non-zero baseline {_ALIKE}")
         if query.view == "overhead":
-            measure = analysis.overhead(self.rows, query.metric)
+            measure = analysis.overhead(self.references, query.metric)
             return self._lines(f"{name} / unmasked", measure, f"a non-zero run at one share {_ALIKE}")
         return self._lines(name, lambda row: getattr(row.point, query.metric), "this metric")
 
@@ -166,9 +117,7 @@ class Views:
                 hollow=True,
                 marks=[FigurePoint(x=row.at[along].position or 0, y=figure.value) for row, figure in pairs],
             )
-            for source, pairs in grouped(
-                found, lambda pair: f"{pair[1].source} Table {pair[1].table}"
-            ).items()
+            for source, pairs in grouped(found, lambda pair: pair[1].legend).items()
         ]
 
     def _lines(self, quantity: str, measure: analysis.Measure, needed: str) -> Report:
@@ -197,7 +146,10 @@ class Views:
         for title, lines in arrangement.panels:
             own = []
             for line in lines:
-                marks = [FigurePoint(x=row.at[along].position or 0, y=measure(row) or 0) for row in line.rows]
+                marks = [
+                    Mark(x=row.at[along].position or 0, y=measure(row) or 0, point=row.point)
+                    for row in line.rows
+                ]
                 own.append((line, _series(line, slots, sorted(marks, key=lambda mark: mark.x))))
             overtakings = list(_overtakings(title, own)) if along == "rng" else []
             crossed += [note for _, note in overtakings]
@@ -209,6 +161,8 @@ class Views:
                 FigurePanel(title=title, x=x, y=y, series=series, rings=rings, rule=1 if is_ratio else None)
             )
         notes = crossed[:_MOST_CROSSINGS]
+        if unnamed := len(crossed[_MOST_CROSSINGS:]):
+            notes.append(f"These panels have {plural(unnamed, 'more crossing')}.")
         if along == "rng" and not crossed:
             notes.append(_NO_CROSSING)
         notes += wording.published_notes([each for row in arrangement.rows for each in self._figures(row)])
@@ -216,10 +170,9 @@ class Views:
         notes += wording.left_out(
             {unplaced: len(self.rows) - len(placed), f"without {needed}": len(placed) - len(usable)}
         )
-        of_figure = [f"Rings mark all {len(crossed)} crossings."] * (len(crossed) > _MOST_CROSSINGS)
-        of_figure += wording.coincidences(panels)
+        of_figure = wording.coincidences(panels)
         corner = f"{quantity}, by {'cycles per word' if along == 'rng' else against}"
-        columns, groups = _by_position(panels, ratio if is_ratio else count)
+        columns, groups = by_position(panels, ratio if is_ratio else count)
         return Report(
             f"{quantity} against {against}", arrangement, panels, corner, columns, groups, notes, of_figure
         )
@@ -255,7 +208,10 @@ class Views:
             rows = [
                 TableRow(
                     label=line.label,
-                    cells=[count(at.y), count(at.x), "yes" if at in fronts[line.context] else None],
+                    cells=[
+                        *(cell_of(count, each, line.rows[0].point) for each in (at.y, at.x)),
+                        "yes" if at in fronts[line.context] else None,
+                    ],
                 )
                 for line, at in pairs
             ]
@@ -288,13 +244,14 @@ class Views:
         for title, (line,) in arrangement.panels:
             series = []
             for slot, (label, names) in enumerate(stacks.items(), 1):
-                heights = {
-                    row.point.shares: sum(costs[row.point.run_id][name] for name in names)
+                marks: list[FigurePoint] = [
+                    Mark(x=row.point.shares, y=height, point=row.point)
                     for row in line.rows
-                }
-                if marks := [FigurePoint(x=x, y=y) for x, y in heights.items() if y]:
+                    if (height := sum(costs[row.point.run_id][name] for name in names))
+                ]
+                if marks:
                     series.append(FigureSeries(label=label, slot=slot, marks=marks))
             panels.append(FigurePanel(title=title, kind="stacks", x=across, y=up, series=series))
         subject, corner = f"{name} by component", f"{name}, by shares"
         notes = wording.left_out({"without components": len(self.rows) - len(usable)})
-        return Report(subject, arrangement, panels, corner, *_by_position(panels, count), notes, [_STACKS])
+        return Report(subject, arrangement, panels, corner, *by_position(panels, count), notes, [_STACKS])

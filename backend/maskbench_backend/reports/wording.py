@@ -1,7 +1,7 @@
 """The numbers and notes of a figure, as text."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from maskbench_backend.models import Point
@@ -31,6 +31,11 @@ def plural(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
 
 
+def jobs_named(ids: Iterable[int]) -> str:
+    jobs = sorted(set(ids))
+    return plural(len(jobs), "job") if jobs[8:] else f"job{'s' * bool(jobs[1:])} {', '.join(map(str, jobs))}"
+
+
 def left_out(amounts: Mapping[str, int]) -> list[str]:
     return [f"Left out: {plural(amount, 'result')} {why}." for why, amount in amounts.items() if amount]
 
@@ -39,11 +44,17 @@ def fault_notes(points: Sequence[Point]) -> Iterator[str]:
     """A file has no badges, and must not crown a variant that leaks at an order that it masks."""
     for analysis in ANALYSES.values():
         if names := dict.fromkeys(
-            f"{each.variant} at {plural(each.shares, 'share')}{' with zero masks' * (each.rng == 'zero')}"
+            f"{each.labels.subject} at {plural(each.shares, 'share')}"
+            + " with zero masks" * (each.rng == "zero")
             for each in points
             if (badge := getattr(each, analysis.badge_field)) and badge.tone == "bad"
         ):
             yield f"{analysis.fault_note}: {'; '.join(names)}."
+
+
+def superseded(points: Sequence[Point]) -> list[str]:
+    notes = list(dict.fromkeys(each.labels.note for each in points if each.labels.note))
+    return [" ".join(notes)] if notes else []
 
 
 def published_notes(figures: Sequence[PublishedFigure]) -> list[str]:
@@ -62,7 +73,8 @@ def coincidences(panels: Sequence[FigurePanel]) -> list[str]:
         f"These lines coincide: {'; '.join(each.label for each in same)}."
         for panel in panels
         for marks, same in grouped(
-            (each for each in panel.series if not each.hollow), lambda each: (*each.marks,)
+            (each for each in panel.series if not each.hollow),
+            lambda each: (*((mark.x, mark.y) for mark in each.marks),),
         ).items()
         if marks[1:] and same[1:]
     )

@@ -7,9 +7,8 @@ from pathlib import PurePosixPath
 from sqlalchemy import select
 
 from maskbench_backend.models import MAX_PAGE_SIZE, ResultFilter
-from maskbench_backend.services import results, runs
+from maskbench_backend.services import plots, runs
 from maskbench_backend.services.context import Service
-from maskbench_backend.services.reports import no_results
 from maskbench_backend.store import tables
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.limits import MAX_RUNS
@@ -17,11 +16,6 @@ from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.records.targets import target_named
 from maskbench_core.sweeps.bundles import VERSION, Bundle, Part, part_of
-
-
-def _files(service: Service, specs: list[RunSpec]) -> dict[str, bytes]:
-    digests = {name: digest for spec in specs for name, digest in spec.files.items()}
-    return {name: runs.get_input(service, digest) for name, digest in digests.items()}
 
 
 def _as_an_image(service: Service, run_id: int, spec: RunSpec, result: Result) -> Part:
@@ -33,21 +27,21 @@ def _as_an_image(service: Service, run_id: int, spec: RunSpec, result: Result) -
         update={"build": None, "files": kept, "prebuilt": spec.prebuilt.model_copy(update={"file": name})}
     )
     elf = runs.get_artifact(service, run_id, "firmware.elf")
-    return part_of([(plain, result)], _files(service, [plain]) | {name: elf})
+    return part_of([(plain, result)], runs.files_of(service, [plain]) | {name: elf})
 
 
 def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:
     """Of the results that a plot of `wanted` has."""
-    data = results.plot_data(service, wanted, (), MAX_RUNS)
-    if data["truncated"]:
+    points, truncated = plots.points_of(service, wanted, MAX_RUNS)
+    if truncated:
         raise BadInputError(f"a bundle holds at most {MAX_RUNS:,} results; name a family or a job")
-    if not data["points"]:
-        raise no_results()
-    if not all(target_named(point["target"]).is_exact for point in data["points"]):
+    if not points:
+        raise plots.no_results()
+    if not all(target_named(point["target"]).is_exact for point in points):
         raise BadInputError(
             "a board's numbers do not repeat exactly; choose the target emulator", key="target"
         )
-    ids = [point["run_id"] for point in data["points"]]
+    ids = [point["run_id"] for point in points]
     query = select(*tables.runs.c["id", "job_id", "spec", "result"], tables.results.c.fingerprint).join_from(
         tables.runs, tables.results, tables.results.c.run_id == tables.runs.c.id
     )
@@ -64,7 +58,7 @@ def make_bundle(service: Service, wanted: ResultFilter) -> Bundle:
                 else:
                     by_job[row.job_id if spec.files else None].append((spec, result))
                 fingerprints.add(row.fingerprint)
-    parts = [part_of(pairs, _files(service, [spec for spec, _ in pairs])) for pairs in by_job.values()]
+    parts = [part_of(pairs, runs.files_of(service, [spec for spec, _ in pairs])) for pairs in by_job.values()]
     parts += [_as_an_image(service, *each) for each in built]
     return Bundle(
         format="maskbench-bundle",

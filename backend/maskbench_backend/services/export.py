@@ -1,11 +1,10 @@
 """Results as CSV or JSON, streamed."""
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Iterator
 
 from maskbench_backend.models import StoredResult
+from maskbench_backend.reports.spreadsheets import csv_lines
 
 #: These keep their places, and any other field comes after them.
 _FIRST = """
@@ -19,34 +18,23 @@ reused reused_from fingerprint badge latency random_bits flip_flops luts cells l
 modelled board partial covers origin median_random_bytes
 """
 COLUMNS = tuple(dict.fromkeys((*_FIRST.split(), *StoredResult.model_fields)))
-# A spreadsheet reads a cell that starts with one of these as a formula, also in full width.
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def _cell(name: str, value: object) -> object:
     if isinstance(value, dict) and name in ("params", "bindings"):
-        value = " ".join(f"{key}={item}" for key, item in value.items())
-    elif isinstance(value, list) and name == "flags":
-        value = " ".join(value)
-    elif isinstance(value, bool | list | dict):
+        return " ".join(f"{key}={item}" for key, item in value.items())
+    if isinstance(value, list) and name == "flags":
+        return " ".join(value)
+    if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    if isinstance(value, str) and (
-        value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
-    ):
-        return f"'{value}"
     return value
 
 
 def as_csv(batches: Iterable[list[StoredResult]]) -> Iterator[bytes]:
     yield (",".join(COLUMNS) + "\r\n").encode()
     for batch in batches:
-        text = io.StringIO()
-        # Quoted, so that a spreadsheet that splits at semicolons finds no formula inside a cell either.
-        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-        for result in batch:
-            fields = result.model_dump(mode="json")
-            writer.writerow([_cell(name, fields[name]) for name in COLUMNS])
-        yield text.getvalue().encode()
+        dumps = (result.model_dump(mode="json") for result in batch)
+        yield csv_lines([_cell(name, fields[name]) for name in COLUMNS] for fields in dumps)
 
 
 def as_json(batches: Iterable[list[StoredResult]]) -> Iterator[bytes]:

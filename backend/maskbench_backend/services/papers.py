@@ -1,13 +1,12 @@
 """The papers' tables beside the stored results that did the same work."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from maskbench_backend.models import ResultFilter
-from maskbench_backend.services import results, runs
+from maskbench_backend.services import plots, runs, workers
 from maskbench_backend.services.context import Service
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.model import Record
@@ -16,11 +15,13 @@ from maskbench_core.papers.published import (
     Match,
     PublishedFigure,
     PublishedRow,
+    build_distance,
     mapping,
     published_for,
     published_rows,
+    set_up_differences,
 )
-from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
+from maskbench_core.reading.flags import LTO
 from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Provenance, Result
 from maskbench_core.records.targets import RTL
@@ -63,6 +64,8 @@ class PaperTable(Record):
     cells: list[PaperCell]
     #: The sweep that fills every comparable cell.
     config: Config | None
+    #: How many runs that is.
+    runs: int
 
 
 def _compared(service: Service, wanted: ResultFilter) -> Iterator[tuple[Result, Comparison]]:
@@ -71,7 +74,7 @@ def _compared(service: Service, wanted: ResultFilter) -> Iterator[tuple[Result, 
     if not families:
         return
     narrowed = wanted.model_copy(update={"family": sorted(families)})
-    for point in results.plot_data(service, narrowed, (), _MOST_RESULTS)["points"]:
+    for point in plots.points_of(service, narrowed, _MOST_RESULTS)[0]:
         result = Result.model_construct(status="ok", **point)
         for figure in published_for(result):
             value = getattr(result, figure.metric)
@@ -93,11 +96,6 @@ def _matches(row: PublishedRow) -> list[Match]:
     return [match for match in mapping().match if row.metric in Result.model_fields and match.selects(row)]
 
 
-def _optimisation(row: PublishedRow) -> str:
-    level = re.search(r"-(O\w)", row.compiler)
-    return level[1] if level else DEFAULT_OPTIMISATION
-
-
 def _place(cell: PublishedRow | PublishedFigure) -> tuple[object, ...]:
     return cell.source, cell.table, cell.metric, cell.randomness_source, cell.value
 
@@ -105,7 +103,7 @@ def _place(cell: PublishedRow | PublishedFigure) -> tuple[object, ...]:
 def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]]) -> CellResult | None:
     """Two cells of a table may hold the same number, so the case must be the row's too."""
     same = [
-        (len(comparison.figure.differences), f"-{_optimisation(row)}" not in result.flags, comparison)
+        (len(set_up_differences(result, match, row)), build_distance(result, row), comparison)
         for result, comparison in candidates
         for match in _matches(row)
         if (result.family, result.variant) == (match.family, match.variants[row.variant])
@@ -119,8 +117,8 @@ def _closest(row: PublishedRow, candidates: Sequence[tuple[Result, Comparison]])
     return CellResult(**best.model_dump(), ratio=best.figure.ratio, differences=best.figure.differences)
 
 
-def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] | None:
-    """The paper's set-up for this row, as nearly as the catalogue allows, without the shares."""
+def _bench(row: PublishedRow, variants: set[tuple[str, str]], toolchains: set[str]) -> dict[str, Any] | None:
+    """The paper's set-up for this row, as nearly as catalogue and workers allow, without the shares."""
     for match in _matches(row):
         if (match.family, match.variants[row.variant]) in variants:
             case = {
@@ -139,7 +137,8 @@ def _bench(row: PublishedRow, variants: set[tuple[str, str]]) -> dict[str, Any] 
             return case | {
                 "profile": platform.profiles[0] if platform else DEFAULT_PROFILE,
                 "rng": randomness.rngs[0] if randomness else "trng",
-                "opt": _optimisation(row),
+                "toolchain": row.toolchain if row.toolchain in toolchains else None,
+                "flags": [flag for flag in row.flags if flag != LTO],
             }
     return None
 
@@ -189,9 +188,11 @@ def tables(service: Service) -> list[PaperTable]:
         candidates[_place(comparison.figure)].append((result, comparison))
     families = load_catalogue().families.values()
     variants = {(family.name, variant) for family in families for variant in family.variants}
+    offers = [each.offer for each in workers.list_workers(service) if each.alive]
+    toolchains: set[str] = {name for offer in offers for name in offer.toolchains}
     by_table = defaultdict(list)
     for row in published_rows():
-        by_table[row.source, row.table].append((row, _bench(row, variants)))
+        by_table[row.source, row.table].append((row, _bench(row, variants, toolchains)))
     return [
         PaperTable(
             source=source,
@@ -203,7 +204,8 @@ def tables(service: Service) -> list[PaperTable]:
                     for row, bench in rows
                 ],
             ),
-            config=_config(f"{source} Table {table}", rows),
+            config=(config := _config(f"{source} Table {table}", rows)),
+            runs=sum(len(each.share_counts) for each in config.bench) if config else 0,
         )
         for (source, table), rows in sorted(by_table.items())
     ]

@@ -3,19 +3,17 @@
 Callers lock the job first and its queue rows second, so that no two transactions deadlock.
 """
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
 from sqlalchemy import Connection, bindparam, exists, select
 
 from maskbench_backend.errors import NotFoundError
-from maskbench_backend.models import Setup
 from maskbench_backend.services.badges import stored_badges
-from maskbench_backend.store.database import AnyRow, Now, insert_new
+from maskbench_backend.store.database import AnyRow, Now, insert_new, storable
 from maskbench_backend.store.metrics import metric_cells
+from maskbench_backend.store.setups import setup_row
 from maskbench_backend.store.tables import jobs, queue, results, runs, setups
 from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Result, Status
@@ -23,7 +21,6 @@ from maskbench_core.records.specs import RunSpec
 
 MAX_LOG_CHARACTERS = 200_000
 FINDINGS = tuple(status for status in get_args(Status) if Result.model_construct(status=status).is_finding)  # type: ignore[call-arg]
-_SETUP_FIELDS = set(Setup.model_fields)
 
 
 @dataclass(frozen=True)
@@ -40,40 +37,11 @@ class Ending:
     reused_from: int | None = None
 
 
-def storable(text: str) -> str:
-    """Without what PostgreSQL's text cannot hold."""
-    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
-
-
 def lock_job(connection: Connection, job_id: int) -> AnyRow:
     job = connection.execute(select(jobs).where(jobs.c.id == job_id).with_for_update(key_share=True)).first()
     if job is None:
         raise NotFoundError(f"there is no job {job_id}")
     return job
-
-
-def _lines(items: Sequence[str]) -> str:
-    return "".join(f"\n{item}" for item in items) + "\n"
-
-
-def setup_row(spec: RunSpec, result: Result) -> dict[str, Any]:
-    axes = result.model_dump(mode="json", include=_SETUP_FIELDS)
-    # Defaults are left out, so that a new axis changes no id. Two files of one name are two chips.
-    identity = [
-        result.model_dump(mode="json", include=_SETUP_FIELDS, exclude_defaults=True),
-        spec.files.get(spec.profile_file or ""),
-        *["of a commit"] * (of_a_commit := bool(spec.tracked or spec.firmware)),
-    ]
-    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).digest()
-    row = {name: value for name, value in axes.items() if name in setups.c} | {
-        "id": int.from_bytes(digest[:8]) >> 1,
-        "params": _lines([f"{key}={value}" for key, value in sorted(result.params.items())]),
-        "bindings": _lines([f"{key}={value}" for key, value in sorted(result.bindings.items())]),
-        "flags": _lines(result.flags),
-        "of_a_commit": of_a_commit,
-        "axes": json.dumps(axes, separators=(",", ":")),
-    }
-    return {name: storable(value) if isinstance(value, str) else value for name, value in row.items()}
 
 
 def _shortened(log: str) -> str:

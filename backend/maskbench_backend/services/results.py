@@ -1,21 +1,30 @@
-"""Searches results: pages, plots and the values that filters can take."""
+"""Searches results: pages, and the values that filters can take."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic_core import from_json
 from sqlalchemy import Column, ColumnElement, Connection, Select, bindparam, func, or_, select, tuple_
 
-from maskbench_backend.models import MAX_PAGE_SIZE, PAGE_SIZE, Facets, ResultFilter, ResultPage, StoredResult
-from maskbench_backend.services.badges import Wearer, badges_for, with_badges
+from maskbench_backend.models import (
+    MAX_PAGE_SIZE,
+    PAGE_SIZE,
+    Facets,
+    Labels,
+    ResultFilter,
+    ResultPage,
+    StoredResult,
+)
+from maskbench_backend.reports.labels import labeller
+from maskbench_backend.services.badges import with_badges
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import bad_cursor, decode_cursor, encode_cursor
 from maskbench_backend.store.database import AnyRow, moment
 from maskbench_backend.store.metrics import metric_column
+from maskbench_backend.store.setups import as_lines
 from maskbench_backend.store.tables import NOT_OK, results, runs, setups
-from maskbench_core.analyses.table import BADGE_FIELDS
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.records.metrics import METRICS
 
@@ -34,7 +43,7 @@ _SORT_COLUMNS: dict[str, ColumnElement[Any]] = {
 SORTS = tuple(f"{sign}{name}" for name in _SORT_COLUMNS for sign in ("", "-"))
 _FEW_SETUPS = 2000
 _FEW_JOBS = 8
-_WHOLE = select(
+WHOLE = select(
     *results.c["run_id", "job_id", "finished_at", "reused", "fingerprint"], *runs.c["result", "reused_from"]
 ).join(runs, runs.c.id == results.c.run_id)
 
@@ -53,10 +62,16 @@ def _holds(column: Column[Any], text: str) -> ColumnElement[bool]:
     return func.replace(column, text, "") != column
 
 
-def _setup_conditions(wanted: ResultFilter) -> list[ColumnElement[bool]]:
+def _among(column: Column[Any], values: Sequence[object]) -> ColumnElement[bool]:
+    return column.in_(values) | column.is_(None) if "" in values else column.in_(values)
+
+
+def setup_conditions(wanted: ResultFilter) -> list[ColumnElement[bool]]:
     conditions: list[ColumnElement[bool]] = [
-        setups.c[name].in_(values) for name in _PLAIN_AXES if (values := getattr(wanted, name))
+        _among(setups.c[name], values) for name in _PLAIN_AXES if (values := getattr(wanted, name))
     ]
+    if wanted.flags:
+        conditions.append(setups.c.flags.in_([as_lines(each.split()) for each in wanted.flags]))
     if wanted.order:
         conditions.append((setups.c.shares - 1).in_(wanted.order))
     if wanted.hardened is not None:
@@ -70,32 +85,43 @@ def _setup_conditions(wanted: ResultFilter) -> list[ColumnElement[bool]]:
         alternatives = defaultdict(list)
         for item in getattr(wanted, name):
             key = "" if name == "flag" else item.partition("=")[0]
-            alternatives[key].append(_holds(column, f"\n{item}\n"))
+            is_absent = key and item == f"{key}="
+            alternatives[key].append(
+                ~_holds(column, f"\n{item}") if is_absent else _holds(column, f"\n{item}\n")
+            )
         conditions += [or_(*tests) for tests in alternatives.values()]
     return conditions
 
 
-def _matching(wanted: ResultFilter, *columns: Any) -> Select[Any]:
+def matching(wanted: ResultFilter, *columns: Any) -> Select[Any]:
     query = select(*columns).select_from(results)
     if wanted.job:
         query = query.where(results.c.job_id.in_(wanted.job))
+    if wanted.run:
+        query = query.where(results.c.run_id.in_(bindparam("runs", wanted.run_ids, literal_execute=True)))
+    if wanted.until is not None:
+        query = query.where(results.c.run_id <= wanted.until)
     if wanted.status:
         query = query.where(results.c.status.in_(wanted.status))
         if "ok" not in wanted.status:
             query = query.where(NOT_OK)
-    if conditions := _setup_conditions(wanted):
+    if conditions := setup_conditions(wanted):
         query = query.where(results.c.setup_id.in_(select(setups.c.id).where(*conditions).correlate(None)))
     return query
 
 
+def _of_results(wanted: ResultFilter) -> ResultFilter:
+    return ResultFilter(job=wanted.job, run=wanted.run, until=wanted.until, status=wanted.status)
+
+
 def _narrowed(connection: Connection, wanted: ResultFilter, *columns: Any) -> tuple[Select[Any], bool]:
-    """The query of `_matching`, and whether it is known to match only a small part of a large store."""
-    if conditions := _setup_conditions(wanted):
+    """The query of `matching`, and whether it is known to match only a small part of a large store."""
+    if conditions := setup_conditions(wanted):
         ids = connection.scalars(select(setups.c.id).where(*conditions).limit(_FEW_SETUPS + 1)).all()
         if len(ids) <= _FEW_SETUPS:
-            query = _matching(ResultFilter(job=wanted.job, status=wanted.status), *columns)
+            query = matching(_of_results(wanted), *columns)
             return query.where(results.c.setup_id.in_(bindparam("ids", ids, literal_execute=True))), True
-    return _matching(wanted, *columns), 0 < len(wanted.job) <= _FEW_JOBS
+    return matching(wanted, *columns), bool(wanted.run) or 0 < len(wanted.job) <= _FEW_JOBS
 
 
 def _page_keys(
@@ -146,7 +172,7 @@ def list_results(
     with service.database.read() as connection:
         keys = _page_keys(connection, wanted, sort, after, limit + 1)
         ids = [key.run_id for key in keys[:limit]]
-        rows = {row.run_id: row for row in connection.execute(_WHOLE.where(results.c.run_id.in_(ids)))}
+        rows = {row.run_id: row for row in connection.execute(WHOLE.where(results.c.run_id.in_(ids)))}
         items = with_badges(connection, [stored_result(rows[run_id]) for run_id in ids])
     return ResultPage(
         items=items,
@@ -166,71 +192,36 @@ def result_batches(
             return
 
 
-def plot_data(
-    service: Service,
-    wanted: ResultFilter,
-    fields: Sequence[str],
-    limit: int,
-    read_setup: Callable[[str], dict[str, Any]] = from_json,
-) -> dict[str, Any]:
-    """A plot's points as plain data, since validating thousands of points takes longer than finding them.
-
-    It has every `ok` result of the named jobs, or else the newest of each case and environment.
-    """
-    for name in fields:
-        if name not in StoredResult.model_fields:
-            raise BadInputError(unknown("field", name, StoredResult.model_fields), key="field")
-    numbers = ("run_id", "job_id", *METRICS)
-    columns = [results.c.image_hash, *(metric_column(results, name) for name in numbers)]
-    if wanted.job:
-        of_setup = select(setups.c.axes).where(setups.c.id == results.c.setup_id).scalar_subquery()
-        query = _matching(wanted, of_setup, *columns).where(results.c.status == "ok")
-    else:
-        query = select(setups.c.axes, *columns).where(*_setup_conditions(wanted))
-        history = results.alias()
-        newest = select(history.c.run_id).where(history.c.setup_id == setups.c.id, history.c.status == "ok")
-        newest = newest.order_by(history.c.run_id.desc()).limit(1)
-        query = query.where(~setups.c.of_a_commit).join_from(
-            setups, results, results.c.run_id == newest.correlate(setups).scalar_subquery()
-        )
-    if wanted.status and "ok" not in wanted.status:
-        return {"points": [], "truncated": False}
+def labels_by_run(service: Service, run_ids: Sequence[int]) -> dict[int, Labels]:
+    query = select(results.c.run_id, setups.c.axes).join(setups).where(results.c.run_id.in_(run_ids))
     with service.database.read() as connection:
-        rows = connection.execute(query.order_by(results.c.run_id.desc()).limit(limit + 1)).all()
-        blank = dict.fromkeys(BADGE_FIELDS)
-        points: list[dict[str, Any]] = [
-            dict(zip(numbers, row[2:], strict=True), **read_setup(row[0]), **blank, extra={})
-            for row in rows[:limit]
-        ]
-        by_run = {point["run_id"]: point for point in points}
-        wearers = [
-            Wearer(each["run_id"], each["family"], row.image_hash, each["rng"], each["order"])
-            for each, row in zip(points, rows, strict=False)
-            if row.image_hash
-        ]
-        for run_id, worn in badges_for(connection, wearers).items():
-            by_run[run_id] |= {name: badge.model_dump(mode="json") for name, badge in worn.items()}
-        for start in range(0, len(points) if fields else 0, MAX_PAGE_SIZE):
-            batch = [point["run_id"] for point in points[start : start + MAX_PAGE_SIZE]]
-            for row in connection.execute(_WHOLE.where(results.c.run_id.in_(batch))):
-                by_run[row.run_id]["extra"] = stored_result(row).model_dump(mode="json", include=set(fields))
-    return {"points": points[::-1], "truncated": len(rows) > limit}
+        return {row.run_id: labeller().of_setup(row.axes) for row in connection.execute(query)}
 
 
 def facets(service: Service, wanted: ResultFilter) -> Facets:
-    conditions = _setup_conditions(wanted)
-    of_results = ResultFilter(job=wanted.job, status=wanted.status)
+    conditions = setup_conditions(wanted)
+    of_results = _of_results(wanted)
     conditions.append(
-        _matching(of_results, results.c.run_id).where(results.c.setup_id == setups.c.id).exists()
+        matching(of_results, results.c.run_id).where(results.c.setup_id == setups.c.id).exists()
     )
     names = (*_PLAIN_AXES, "hardened", *_LISTED_AXES)
     query = select(*setups.c[(*_PLAIN_AXES, "hardened")], *_LISTED_AXES.values()).where(*conditions)
     with service.database.read() as connection:
         rows = connection.execute(query).all()
     values: dict[str, list[Any]] = {}
+    optional = []
     for index, name in enumerate(names):
-        seen = {row[index] for row in rows} - {None}
-        values[name] = sorted(
-            {item for lines in seen for item in lines.split("\n") if item} if name in _LISTED_AXES else seen
-        )
-    return Facets(values=values | {"order": [shares - 1 for shares in values["shares"]]})
+        seen = {row[index] for row in rows}
+        if name in _LISTED_AXES:
+            lists = [lines.split("\n")[1:-1] for lines in seen]
+            values[name] = sorted({item for items in lists for item in items})
+            if name == "flag":
+                values["flags"] = sorted(map(" ".join, lists))
+            else:
+                keys = Counter(item.partition("=")[0] for items in lists for item in items)
+                optional += [f"{name}.{key}" for key, count in keys.items() if count < len(lists)]
+        else:
+            values[name] = sorted(seen - {None})
+            optional += [name] * (None in seen)
+    orders = [shares - 1 for shares in values["shares"]]
+    return Facets(values=values | {"order": orders}, optional=sorted(optional))

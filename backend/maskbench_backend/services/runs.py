@@ -16,7 +16,7 @@ from maskbench_backend.services.paging import decode_cursor, encode_cursor
 from maskbench_backend.services.results import stored_result
 from maskbench_backend.store import blobs, tables
 from maskbench_backend.store.database import AnyRow, moment
-from maskbench_backend.store.tables import artifacts, inputs, queue, results, runs
+from maskbench_backend.store.tables import artifacts, inputs, queue, results, runs, setups
 from maskbench_core.errors import unknown
 from maskbench_core.records.results import Status
 from maskbench_core.records.specs import RunSpec
@@ -26,6 +26,7 @@ _RUNS = (
         runs.c.id.label("run_id"),
         *runs.c["job_id", "spec", "result", "reused_from"],
         *results.c["reused", "fingerprint", "finished_at"],
+        setups.c.axes,
         *queue.c["route", "lease_token", "reserved_for"],
         queue.c.fingerprint.label("needed_fingerprint"),
         *(
@@ -34,6 +35,7 @@ _RUNS = (
         ),
     )
     .outerjoin(results, results.c.run_id == runs.c.id)
+    .outerjoin(setups, setups.c.id == results.c.setup_id)
     .outerjoin(queue, queue.c.run_id == runs.c.id)
     .order_by(runs.c.id)
 )
@@ -90,7 +92,7 @@ def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Run]:
     needs = {(row.route, row.needed_fingerprint) for row in rows if row.route}
     reasons = {need: workers.why_waiting(live, *need) for need in needs}
     specs = {row.run_id: RunSpec.model_validate_json(row.spec) for row in rows}
-    labels_of = labeller().of
+    labels = labeller()
     return [
         Run(
             id=row.run_id,
@@ -98,7 +100,7 @@ def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Run]:
             state="finished" if row.result else "running" if row.lease_token else "queued",
             spec=specs[row.run_id],
             result=finished.get(row.run_id),
-            labels=labels_of(finished.get(row.run_id) or specs[row.run_id]),
+            labels=labels.of_setup(row.axes) if row.axes else labels.of_spec(specs[row.run_id]),
             waiting=None
             if row.lease_token or row.reserved_for
             else reasons.get((row.route, row.needed_fingerprint)),
@@ -140,3 +142,8 @@ def get_input(service: Service, sha256: str) -> bytes:
         if connection.scalar(select(inputs.c.job_id).where(inputs.c.sha256 == sha256).limit(1)) is None:
             raise NotFoundError(f"no job has the file {sha256}")
         return blobs.get(connection, sha256)
+
+
+def files_of(service: Service, specs: Sequence[RunSpec]) -> dict[str, bytes]:
+    digests = {name: digest for spec in specs for name, digest in spec.files.items()}
+    return {name: get_input(service, digest) for name, digest in digests.items()}

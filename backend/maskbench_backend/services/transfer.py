@@ -19,6 +19,7 @@ from sqlalchemy.exc import OperationalError, StatementError
 
 from maskbench_backend.store.database import Database, insert_new
 from maskbench_backend.store.metrics import index_operations
+from maskbench_backend.store.setups import separate_users_files
 from maskbench_backend.store.tables import (
     REVISION,
     blobs,
@@ -97,6 +98,8 @@ def import_store(database: Database, path: Path) -> Counter[str]:
                     counts = _Importer(connection).take(_batches(file))
                     if revision < "0011":
                         index_operations(connection)
+                    if revision < "0012":
+                        separate_users_files(connection)
                     return counts
     except BadInputError as error:
         error.source = str(path)

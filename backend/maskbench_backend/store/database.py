@@ -16,7 +16,7 @@ from sqlalchemy import (
     Double,
     Insert,
     Row,
-    Table,
+    TableClause,
     create_engine,
     event,
     inspect,
@@ -61,7 +61,12 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(round(seconds, 3), UTC)
 
 
-def insert_new(connection: Connection, table: Table) -> Insert:
+def storable(text: str) -> str:
+    """Without what PostgreSQL's text cannot hold."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def insert_new(connection: Connection, table: TableClause) -> Insert:
     """An insert that skips the rows whose key is taken."""
     if connection.dialect.name == "sqlite":
         from sqlalchemy.dialects import sqlite

@@ -36,8 +36,8 @@ group = Typer(
 @group.command()
 @with_option_groups(without=("xscale", "yscale", "caption"))
 def table(options: ReportOptions, filters: Filters) -> None:
-    """Write the numbers of a plot as Markdown or as LaTeX with booktabs."""
-    format = read_format(options.format, options.output, "markdown", "latex")
+    """Write the numbers of a plot as Markdown, as LaTeX with booktabs, or as CSV."""
+    format = read_format(options.format, options.output, "markdown", "latex", "csv")
     write_output(options.output, render_report(options, filters, format))
 
 

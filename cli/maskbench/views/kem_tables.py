@@ -21,7 +21,9 @@ def _unmasked(result: Result) -> dict[str, str]:
 def unmasked_notes(results: Sequence[Result]) -> list[str]:
     """One for each distinct baseline, which names its environment where there are several."""
     by_environment = {
-        " ".join((result.profile, str(result.toolchain), *result.flags, f"seed {result.seed}")): ", ".join(
+        " ".join(
+            (result.profile_label, str(result.toolchain), *result.flags, f"seed {result.seed}")
+        ): ", ".join(
             f"{name} {cycles:,}"
             for field, name in _unmasked(result).items()
             if (cycles := getattr(result, field))

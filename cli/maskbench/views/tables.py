@@ -34,7 +34,7 @@ def _axes(run: RunAxes) -> dict[str, str]:
     if run.runs_on.is_circuit:
         axes |= {"target": run.target, "masks": "zero" if run.rng == "zero" else "fresh"}
         return axes | {"toolchain": version or "", "seed": str(run.seed) if run.seed != 1 else ""}
-    axes |= {"profile": run.profile, "rng": run.rng, "target": run.target}
+    axes |= {"profile": run.profile_label, "rng": run.rng, "target": run.target}
     axes |= {"toolchain": " ".join(filter(None, (run.toolchain, version))), "flags": " ".join(run.flags)}
     return axes | {"seed": str(run.seed)}
 

@@ -249,6 +249,11 @@ def _load_profile(name: str, _versions: tuple[object, ...]) -> Profile:
     return parse_profile(profile_source(name), name)
 
 
+def is_edited(name: str, digest: str | None) -> bool:
+    """Whether a user's profile would pass for a built-in one that it differs from."""
+    return _folded(name) in profile_names() and digest != load_profile(name).digest()
+
+
 def parse_profile(data: bytes, source: str) -> Profile:
     """Reads a profile file. With `extends`, it lists only what differs from a built-in profile."""
     return validate(Profile, _with_base(read_toml(data, source), source), source)

@@ -5,14 +5,16 @@ import tomllib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 from maskbench_core.catalogue.bindings import resolve, with_defaults
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import MaskbenchError
 from maskbench_core.model import Document, Record
+from maskbench_core.reading.flags import DEFAULT_OPTIMISATION, LTO
 from maskbench_core.reading.values import Params
 from maskbench_core.records.results import Result
+from maskbench_core.records.specs import ToolchainName
 
 DATA = Path(__file__).parent
 
@@ -36,6 +38,24 @@ class PublishedRow(Record):
     compiler: str
     note: str
 
+    @property
+    def toolchain(self) -> str | None:
+        return next((name for name in get_args(ToolchainName) if self.compiler.startswith(name)), None)
+
+    @property
+    def flags(self) -> list[str]:
+        """Empty where the paper names none."""
+        return [word for word in self.compiler.split() if word.startswith("-")]
+
+
+class BuildDistance(NamedTuple):
+    """In what a result's build departs from a paper's, the weightiest first."""
+
+    compiler: bool = False
+    optimisation: bool = False
+    other_flags: int = 0
+    version: bool = False
+
 
 class PublishedFigure(Record):
     """A paper's figure for the same work as a result."""
@@ -55,6 +75,8 @@ class PublishedFigure(Record):
     note: str
     #: How the paper's set-up departs from the result's.
     differences: list[str]
+    #: Its name in a figure, with the paper's compiler where that or a flag is not the result's.
+    legend: str
 
 
 class _Platform(Document):
@@ -152,6 +174,34 @@ def _papers_bindings(
         return None
 
 
+def _in_effect(result: Result) -> list[str]:
+    """The catalogue's code is left out of link-time optimisation."""
+    return [flag for flag in result.flags if flag != LTO]
+
+
+def build_distance(result: Result, row: PublishedRow) -> BuildDistance:
+    """Only cycles depend on the build. Where a paper names no flags, ours should be the default."""
+    if row.metric != "cycles" or not row.toolchain:
+        return BuildDistance()
+    flags = row.flags or [f"-{DEFAULT_OPTIMISATION}"]
+    return BuildDistance(
+        compiler=result.toolchain != row.toolchain,
+        optimisation=flags[0] not in result.flags,
+        other_flags=len(set(flags[1:]) ^ set(_in_effect(result)[1:])) + (LTO in result.flags),
+        version=result.toolchain_version not in row.compiler.split(),
+    )
+
+
+def _build_difference(result: Result, row: PublishedRow) -> str | None:
+    ours = " ".join(filter(None, (result.toolchain, result.toolchain_version, *_in_effect(result))))
+    return f"the paper used {row.compiler}, and ours {ours}" if any(build_distance(result, row)) else None
+
+
+def set_up_differences(result: Result, match: Match, row: PublishedRow) -> list[str]:
+    """All but those of the build."""
+    return list(filter(None, _differences(result, match, row)))
+
+
 def _differences(result: Result, match: Match, row: PublishedRow) -> Iterator[str | None]:
     yield match.differs
     given = match.bindings | match.papers_bindings
@@ -161,8 +211,8 @@ def _differences(result: Result, match: Match, row: PublishedRow) -> Iterator[st
     if expected is not None and (rebound := result.bindings.items() - expected.items()):
         yield f"the paper does not use {', '.join(f'{key}={name}' for key, name in sorted(rebound))}"
     if row.metric == "cycles":
-        if result.profile not in mapping().platforms[row.platform].profiles:
-            yield f"another platform: the paper used {row.platform}, and this run {result.profile}"
+        if result.profile_label not in mapping().platforms[row.platform].profiles:
+            yield f"another platform: the paper used {row.platform}, and this run {result.profile_label}"
         if randomness := mapping().randomness.get(row.randomness_source):
             yield randomness.differs
 
@@ -174,9 +224,14 @@ def _citation(source: str) -> str:
 
 
 def _figure(result: Result, match: Match, row: PublishedRow) -> PublishedFigure:
+    is_other_build = any(build_distance(result, row)._replace(version=False))
     return PublishedFigure(
         **row.model_dump(include=set(PublishedFigure.model_fields)),
         ratio=getattr(result, row.metric) / row.value,
         citation=_citation(row.source),
-        differences=[text for text in _differences(result, match, row) if text],
+        differences=[
+            *set_up_differences(result, match, row),
+            *filter(None, [_build_difference(result, row)]),
+        ],
+        legend=f"{row.source} Table {row.table}" + f" ({row.compiler})" * is_other_build,
     )

@@ -108,6 +108,10 @@ def validate(model: type[Model], raw: Any, source: str | None) -> Model:
     raise BadInputError(message, key=key or None, source=source)
 
 
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
 def printable(text: str, keep: str = "") -> str:
     """Spells out control characters, other than those in `keep`, so that none can drive a terminal."""
     if text.isprintable():

@@ -65,6 +65,10 @@ class CallInputs(Record):
         symbols = [symbol for each in self.secrets for symbol in each.symbols]
         return [*symbols, *self.masks, *filter(None, [self.setup])]
 
+    @property
+    def set_up_by(self) -> list[str]:
+        return [f"setup={self.setup}"] if self.setup else []
+
 
 class OwnCode(CallInputs):
     """The user's own `int function(void)`. Paths are keys of `RunSpec.files`."""
@@ -138,6 +142,12 @@ class RunAxes(Record):
     hardened: bool = False
     #: The user's files or defines that tell this run from others of its job with the same names.
     origin: str | None = None
+    #: Whether the profile is the user's own, with the name of a built-in one and other contents.
+    edited_profile: bool = False
+
+    @property
+    def profile_label(self) -> str:
+        return f"{self.profile} (edited)" if self.edited_profile else self.profile
 
     @property
     def runs_on(self) -> Target:

@@ -9,7 +9,7 @@ from maskbench_core.analyses.protocol import Analysis
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
-from maskbench_core.chips.profiles import Profile, load_profile, parse_profile, profile_names
+from maskbench_core.chips.profiles import Profile, is_edited, load_profile, parse_profile, profile_names
 from maskbench_core.errors import BadInputError, blaming, unknown
 from maskbench_core.model import Record
 from maskbench_core.reading.attachments import is_path
@@ -105,6 +105,7 @@ class _BenchPlan:
             else:
                 chip, rng = self.chips[typed := fields["profile"]], fields["rng"]
                 fields |= {"profile": chip.name, "profile_file": typed if is_path(typed) else None}
+                fields["edited_profile"] = is_path(typed) and is_edited(chip.name, chip.digest())
                 fields["unsupported"] = chip.why_not(rng) or target.why_not(
                     chip, rng, not self.source.is_compiled
                 )

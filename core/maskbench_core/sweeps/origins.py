@@ -3,18 +3,20 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
 
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.sources.table import source_of
 
+Item = TypeVar("Item")
 _MOST_NAMES = 3
 
 
 def with_origins(runs: Sequence[RunSpec]) -> list[RunSpec]:
-    code = _distinctive(runs, lambda run: (run.family, run.variant, *sorted(run.bindings.items())), _code_of)
-    chips = _distinctive(runs, lambda run: run.profile, lambda run: _given(run.profile_file))
+    code = distinctive(runs, lambda run: (run.family, run.variant, *sorted(run.bindings.items())), code_names)
+    chips = distinctive(runs, lambda run: run.profile, lambda run: _given(run.profile_file))
     return [
-        run.model_copy(update={"origin": _label(names)}) if (names := of_code + of_chip) else run
+        run.model_copy(update={"origin": origin_label(names)}) if (names := of_code + of_chip) else run
         for run, of_code, of_chip in zip(runs, code, chips, strict=True)
     ]
 
@@ -23,14 +25,14 @@ def _given(*names: str | None) -> tuple[str, ...]:
     return tuple(filter(None, names))
 
 
-def _code_of(run: RunSpec) -> tuple[str, ...]:
+def code_names(run: RunSpec) -> tuple[str, ...]:
     return _given(*source_of(run).origin_of(run))
 
 
-def _distinctive(
-    runs: Sequence[RunSpec],
-    name_of: Callable[[RunSpec], Hashable],
-    parts_of: Callable[[RunSpec], tuple[str, ...]],
+def distinctive(
+    runs: Sequence[Item],
+    name_of: Callable[[Item], Hashable],
+    parts_of: Callable[[Item], tuple[str, ...]],
 ) -> list[list[str]]:
     """For each run, its parts that not every run of its name has."""
     namesakes = defaultdict(set)
@@ -44,7 +46,7 @@ def _distinctive(
     return [[part for part in parts_of(run) if part not in shared[name_of(run)]] for run in runs]
 
 
-def _label(names: list[str]) -> str:
+def origin_label(names: list[str]) -> str:
     if len(names) <= _MOST_NAMES:
         return " ".join(names)
     digest = hashlib.sha256(repr(names).encode()).hexdigest()[:6]

@@ -12,6 +12,8 @@ import type { Config, Job } from "./types";
 
 export type ResultQuery = NonNullable<operations["list_results"]["parameters"]["query"]>;
 export type PlotQuery = NonNullable<operations["get_plot"]["parameters"]["query"]>;
+/** The results that a page has before its own filters. */
+export type Scope = Pick<PlotQuery, "job" | "family" | "until">;
 export type RunQuery = NonNullable<operations["list_runs"]["parameters"]["query"]>;
 
 const RARELY_CHANGES = { staleTime: 60_000 };
@@ -97,7 +99,7 @@ export function useResults(query: ResultQuery) {
   });
 }
 
-export function useFacets(query: Pick<ResultQuery, "job" | "status" | "family"> = {}) {
+export function useFacets(query: Pick<ResultQuery, "job" | "run" | "until" | "status" | "family"> = {}) {
   return useQuery({
     queryKey: ["facets", query],
     queryFn: () => body(client.GET("/api/v1/results/facets", { params: { query } })),
@@ -109,10 +111,20 @@ export function usePoints(query: PlotQuery) {
     queryKey: ["points", query],
     queryFn: () => body(client.GET("/api/v1/results/plot", { params: { query } })),
     placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.data?.pending.jobs.length ? 10_000 : false),
     // Comparing thousands of points with their predecessors costs more than drawing them.
     structuralSharing: false,
   });
 }
+
+export type FollowUpQuery = operations["get_follow_up"]["parameters"]["query"];
+
+export const followUpQuery = (query: FollowUpQuery) =>
+  queryOptions({
+    queryKey: ["follow-up", query],
+    queryFn: () => body(client.GET("/api/v1/results/follow-up", { params: { query } })),
+    staleTime: Infinity,
+  });
 
 export const listingQuery = (id: number) => ({
   queryKey: ["listing", id],

@@ -365,9 +365,49 @@ export interface paths {
         };
         /**
          * Get Plot
-         * @description Every `ok` result of the named jobs, or without `job` the newest of each case and environment.
+         * @description Every `ok` result of the named jobs or runs, or else the newest of each case and environment.
          */
         get: operations["get_plot"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/results/pending": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Pending
+         * @description The jobs that may yet add results of these families, or of these jobs.
+         */
+        get: operations["get_pending"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/results/follow-up": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Follow Up
+         * @description The sweep that gives these runs what a view lacks, and is in all else the same work.
+         */
+        get: operations["get_follow_up"];
         put?: never;
         post?: never;
         delete?: never;
@@ -447,7 +487,7 @@ export interface paths {
         put?: never;
         /**
          * Typeset Table
-         * @description Writes the given cells as Markdown or LaTeX.
+         * @description Writes the given cells as Markdown, LaTeX or CSV.
          */
         post: operations["typeset_table"];
         delete?: never;
@@ -2753,6 +2793,8 @@ export interface components {
             values: {
                 [key: string]: (boolean | number | string)[];
             };
+            /** Optional */
+            optional: string[];
         };
         /** Family */
         Family: {
@@ -3013,6 +3055,12 @@ export interface components {
             /** Sees */
             sees: string[];
         };
+        /** FollowUp */
+        FollowUp: {
+            config: components["schemas"]["Config-Output"] | null;
+            /** Reasons */
+            reasons: string[];
+        };
         /**
          * FunctionChange
          * @description A function's own part of a metric, without its callees'. For the stack that is its frame.
@@ -3237,6 +3285,16 @@ export interface components {
             at: {
                 [key: string]: string;
             };
+            /**
+             * Code
+             * @default
+             */
+            code: string;
+            /**
+             * Note
+             * @default
+             */
+            note: string;
         };
         /**
          * Leak
@@ -4050,6 +4108,8 @@ export interface components {
             /** Cells */
             cells: components["schemas"]["PaperCell"][];
             config: components["schemas"]["Config-Output"] | null;
+            /** Runs */
+            runs: number;
         };
         /** Parameter */
         Parameter: {
@@ -4076,6 +4136,27 @@ export interface components {
              * @default false
              */
             compile_time: boolean;
+        };
+        /**
+         * Pending
+         * @description What is yet to arrive. It changes whenever there may be new results.
+         */
+        Pending: {
+            /** Jobs */
+            jobs: components["schemas"]["PendingJob"][];
+            /** Note */
+            note: string;
+            /** Newest Job */
+            newest_job: number | null;
+        };
+        /** PendingJob */
+        PendingJob: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Runs */
+            runs: number;
         };
         /**
          * Place
@@ -4116,6 +4197,7 @@ export interface components {
             dimensions: components["schemas"]["Dimension"][];
             /** Truncated */
             truncated: boolean;
+            pending: components["schemas"]["Pending"];
         };
         /**
          * Point
@@ -4183,6 +4265,11 @@ export interface components {
             /** Origin */
             origin: string | null;
             /**
+             * Edited Profile
+             * @default false
+             */
+            edited_profile: boolean;
+            /**
              * Provenance
              * @enum {string}
              */
@@ -4195,6 +4282,7 @@ export interface components {
             profile_hash: string | null;
             /** Validated */
             validated: boolean | null;
+            code: components["schemas"]["UsersCode"] | null;
             /** Run Id */
             run_id: number;
             /** Job Id */
@@ -4600,6 +4688,8 @@ export interface components {
             note: string;
             /** Differences */
             differences: string[];
+            /** Legend */
+            legend: string;
         };
         /**
          * PublishedRow
@@ -4769,6 +4859,11 @@ export interface components {
             hardened?: boolean;
             /** Origin */
             origin?: string | null;
+            /**
+             * Edited Profile
+             * @default false
+             */
+            edited_profile?: boolean;
             /** Cycles */
             cycles?: number | null;
             /** Random Bytes */
@@ -5010,6 +5105,11 @@ export interface components {
             hardened: boolean;
             /** Origin */
             origin: string | null;
+            /**
+             * Edited Profile
+             * @default false
+             */
+            edited_profile: boolean;
             /** Unsupported */
             unsupported: string | null;
             /** Max Cycles */
@@ -5341,6 +5441,11 @@ export interface components {
             hardened: boolean;
             /** Origin */
             origin: string | null;
+            /**
+             * Edited Profile
+             * @default false
+             */
+            edited_profile: boolean;
             /** Cycles */
             cycles: number | null;
             /** Random Bytes */
@@ -5545,6 +5650,25 @@ export interface components {
             /** Groups */
             groups: components["schemas"]["TableGroup"][];
         };
+        /**
+         * TableCell
+         * @description A number as a reader sees it, and what a CSV file says of it.
+         */
+        TableCell: {
+            /** Text */
+            text: string;
+            /** Value */
+            value?: number | null;
+            /** Provenance */
+            provenance?: ("modelled" | "measured" | "published") | null;
+            /** Run Id */
+            run_id?: number | null;
+            /**
+             * Verdict
+             * @default
+             */
+            verdict?: string;
+        };
         /** TableGroup */
         TableGroup: {
             /**
@@ -5560,7 +5684,7 @@ export interface components {
             /** Label */
             label: string;
             /** Cells */
-            cells: (string | null)[];
+            cells: (string | components["schemas"]["TableCell"] | null)[];
         };
         /** TargetEntry */
         TargetEntry: {
@@ -5673,6 +5797,16 @@ export interface components {
              * @default false
              */
             free_running?: boolean;
+        };
+        /**
+         * UsersCode
+         * @description Tells a user's code from other code of the same family and variant.
+         */
+        UsersCode: {
+            /** Names */
+            names: string[];
+            /** Digest */
+            digest: string;
         };
         /** ValidationError */
         ValidationError: {
@@ -7568,18 +7702,23 @@ export interface operations {
         parameters: {
             query?: {
                 job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
                 status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
                 family?: string[];
                 variant?: string[];
                 origin?: string[];
                 shares?: number[];
                 order?: number[];
-                /** @description Such as `bits=16` */
+                /** @description Such as `bits=16`, or `bits=` for none */
                 param?: string[];
-                /** @description Such as `and=pini1` */
+                /** @description Such as `and=pini1`, or `and=` for none */
                 binding?: string[];
                 /** @description Such as `-O2` */
                 flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
                 workload?: number[];
                 profile?: string[];
                 rng?: string[];
@@ -7654,18 +7793,23 @@ export interface operations {
         parameters: {
             query?: {
                 job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
                 status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
                 family?: string[];
                 variant?: string[];
                 origin?: string[];
                 shares?: number[];
                 order?: number[];
-                /** @description Such as `bits=16` */
+                /** @description Such as `bits=16`, or `bits=` for none */
                 param?: string[];
-                /** @description Such as `and=pini1` */
+                /** @description Such as `and=pini1`, or `and=` for none */
                 binding?: string[];
                 /** @description Such as `-O2` */
                 flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
                 workload?: number[];
                 profile?: string[];
                 rng?: string[];
@@ -7739,18 +7883,23 @@ export interface operations {
         parameters: {
             query?: {
                 job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
                 status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
                 family?: string[];
                 variant?: string[];
                 origin?: string[];
                 shares?: number[];
                 order?: number[];
-                /** @description Such as `bits=16` */
+                /** @description Such as `bits=16`, or `bits=` for none */
                 param?: string[];
-                /** @description Such as `and=pini1` */
+                /** @description Such as `and=pini1`, or `and=` for none */
                 binding?: string[];
                 /** @description Such as `-O2` */
                 flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
                 workload?: number[];
                 profile?: string[];
                 rng?: string[];
@@ -7819,22 +7968,182 @@ export interface operations {
             };
         };
     };
-    get_facets: {
+    get_pending: {
         parameters: {
             query?: {
                 job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
                 status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
                 family?: string[];
                 variant?: string[];
                 origin?: string[];
                 shares?: number[];
                 order?: number[];
-                /** @description Such as `bits=16` */
+                /** @description Such as `bits=16`, or `bits=` for none */
                 param?: string[];
-                /** @description Such as `and=pini1` */
+                /** @description Such as `and=pini1`, or `and=` for none */
                 binding?: string[];
                 /** @description Such as `-O2` */
                 flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
+                workload?: number[];
+                profile?: string[];
+                rng?: string[];
+                target?: string[];
+                toolchain?: string[];
+                toolchain_version?: string[];
+                model_version?: string[];
+                provenance?: ("modelled" | "measured" | "published")[];
+                seed?: number[];
+                claim?: string[];
+                hardened?: boolean | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pending"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_follow_up: {
+        parameters: {
+            query: {
+                run: string;
+                /** @description Runs at one share, or at several TRNG speeds */
+                add: "unmasked" | "speeds";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FollowUp"];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_facets: {
+        parameters: {
+            query?: {
+                job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
+                status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
+                family?: string[];
+                variant?: string[];
+                origin?: string[];
+                shares?: number[];
+                order?: number[];
+                /** @description Such as `bits=16`, or `bits=` for none */
+                param?: string[];
+                /** @description Such as `and=pini1`, or `and=` for none */
+                binding?: string[];
+                /** @description Such as `-O2` */
+                flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
                 workload?: number[];
                 profile?: string[];
                 rng?: string[];
@@ -7904,18 +8213,23 @@ export interface operations {
         parameters: {
             query?: {
                 job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
                 status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
                 family?: string[];
                 variant?: string[];
                 origin?: string[];
                 shares?: number[];
                 order?: number[];
-                /** @description Such as `bits=16` */
+                /** @description Such as `bits=16`, or `bits=` for none */
                 param?: string[];
-                /** @description Such as `and=pini1` */
+                /** @description Such as `and=pini1`, or `and=` for none */
                 binding?: string[];
                 /** @description Such as `-O2` */
                 flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
                 workload?: number[];
                 profile?: string[];
                 rng?: string[];
@@ -7927,7 +8241,7 @@ export interface operations {
                 seed?: number[];
                 claim?: string[];
                 hardened?: boolean | null;
-                format?: "svg" | "pdf" | "png" | "markdown" | "latex";
+                format?: "svg" | "pdf" | "png" | "markdown" | "latex" | "csv";
                 view?: "scaling" | "ratio" | "overhead" | "tradeoff" | "components" | "trng";
                 /** @description Where no result can have `cycles`, it means their main cost, such as `latency` */
                 metric?: "cycles" | "random_bytes" | "stack_bytes" | "rng_wait_cycles" | "instructions" | "code_bytes" | "static_ram_bytes" | "latency" | "random_bits" | "flip_flops" | "luts" | "cells" | "logic_depth" | "keygen_cycles" | "keygen_random_bytes" | "keygen_stack_bytes" | "encaps_cycles" | "encaps_random_bytes" | "encaps_stack_bytes" | "verify_cycles" | "verify_random_bytes" | "verify_stack_bytes" | "heap_bytes";
@@ -7944,6 +8258,8 @@ export interface operations {
                 published?: boolean;
                 /** @description False leaves title and provenance to the file's metadata */
                 caption?: boolean;
+                /** @description Of a LaTeX table. By default it follows the title */
+                label?: string;
             };
             header?: never;
             path?: never;
@@ -7962,6 +8278,7 @@ export interface operations {
                     "image/png": string;
                     "text/markdown": string;
                     "application/x-tex": string;
+                    "text/csv": string;
                 };
             };
             /** @description The token is missing, unknown or revoked */
@@ -8015,6 +8332,7 @@ export interface operations {
         parameters: {
             query?: {
                 format?: "svg" | "pdf" | "png";
+                caption?: boolean;
             };
             header?: never;
             path?: never;
@@ -8037,6 +8355,7 @@ export interface operations {
                     "image/png": string;
                     "text/markdown": string;
                     "application/x-tex": string;
+                    "text/csv": string;
                 };
             };
             /** @description The body cannot be read */
@@ -8098,7 +8417,8 @@ export interface operations {
     typeset_table: {
         parameters: {
             query?: {
-                format?: "markdown" | "latex";
+                format?: "markdown" | "latex" | "csv";
+                label?: string;
             };
             header?: never;
             path?: never;
@@ -8121,6 +8441,7 @@ export interface operations {
                     "image/png": string;
                     "text/markdown": string;
                     "application/x-tex": string;
+                    "text/csv": string;
                 };
             };
             /** @description The body cannot be read */
@@ -8183,18 +8504,23 @@ export interface operations {
         parameters: {
             query?: {
                 job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
                 status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
                 family?: string[];
                 variant?: string[];
                 origin?: string[];
                 shares?: number[];
                 order?: number[];
-                /** @description Such as `bits=16` */
+                /** @description Such as `bits=16`, or `bits=` for none */
                 param?: string[];
-                /** @description Such as `and=pini1` */
+                /** @description Such as `and=pini1`, or `and=` for none */
                 binding?: string[];
                 /** @description Such as `-O2` */
                 flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
                 workload?: number[];
                 profile?: string[];
                 rng?: string[];
@@ -9071,18 +9397,23 @@ export interface operations {
         parameters: {
             query?: {
                 job?: number[];
+                /** @description Ids and ranges of them, such as `3-8,12` */
+                run?: string | null;
+                until?: number | null;
                 status?: ("ok" | "wrong_output" | "build_failed" | "does_not_fit" | "unsupported" | "fault" | "timeout" | "abi_violation" | "cancelled" | "lost")[];
                 family?: string[];
                 variant?: string[];
                 origin?: string[];
                 shares?: number[];
                 order?: number[];
-                /** @description Such as `bits=16` */
+                /** @description Such as `bits=16`, or `bits=` for none */
                 param?: string[];
-                /** @description Such as `and=pini1` */
+                /** @description Such as `and=pini1`, or `and=` for none */
                 binding?: string[];
                 /** @description Such as `-O2` */
                 flag?: string[];
+                /** @description All of a run's flags, such as `-O2 -flto` */
+                flags?: string[];
                 workload?: number[];
                 profile?: string[];
                 rng?: string[];

@@ -36,6 +36,7 @@ export const mainCosts = () => tables.targets.flatMap(({ name }) => metricsOn([{
 /** The fields of an analysis that an extension added are not among the generated types. */
 export const fieldOf = (of: object, name: string) => (of as Record<string, unknown>)[name];
 export const badgeOf = (of: object, { badge_field }: Analysis) => fieldOf(of, badge_field) as Badge | null;
+export const verdictsOn = (of: object) => tables.analyses.flatMap((each) => badgeOf(of, each)?.label ?? []);
 
 /** The metrics that components and profiles are broken down by. */
 export type Cost = "cycles" | "random_bytes";

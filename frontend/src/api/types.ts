@@ -11,6 +11,7 @@ export type Config = Schemas["ConfigInput"];
 export type Family = Schemas["Family"];
 export type Job = Schemas["Job"];
 export type Labels = Schemas["Labels"];
+export type Pending = Schemas["Pending"];
 export type Plot = Schemas["Plot"];
 export type Point = Schemas["Point"];
 export type Preview = Schemas["Preview"];

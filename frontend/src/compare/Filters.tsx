@@ -6,6 +6,9 @@ import { chosenIn, dimensionsOf, inUrl, nameOf, type Row, valuesOf } from "./dim
 
 export const showVariant = (name: string) => <VariantName name={name} />;
 
+/** These name what only one family has, and so would hide all of the next. */
+const OF_A_FAMILY = { variant: null, origin: null, bindings: null, baseline: null, page: null };
+
 interface Props {
   rows: Row[];
   url: UrlState;
@@ -30,10 +33,7 @@ export function Filters({ rows, url, families, chosenFamilies }: Props) {
         label="family"
         options={families}
         chosen={chosenFamilies}
-        // Variants and bindings belong to a family, so their filters would hide all of the next.
-        onChange={(chosen) =>
-          url.update({ family: inUrl(chosen ?? families), variant: null, bindings: null, page: null })
-        }
+        onChange={(chosen) => url.update({ ...OF_A_FAMILY, family: inUrl(chosen ?? families) })}
       />
       {dimensions
         .filter(({ id, options }) => options.length > 1 || url.search.has(id))

@@ -1,47 +1,30 @@
-import { useCatalogue } from "../api/queries";
-import type { Bench, Catalogue } from "../api/types";
-import { groupBy, own, unique } from "../lib/collections";
-import { submitLink } from "../submit/draft";
-import { ButtonLink } from "../ui/buttons";
-import { Empty } from "../ui/states";
-import type { Row } from "./dimensions";
-import type { View } from "./views";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { followUpQuery, type FollowUpQuery } from "../api/queries";
+import { plural } from "../lib/format";
+import { link, type UrlState, useUrlState } from "../lib/hooks";
+import { runFilter } from "../lib/runLinks";
+import { Button, ButtonLink } from "../ui/buttons";
+import { Empty, Failure, Notice } from "../ui/states";
+import { dividedBy, likeliestBaseline, ownOverhead, unmaskedIn } from "./analysis";
+import { dimensionsOf, filterRows, type Row, sortedGroups } from "./dimensions";
+import { draw, type Settings, type View } from "./views";
 
-const TRNG_SPEEDS = ["free", "10", "20", "40", "80", "160", "320"];
-
-/** The chosen cases again, with some axes changed. A link cannot bring the user's own code. */
-function again(rows: Row[], changes: Bench, { families }: Catalogue): Bench[] {
-  const points = rows
-    .map(({ point }) => point)
-    .filter(({ family, variant }) => own(own(families, family)?.variants ?? {}, variant));
-  return [...groupBy(points, ({ family }) => family)].map(([family, cases]) => ({
-    family,
-    variants: unique(cases.map(({ variant }) => variant)),
-    shares: unique(cases.map(({ shares }) => shares)),
-    params: Object.fromEntries(
-      Object.keys(cases[0].params).map((name) => [
-        name,
-        unique(cases.flatMap(({ params }) => params[name] ?? [])),
-      ]),
-    ),
-    profile: unique(cases.map(({ profile }) => profile)),
-    rng: unique(cases.map(({ rng }) => rng)),
-    ...changes,
-  }));
+interface Props {
+  settings: Settings;
+  /** Those that pass the filters, and all of the family. */
+  rows: Row[];
+  all: Row[];
 }
 
-const ADVICE: Partial<Record<View, { title: string; text: string; action?: string; changes?: Bench }>> = {
+const ADVICE: Partial<Record<View, { title: string; text: string }>> = {
   trng: {
     title: "These results have fewer than two TRNG speeds",
     text: "This view needs runs whose rng is “free” or a number of cycles per word. It shows where a variant that draws less randomness overtakes one that computes less.",
-    action: "Set up a sweep over TRNG speeds",
-    changes: { rng: TRNG_SPEEDS },
   },
   overhead: {
     title: "There is no unmasked run to divide by",
     text: "The overhead is a result over the same variant at one share, in the same environment. A metric that is zero there, such as randomness, has none.",
-    action: "Set up the unmasked runs",
-    changes: { shares: 1 },
   },
   ratio: {
     title: "The baseline has no matching result",
@@ -53,23 +36,92 @@ const ADVICE: Partial<Record<View, { title: string; text: string; action?: strin
   },
 };
 
-/** Says what a view lacks, and offers the sweep that would supply it. */
-export function MissingRuns({ view, rows }: { view: View; rows: Row[] }) {
+const SWEEPS = {
+  speeds: { changes: "rng", action: "Set up a sweep over TRNG speeds" },
+  unmasked: { changes: "shares", action: "Set up the unmasked runs" },
+};
+
+/** A link to the form, with these very runs changed along one axis. The server works out the config. */
+function Sweep({ add, rows }: { add: FollowUpQuery["add"]; rows: Row[] }) {
+  const { changes, action } = SWEEPS[add];
+  const others = dimensionsOf(rows).filter((each) => each !== changes);
+  const run = runFilter(sortedGroups(rows, others).map(([{ point }]) => point.run_id));
+  const { data, error } = useQuery({ ...followUpQuery({ run: run ?? "", add }), enabled: Boolean(run) });
+  if (run === null) return <p className="hint">Filter these results to get a sweep for them.</p>;
+  return (
+    <>
+      {data?.config && (
+        <ButtonLink look="primary" to={link("/submit", { run, add })}>
+          {action}
+        </ButtonLink>
+      )}
+      {data?.reasons.map((reason) => (
+        <p key={reason} className="hint">
+          Not possible for {reason}.
+        </p>
+      ))}
+      <Failure error={error} title="There is no sweep for these results" />
+    </>
+  );
+}
+
+/** Those that a run at one share would give an overhead. Every result has its time, even where a metric is zero. */
+function lackingUnmasked({ rows, all, settings: { metric } }: Props): Row[] {
+  const isDivisible = dividedBy(unmaskedIn(all, "cycles"), "cycles");
+  return rows.filter((row) => row.point.cycles && !ownOverhead(row, metric) && !isDivisible(row));
+}
+
+/** What the page itself hides is no reason to run anything. */
+function remedy(props: Props, url: UrlState): ReactNode {
+  const { settings, rows, all } = props;
+  const change = (label: string, changes: Parameters<UrlState["update"]>[0]) => (
+    <Button onClick={() => url.update({ ...changes, page: null })}>{label}</Button>
+  );
+  if (settings.view === "ratio") {
+    const other = likeliestBaseline(rows, settings.metric);
+    return other && other !== settings.baseline && change(`Divide by ${other}`, { baseline: other });
+  }
+  const atAllSpeeds = new URLSearchParams([...url.search].filter(([key]) => key !== "rng"));
+  if (settings.view === "trng" && url.search.has("rng") && draw(filterRows(all, atAllSpeeds), all, settings))
+    return change("Clear the rng filter", { rng: null });
+  const wanting =
+    settings.view === "trng" ? rows : settings.view === "overhead" ? lackingUnmasked(props) : [];
+  const isNarrowed = url.search.has("job") || url.search.has("until");
+  return (
+    wanting.length > 0 && (
+      <>
+        {isNarrowed && change("Look in all jobs", { job: null, until: null })}
+        <Sweep add={settings.view === "trng" ? "speeds" : "unmasked"} rows={wanting} />
+      </>
+    )
+  );
+}
+
+/** Says what a view lacks, and offers what would supply it. */
+export function MissingRuns(props: Props) {
+  const url = useUrlState();
+  const { view, baseline } = props.settings;
   const advice = ADVICE[view] ?? { title: "These results lack this metric", text: "Choose another one." };
-  const catalogue = useCatalogue().data;
-  const bench = advice.changes && catalogue ? again(rows, advice.changes, catalogue) : [];
+  const isAbsent = view === "ratio" && !props.all.some(({ point }) => point.labels.subject === baseline);
   return (
     <Empty
-      title={advice.title}
-      action={
-        bench.length > 0 && (
-          <ButtonLink look="primary" to={submitLink({ bench })}>
-            {advice.action}
-          </ButtonLink>
-        )
-      }
+      title={isAbsent ? `There is no result of the baseline “${baseline}” here` : advice.title}
+      action={remedy(props, url)}
     >
       {advice.text}
     </Empty>
+  );
+}
+
+/** Beside an overhead figure that leaves some results out. */
+export function MissingUnmasked(props: Props) {
+  const url = useUrlState();
+  const lacking = lackingUnmasked(props).length;
+  return (
+    lacking > 0 && (
+      <Notice tone="info" title={`There is no unmasked run for ${plural(lacking, "result")}`}>
+        <div className="actions">{remedy(props, url)}</div>
+      </Notice>
+    )
   );
 }

@@ -1,4 +1,5 @@
 import { labelOf } from "../api/tables";
+import { unique } from "../lib/collections";
 import type { UrlState } from "../lib/hooks";
 import { labelled, optionsOf, Segmented, Select } from "../ui/controls";
 import type { Choices } from "./settings";
@@ -19,7 +20,8 @@ export function ViewControls({
   choices: Choices;
   url: UrlState;
 }) {
-  const { view, logX, logY } = settings;
+  const { view, logX, logY, baseline = "" } = settings;
+  const baselines = unique([...choices.baselines, baseline]);
   const metric = url.control("metric", optionsOf(choices.metrics, labelOf));
   if (view === "components") {
     return (
@@ -36,7 +38,9 @@ export function ViewControls({
       {(view === "scaling" || view === "ratio") && (
         <Select label="Against" {...url.control("x", choices.axes, FIRST_PAGE)} />
       )}
-      {view === "ratio" && <Select label="Baseline" {...url.control("baseline", choices.baselines)} />}
+      {view === "ratio" && (
+        <Select label="Baseline" {...url.control("baseline", optionsOf(baselines))} value={baseline} />
+      )}
       <Select label="Panels" {...url.control("panels", choices.panels, FIRST_PAGE)} />
       <Segmented label="Vertical axis" {...url.control("yscale", SCALES)} value={logY ? "log" : "linear"} />
       <Segmented label="Horizontal axis" {...url.control("xscale", SCALES)} value={logX ? "log" : "linear"} />

@@ -1,8 +1,9 @@
 import type { Cost, Metric } from "../api/tables";
 import type { Component } from "../api/types";
 import type { Place } from "../figures/lineChart";
-import { SUBJECT } from "./arrange";
-import { dimensionsOf, keyIn, type Row } from "./dimensions";
+import { groupBy, unique } from "../lib/collections";
+import { SUBJECT, subjectsOf } from "./arrange";
+import { dimensionsOf, keyIn, type Row, varies } from "./dimensions";
 
 /** The places that no other beats, from left to right. Equal places are on it together. */
 export function paretoFront<Item extends Place>(places: readonly Item[]): Item[] {
@@ -21,12 +22,22 @@ export interface Crossing extends Place {
   firstWins: boolean;
 }
 
-/** Where two lines, each sorted by x, change order. */
+/** On the straight line between its neighbouring places. */
+function heightAt(line: readonly Place[], x: number): number | undefined {
+  const index = line.findIndex((place) => place.x >= x);
+  const [left, right] = [line[index - 1], line[index]];
+  if (right?.x === x) return right.y;
+  return left && right && left.y + ((x - left.x) / (right.x - left.x)) * (right.y - left.y);
+}
+
+/** Where two lines change order. Each is sorted by x, and they need not have the same values of it. */
 export function crossings(first: readonly Place[], second: readonly Place[]): Crossing[] {
-  const gaps = first.flatMap(({ x, y }) => {
-    const rival = second.find((place) => place.x === x);
-    return rival ? [{ x, y, gap: y - rival.y }] : [];
-  });
+  const gaps = unique([...first, ...second].map(({ x }) => x))
+    .sort((one, other) => one - other)
+    .flatMap((x) => {
+      const [y, rival] = [heightAt(first, x), heightAt(second, x)];
+      return y === undefined || rival === undefined ? [] : [{ x, y, gap: y - rival }];
+    });
   const found: Crossing[] = [];
   let lead = 0;
   gaps.forEach((right, index) => {
@@ -46,35 +57,57 @@ export function crossings(first: readonly Place[], second: readonly Place[]): Cr
 }
 
 export type Measure = (row: Row) => number | undefined;
+/** The row that a view divides this one by. */
+export type ReferenceOf = (row: Row) => Row | undefined;
 
-/** Divides by the reference that agrees with a row in all dimensions but `ignored`. */
-function relativeTo(references: Row[], ignored: string[], metric: Metric): Measure {
+/** The newest reference that agrees with a row in all dimensions but `ignored`, unless its value is zero. */
+function matching(references: Row[], ignored: string[], metric: Metric): ReferenceOf {
   const matched = dimensionsOf(references).filter((dimension) => !ignored.includes(dimension));
   const oldestFirst = references.toSorted((one, other) => one.point.run_id - other.point.run_id);
-  const values = new Map(oldestFirst.map((row) => [keyIn(row, matched), row.point[metric]]));
+  const byKey = new Map(oldestFirst.map((row) => [keyIn(row, matched), row]));
   return (row) => {
-    const [value, reference] = [row.point[metric], values.get(keyIn(row, matched))];
-    return value != null && reference ? value / reference : undefined;
+    const reference = byKey.get(keyIn(row, matched));
+    return reference?.point[metric] ? reference : undefined;
   };
 }
 
-export function ratioTo(subject: string, rows: Row[], metric: Metric): Measure {
-  return relativeTo(
+export const dividedBy =
+  (referenceOf: ReferenceOf, metric: Metric): Measure =>
+  (row) => {
+    const [value, reference] = [row.point[metric], referenceOf(row)?.point[metric]];
+    return value != null && reference ? value / reference : undefined;
+  };
+
+export function baselineIn(rows: Row[], subject: string, metric: Metric): ReferenceOf {
+  return matching(
     rows.filter(({ point }) => point.labels.subject === subject),
     SUBJECT,
     metric,
   );
 }
 
-/** Over the same variant at one share, with the same bindings if that was run. A KEM's result brings its own. */
-export function overheadOverUnmasked(rows: Row[], metric: Metric): Measure {
-  const unmasked = rows.filter(({ point }) => point.shares === 1);
-  const exact = relativeTo(unmasked, ["shares"], metric);
-  const loose = relativeTo(unmasked, ["shares", "bindings"], metric);
-  const own = ({ point }: Row) =>
-    metric === "cycles" ? (point.extra.overhead as number | null | undefined) : null;
-  return (row) => own(row) ?? exact(row) ?? loose(row);
+/** The subject that the most of these rows can be divided by. */
+export function likeliestBaseline(rows: Row[], metric: Metric): string | undefined {
+  const settings = dimensionsOf(rows).filter((each) => !SUBJECT.includes(each) && varies(rows, each));
+  const served = new Map(subjectsOf(rows).map((subject) => [subject, 0]));
+  for (const alike of groupBy(rows, (row) => keyIn(row, settings)).values()) {
+    for (const { labels } of alike.map(({ point }) => point).filter((point) => point[metric]))
+      served.set(labels.subject, (served.get(labels.subject) ?? 0) + alike.length);
+  }
+  return [...served].sort(([, one], [, other]) => other - one)[0]?.[0];
 }
+
+/** The same variant at one share, with the same bindings if that was run. */
+export function unmaskedIn(rows: Row[], metric: Metric): ReferenceOf {
+  const unmasked = rows.filter(({ point }) => point.shares === 1);
+  const exact = matching(unmasked, ["shares"], metric);
+  const loose = matching(unmasked, ["shares", "bindings"], metric);
+  return (row) => exact(row) ?? loose(row);
+}
+
+/** A KEM's result brings its own. */
+export const ownOverhead = ({ point }: Row, metric: Metric) =>
+  (metric === "cycles" ? (point.extra.overhead as number | null | undefined) : null) ?? undefined;
 
 /**
  * The top components, or else the innermost ones, gathered by name wherever they were called.

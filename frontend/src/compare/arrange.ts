@@ -35,6 +35,8 @@ export interface Arrangement {
   panelCount: number;
   page: number;
   linesLeftOut: number;
+  /** Those of all pages. */
+  rows: Row[];
   /** What every result has in common. */
   shared: string;
 }
@@ -57,7 +59,7 @@ export const subjectsOf = (rows: Row[]) =>
   sortedGroups(rows, SUBJECT).map(([{ point }]) => point.labels.subject);
 
 /** Where a case ran more than once, its newest run counts. */
-function alongTheLine(rows: NonEmpty<Row>, along: string | null): NonEmpty<Row> {
+export function alongTheLine(rows: NonEmpty<Row>, along: string | null): NonEmpty<Row> {
   return sortedGroups(rows, along ? [along] : []).map((repeats) =>
     repeats.reduce((one, other) => (other.point.run_id > one.point.run_id ? other : one)),
   ) as NonEmpty<Row>;
@@ -121,5 +123,5 @@ export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layo
   });
   const constant = dimensions.filter((each) => !varying.includes(each) && !SAID_ELSEWHERE.includes(each));
   const shared = rows[0] ? describe(rows[0], constant) : "";
-  return { panels, panelCount: groups.length, page, linesLeftOut, shared };
+  return { panels, panelCount: groups.length, page, linesLeftOut, rows, shared };
 }

@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { type Cost, labelOf } from "../api/tables";
 import type { Component } from "../api/types";
 import { shortNumber, tip } from "../figures/lineChart";
-import type { FigureSpec } from "../figures/model";
+import { cellOf, type FigureSpec } from "../figures/model";
 import { colourOf, SLOTS } from "../figures/palette";
 import { groupBy, sum, unique } from "../lib/collections";
 import { count, percent, words } from "../lib/format";
@@ -51,6 +51,7 @@ export function componentFigure(
           total,
           shares: row.point.shares,
           runId: row.point.run_id,
+          point: row.point,
           height: normalised ? (100 * value) / (total || 1) : value,
           text: markText(line, row, "shares", `${name}: ${count(value)} (${percent(value, total)})`),
         }));
@@ -124,12 +125,9 @@ export function componentFigure(
           shape: "block",
           cells: shares.map((column) => {
             const block = blocks.find((each) => each.name === label && each.shares === column);
-            return (
-              block && {
-                text: normalised ? percent(block.value, block.total) : count(block.value),
-                runId: block.runId,
-              }
-            );
+            if (!block) return undefined;
+            const text = normalised ? percent(block.value, block.total) : count(block.value);
+            return cellOf(text, block.height, block.point);
           }),
         })),
       })),

@@ -10,6 +10,8 @@ export interface Row {
   at: Record<string, string>;
   /** The same for all rows of a plot: by dimension, what the server says of each value. */
   values: Map<string, Map<string, Value>>;
+  /** Also the same for all: what a figure must say of the runs that have not finished. */
+  pendingNote: string;
 }
 
 const PARAM = "param.";
@@ -21,7 +23,10 @@ export function toRows(plot: Plot | undefined): Row[] {
       new Map(values.map((value, rank) => [value.text, { ...value, rank }])),
     ]),
   );
-  return plot?.points.map((point) => ({ point, at: point.labels.at, values })) ?? [];
+  return (
+    plot?.points.map((point) => ({ point, at: point.labels.at, values, pendingNote: plot.pending.note })) ??
+    []
+  );
 }
 
 /** Those that have the metric, or whose target gives it. */

@@ -1,4 +1,4 @@
-import { badgeOf, tables } from "../api/tables";
+import { badgeOf, tables, verdictsOn } from "../api/tables";
 import { fitting, type Mark, type Place, type Series } from "../figures/lineChart";
 import type { LegendEntry } from "../figures/model";
 import { dashOf, type SlotOf } from "../figures/palette";
@@ -19,22 +19,34 @@ function provenanceOf(arrangement: Arrangement): string {
   return `${kinds} by maskbench: ${arrangement.shared}. ${plural(points.length, "run")} from ${from}.`;
 }
 
-/** The title, the provenance, and the given notes followed by those that any figure may need. */
-export function captionOf(arrangement: Arrangement, subject: string, notes: (string | false)[]) {
+type Notes = (string | false)[];
+const said = (notes: Notes) => notes.filter((note): note is string => Boolean(note));
+
+/** The title, the provenance, and the given notes with those that any figure may need. */
+export function captionOf(
+  arrangement: Arrangement,
+  subject: string,
+  ofDrawing: Notes,
+  ofNumbers: Notes = [],
+) {
   const { linesLeftOut, panelCount, panels, page } = arrangement;
-  const families = unique(rowsOf(arrangement).map(({ point }) => point.family));
+  const rows = rowsOf(arrangement);
+  const families = unique(rows.map(({ point }) => point.family));
   const first = page * PANELS_PER_PAGE + 1;
   const lowered = subject.charAt(0).toLowerCase() + subject.slice(1);
   return {
     title: families.length > 3 ? lowered : `${families.join(", ")}: ${lowered}`,
     provenance: provenanceOf(arrangement),
-    notes: [
-      ...notes,
+    drawingNotes: said(ofDrawing),
+    notes: said([
+      ...ofNumbers,
       ...faultNotes(arrangement),
+      said(unique(rows.map(({ point }) => point.labels.note))).join(" "),
       linesLeftOut > 0 &&
         `A panel holds ${MOST_LINES} lines, which leaves out ${plural(linesLeftOut, "line")}.`,
       panelCount > panels.length && `Panels ${first} to ${first + panels.length - 1} of ${panelCount}.`,
-    ].filter((note) => note !== false),
+      rows[0]?.pendingNote ?? false,
+    ]),
   };
 }
 
@@ -51,8 +63,8 @@ export function toSeries(line: Line, slotOf: SlotOf, marks: Mark[]): Series {
 }
 
 export function markText(line: Line, row: Row, along: string, ...values: string[]): string {
-  const badges = tables.analyses.flatMap((analysis) => badgeOf(row.point, analysis)?.label ?? []);
-  return [line.label, describe(row, [along]), ...values, row.point.provenance, ...badges].join("\n");
+  const facts = [...values, row.point.provenance, ...verdictsOn(row.point)];
+  return [line.label, describe(row, [along]), ...facts].join("\n");
 }
 
 /** An exported figure has no badges, and must not crown a variant that leaks at an order that it masks. */
@@ -62,7 +74,7 @@ function faultNotes(arrangement: Arrangement): string[] {
       .filter(({ point }) => badgeOf(point, analysis)?.tone === "bad")
       .map(
         ({ point }) =>
-          `${point.variant} at ${plural(point.shares, "share")}${point.rng === "zero" ? " with zero masks" : ""}`,
+          `${point.labels.subject} at ${plural(point.shares, "share")}${point.rng === "zero" ? " with zero masks" : ""}`,
       );
     return names.length ? `${analysis.fault_note}: ${unique(names).join("; ")}.` : [];
   });

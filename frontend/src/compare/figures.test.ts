@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import fixture from "../../fixtures/figures.json";
 import { tables } from "../api/tables";
 import type { Plot, PublishedFigure } from "../api/types";
+import { notesOf } from "../figures/model";
 import { variantSlots } from "../figures/palette";
 import { readerOf } from "../lib/hooks";
 import { arrange } from "./arrange";
@@ -24,7 +25,12 @@ const points = fixture.jobs
     ...{ ...usual, ...result, ...sent, job_id, run_id: index + 1, extra: result },
     labels: { ...usual.labels, ...sent.labels, at: { ...usual.labels.at, ...sent.labels?.at } },
   }));
-const ALL = toRows({ points, dimensions: fixture.sent.dimensions, truncated: false } as unknown as Plot);
+const ALL = toRows({
+  points,
+  dimensions: fixture.sent.dimensions,
+  truncated: false,
+  pending: { note: "" },
+} as unknown as Plot);
 const ofJob = (id: number) => ALL.filter(({ point }) => point.job_id === id);
 
 function published({ point }: Row): PublishedFigure[] {
@@ -37,12 +43,13 @@ function shown(rows: Row[], query: Record<string, string>) {
   const url = readerOf(new URLSearchParams(query));
   const metrics = metricsFor(url.choice("view", VIEW_NAMES), rows);
   const all = rowsFor(url.choice("metric", metrics), rows);
+  const chosen = filterRows(all, url.search);
   const settings = {
-    ...readSettings(url, choicesOf(all, metrics)),
+    ...readSettings(url, choicesOf(all, metrics), chosen),
     slotOf: variantSlots(fixture.sent.slots),
     published,
   };
-  const figure = draw(filterRows(all, url.search), all, settings)?.figure;
+  const figure = draw(chosen, all, settings)?.figure;
   if (!figure) return null;
   const drawn = figure.panels.flatMap(({ data }) => data?.() ?? []);
   return {
@@ -57,7 +64,8 @@ function shown(rows: Row[], query: Record<string, string>) {
         .filter((each) => each.length)
         .map((each) => each.map(({ x, y }) => [x, y].map((value) => Number(value.toFixed(12))))),
     })),
-    notes: [...figure.notes, figure.provenance].sort(),
+    notes: [...notesOf(figure), figure.provenance].sort(),
+    tableNotes: figure.notes.toSorted(),
   };
 }
 

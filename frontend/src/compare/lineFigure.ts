@@ -1,13 +1,14 @@
 import type { PublishedFigure } from "../api/types";
 import { type Axis, linePanel, type Mark, type Series } from "../figures/lineChart";
-import type { FigureSpec } from "../figures/model";
+import { type Cell, cellOf, type FigureSpec } from "../figures/model";
 import { PUBLISHED_DASH, type SlotOf } from "../figures/palette";
 import { groupBy, unique } from "../lib/collections";
 import { count, ratio, sentence } from "../lib/format";
-import { crossings, type Measure } from "./analysis";
+import type { Measure } from "./analysis";
 import type { Arrangement, Line } from "./arrange";
 import { describe, nameOf, positionOf, type Row } from "./dimensions";
 import { captionOf, extentOf, legendOf, markText, rowsOf, slotsIn, toSeries } from "./figureParts";
+import { countOvertakings, overtakingNotes, overtakings } from "./overtakings";
 
 export type PublishedFor = (row: Row) => PublishedFigure[];
 
@@ -23,9 +24,6 @@ export interface LineOptions {
   published?: PublishedFor;
 }
 
-const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
-const NO_CROSSING = "In these panels, no variant overtakes another at the speeds at which both were run.";
-const MOST_CROSSINGS = 8;
 const MOST_COINCIDENCES = 3;
 
 function ownSeries(line: Line, { along, measure, quantity, isRatio, slotOf }: LineOptions): Series {
@@ -44,37 +42,17 @@ function ownSeries(line: Line, { along, measure, quantity, isRatio, slotOf }: Li
 
 function publishedSeries(line: Line, { along, published, quantity, slotOf }: LineOptions): Series[] {
   const figures = line.rows.flatMap((row) => (published?.(row) ?? []).map((figure) => ({ ...figure, row })));
-  return [...groupBy(figures, ({ source, table }) => `${source} Table ${table}`)].map(
-    ([source, ofSource]) => {
-      const label = `${line.name} · published, ${source}`;
-      const marks = ofSource.map(({ row, value, platform, differences }) => ({
-        x: positionOf(row, along) ?? 0,
-        y: value,
-        text: [label, describe(row, [along]), `${quantity}: ${count(value)}`, platform, ...differences].join(
-          "\n",
-        ),
-      }));
-      return { label, slot: slotOf(line.variant), dash: PUBLISHED_DASH, hollow: true, marks };
-    },
-  );
-}
-
-/** Only lines that did the same work in the same environment can overtake one another. */
-function overtakings(title: string, drawn: { line: Line; series: Series }[]) {
-  return drawn.flatMap((one, index) =>
-    drawn
-      .slice(index + 1)
-      .filter((other) => other.line.context === one.line.context)
-      .flatMap((other) =>
-        crossings(one.series.marks, other.series.marks).map(({ x, y, between, firstWins }) => {
-          const [winner, loser] = firstWins ? [one, other] : [other, one];
-          const note =
-            `${title && `${title}: `}${winner.line.label} overtakes ${loser.line.label} at about ` +
-            `${twoDigits.format(x)} cycles per word (interpolated between ${between.join(" and ")}).`;
-          return { x, y, note };
-        }),
+  return [...groupBy(figures, ({ legend }) => legend)].map(([source, ofSource]) => {
+    const label = `${line.name} · published, ${source}`;
+    const marks = ofSource.map(({ row, value, platform, differences }) => ({
+      x: positionOf(row, along) ?? 0,
+      y: value,
+      text: [label, describe(row, [along]), `${quantity}: ${count(value)}`, platform, ...differences].join(
+        "\n",
       ),
-  );
+    }));
+    return { label, slot: slotOf(line.variant), dash: PUBLISHED_DASH, hollow: true, marks };
+  });
 }
 
 function horizontalAxis(along: string, log: boolean, values: number[]): Axis {
@@ -118,17 +96,21 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
   const crossed = panels.flatMap((panel) => panel.crossed.map(({ note }) => note));
   const against = along === "rng" ? "TRNG speed" : nameOf(along);
 
-  const notes = [
-    ...crossed.slice(0, MOST_CROSSINGS),
-    crossed.length > MOST_CROSSINGS && `Rings mark all ${crossed.length} crossings.`,
-    along === "rng" && !crossed.length && NO_CROSSING,
+  const ofNumbers = [
+    ...(along === "rng" ? overtakingNotes(crossed, countOvertakings(arrangement.rows, options.measure)) : []),
     ...publishedNotes(rowsOf(arrangement), options.published),
+  ];
+  const ofDrawing = [
     ...unique(panels.flatMap((panel) => coincidences(panel.series))).slice(0, MOST_COINCIDENCES),
     hidden,
   ];
+  const cellAt = ({ y, point }: Mark): Cell => {
+    const text = isRatio ? ratio(y) : count(y);
+    return point ? cellOf(text, y, point) : { text, value: y, provenance: "published" };
+  };
   const rule = isRatio ? 1 : null;
   return {
-    ...captionOf(arrangement, `${quantity} against ${against}`, notes),
+    ...captionOf(arrangement, `${quantity} against ${against}`, ofDrawing, ofNumbers),
     panels: panels.map(({ title, series, crossed }) =>
       linePanel(title, series, x, y, { rings: crossed, rule }),
     ),
@@ -144,9 +126,7 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
           hollow,
           cells: columns.map((column) => {
             const mark = marks.find((each) => each.x === column);
-            return (
-              mark && { text: isRatio ? ratio(mark.y) : count(mark.y), runId: mark.runId, point: mark.point }
-            );
+            return mark && cellAt(mark);
           }),
         })),
       })),

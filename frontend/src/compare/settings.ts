@@ -1,6 +1,7 @@
 import type { Metric } from "../api/tables";
 import type { UrlReader } from "../lib/hooks";
-import { type Option, optionsOf } from "../ui/controls";
+import type { Option } from "../ui/controls";
+import { likeliestBaseline } from "./analysis";
 import { subjectsOf } from "./arrange";
 import { dimensionsOf, nameOf, type Row, varies } from "./dimensions";
 import { axesOf, type Settings, type View, VIEWS } from "./views";
@@ -8,7 +9,7 @@ import { axesOf, type Settings, type View, VIEWS } from "./views";
 export interface Choices {
   metrics: Metric[];
   axes: Option[];
-  baselines: Option[];
+  baselines: string[];
   panels: Option[];
 }
 
@@ -21,7 +22,7 @@ export function choicesOf(rows: Row[], metrics: Metric[]): Choices {
   return {
     metrics,
     axes: axesOf(rows).map(named),
-    baselines: optionsOf(subjectsOf(rows)),
+    baselines: subjectsOf(rows),
     panels: [
       { value: "auto", label: "One per setting" },
       { value: "none", label: "All in one" },
@@ -30,8 +31,10 @@ export function choicesOf(rows: Row[], metrics: Metric[]): Choices {
   };
 }
 
-export function readSettings(url: UrlReader, choices: Choices): Omit<Settings, "slotOf"> {
+/** `rows` are those that pass the filters. */
+export function readSettings(url: UrlReader, choices: Choices, rows: Row[]): Omit<Settings, "slotOf"> {
   const view = url.choice("view", VIEW_NAMES);
+  const metric = url.choice("metric", choices.metrics);
   const along =
     view === "trng" ? "rng" : view === "overhead" ? "shares" : url.choice("x", valuesIn(choices.axes));
   const isLog = (key: string, byDefault: boolean) =>
@@ -39,8 +42,9 @@ export function readSettings(url: UrlReader, choices: Choices): Omit<Settings, "
   return {
     view,
     along,
-    metric: url.choice("metric", choices.metrics),
-    baseline: url.choice("baseline", valuesIn(choices.baselines)),
+    metric,
+    // Another baseline never stands in for the one that a link names.
+    baseline: url.search.get("baseline") || (view === "ratio" ? likeliestBaseline(rows, metric) : undefined),
     panelsBy: url.choice("panels", valuesIn(choices.panels)),
     page: (Number.parseInt(url.search.get("page") ?? "") || 1) - 1,
     logX: isLog("xscale", view === "tradeoff"),

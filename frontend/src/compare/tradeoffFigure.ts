@@ -1,6 +1,6 @@
 import { labelOf, type Metric, metricNamed } from "../api/tables";
 import { linePanel } from "../figures/lineChart";
-import type { FigureSpec } from "../figures/model";
+import { cellOf, type FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
 import { groupBy } from "../lib/collections";
 import { count } from "../lib/format";
@@ -64,8 +64,8 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
           label: place.line.label,
           slot: slotOf(place.line.variant),
           cells: [
-            { text: count(place.y), runId: place.runId, point: place.line.rows[0].point },
-            { text: count(place.x), runId: place.runId },
+            cellOf(count(place.y), place.y, place.line.rows[0].point),
+            cellOf(count(place.x), place.x, place.line.rows[0].point),
             best.has(place) ? { text: "yes" } : undefined,
           ],
         })),

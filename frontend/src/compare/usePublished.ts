@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { body, client } from "../api/client";
-import type { PlotQuery } from "../api/queries";
+import type { Scope } from "../api/queries";
 import type { Metric } from "../api/tables";
 import { groupBy } from "../lib/collections";
 import type { PublishedFor } from "./lineFigure";
 
 /** The papers' figures of one metric, for the points of a plot. */
-export function usePublished(query: Pick<PlotQuery, "job" | "family">, metric: Metric, wanted: boolean) {
+export function usePublished(query: Scope, metric: Metric, wanted: boolean) {
   const comparisons = useQuery({
     queryKey: ["comparisons", query],
     queryFn: () => body(client.GET("/api/v1/results/published", { params: { query } })),

@@ -1,8 +1,9 @@
 import { type Cost, COSTS, labelOf, type Metric, metricNamed, metricsThat } from "../api/tables";
 import type { FigureSpec } from "../figures/model";
 import type { SlotOf } from "../figures/palette";
+import { unique } from "../lib/collections";
 import { plural } from "../lib/format";
-import { type Measure, overheadOverUnmasked, ratioTo } from "./analysis";
+import { baselineIn, dividedBy, type Measure, ownOverhead, type ReferenceOf, unmaskedIn } from "./analysis";
 import { type Arrangement, arrange, type Layout } from "./arrange";
 import { componentFigure, componentsOf } from "./componentFigure";
 import {
@@ -15,6 +16,7 @@ import {
   rowsFor,
   varies,
 } from "./dimensions";
+import { rowsOf } from "./figureParts";
 import { lineFigure, type PublishedFor } from "./lineFigure";
 import { axesOfTradeoff, tradeoffFigure } from "./tradeoffFigure";
 
@@ -66,47 +68,74 @@ export function axesOf(rows: Row[]): string[] {
 type Needs = Record<string, (row: Row) => boolean>;
 const ALIKE = "for the same work and environment";
 
-function planOf(all: Row[], settings: Settings): [Needs, Layout, (arrangement: Arrangement) => FigureSpec] {
-  const { view, metric, baseline = "", along } = settings;
+interface Plan {
+  needs: Needs;
+  layout: Layout;
+  figureOf: (arrangement: Arrangement) => FigureSpec;
+  referenceOf?: ReferenceOf;
+}
+
+interface Quantity {
+  measure: Measure;
+  /** What a result lacks that has no value of it. */
+  needed: string;
+  divisor?: string;
+  referenceOf?: ReferenceOf;
+}
+
+function quantityOf(all: Row[], { view, metric, baseline = "" }: Settings): Quantity {
+  if (view === "ratio") {
+    const referenceOf = baselineIn(all, baseline, metric);
+    const measure = dividedBy(referenceOf, metric);
+    return { divisor: baseline, measure, needed: `a non-zero baseline ${ALIKE}`, referenceOf };
+  }
+  if (view === "overhead") {
+    const unmasked = unmaskedIn(all, metric);
+    const divided = dividedBy(unmasked, metric);
+    return {
+      divisor: "unmasked",
+      measure: (row) => ownOverhead(row, metric) ?? divided(row),
+      needed: `a non-zero run at one share ${ALIKE}`,
+      referenceOf: (row) => (ownOverhead(row, metric) === undefined ? unmasked(row) : undefined),
+    };
+  }
+  return { measure: ({ point }) => point[metric] ?? undefined, needed: "this metric" };
+}
+
+function planOf(all: Row[], settings: Settings): Plan {
+  const { view, metric, along } = settings;
   if (view === "tradeoff") {
     const hasBoth = ({ point }: Row) => axesOfTradeoff(metric).every((each) => point[each] != null);
-    return [
-      { "without both metrics": hasBoth },
-      { ...settings, along: null },
-      (each) => tradeoffFigure(each, settings),
-    ];
+    return {
+      needs: { "without both metrics": hasBoth },
+      layout: { ...settings, along: null },
+      figureOf: (each) => tradeoffFigure(each, settings),
+    };
   }
   if (view === "components") {
-    const needs = { "without components": (row: Row) => componentsOf(row).length > 0 };
-    const options = { ...settings, cost: metric as Cost };
-    return [
-      needs,
-      { ...settings, along: "shares", panelsBy: "line" },
-      (each) => componentFigure(each, options),
-    ];
+    return {
+      needs: { "without components": (row) => componentsOf(row).length > 0 },
+      layout: { ...settings, along: "shares", panelsBy: "line" },
+      figureOf: (each) => componentFigure(each, { ...settings, cost: metric as Cost }),
+    };
   }
-  const [divisor, measure, needed]: [string, Measure, string] =
-    view === "ratio"
-      ? [baseline, ratioTo(baseline, all, metric), `a non-zero baseline ${ALIKE}`]
-      : view === "overhead"
-        ? ["unmasked", overheadOverUnmasked(all, metric), `a non-zero run at one share ${ALIKE}`]
-        : ["", ({ point }) => point[metric] ?? undefined, "this metric"];
+  const { measure, needed, divisor, referenceOf } = quantityOf(all, settings);
   const unplaced = along === "rng" ? "whose rng has no fixed speed" : `without a number as ${nameOf(along)}`;
-  const needs: Needs = {
-    [unplaced]: (row) => positionOf(row, along) !== undefined,
-    [`without ${needed}`]: (row) => measure(row) !== undefined,
+  const quantity = divisor ? `${labelOf(metric)} / ${divisor}` : labelOf(metric);
+  return {
+    needs: {
+      [unplaced]: (row) => positionOf(row, along) !== undefined,
+      [`without ${needed}`]: (row) => measure(row) !== undefined,
+    },
+    layout: settings,
+    figureOf: (each) => lineFigure(each, { ...settings, quantity, measure, isRatio: !!divisor }),
+    referenceOf,
   };
-  const quantity = labelOf(metric) + (divisor && ` / ${divisor}`);
-  return [
-    needs,
-    settings,
-    (each) => lineFigure(each, { ...settings, quantity, measure, isRatio: !!divisor }),
-  ];
 }
 
 /** Null where the chosen rows have nothing for this view. References may be among the rows filtered out. */
 export function draw(chosen: Row[], all: Row[], settings: Settings) {
-  const [needs, layout, figureOf] = planOf(all, settings);
+  const { needs, layout, figureOf, referenceOf } = planOf(all, settings);
   const notes: string[] = [];
   let usable = chosen;
   for (const [lacking, isMet] of Object.entries(needs)) {
@@ -119,7 +148,8 @@ export function draw(chosen: Row[], all: Row[], settings: Settings) {
   const arrangement = arrange(usable, layout);
   const figure = figureOf(arrangement);
   figure.notes.push(...notes, ...[metricNamed(settings.metric)?.note || []].flat());
-  return { arrangement, figure };
+  const sources = rowsOf(arrangement).flatMap((row) => [row, referenceOf?.(row) ?? row]);
+  return { arrangement, figure, runIds: unique(sources.map(({ point }) => point.run_id)) };
 }
 
 /** The lines of a metric against shares. Pages other than Compare show some of them. */

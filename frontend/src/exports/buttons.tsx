@@ -31,11 +31,13 @@ function SaveButton({ label, hint, name, fetch }: SaveProps) {
 }
 
 export function BundleButton({ query }: { query: Changes }) {
-  const filters = Object.fromEntries(Object.entries(query).filter(([key]) => key !== "sort")) as BundleQuery;
+  const filters = Object.fromEntries(
+    Object.entries(query).filter(([key, value]) => key !== "sort" && value),
+  ) as BundleQuery;
   return (
     <SaveButton
       label="Bundle"
-      hint="These results with their inputs, for maskbench replay on another machine"
+      hint="The newest ok result of each case with its inputs, for maskbench replay on another machine"
       name="maskbench-bundle.json"
       fetch={() => bundleOf(filters)}
     />

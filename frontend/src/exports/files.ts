@@ -1,6 +1,7 @@
 import { body, client } from "../api/client";
 import type { operations } from "../api/schema";
-import type { FigureSpec } from "../figures/model";
+import { verdictsOn } from "../api/tables";
+import { type Cell, type FigureSpec, notesOf } from "../figures/model";
 
 export type BundleQuery = NonNullable<operations["get_bundle"]["parameters"]["query"]>;
 export type LibraryQuery = operations["get_library"]["parameters"]["query"];
@@ -10,21 +11,35 @@ const AS_FILE = { parseAs: "blob" } as const;
 export const hasPdf = ({ panels }: FigureSpec) => panels.every(({ data }) => data);
 
 /** The server draws the very numbers that are on the page, with its fonts embedded. */
-export function figureAsPdf({ title, provenance, notes, panels }: FigureSpec): Promise<Blob> {
-  const drawn = panels.flatMap(({ title, data }) => (data ? [{ title, ...data() }] : []));
-  const figure = { title, provenance, notes, panels: drawn };
-  return body(client.POST("/api/v1/reports/figure", { body: figure, ...AS_FILE }));
+export function figureAsPdf(figure: FigureSpec, caption: boolean): Promise<Blob> {
+  const { title, provenance } = figure;
+  const panels = figure.panels.flatMap(({ title, data }) => (data ? [{ title, ...data() }] : []));
+  const drawn = { title, provenance, notes: notesOf(figure), panels };
+  return body(
+    client.POST("/api/v1/reports/figure", { params: { query: { caption } }, body: drawn, ...AS_FILE }),
+  );
 }
 
-export function tableAs(format: "latex" | "markdown", figure: FigureSpec): Promise<Blob> {
+const typeset = ({ text, value, provenance, runId, point }: Cell) => ({
+  text,
+  value,
+  provenance,
+  run_id: runId,
+  verdict: point ? verdictsOn(point).join("; ") : "",
+});
+
+export function tableAs(format: "latex" | "markdown" | "csv", figure: FigureSpec): Promise<Blob> {
   const { title, provenance, notes, table } = figure;
   const groups = table.groups.map(({ title, rows }) => ({
     title,
-    rows: rows.map(({ label, cells }) => ({ label, cells: cells.map((cell) => cell?.text ?? null) })),
+    rows: rows.map(({ label, cells }) => ({
+      label,
+      cells: cells.map((cell) => (cell ? typeset(cell) : null)),
+    })),
   }));
-  const typeset = { ...table, title, provenance, notes, groups };
+  const whole = { ...table, title, provenance, notes, groups };
   return body(
-    client.POST("/api/v1/reports/table", { params: { query: { format } }, body: typeset, ...AS_FILE }),
+    client.POST("/api/v1/reports/table", { params: { query: { format } }, body: whole, ...AS_FILE }),
   );
 }
 

@@ -1,26 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
-import { Download } from "lucide-react";
 import { useLayoutEffect, useRef } from "react";
 import { useNavigate } from "react-router";
-import { figureAsPdf, hasPdf, tableAs } from "../exports/files";
-import { download, fileName } from "../lib/download";
 import { useWidth } from "../lib/hooks";
 import { useTheme } from "../lib/theme";
-import { Button } from "../ui/buttons";
-import { Failure } from "../ui/states";
-import { figureAsPng, figureAsSvg } from "./exportFigure";
+import { FigureExports } from "./FigureExports";
 import { Key } from "./Key";
-import type { FigurePanel, FigureSpec } from "./model";
+import { type FigurePanel, type FigureSpec, notesOf } from "./model";
 import { INKS } from "./palette";
 import { PANEL_GAP, panelLayout, renderPanel } from "./render";
-
-const FORMATS = [
-  { label: "SVG", suffix: "svg", make: figureAsSvg },
-  { label: "PNG", suffix: "png", make: figureAsPng },
-  { label: "PDF", suffix: "pdf", make: figureAsPdf },
-  { label: "LaTeX", suffix: "tex", make: (figure: FigureSpec) => tableAs("latex", figure) },
-  { label: "Markdown", suffix: "md", make: (figure: FigureSpec) => tableAs("markdown", figure) },
-];
 
 interface PanelProps {
   panel: FigurePanel;
@@ -66,23 +52,12 @@ function Panel({ panel, label, width, height }: PanelProps) {
 export function Figure({ figure }: { figure: FigureSpec }) {
   const [grid, available] = useWidth<HTMLDivElement>();
   const { columns, width, height } = panelLayout(figure.panels.length, available);
-  const save = useMutation({
-    mutationFn: async ({ suffix, make }: (typeof FORMATS)[number]) =>
-      download(fileName(figure.title, suffix), await make(figure)),
-  });
   return (
     <figure className="figure plate" aria-label={figure.title}>
       <div className="figure-head">
         <h2>{figure.title}</h2>
-        <div className="actions">
-          {FORMATS.filter(({ suffix }) => suffix !== "pdf" || hasPdf(figure)).map((format) => (
-            <Button key={format.suffix} look="small" onClick={() => save.mutate(format)}>
-              <Download aria-hidden /> {format.label}
-            </Button>
-          ))}
-        </div>
+        <FigureExports figure={figure} />
       </div>
-      <Failure error={save.error} title="The figure could not be saved" />
       <div
         ref={grid}
         className="panels"
@@ -102,7 +77,7 @@ export function Figure({ figure }: { figure: FigureSpec }) {
         ))}
       </ul>
       <figcaption>
-        {figure.notes.map((note) => (
+        {notesOf(figure).map((note) => (
           <p key={note} className="figure-note">
             {note}
           </p>

@@ -1,4 +1,4 @@
-import type { FigureSpec, LegendEntry } from "./model";
+import { type FigureSpec, type LegendEntry, notesOf } from "./model";
 import { colourOf, INKS, markerPath } from "./palette";
 import { PANEL_GAP, panelLayout, renderPanel } from "./render";
 
@@ -103,17 +103,18 @@ function drawPanels(svg: Element, figure: FigureSpec, top: number, width: number
   return y;
 }
 
-/** One SVG that needs no style sheet or script: title, panels, legend, notes and provenance. */
-function compose(figure: FigureSpec) {
+/** One SVG that needs no style sheet or script. Without a caption, only its metadata has title and notes. */
+function compose(figure: FigureSpec, caption: boolean) {
+  const footer = [...notesOf(figure), figure.provenance];
   const inner = [560, 760, 1000, 760][figure.panels.length - 1] ?? 1000;
   const svg = document.createElementNS(SVG, "svg");
   add(svg, "title", {}).textContent = figure.title;
-  add(svg, "desc", {}).textContent = figure.provenance;
+  add(svg, "desc", {}).textContent = footer.join(" ");
   add(svg, "rect", { width: "100%", height: "100%", fill: ink.paper });
   const block = { x: MARGIN, width: inner };
-  let y = paragraph(svg, figure.title, { ...block, y: MARGIN, size: 14, weight: 700 }) + 8;
+  let y = caption ? paragraph(svg, figure.title, { ...block, y: MARGIN, size: 14, weight: 700 }) + 8 : MARGIN;
   y = drawLegend(svg, figure.legend, drawPanels(svg, figure, y, inner), inner) + 10;
-  for (const text of [...figure.notes, figure.provenance]) {
+  for (const text of caption ? footer : []) {
     y = paragraph(svg, text, { ...block, y, size: 10, fill: ink.faint });
   }
   const [width, height] = [inner + 2 * MARGIN, Math.ceil(y + MARGIN)];
@@ -127,10 +128,10 @@ function compose(figure: FigureSpec) {
   return { blob: new Blob([text], { type: "image/svg+xml" }), width, height };
 }
 
-export const figureAsSvg = (figure: FigureSpec): Blob => compose(figure).blob;
+export const figureAsSvg = (figure: FigureSpec, caption: boolean): Blob => compose(figure, caption).blob;
 
-export async function figureAsPng(figure: FigureSpec): Promise<Blob> {
-  const { blob, width, height } = compose(figure);
+export async function figureAsPng(figure: FigureSpec, caption: boolean): Promise<Blob> {
+  const { blob, width, height } = compose(figure, caption);
   const image = new Image();
   image.src = URL.createObjectURL(blob);
   await image.decode().finally(() => URL.revokeObjectURL(image.src));

@@ -1,6 +1,6 @@
 import type { PlotOptions } from "@observablehq/plot";
 import type { components } from "../api/schema";
-import type { Point } from "../api/types";
+import type { Point, Provenance } from "../api/types";
 import type { Ink } from "./palette";
 
 export type PanelData = Omit<components["schemas"]["FigurePanel"], "title">;
@@ -20,12 +20,22 @@ export interface FigurePanel {
   data?: () => PanelData;
 }
 
+export interface Cell {
+  text: string;
+  /** Unrounded. */
+  value?: number;
+  provenance?: Provenance;
+  runId?: number;
+  /** For its badges. */
+  point?: Point;
+}
+
 export interface ValueRow {
   label: string;
   slot: number;
   shape?: LegendEntry["shape"];
   hollow?: boolean;
-  cells: ({ text: string; runId?: number; point?: Point } | undefined)[];
+  cells: (Cell | undefined)[];
 }
 
 /** A figure, apart from where it is drawn: on the page, or in an exported file. */
@@ -35,8 +45,20 @@ export interface FigureSpec {
   legend: LegendEntry[];
   /** Where the numbers come from, and what all of them share. */
   provenance: string;
-  /** What was left out, and what the figure shows that is worth saying in words. */
+  /** What was left out, and what the numbers show that is worth saying in words. */
   notes: string[];
+  /** About its markers, lines and axes, which a table lacks. */
+  drawingNotes?: string[];
   /** The plotted numbers. */
   table: { corner: string; columns: string[]; groups: { title: string; rows: ValueRow[] }[] };
 }
+
+export const notesOf = ({ drawingNotes = [], notes }: FigureSpec) => [...drawingNotes, ...notes];
+
+export const cellOf = (text: string, value: number, point: Point): Cell => ({
+  text,
+  value,
+  point,
+  provenance: point.provenance,
+  runId: point.run_id,
+});

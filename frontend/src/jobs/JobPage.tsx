@@ -6,14 +6,13 @@ import { majorMetrics } from "../api/tables";
 import type { Job, Status } from "../api/types";
 import { count, dateTime, heading, sentence } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
-import { ExportLinks } from "../pages/ResultsPage";
+import { ExportLinks } from "../results/ExportLinks";
 import { Button, ButtonLink } from "../ui/buttons";
 import { optionsOf, Segmented, ShowMore } from "../ui/controls";
-import { DataTable } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
 import { ById, Failure, type IdProps, Loaded, Notices } from "../ui/states";
 import { StateLight } from "../ui/Tags";
-import { caseColumns } from "./caseColumns";
+import { CaseTable } from "./CaseTable";
 import { JobPlots } from "./JobPlots";
 import { Progress, tally, timeTaken, WaitingNotices } from "./parts";
 import { useLiveJob } from "./useLiveJob";
@@ -33,13 +32,15 @@ function Runs({ job }: { job: Job }) {
       ) ?? [],
     [query.data],
   );
-  const columns = useMemo(() => caseColumns(rows, majorMetrics()), [rows]);
   // Sorting a part of the runs would pass for the order of them all.
   const sort = query.hasNextPage ? undefined : url.sort("run_id");
+  const shown = { job: String(job.id), status: status === "all" ? null : status, sort: sort?.by ?? null };
   return (
-    <Section title="Runs" aside={<ExportLinks query={{ job: String(job.id) }} />}>
+    <Section title="Runs" aside={<ExportLinks query={shown} />}>
       {statuses.length > 2 && <Segmented look="tabs" label="Status" {...tabs} />}
-      <Loaded query={query}>{() => <DataTable label="Runs" {...{ rows, columns, sort }} />}</Loaded>
+      <Loaded query={query}>
+        {() => <CaseTable label="Runs" cases={rows} metrics={majorMetrics} sort={sort} />}
+      </Loaded>
       <ShowMore pages={query} />
     </Section>
   );

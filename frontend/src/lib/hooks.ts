@@ -69,6 +69,15 @@ export function useUrlState() {
 
 export type UrlState = ReturnType<typeof useUrlState>;
 
+/** Writes the defaults that depend on today's results into the URL, so that its link outlives them. */
+export function usePinned(defaults: Record<string, string | undefined>): void {
+  const url = useUrlState();
+  useEffect(() => {
+    const unsaid = Object.entries(defaults).filter(([key, value]) => value && !url.search.has(key));
+    if (unsaid.length) url.update(Object.fromEntries(unsaid) as Changes, { replace: true });
+  });
+}
+
 export function link(path: string, query: Changes): string {
   const entries = Object.entries(query).flatMap(([key, value]) =>
     [value ?? []].flat().map((item) => [key, item]),

@@ -5,9 +5,10 @@ import { Link } from "react-router";
 import { body, client } from "../api/client";
 import { useCatalogue, useMaySubmit, useSubmit } from "../api/queries";
 import type { PaperCell, PaperTable } from "../api/types";
+import { PendingJobs } from "../jobs/PendingJobs";
 import { unique } from "../lib/collections";
 import { count, plural, ratio, sentence } from "../lib/format";
-import { useUrlState } from "../lib/hooks";
+import { usePinned, useUrlState } from "../lib/hooks";
 import { Citation } from "../pages/VariantPage";
 import { Button } from "../ui/buttons";
 import { optionsOf, Segmented } from "../ui/controls";
@@ -18,7 +19,25 @@ import { pivot, type PivotRow, quantityOf } from "./pivot";
 
 const printed = new Intl.NumberFormat("en-US", { maximumFractionDigits: 6 });
 
-function Rows({ label, cells }: PivotRow) {
+/** The notes of a table are lettered, since a digit would pass for part of the number. */
+const letterOf = (index: number) =>
+  String.fromCodePoint(97 + (index % 26)).repeat(1 + Math.floor(index / 26));
+
+function Ours({ ours, differences }: { ours: NonNullable<PaperCell["ours"]>; differences: string[] }) {
+  const letters = ours.differences.map((each) => letterOf(differences.indexOf(each))).sort();
+  return (
+    <>
+      {letters.length > 0 && (
+        <sup className="difference" title={ours.differences.map(sentence).join(". ")}>
+          {letters.join(",")}{" "}
+        </sup>
+      )}
+      <Link to={`/runs/${ours.run_id}`}>{count(ours.value)}</Link>
+    </>
+  );
+}
+
+function Rows({ label, cells, differences }: PivotRow & { differences: string[] }) {
   const line = (kind: string, show: (cell: PaperCell) => ReactNode) => (
     <>
       <td className="kind">{kind}</td>
@@ -43,10 +62,7 @@ function Rows({ label, cells }: PivotRow) {
       {provenance && (
         <>
           <tr className="continued">
-            {line(
-              provenance,
-              ({ ours }) => ours && <Link to={`/runs/${ours.run_id}`}>{count(ours.value)}</Link>,
-            )}
+            {line(provenance, ({ ours }) => ours && <Ours {...{ ours, differences }} />)}
           </tr>
           <tr className="continued muted">
             {line("ratio", ({ ours }) => (ours?.ratio == null ? null : ratio(ours.ratio)))}
@@ -57,7 +73,7 @@ function Rows({ label, cells }: PivotRow) {
   );
 }
 
-function Cells({ name, cells }: { name: string; cells: PaperCell[] }) {
+function Cells({ name, cells, differences }: { name: string; cells: PaperCell[]; differences: string[] }) {
   const { columns, groups } = pivot(cells);
   const numbers = columns.map((shares) => (shares ? plural(Number(shares), "share") : "Value"));
   return (
@@ -72,7 +88,7 @@ function Cells({ name, cells }: { name: string; cells: PaperCell[] }) {
             </tr>
           )}
           {rows.map((row) => (
-            <Rows key={row.label} {...row} />
+            <Rows key={row.label} {...row} differences={differences} />
           ))}
         </tbody>
       ))}
@@ -80,7 +96,7 @@ function Cells({ name, cells }: { name: string; cells: PaperCell[] }) {
   );
 }
 
-function TableView({ table: { source, table, cells, config } }: { table: PaperTable }) {
+function TableView({ table: { source, table, cells, config, runs } }: { table: PaperTable }) {
   const submit = useSubmit();
   const maySubmit = useMaySubmit();
   const name = `${source} Table ${table}`;
@@ -90,7 +106,7 @@ function TableView({ table: { source, table, cells, config } }: { table: PaperTa
   const differences = unique(cells.flatMap(({ ours }) => ours?.differences ?? []));
   return (
     <div className="with-aside">
-      <Cells {...{ name, cells }} />
+      <Cells {...{ name, cells, differences }} />
       <section className="aside plate" aria-label={name}>
         <h2>{name}</h2>
         <Facts
@@ -105,8 +121,10 @@ function TableView({ table: { source, table, cells, config } }: { table: PaperTa
         />
         {differences.length > 0 && (
           <Notice tone="warn" title="Where our runs differ">
-            {differences.map((difference) => (
-              <p key={difference}>{sentence(difference)}.</p>
+            {differences.map((difference, index) => (
+              <p key={difference}>
+                <sup>{letterOf(index)}</sup> {sentence(difference)}.
+              </p>
             ))}
           </Notice>
         )}
@@ -121,7 +139,7 @@ function TableView({ table: { source, table, cells, config } }: { table: PaperTa
             disabled={submit.isPending}
             onClick={() => submit.mutate({ config: () => config })}
           >
-            <Play aria-hidden /> Run this table
+            <Play aria-hidden /> Run this table: {plural(runs, "run")}
           </Button>
         )}
         <Failure error={submit.error} title="The job was not submitted" />
@@ -147,8 +165,11 @@ function Papers({ tables }: { tables: PaperTable[] }) {
   );
   const ofSource = tables.filter((each) => each.source === source);
   const table = ofSource.find((each) => each.table === number);
+  usePinned({ paper: source, table: number });
+  const benches = tables.flatMap(({ config }) => config?.bench ?? []);
   return (
     <>
+      <PendingJobs scope={{ family: unique(benches.flatMap(({ family }) => family ?? [])) }} />
       <Segmented
         look="tabs"
         label="Paper"

@@ -6,7 +6,7 @@ import {
   useReactTable,
 } from "@tanstack/react-table";
 import { ArrowDown, ArrowUp } from "lucide-react";
-import { type ReactNode, useMemo } from "react";
+import { Fragment, type ReactNode, useMemo } from "react";
 import { Table } from "./Table";
 
 export interface Column<Row> {
@@ -25,9 +25,12 @@ interface Props<Row> {
   columns: Column<Row>[];
   /** A column's id, with `-` in front for descending. */
   sort?: { by: string; onChange: (by: string) => void; onServer?: boolean };
+  caption?: ReactNode;
+  /** Words about a row, which get a line of their own beneath it. */
+  detail?: (row: Row) => ReactNode;
 }
 
-export function DataTable<Row>({ label, rows, columns, sort }: Props<Row>) {
+export function DataTable<Row>({ label, rows, columns, sort, caption, detail }: Props<Row>) {
   const by = sort?.by ?? "";
   const sorting = useMemo<SortingState>(() => {
     const id = by.replace(/^-/, "");
@@ -52,7 +55,7 @@ export function DataTable<Row>({ label, rows, columns, sort }: Props<Row>) {
     getSortedRowModel: getSortedRowModel(),
   });
   return (
-    <Table label={label}>
+    <Table label={label} caption={caption}>
       <thead>
         <tr>
           {columns.map(({ id, header, numeric, value }, index) => {
@@ -78,15 +81,26 @@ export function DataTable<Row>({ label, rows, columns, sort }: Props<Row>) {
         </tr>
       </thead>
       <tbody>
-        {table.getRowModel().rows.map((row) => (
-          <tr key={row.id}>
-            {columns.map(({ id, cell, numeric }, index) => (
-              <td key={id ?? index} className={numeric ? "number" : undefined}>
-                {cell(row.original)}
-              </td>
-            ))}
-          </tr>
-        ))}
+        {table.getRowModel().rows.map(({ id, original }) => {
+          const words = detail?.(original);
+          return (
+            <Fragment key={id}>
+              <tr>
+                {columns.map(({ id, cell, numeric }, index) => (
+                  <td key={id ?? index} className={numeric ? "number" : undefined}>
+                    {cell(original)}
+                  </td>
+                ))}
+              </tr>
+              {words && (
+                <tr className="detail">
+                  <td />
+                  <td colSpan={columns.length - 1}>{words}</td>
+                </tr>
+              )}
+            </Fragment>
+          );
+        })}
       </tbody>
     </Table>
   );

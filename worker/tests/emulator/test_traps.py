@@ -47,7 +47,7 @@ FAILURES = {
     "wild_jump": ("ldr r0, =0x30000001", "bx r0", "fault", "jump to 0x30000000"),
     "jump_to_a_peripheral": ("ldr r0, =0x40021001", "bx r0", "fault", "jump to 0x40021000"),
     "jump_to_null": ("movs r0, #0", "blx r0", "fault", "without the Thumb bit"),
-    "unknown_peripheral": ("ldr r0, =0x40000024; nop", "ldr r1, [r0]", "fault", "read TIM2+0x24"),
+    "unknown_peripheral": ("ldr r0, =0x40000024; nop", "ldr r1, [r0]", "fault", "a result from TIM2+0x24"),
     "supervisor_call": ("", "svc #0", "fault", "SVC"),
     "breakpoint": ("", "bkpt #3", "fault", "breakpoint"),
     "sleep": ("", "wfi", "timeout", "sleeps (WFI)"),

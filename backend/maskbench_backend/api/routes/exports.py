@@ -41,17 +41,17 @@ def get_report(service: TheService, query: Annotated[ReportQuery, Query()]) -> R
 
 
 @reading.post("/reports/figure", response_class=Response, responses=_FILES | problems(400, 413))
-def draw_figure(figure: Figure, format: FigureFormat = "pdf") -> Response:
+def draw_figure(figure: Figure, format: FigureFormat = "pdf", caption: bool = True) -> Response:
     """Draws the given numbers. The dashboard gets its PDFs from here."""
     from maskbench_backend.reports.drawing import write_figure
 
-    return _file("figure", format, write_figure(figure, format))
+    return _file("figure", format, write_figure(figure, format, caption))
 
 
 @reading.post("/reports/table", response_class=Response, responses=_FILES | problems(400, 413))
-def typeset_table(table: Table, format: TableFormat = "latex") -> Response:
-    """Writes the given cells as Markdown or LaTeX."""
-    return _file("table", format, write_table(table, format))
+def typeset_table(table: Table, format: TableFormat = "latex", label: Text = "") -> Response:
+    """Writes the given cells as Markdown, LaTeX or CSV."""
+    return _file("table", format, write_table(table, format, label))
 
 
 _BUNDLE = {

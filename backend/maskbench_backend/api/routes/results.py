@@ -8,19 +8,20 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from maskbench_backend.api.dependencies import TheService, scoped_router
+from maskbench_backend.api.problems import problems
 from maskbench_backend.api.routes.runs import attachment
 from maskbench_backend.models import (
     MAX_PAGE_SIZE,
     PAGE_SIZE,
     Facets,
     Labels,
+    Pending,
     Plot,
     ResultFilter,
     ResultPage,
     Text,
 )
-from maskbench_backend.reports.labels import labeller
-from maskbench_backend.services import export, reports, results
+from maskbench_backend.services import export, follow_ups, plots, results
 
 reading = scoped_router("read", "results")
 
@@ -55,8 +56,8 @@ class LabelledResults(ResultPage):
 def list_results(service: TheService, query: Annotated[PageQuery, Query()]) -> LabelledResults:
     """Repeat a filter to allow several values. The default order is that of the sweeps."""
     page = results.list_results(service, query, query.sort, query.cursor, query.limit)
-    labels_of = labeller().of
-    return LabelledResults(**dict(page), labels={each.run_id: labels_of(each) for each in page.items})
+    labels = results.labels_by_run(service, [each.run_id for each in page.items])
+    return LabelledResults(**dict(page), labels=labels)
 
 
 _EXPORTS = {
@@ -79,10 +80,24 @@ def export_results(service: TheService, query: Annotated[ExportQuery, Query()]) 
 
 @reading.get("/results/plot", response_model=Plot)
 def get_plot(service: TheService, query: Annotated[PlotQuery, Query()]) -> Response:
-    """Every `ok` result of the named jobs, or without `job` the newest of each case and environment."""
+    """Every `ok` result of the named jobs or runs, or else the newest of each case and environment."""
     return Response(
-        to_json(reports.plot(service, query, query.field, query.limit)), media_type="application/json"
+        to_json(plots.plot(service, query, query.field, query.limit)), media_type="application/json"
     )
+
+
+@reading.get("/results/pending")
+def get_pending(service: TheService, query: Annotated[ResultFilter, Query()]) -> Pending:
+    """The jobs that may yet add results of these families, or of these jobs."""
+    return plots.pending(service, query)
+
+
+@reading.get("/results/follow-up", responses=problems(404))
+def get_follow_up(
+    service: TheService, query: Annotated[follow_ups.FollowUpQuery, Query()]
+) -> follow_ups.FollowUp:
+    """The sweep that gives these runs what a view lacks, and is in all else the same work."""
+    return follow_ups.follow_up(service, query)
 
 
 @reading.get("/results/facets")

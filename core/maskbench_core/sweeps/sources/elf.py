@@ -77,4 +77,6 @@ class ElfSource(Source[ElfKeys]):
 
     @staticmethod
     def origin_of(spec: RunSpec) -> list[str]:
-        return [spec.prebuilt.file] if spec.prebuilt else []
+        image = spec.prebuilt
+        assert image
+        return [image.file, *(f"r{n}={each}" for n, each in enumerate(image.arguments)), *image.set_up_by]

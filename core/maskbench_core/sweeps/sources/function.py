@@ -81,4 +81,4 @@ class FunctionSource(Source[FunctionKeys]):
         code = spec.own_code
         assert code
         defines = [f"{name}={value}" for name, value in code.defines.items()]
-        return [*code.sources, *(f"{folder}/" for folder in code.includes), *defines]
+        return [*code.sources, *(f"{folder}/" for folder in code.includes), *defines, *code.set_up_by]
