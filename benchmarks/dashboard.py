@@ -19,7 +19,19 @@ from maskbench_core.records.results import Result
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 
-RESULTS = 10_000
+#: As many as a page can draw: 6 panels of 40 lines, and 42 points along each.
+SWEEP = {
+    "family": "a2b",
+    "variants": "tuned,cgv14-bitsliced,bc22-bitsliced,bbe18-kogge-stone",
+    "shares": "2-7",
+    "params": {"batch": "1-42"},
+    "seed": "1-10",
+}
+VIEWS = {
+    "All in one figure": "x=param.batch&panels=shares",
+    "As ratios in one figure": "x=param.batch&panels=shares&view=ratio",
+    "On pages of six panels": "",
+}
 CHANGES = 20
 PATIENCE_MILLISECONDS = 120_000
 
@@ -27,10 +39,10 @@ _TRANSFERRED = """() => ["navigation", "resource"].flatMap((kind) => performance
     .reduce((total, entry) => total + entry.transferSize, 0)"""
 # From the click to the end of the frame that shows the new figure.
 _TIMED_CLICK = """async (box) => {
-    const markers = () => document.querySelectorAll("[data-label=dot] path").length;
-    const [before, started] = [markers(), performance.now()];
+    const lines = () => document.querySelectorAll("[data-label=line] path").length;
+    const [before, started] = [lines(), performance.now()];
     box.click();
-    do await new Promise(requestAnimationFrame); while (markers() === before);
+    do await new Promise(requestAnimationFrame); while (lines() === before);
     await new Promise((resolve) => setTimeout(resolve));
     return performance.now() - started;
 }"""
@@ -38,10 +50,7 @@ _TIMED_CLICK = """async (box) => {
 
 def fill_store() -> int:
     """One real sweep with placeholder numbers. All are of one family, so the page holds them all at once."""
-    bench = {"family": "a2b", "shares": "2-16", "params": {"bits": "1-32"}, "rng": "trng,free,prng"}
-    config = parse_config({"bench": bench})
-    sweep = expand(config)
-    sweep.runs[:] = [spec for spec in sweep.runs if not spec.unsupported][:RESULTS]
+    sweep = expand(config := parse_config({"bench": SWEEP}))
     with open_service() as service:
         job, _ = submission.submit(service, submission.Submission(config, sweep))
         first = runs.list_runs(service, job, None, (), None, 1).items[0].id
@@ -62,12 +71,12 @@ def first_load_bytes(page: Page, url: str) -> int:
     return int(page.evaluate(_TRANSFERRED))
 
 
-def filter_milliseconds(page: Page, url: str) -> tuple[list[float], float]:
+def filter_milliseconds(page: Page, address: str) -> tuple[list[float], float]:
     """Hides and shows one variant, which redraws every panel. Also gives the mean CPU time of the page."""
-    page.goto(f"{url}/compare")
+    page.goto(address)
     page.get_by_role("button", name="variant").click(timeout=PATIENCE_MILLISECONDS)
     page.wait_for_load_state("networkidle")
-    box = page.get_by_role("checkbox").first
+    box = page.get_by_role("group", name="variant").get_by_role("checkbox").first
     devtools = page.context.new_cdp_session(page)
     devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
     timings = [box.evaluate(_TIMED_CLICK) for _ in range(CHANGES)]
@@ -88,10 +97,11 @@ def main() -> None:
             figure("First load, with fonts and API replies", kilobytes, "KB", at_most=400)
 
             stored = fill_store()
-            timings, busy = filter_milliseconds(page, server.url)
-    name = f"Filter change among {stored:,} results, median of {CHANGES}"
-    beside = f"slowest {max(timings):.0f} ms; {busy:.0f} ms of CPU each"
-    figure(name, statistics.median(timings), "ms", at_most=200, beside=beside)
+            for view, query in VIEWS.items():
+                timings, busy = filter_milliseconds(page, f"{server.url}/compare?{query}")
+                name = f"{view}: a filter change among {stored:,} results, median of {CHANGES}"
+                beside = f"slowest {max(timings):.0f} ms; {busy:.0f} ms of CPU each"
+                figure(name, statistics.median(timings), "ms", at_most=200, beside=beside)
 
 
 if __name__ == "__main__":

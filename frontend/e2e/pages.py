@@ -4,7 +4,7 @@ import json
 import math
 import re
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -37,6 +37,10 @@ class Visit:
 def form(*benches, **bench):
     """The address of New job, filled in with several benches or with the keys of one."""
     return "/submit?config=" + quote(json.dumps({"bench": benches or [bench]}))
+
+
+def address(path, **query):
+    return f"{path}?{urlencode(query, doseq=True)}"
 
 
 def settle(page):

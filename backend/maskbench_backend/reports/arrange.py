@@ -25,6 +25,11 @@ class Row:
     def key(self, dimensions: Iterable[str]) -> tuple[str, ...]:
         return tuple(self.at[each].text for each in dimensions)
 
+    @property
+    def code(self) -> tuple[str, str]:
+        """What has a colour and a marker of its own."""
+        return self.point.variant, self.at["origin"].text
+
     def describe(self, dimensions: Iterable[str]) -> str:
         return " · ".join(filter(None, (self.at[each].phrase for each in dimensions)))
 

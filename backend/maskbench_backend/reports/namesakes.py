@@ -75,7 +75,7 @@ def _name_code(points: list[RawPoint]) -> None:
     for code, alike in codes.items():
         job = [f"job {alike[0]['job_id']}"] * (versions[code.names] > 1)
         for point in alike:
-            _relabel(point, origin=" ".join([origin_label(differences[code.names]), *job]).strip())
+            _relabel(point, origin=", ".join(filter(None, [origin_label(differences[code.names]), *job])))
 
 
 def _name_jobs(points: list[RawPoint]) -> None:
@@ -85,7 +85,8 @@ def _name_jobs(points: list[RawPoint]) -> None:
         for same in _repeats(points)
     ):
         for point in points:
-            _relabel(point, origin=f"{point['labels'].at.get('origin', '')} job {point['job_id']}".strip())
+            parts = point["labels"].at.get("origin"), f"job {point['job_id']}"
+            _relabel(point, origin=", ".join(filter(None, parts)))
 
 
 def tell_apart(points: Sequence[RawPoint], may_repeat: bool) -> None:

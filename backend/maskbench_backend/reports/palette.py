@@ -65,11 +65,11 @@ def _hashed(name: str) -> int:
     )
 
 
-def slots_in_figure(variants: Iterable[str], known: Mapping[str, int]) -> dict[str, int]:
-    """Variants of different families, or two of the user's functions, may meet with one slot."""
-    usual = {name: known.get(name, _hashed(name)) for name in sorted(set(variants))}
-    slots: dict[str, int] = {}
-    for name, slot in usual.items():
+def slots_in_figure(codes: Iterable[tuple[str, str]], known: Mapping[str, int]) -> dict[tuple[str, str], int]:
+    """By variant and origin. Two versions of a variant, or two families' variants, may share a slot."""
+    usual = {code: known.get(code[0], _hashed(code[0])) for code in sorted(set(codes))}
+    slots: dict[tuple[str, str], int] = {}
+    for code, slot in usual.items():
         free = (each for each in count(1) if each not in (*usual.values(), *slots.values()))
-        slots[name] = next(free) if slot in slots.values() else slot
+        slots[code] = next(free) if slot in slots.values() else slot
     return slots

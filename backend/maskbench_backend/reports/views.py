@@ -46,8 +46,8 @@ def _arranged(rows: Sequence[Row], along: str | None, panels_by: str) -> Arrange
     return arrangement
 
 
-def _series(line: Line, slots: Mapping[str, int], marks: Sequence[FigurePoint]) -> FigureSeries:
-    slot = slots[line.rows[0].point.variant]
+def _series(line: Line, slots: Mapping[tuple[str, str], int], marks: Sequence[FigurePoint]) -> FigureSeries:
+    slot = slots[line.rows[0].code]
     return FigureSeries(label=line.label, slot=slot, dash=dash_of(line.pattern), marks=list(marks))
 
 
@@ -101,8 +101,8 @@ class Views:
     def _panels_by(self) -> str:
         return dimension_named(self.query.panels, self.rows, "panels", "auto", "none")
 
-    def _slots(self, arrangement: Arrangement) -> dict[str, int]:
-        return slots_in_figure((row.point.variant for row in arrangement.rows), self.slots)
+    def _slots(self, arrangement: Arrangement) -> dict[tuple[str, str], int]:
+        return slots_in_figure((row.code for row in arrangement.rows), self.slots)
 
     def _figures(self, row: Row) -> list[PublishedFigure]:
         return [each for each in self.published.get(row.point.run_id, ()) if each.metric == self.query.metric]

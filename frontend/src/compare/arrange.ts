@@ -5,7 +5,6 @@ import {
   keyIn,
   type Row,
   sortedGroups,
-  valueIn,
   valuesOf,
   varies,
 } from "./dimensions";
@@ -14,7 +13,8 @@ import {
 export interface Line {
   /** Equal for the lines of a panel that did the same work in the same environment. */
   context: string;
-  variant: string;
+  /** Has a colour and a marker of its own. */
+  code: string;
   name: string;
   /** The name with the caveats of its results. */
   label: string;
@@ -54,6 +54,8 @@ export const MOST_LINES = 40;
 export const SUBJECT = ["variant", "origin", "bindings"];
 /** A figure has these in its title, legend or caption already. */
 const SAID_ELSEWHERE = ["family", "provenance", ...SUBJECT];
+
+export const codeOf = (row: Row) => keyIn(row, ["variant", "origin"]);
 
 export const subjectsOf = (rows: Row[]) =>
   sortedGroups(rows, SUBJECT).map(([{ point }]) => point.labels.subject);
@@ -102,7 +104,7 @@ export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layo
     const caveats = unique(group.flatMap(({ point }) => Object.keys(point.labels.caveats))).sort();
     return {
       context,
-      variant: valueIn(row, "variant"),
+      code: codeOf(row),
       name,
       label: [name, ...caveats].join(" · "),
       pattern: contexts.indexOf(context) * siblings.length + siblings.indexOf(subject),

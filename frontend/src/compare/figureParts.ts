@@ -4,7 +4,7 @@ import type { LegendEntry } from "../figures/model";
 import { dashOf, type SlotOf } from "../figures/palette";
 import { unique } from "../lib/collections";
 import { naturalOrder, plural } from "../lib/format";
-import { type Arrangement, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
+import { type Arrangement, codeOf, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
 import { describe, type Row } from "./dimensions";
 
 export const rowsOf = ({ panels }: Arrangement) =>
@@ -59,7 +59,7 @@ export function extentOf(places: Place[], { logX, logY }: { logX: boolean; logY:
 }
 
 export function toSeries(line: Line, slotOf: SlotOf, marks: Mark[]): Series {
-  return { label: line.label, slot: slotOf(line.variant), dash: dashOf(line.pattern), marks };
+  return { label: line.label, slot: slotOf(line.code), dash: dashOf(line.pattern), marks };
 }
 
 export function markText(line: Line, row: Row, along: string, ...values: string[]): string {
@@ -87,14 +87,15 @@ export function legendOf(series: Series[], shape: LegendEntry["shape"]): LegendE
   return [...entries.values()].sort((one, other) => naturalOrder(one.label, other.label));
 }
 
-/** Variants of different families, or two of the user's functions, may meet in one figure with one slot. */
+/** By a line's code. Two versions of a variant, or variants of two families, may meet with one slot. */
 export function slotsIn(arrangement: Arrangement, slotOf: SlotOf): SlotOf {
-  const names = unique(rowsOf(arrangement).map(({ point }) => point.variant)).sort();
-  const usual = names.map(slotOf);
+  const variants = new Map(rowsOf(arrangement).map((row) => [codeOf(row), row.point.variant]));
+  const codes = [...variants.keys()].sort();
+  const usual = codes.map((code) => slotOf(variants.get(code) ?? code));
   const slots: number[] = [];
   for (let slot of usual) {
     if (slots.includes(slot)) for (slot = 1; usual.includes(slot) || slots.includes(slot); slot++);
     slots.push(slot);
   }
-  return (name) => slots[names.indexOf(name)] ?? slotOf(name);
+  return (code) => slots[codes.indexOf(code)] ?? 0;
 }

@@ -62,7 +62,7 @@ export function tradeoffFigure(arrangement: Arrangement, options: Options): Figu
         title,
         rows: places.map((place) => ({
           label: place.line.label,
-          slot: slotOf(place.line.variant),
+          slot: slotOf(place.line.code),
           cells: [
             cellOf(count(place.y), place.y, place.line.rows[0].point),
             cellOf(count(place.x), place.x, place.line.rows[0].point),

@@ -43,9 +43,10 @@ export function FigureExports({ figure }: { figure: FigureSpec }) {
             With caption
           </Checkbox>
         </span>
+        <Download aria-hidden />
         {FORMATS.filter(({ suffix }) => suffix !== "pdf" || hasPdf(figure)).map((format) => (
           <Button key={format.suffix} look="small" onClick={() => save.mutate(format)}>
-            <Download aria-hidden /> {format.label}
+            {format.label}
           </Button>
         ))}
       </div>

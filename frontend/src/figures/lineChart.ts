@@ -1,6 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import type { Point } from "../api/types";
 import { groupBy, unique } from "../lib/collections";
+import { denseSeries, MOST_MARKERS } from "./dense";
 import type { FigurePanel, PanelData } from "./model";
 import { colourOf, markerOf } from "./palette";
 
@@ -9,8 +10,8 @@ export interface Mark {
   y: number;
   runId?: number;
   point?: Point;
-  /** Says everything about the point, one fact a line. */
-  text: string;
+  /** Says everything about the point, one fact a line. Of thousands, only the one pointed at is asked. */
+  text: { toString(): string };
 }
 
 export interface Series {
@@ -114,8 +115,11 @@ export function linePanel(title: string, all: Series[], x: Axis, y: Axis, extras
   const { joined = true, rings = [], fronts = [], rule } = extras;
   const shown = <Item extends Place>(places: Item[]) => fitting(places, x.log, y.log);
   const series = all.map((each) => ({ ...each, marks: shown(each.marks) }));
-  const points = series.flatMap((line, index) => line.marks.map((mark) => ({ ...mark, line, index })));
+  const points = series.flatMap((line, index) =>
+    line.marks.map(({ x, y, runId, text }) => ({ x, y, runId, text, line, index })),
+  );
   type Placed = (typeof points)[number];
+  const isDense = points.length > MOST_MARKERS;
   return {
     title,
     data: () => ({
@@ -129,9 +133,23 @@ export function linePanel(title: string, all: Series[], x: Axis, y: Axis, extras
     }),
     draw(ink, width, interactive) {
       const colour = ({ line }: Placed) => colourOf(line.slot, ink);
-      const byDash = joined ? [...groupBy(points, ({ line }) => line.dash)] : [];
       const [across, up] = [axisOptions(x, width - 92), axisOptions(y, 250)];
       const thin = { x: "x", y: "y", stroke: ink.text, strokeWidth: 1 };
+      const lines = () =>
+        (joined ? [...groupBy(points, ({ line }) => line.dash)] : []).map(([strokeDasharray, data]) =>
+          Plot.line(data, { ...thin, z: "index", stroke: colour, strokeWidth: 1.6, strokeDasharray }),
+        );
+      const markers = () =>
+        Plot.dot(points, {
+          x: "x",
+          y: "y",
+          r: points.length > 80 ? 3.2 : 4.2,
+          symbol: { value: ({ line }: Placed) => symbol(line.slot), scale: null },
+          fill: (point: Placed) => (point.line.hollow ? "none" : colour(point)),
+          stroke: (point: Placed) => (point.line.hollow ? colour(point) : ink.paper),
+          strokeWidth: ({ line }: Placed) => (line.hollow ? 1.3 : 0.6),
+          ariaLabel: ({ text }: Placed) => String(text),
+        });
       return {
         x: scale(x),
         y: scale(y),
@@ -146,19 +164,7 @@ export function linePanel(title: string, all: Series[], x: Axis, y: Axis, extras
           ...fronts.map((front) => Plot.line(shown(front), { ...thin, curve: "step-after" })),
           rings.length ? Plot.dot(shown(rings), { ...thin, r: 8.5 }) : null,
           fronts.length ? Plot.dot(shown(fronts.flat()), { ...thin, r: 8.5, fill: ink.paper }) : null,
-          ...byDash.map(([strokeDasharray, data]) =>
-            Plot.line(data, { ...thin, z: "index", stroke: colour, strokeWidth: 1.6, strokeDasharray }),
-          ),
-          Plot.dot(points, {
-            x: "x",
-            y: "y",
-            r: points.length > 80 ? 3.2 : 4.2,
-            symbol: { value: ({ line }: Placed) => symbol(line.slot), scale: null },
-            fill: (point: Placed) => (point.line.hollow ? "none" : colour(point)),
-            stroke: (point: Placed) => (point.line.hollow ? colour(point) : ink.paper),
-            strokeWidth: ({ line }: Placed) => (line.hollow ? 1.3 : 0.6),
-            ariaLabel: "text",
-          }),
+          isDense ? denseSeries(series, ink, joined) : [...lines(), markers()],
           interactive ? tip(points) : null,
         ],
       };
