@@ -98,7 +98,7 @@ def import_store(database: Database, path: Path) -> Counter[str]:
                     counts = _Importer(connection).take(_batches(file))
                     if revision < "0011":
                         index_operations(connection)
-                    if revision < "0012":
+                    if revision < "0013":
                         separate_users_files(connection)
                     return counts
     except BadInputError as error:

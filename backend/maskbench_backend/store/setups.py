@@ -16,7 +16,7 @@ from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.origins import code_names
 
 SETUP_FIELDS = set(Setup.model_fields) - {"code"}
-_COLUMNS_OF_0012 = """
+_COLUMNS_OF_0013 = """
 id family variant shares params bindings flags workload profile rng target toolchain toolchain_version
 model_version provenance seed claim hardened of_a_commit axes
 """
@@ -67,10 +67,10 @@ def setup_row(spec: RunSpec, result: Result) -> dict[str, Any]:
 
 
 def separate_users_files(connection: Connection) -> None:
-    """For results from before schema 0012, whose setups did not say what code or profile the user gave."""
+    """For results from before schema 0013, whose setups did not say what code or profile the user gave."""
     runs = table("runs", column("id"), column("spec"), column("result"))
     results = table("results", column("run_id"), column("setup_id"))
-    then = table("setups", *map(column, _COLUMNS_OF_0012.split()))
+    then = table("setups", *map(column, _COLUMNS_OF_0013.split()))
     found = select(runs.c.id).where(runs.c.spec.contains('"files":{"'), runs.c.result.is_not(None))
     ids = connection.scalars(found).all()
     for start in range(0, len(ids), _BATCH):

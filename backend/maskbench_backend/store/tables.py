@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration. A test keeps the two in step.
-REVISION = "0012"
+REVISION = "0013"
 
 #: The metrics that have a column of their own. Any other is kept in `other_metrics`.
 _INDEXED_METRICS = (
