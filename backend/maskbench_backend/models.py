@@ -10,6 +10,7 @@ from maskbench_core.analyses.table import BADGE_FIELDS
 from maskbench_core.chips.boards import BoardStatus
 from maskbench_core.extensions import extended
 from maskbench_core.model import Record
+from maskbench_core.records.assessments import Assessment, Gravity
 from maskbench_core.records.messages import Offer
 from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Provenance, Result, Status
@@ -39,6 +40,10 @@ class Waiting(Record):
     reason: str
 
 
+class AssessedRuns(Assessment):
+    runs: int
+
+
 class JobCounts(Record):
     total: int
     queued: int
@@ -50,13 +55,17 @@ class JobCounts(Record):
     reused: int
     #: Finished runs by status.
     statuses: dict[Status, int]
+    #: The `ok` runs that asked for an analysis, by what it found, the gravest first.
+    assessed: list[AssessedRuns]
 
 
 class Job(Record):
     id: int
     name: str
-    #: `failed` means that every run has ended, and at least one with a finding.
+    #: `failed` means that every run has ended, and at least one with a status that is a finding.
     status: JobStatus
+    #: Of its statuses and verdicts so far. `good` only once it is done and every analysis has wholly passed.
+    tone: Gravity
     priority: int
     counts: JobCounts
     waiting: list[Waiting]
@@ -65,6 +74,8 @@ class Job(Record):
     fingerprint: str
     #: The name of the token that submitted it.
     submitted_by: str | None
+    #: The worker whose board takes all its runs on a board, or null where any may.
+    board: str | None
     created_at: datetime
     finished_at: datetime | None
 

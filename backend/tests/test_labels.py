@@ -83,7 +83,7 @@ def test_series_of_one_case_are_named_by_what_tells_them_apart():
         case = Case(family="and", variant="isw", shares=shares, params={}, workload=1, details={})
         chip = {"profile": "f4", "profile_hash": "aaaaaaaa", "rng": "trng", "target": "emulator", "seed": 1}
         build = {"toolchain": "gcc", "toolchain_version": "12", "flags": ["-O2"], "model_version": "2"}
-        return case, Environment(provenance="modelled", **chip | build | changes)
+        return case, Environment(provenance="modelled", **chip | build | changes), True
 
     def names(*subjects):
         return [each.distinct.removeprefix("and isw, ") for each in series_labels(subjects)]
@@ -96,4 +96,7 @@ def test_series_of_one_case_are_named_by_what_tells_them_apart():
     ]
     (virtual,) = series_labels([series(target="board")])
     assert virtual.conditions == "modelled, virtual board, f4, rng trng, gcc 12, -O2, cycle model 2, seed 1"
-    assert virtual.source == "Modelled in the emulator"
+    assert (virtual.source, virtual.virtual_board) == ("Modelled in the emulator", True)
+    # A run that fails is `modelled` on a real board too.
+    (failed,) = series_labels([(*series(target="board")[:2], False)])
+    assert (failed.conditions.partition(",")[0], failed.virtual_board) == ("board", False)

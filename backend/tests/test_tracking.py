@@ -287,3 +287,42 @@ def test_bad_registrations(new_service, repo, tmp_path):
             reply = api.post("projects", json={"url": str(repo.path)} | fields)
             assert (reply.status_code, hint in reply.text) == (422, True), reply.text
         assert api.get("projects").json() == []
+
+
+def test_commits_are_named_by_branch_or_tag(service, api, repo):
+    start, slow = repo.git("rev-parse", "HEAD"), repo.commit("slow", {"src/a.c": "150"})
+    repo.git("tag", "-a", "-m", "first", "v1.0", start)
+    repo.git("tag", "a-tree", "HEAD^{tree}")
+    for name, sha in {"both": start, slow[:6]: start, "gone": start}.items():
+        repo.git("tag", name, sha)
+    repo.git("branch", "both", slow)
+    repo.git("branch", "später/x", repo.git("commit-tree", "-m", "aside", "-p", start, "HEAD^{tree}"))
+    projects.register(service, NewProject(url=str(repo.path)))
+    sync(service)
+    repo.git("tag", "-d", "gone")
+    sync(service)
+
+    def compared(base):
+        reply = api.get("projects/app/compare", params={"base": base, "head": "main"}).json()
+        return reply.get("message") or (reply["base"]["sha"], reply["head"]["sha"])
+
+    listed = {each["name"]: (each["kind"], each["measured"]) for each in api.get("projects/app/refs").json()}
+    assert listed == {
+        **dict.fromkeys(["main", "refs/heads/both"], ("branch", True)),
+        **dict.fromkeys(["v1.0", "refs/tags/both", f"refs/tags/{slow[:6]}"], ("tag", True)),
+        "später/x": ("branch", False),
+    }
+    for name in (" v1.0 ", "tags/both", f"refs/tags/{slow[:6]}", start[:7].upper()):
+        assert compared(name) == (start, slow)
+    for name, refusal in {
+        "both": "is ambiguous; give refs/heads/both or refs/tags/both",
+        slow[:6]: "is ambiguous",
+        "v1.1": "did you mean 'v1.0'",
+        "gone": "unknown branch or tag",
+        "--all": "unknown branch or tag",
+        "später/x": "which the project has not measured",
+    }.items():
+        assert refusal in compared(name)
+    assert api.post("projects/app/sync", params={"again": "v1.0"}).status_code == 202
+    refused = api.patch("projects/app", json={"submodule_sources": ["https://me:pw@git.example/lib"]})
+    assert "cannot hold a password" in refused.json()["message"]

@@ -12,6 +12,7 @@ from maskbench_backend.services.submission import give_up_board
 from maskbench_core.chips.boards import BoardError, ProbeChoice
 from maskbench_core.errors import CannotRunError
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.sweeps.calibration import is_calibration
 from maskbench_core.sweeps.expansion import Sweep
 from maskbench_worker.build.toolchain import select_toolchain
 from maskbench_worker.serving.pool.board_pool import BoardPool
@@ -67,6 +68,10 @@ class LocalWorkers(ExitStack):
         statuses = [pool.look(profiles) for pool in self._boards if profiles]
         if reasons := list(self._unserved(["ready"]).values()):
             raise BoardError(reasons[0])
+        if len(profiles) == 1 and is_calibration(sweep.name, profiles[0].name):
+            # It keeps to one board, so no other may pass for a stand-in if that one fails.
+            self._boards = [next(pool for pool in self._boards if pool.status.condition == "ready")]
+            statuses = [self._boards[0].status]
         for status in statuses:
             self._on_note(status.reason or f"flashing {status.chip} through {status.probe}")
 

@@ -6,7 +6,7 @@ from maskbench.views.histories import show_reports
 from maskbench_backend.runner import Runner
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.job_queue import StoreQueue
-from maskbench_backend.tracking import backlog, findings, projects, recording, registrations, watcher
+from maskbench_backend.tracking import backlog, findings, projects, recording, refs, registrations, watcher
 from maskbench_backend.tracking.measurer import Measurer
 from maskbench_backend.tracking.models import Finding
 from maskbench_backend.tracking.walk import CommitReport
@@ -27,6 +27,7 @@ def record_range(
     with service.database.write() as connection:
         project = projects.ensure_project(connection, str(measurer.repository.root), wanted.branch, config)
         service = registrations.while_registered(service, registrations.registration_of(connection, project))
+    refs.record_refs(service, project, measurer.repository.refs())
     recording.follow_history(service, project, wanted.history)
     judged = recording.track(service, project, measurer, wanted.history, wanted.span)
     reports = show_reports(runner, judged, quietly)

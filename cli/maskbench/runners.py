@@ -28,12 +28,16 @@ def open_runner(
     on_job: Callable[[Job], None],
     is_own: bool = False,
     engine: str = ENGINE,
+    served_board: str | None = None,
 ) -> Iterator[Runner]:
     """The user's own files are built here even if they cannot be confined; others' are not."""
     if server is not None:
         from maskbench.client.http import Client  # httpx is slow to import
 
-        with stop_requests() as should_stop, Client(server, should_stop=should_stop) as client:
+        with (
+            stop_requests() as should_stop,
+            Client(server, should_stop=should_stop, board=served_board) as client,
+        ):
             yield Runner(client, on_job, say, should_stop)
         return
     with Executor(engine) as executor:
@@ -77,6 +81,7 @@ def run_sweep(
     probes: list[str] | None = None,
     asked_for_board: bool = False,
     is_own: bool = True,
+    served_board: str | None = None,
 ) -> JobReport:
     """Without `server`, every run is executed, unless `reuse`. A server reuses results, unless `force`."""
     choices = probes_for(sweep, probes, server, asked_for_board)
@@ -86,7 +91,9 @@ def run_sweep(
         def on_job(job: Job) -> None:
             show(job.counts.finished, job.counts.total)
 
-        with open_runner(server, slots, choices, on_job=on_job, is_own=is_own) as runner:
+        with open_runner(
+            server, slots, choices, on_job=on_job, is_own=is_own, served_board=served_board
+        ) as runner:
             return runner.run(config, sweep, priority=priority, force=not reuse if server is None else force)
 
 

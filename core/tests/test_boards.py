@@ -4,7 +4,7 @@ from maskbench_core.chips.boards import probe_choices
 from maskbench_core.chips.profiles import load_profile, parse_profile
 from maskbench_core.errors import BadInputError
 from maskbench_core.records.metrics import Modelled
-from maskbench_core.records.results import Result
+from maskbench_core.records.results import BoardFacts, Result
 from maskbench_core.sweeps.calibration import calibration_config, calibration_of, rules
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
@@ -92,5 +92,24 @@ def test_a_rules_cycles_are_those_of_one_sequence_without_the_loop():
         (None, None, None, "unplugged"),
     ]
     assert report.mean_error == {"rule": 0.25}
+    assert report.summaries == {
+        "rule": "Mean absolute error 25.00%, worst 25.00%, over 1 of 2 rules.",
+        "gadget": "No gadget has been timed, so the model's error is unknown.",
+    }
     with pytest.raises(BadInputError, match="not a calibration"):
         calibration_of(1, "A2B", [])
+
+
+def test_the_rows_of_two_boards_are_never_subtracted_or_averaged():
+    config = calibration_config(load_profile("stm32l4r5"))
+    results = [
+        (Result.of(spec, "ok", cycles=cycles, modelled=modelled(cycles), board=board_behind(probe)), 1)
+        for spec, cycles, probe in zip(expand(config).runs, (100, 612, 612), "aab", strict=False)
+    ]
+    report = calibration_of(1, config.name, results)
+    assert [(row.probe, row.board) for row in report.rows] == [("a", 1), ("b", None)]
+    assert (report.mean_error, report.summaries["rule"][:14]) == ({}, "Several boards")
+
+
+def board_behind(probe):
+    return BoardFacts(probe=probe, description="ST-Link", chip="STM32L4R5", virtual=False, overhead_cycles=9)

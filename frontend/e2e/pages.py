@@ -103,6 +103,19 @@ def expect_status(page, status):
     expect(page.get_by_role("status", name="Job status")).to_have_text(status)
 
 
+def expect_unpermitted(page, button, scope):
+    reason = f"Your token lacks the scope “{scope}”."
+    group = page.get_by_role("group", name=reason).filter(has=page.get_by_role("button", name=button)).first
+    expect(group.get_by_role("button", name=button)).to_be_disabled()
+    expect(group.get_by_text(reason)).to_be_visible()
+
+
+def read_only(page):
+    """From its next load on, the page is told that it has a read token."""
+    session = {"name": "guest", "scopes": ["read"], "token_required": True}
+    page.route("**/api/v1/session", lambda route: route.fulfill(json=session))
+
+
 def submit(page):
     """The id of the job whose page opens."""
     page.get_by_role("button", name="Submit").click()

@@ -18,6 +18,14 @@ def test_from_the_form_to_the_leaking_instruction(server, visit):
     pages.expect_runs(page, 1)
     [result] = server.results(pages.submit(page))
     assert (result["verdict"], result["traces"]) == ("leak", 600)
+    expect(page.locator(".gauge-line")).to_contain_text(re.compile("done1 . leaks at order 1(?!.*1 ok)"))
+    expect(page.locator(".gauge .light")).to_have_class("light bad")
+    expect(page.locator(".progress .good")).to_have_css("width", "0px")
+    assert "done (leaks at order 1: 1)" in server.command("jobs", "list", "--limit", "1")
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Jobs").click()
+    newest = page.get_by_role("group", name="Jobs").get_by_role("row").nth(1)
+    expect(newest.locator(".bad", has_text=re.compile("done|leaks"))).to_have_count(2)
+    page.go_back()
 
     page.get_by_role("link", name="leaks at order 1").first.click()
     plot, picked = page.get_by_role("slider"), page.locator("tr[aria-current]")
@@ -75,6 +83,8 @@ def test_a_partial_test_says_so_and_what_it_left_out(server, visit):
     [result] = server.results(pages.submit(page))
     assert result["covers"].endswith("it left out a second fixed secret and triples.")
 
+    pages.expect_status(page, "done")
+    expect(page.locator(".gauge .light")).to_have_class("light plain")
     badge = page.get_by_role("link", name="none found (partial test)").first
     expect(badge.locator(".tag")).to_have_attribute("title", result["covers"])
     badge.click()

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 from playwright.sync_api import expect
 
 from backend.tests.servers import Redis, eventually
@@ -5,6 +7,8 @@ from cli.tests.service.processes import Lab
 from frontend.e2e import pages
 from frontend.e2e.server import Server
 from maskbench.client import Client
+from maskbench_backend.services import tokens
+from maskbench_backend.store.database import Database
 
 
 def test_the_first_visit_leads_to_a_real_plot_in_one_click(chromium, visit, tmp_path):
@@ -68,6 +72,19 @@ def test_signing_in_waiting_for_a_worker_losing_the_server_and_cancelling(chromi
         page.goto(f"/jobs#token={token}")
         expect(page.get_by_role("button", name="Sign out ada")).to_be_visible()
         expect(page).to_have_url("/jobs")
+        account = page.get_by_role("group", name="Signed in as")
+        expect(account).to_have_text("adaread, submit")
+
+        with closing(Database.open(f"sqlite:///{tmp_path}/maskbench.db")) as database:
+            reader = tokens.create_token(database, pages.MARKUP, ["read"])
+            tokens.revoke_token(database, "ada")
+        page.get_by_role("group", name="Jobs").get_by_role("link").click()
+        expect(page.get_by_role("status")).to_contain_text("The token 'ada' was revoked on")
+        page.get_by_label("Token").fill(reader)
+        page.keyboard.press("Enter")
+        expect(account).to_have_text(f"{pages.MARKUP}read")
+        pages.expect_unpermitted(page, "Retry cancelled runs", "submit")
+        assert pages.serious_violations(page) == []
         page.close()
 
 

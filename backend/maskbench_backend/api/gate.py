@@ -156,5 +156,6 @@ class Gate:
             raise Refusal(401, _NO_TOKEN if is_shared else _OTHER_ACCOUNT, "Authorization")
         token = await run_in_threadpool(tokens.authenticate, self._service.database, secret)
         if token is None:
-            raise Refusal(401, "the token is unknown or revoked", "Authorization")
+            reason = await run_in_threadpool(tokens.why_refused, self._service.database, secret)
+            raise Refusal(401, reason, "Authorization" if _bearer(request) else "Cookie")
         return Session(name=token.name, scopes=token.scopes, token_required=True)

@@ -139,6 +139,19 @@ class Repository:
         branch = re.fullmatch(r"refs/(?:heads|remotes)/(.+)", found[0]) if found else None
         return branch[1] if branch else None
 
+    def refs(self) -> dict[str, str]:
+        """The commit of each branch and tag, by its whole name. Aliases are left out."""
+        shape = "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)"
+        names = self.git("for-each-ref", shape, "refs/heads", "refs/remotes", "refs/tags").split(b"\n")
+        names = list(filter(None, names))
+        asked = b"".join(name + b"^{commit}\n" for name in names)
+        answers = self.git("cat-file", "--batch-check=%(objectname)", given=asked).split(b"\n")
+        return {
+            name.decode(errors="replace"): sha.decode()
+            for name, sha in zip(names, answers, strict=False)
+            if not sha.endswith(b" missing")
+        }
+
     def merge_base(self, first: str, second: str) -> str:
         if found := self._words("merge-base", "--end-of-options", first, second):
             return found[0]

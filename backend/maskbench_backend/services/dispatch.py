@@ -94,7 +94,7 @@ def _wanted_messages(connection: Connection, workers: Sequence[Presence]) -> Cou
     """By the name of the broker's queue."""
     slots: Counter[tuple[str, frozenset[str]]] = Counter()
     for worker in workers:
-        slots[worker.offer.fingerprint, frozenset(worker.offer.route_keys())] += worker.slots
+        slots[worker.offer.fingerprint, frozenset(worker.route_keys())] += worker.slots
     wanted: Counter[str] = Counter()
     for (fingerprint, routes), count in slots.items():
         waiting = connection.scalars(

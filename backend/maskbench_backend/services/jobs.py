@@ -8,14 +8,15 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from maskbench_backend.errors import NotFoundError
-from maskbench_backend.models import PAGE_SIZE, Job, JobCounts, JobPage, JobStatus, Waiting
+from maskbench_backend.models import PAGE_SIZE, AssessedRuns, Job, JobCounts, JobPage, JobStatus, Waiting
 from maskbench_backend.services import workers
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import decode_cursor, encode_cursor
 from maskbench_backend.services.recording import FINDINGS
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import AnyRow, moment
-from maskbench_backend.store.tables import jobs, queue, results
+from maskbench_backend.store.tables import ASSESSED, jobs, queue, results
+from maskbench_core.records.assessments import GRAVITIES, Gravity, gravest
 from maskbench_core.sweeps.config import Config, parse_config
 
 
@@ -51,11 +52,13 @@ def list_jobs(
     return JobPage(items=items, next=encode_cursor(items[-1].id) if len(rows) > limit else None)
 
 
-def _groups_by_job(connection: Connection, job_ids: list[int], *keys: Any) -> dict[int, list[AnyRow]]:
+def _groups_by_job(
+    connection: Connection, job_ids: list[int], *keys: Any, only: Sequence[Any] = ()
+) -> dict[int, list[AnyRow]]:
     """Counts rows by `keys`, of which the first is the job's id."""
     groups = defaultdict(list)
     for row in connection.execute(
-        select(*keys, func.count().label("runs")).where(keys[0].in_(job_ids)).group_by(*keys)
+        select(*keys, func.count().label("runs")).where(keys[0].in_(job_ids), *only).group_by(*keys)
     ):
         groups[row.job_id].append(row)
     return groups
@@ -66,16 +69,34 @@ def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Job]:
     finished = _groups_by_job(
         connection, ids, results.c.job_id, results.c.status, results.c.reused, results.c.fingerprint
     )
+    assessed = _groups_by_job(connection, ids, results.c.job_id, results.c.assessment, only=[ASSESSED])
     leased = queue.c.lease_token.is_not(None).label("leased")
     unfinished = _groups_by_job(
         connection, ids, queue.c.job_id, queue.c.route, queue.c.fingerprint, queue.c.reserved_for, leased
     )
     live = workers.live_workers(connection) if unfinished else []
-    return [_job(row, finished[row.id], unfinished[row.id], live) for row in rows]
+    return [
+        _job(row, finished[row.id], _assessed(assessed[row.id]), unfinished[row.id], live) for row in rows
+    ]
+
+
+def _assessed(groups: list[AnyRow]) -> list[AssessedRuns]:
+    found = [AssessedRuns(**json.loads(group.assessment), runs=group.runs) for group in groups]
+    return sorted(found, key=lambda each: (-GRAVITIES.index(each.tone), each.label))
+
+
+def _tone(status: JobStatus, counts: JobCounts) -> Gravity:
+    has_passed = status == "done" and "ok" in counts.statuses
+    of_statuses: Gravity = "bad" if counts.failed else "good" if has_passed else "plain"
+    return gravest([of_statuses, *(each.tone for each in counts.assessed)])
 
 
 def _job(
-    row: AnyRow, finished: list[AnyRow], unfinished: list[AnyRow], live: list[workers.LiveWorker]
+    row: AnyRow,
+    finished: list[AnyRow],
+    assessed: list[AssessedRuns],
+    unfinished: list[AnyRow],
+    live: list[workers.LiveWorker],
 ) -> Job:
     statuses: Counter[Any] = Counter()
     for group in finished:
@@ -97,6 +118,7 @@ def _job(
         failed=sum(statuses[status] for status in FINDINGS),
         reused=sum(group.runs for group in finished if group.reused),
         statuses=dict(statuses),
+        assessed=assessed,
     )
     warnings = workers.troubles(
         worker for worker in live if any(worker.serves(group.route, group.fingerprint) for group in moving)
@@ -112,12 +134,14 @@ def _job(
         id=row.id,
         name=row.name,
         status=row.status,
+        tone=_tone(row.status, counts),
         priority=row.priority,
         counts=counts,
         waiting=[Waiting(runs=count, reason=reason) for reason, count in reasons.items()],
         warnings=warnings,
         fingerprint=row.fingerprint,
         submitted_by=row.submitted_by,
+        board=row.board,
         created_at=moment(row.created_at),
         finished_at=moment(row.finished_at) if row.finished_at else None,
     )

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from sqlalchemy import ColumnElement, Connection, exists, literal, select
 
 from maskbench_backend.errors import ConflictError
-from maskbench_backend.services import turns, workers
+from maskbench_backend.services import pinning, turns, workers
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import Ending, lock_job, record, storable
 from maskbench_backend.services.runs import get_input
@@ -22,6 +22,7 @@ from maskbench_backend.store.tables import artifacts, jobs, queue, runs
 from maskbench_core.records.messages import Claim, Lease, Offer, Presence, Route
 from maskbench_core.records.results import Outcome, Result
 from maskbench_core.records.specs import RunSpec, ToolchainName
+from maskbench_core.sweeps.calibration import is_calibration
 from maskbench_core.sweeps.places import NO_CHECKOUT
 
 _NO_LEASE = dict.fromkeys(("lease_token", "lease_expires_at", "worker_id", "worker", "started_at"))
@@ -49,7 +50,7 @@ def _reuse_key(
 def _board_routes(worker: Presence) -> list[str]:
     """Whatever they need of the compiler."""
     any_build = {"toolchains": dict.fromkeys(get_args(ToolchainName), "any"), "sandbox": True}
-    return worker.offer.model_copy(update=any_build).route_keys()
+    return worker.model_copy(update={"offer": worker.offer.model_copy(update=any_build)}).route_keys()
 
 
 def _held(lease: Lease) -> ColumnElement[bool]:
@@ -85,10 +86,21 @@ class RunQueue:
         while row := self._lease(worker):
             lease = Lease(run_id=row.run_id, token=row.lease_token)
             with self._database.read() as connection:
-                query = select(runs.c.spec, *jobs.c["status", "allow_reuse"], OF_A_PROJECT).join(
-                    jobs, jobs.c.id == runs.c.job_id
-                )
+                query = select(
+                    runs.c.spec, *jobs.c["name", "status", "allow_reuse", "board"], OF_A_PROJECT
+                ).join(jobs, jobs.c.id == runs.c.job_id)
                 run = connection.execute(query.where(runs.c.id == row.run_id)).one()
+            if (
+                worker.board
+                and is_calibration(run.name, Route.from_key(row.route).board)
+                and run.board != worker.name
+            ):
+                # Its rows are differences between runs, so the first board to take one takes all.
+                with self._database.write() as connection:
+                    is_ours = pinning.pin(connection, row.job_id, worker.name)
+                if not is_ours:
+                    self.release(lease, None)
+                    continue
             if run.status == "queued":
                 with self._database.write() as connection:
                     started = jobs.update().where(jobs.c.id == row.job_id, jobs.c.status == "queued")
@@ -119,7 +131,7 @@ class RunQueue:
                 _end(connection, row, spec, Result.of(spec, "cancelled", error=NO_CHECKOUT), "")
 
     def _lease(self, worker: Presence) -> AnyRow | None:
-        routes = worker.offer.route_keys()
+        routes = worker.route_keys()
         claimable: list[ColumnElement[bool]] = [queue.c.lease_token.is_(None)]
         if self._private:
             # The job has no others, so what they cannot build must fail with the reason rather than wait.

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, bindparam, exists, select
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import Setup
 from maskbench_backend.services.badges import stored_badges
+from maskbench_backend.store.assessments import assessment_cell
 from maskbench_backend.store.database import AnyRow, Now, insert_new
 from maskbench_backend.store.metrics import metric_cells
 from maskbench_backend.store.tables import jobs, queue, results, runs, setups
@@ -115,6 +116,7 @@ def record(connection: Connection, job_id: int, endings: Sequence[Ending]) -> No
                     "fingerprint": ending.fingerprint,
                     "image_hash": ending.result.image_hash and storable(ending.result.image_hash),
                     "badge": stored_badges(ending.result, ending.run_id),
+                    "assessment": assessment_cell(ending.spec, ending.result),
                     **metric_cells(results, {name: getattr(ending.result, name) for name in METRICS}),
                 }
                 for ending, setup in zip(endings, setup_rows, strict=True)

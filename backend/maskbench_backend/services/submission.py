@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from maskbench_backend.errors import ConflictError
 from maskbench_backend.models import Preview, Waiting
 from maskbench_backend.reports.labels import lacks_claim
-from maskbench_backend.services import workers
+from maskbench_backend.services import pinning, workers
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, record, storable
 from maskbench_backend.store import blobs
@@ -48,10 +48,13 @@ class Submission:
     reserved_for: str | None = None
     #: Of the project whose removal cancels it.
     registration: str | None = None
+    #: The id, probe or worker of the only board that it may flash.
+    board: str | None = None
 
 
-def _route_key(service: Service, spec: RunSpec) -> str:
-    return Route.of(spec, sandbox=service.settings.sandbox_required and brings_code(spec)).key
+def _route_key(service: Service, spec: RunSpec, board: str | None = None) -> str:
+    route = Route.of(spec, sandbox=service.settings.sandbox_required and brings_code(spec))
+    return route.pinned_to(board).key
 
 
 def _check_sandbox(service: Service, live: Sequence[workers.LiveWorker], sweep: Sweep) -> None:
@@ -103,6 +106,7 @@ def submit(service: Service, submission: Submission) -> tuple[int, bool]:
 
     with service.database.write() as connection:
         blobs.put(connection, [config, *files])
+        board = None if submission.board is None else pinning.worker_for(connection, submission.board, sweep)
         new_job = insert_new(connection, jobs).values(
             uid=uuid.uuid4().hex,
             name=storable(sweep.name),
@@ -112,6 +116,7 @@ def submit(service: Service, submission: Submission) -> tuple[int, bool]:
             submitted_by=submission.submitted_by,
             idempotency_key=key,
             registration=submission.registration,
+            board=board,
             created_at=Now(),
             **request,
         )
@@ -134,7 +139,7 @@ def submit(service: Service, submission: Submission) -> tuple[int, bool]:
         ids = connection.scalars(select(runs.c.id).where(runs.c.job_id == job_id).order_by(runs.c.id))
         specs = dict(zip(ids, sweep.runs, strict=True))
         supported = {run_id: spec for run_id, spec in specs.items() if not spec.unsupported}
-        _enqueue(service, connection, job_id, supported, fingerprint, submission.reserved_for)
+        _enqueue(service, connection, job_id, supported, fingerprint, board, submission.reserved_for)
         refused = [
             Ending(run_id, spec, Result.of(spec, "unsupported", error=spec.unsupported))
             for run_id, spec in specs.items()
@@ -151,11 +156,13 @@ def _enqueue(
     job_id: int,
     specs: dict[int, RunSpec],
     fingerprint: str,
+    board: str | None,
     reserved_for: str | None = None,
 ) -> None:
     shared = {"job_id": job_id, "fingerprint": fingerprint, "reserved_for": reserved_for, "attempts": 0}
     rows = [
-        {"run_id": run_id, "route": _route_key(service, spec), **shared} for run_id, spec in specs.items()
+        {"run_id": run_id, "route": _route_key(service, spec, board), **shared}
+        for run_id, spec in specs.items()
     ]
     if rows:
         connection.execute(queue.insert(), rows)
@@ -215,7 +222,7 @@ def retry(service: Service, job_id: int) -> None:
         connection.execute(runs.update().where(runs.c.id.in_(failed)).values(cleared))
         connection.execute(artifacts.delete().where(artifacts.c.run_id.in_(failed)))
         connection.execute(results.delete().where(results.c.run_id.in_(failed)))
-        _enqueue(service, connection, job_id, specs, fingerprint)
+        _enqueue(service, connection, job_id, specs, fingerprint, job.board)
         status = "running" if job.status == "running" else "queued"
         connection.execute(
             jobs.update()

@@ -102,7 +102,19 @@ def revoke_token(database: Database, name: str) -> None:
         )
 
 
-def authenticate(database: Database, secret: str) -> Token | None:
+def _token_of(database: Database, secret: str) -> Token | None:
     with database.read() as connection:
-        row = connection.execute(select(tokens).where(tokens.c.sha256 == _hashed(secret), _IS_ACTIVE)).first()
+        row = connection.execute(select(tokens).where(tokens.c.sha256 == _hashed(secret))).first()
     return _token(row) if row else None
+
+
+def authenticate(database: Database, secret: str) -> Token | None:
+    token = _token_of(database, secret)
+    return token if token and token.revoked_at is None else None
+
+
+def why_refused(database: Database, secret: str) -> str:
+    """Only whoever holds a token learns its name."""
+    if (token := _token_of(database, secret)) and token.revoked_at:
+        return f"the token {token.name!r} was revoked on {token.revoked_at:%Y-%m-%d at %H:%M} UTC"
+    return "the token is unknown or revoked"

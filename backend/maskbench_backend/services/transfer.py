@@ -17,6 +17,7 @@ from typing import IO, Any
 from sqlalchemy import Column, Connection, LargeBinary, Table, func, select, text
 from sqlalchemy.exc import OperationalError, StatementError
 
+from maskbench_backend.store.assessments import index_assessments
 from maskbench_backend.store.database import Database, insert_new
 from maskbench_backend.store.metrics import index_operations
 from maskbench_backend.store.tables import (
@@ -97,6 +98,8 @@ def import_store(database: Database, path: Path) -> Counter[str]:
                     counts = _Importer(connection).take(_batches(file))
                     if revision < "0011":
                         index_operations(connection)
+                    if revision < "0012":
+                        index_assessments(connection)
                     return counts
     except BadInputError as error:
         error.source = str(path)

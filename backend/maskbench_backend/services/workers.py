@@ -25,8 +25,8 @@ class LiveWorker(NamedTuple):
     local: bool
 
     def serves(self, route_key: str, fingerprint: str) -> bool:
-        offer = self.presence.offer
-        return route_key in offer.route_keys() and (self.local or offer.fingerprint == fingerprint)
+        has_the_code = self.local or self.presence.offer.fingerprint == fingerprint
+        return has_the_code and route_key in self.presence.route_keys()
 
 
 def _is_alive() -> ColumnElement[bool]:
@@ -40,7 +40,7 @@ def announce(service: Service, worker: Presence, *, local: bool, private: bool) 
         update = workers.update().where(workers.c.id == worker.id).values(values)
         if known := connection.execute(update.returning(workers.c.check_wanted)).first():
             return known.check_wanted or 0
-        connection.execute(insert_new(connection, workers).values(id=worker.id, **values))
+        connection.execute(insert_new(connection, workers).values(id=worker.id, first_seen=Now(), **values))
     service.queue_changed()
     return 0
 
@@ -120,7 +120,7 @@ def why_waiting(live: Sequence[LiveWorker], route_key: str, fingerprint: str) ->
         return "; ".join(troubles(suited)) if all(worker.presence.trouble for worker in suited) else None
     if not live:
         return "no worker is connected; `maskbench serve` has its own, and `maskbench worker` adds one"
-    if any(route_key in worker.presence.offer.route_keys() for worker in live):
+    if any(route_key in worker.presence.route_keys() for worker in live):
         return (
             f"no worker has the job's code and firmware ({fingerprint[:12]}); install the server's version "
             "on a worker, or retry the job if the server itself was upgraded"
@@ -128,21 +128,33 @@ def why_waiting(live: Sequence[LiveWorker], route_key: str, fingerprint: str) ->
     route = Route.from_key(route_key)
     if how := target_named(route.target).how_to_install:
         return f"no worker offers {needs(route)}; on one of them, {how}"
-    boards = (worker.presence.board for worker in live)
-    reasons = [board.reason for board in boards if board and board.reason and route.board in board.profiles]
-    return "; ".join([f"no worker offers {needs(route)}", *reasons[:_MOST_NAMED]])
+    boards = (each.board for each, _ in live if not route.pin or route.pinned_to(each.name) == route)
+    reasons = [each.reason for each in boards if each and each.reason and route.board in each.profiles]
+    nobody = "the job keeps to one worker, which is offline or lacks" if route.pin else "no worker offers"
+    return "; ".join([f"{nobody} {needs(route)}", *reasons[:_MOST_NAMED]])
+
+
+def _has_replaced(new: AnyRow, old: AnyRow) -> bool:
+    """Of two workers of one name. Where they worked side by side, the loss of one must show."""
+    return not (old.alive or new.private) and (new.first_seen or new.last_seen) > old.last_seen
 
 
 def list_workers(service: Service) -> list[Worker]:
+    """Without the silent ones that have been started again."""
     fingerprint = service.fingerprint()
     with service.database.read() as connection:
         rows = connection.execute(select(workers, _is_alive().label("alive"))).all()
         held = connection.execute(
             select(queue.c.worker_id, queue.c.run_id).where(queue.c.lease_expires_at > 0)
         ).all()
+    presences = [Presence.model_validate_json(row.presence) for row in rows]
+    namesakes = defaultdict(list)
+    for row, presence in zip(rows, presences, strict=True):
+        namesakes[presence.name].append(row)
     listed = []
-    for row in rows:
-        presence = Presence.model_validate_json(row.presence)
+    for row, presence in zip(rows, presences, strict=True):
+        if any(_has_replaced(other, row) for other in namesakes[presence.name]):
+            continue
         listed.append(
             Worker(
                 **dict(presence),

@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 #: The newest migration. A test keeps the two in step.
-REVISION = "0011"
+REVISION = "0012"
 
 #: The metrics that have a column of their own. Any other is kept in `other_metrics`.
 _INDEXED_METRICS = (
@@ -75,6 +75,8 @@ jobs = Table(
     Column("registration", Text),
     # Its place in the line for a worker, once it has had a turn. Until then that is `created_at`.
     Column("turn_at", Double),
+    # The name of the only worker whose board it may flash. A name outlasts a restart, which an id does not.
+    Column("board", Text),
 )
 
 # The users' files that a job's runs name.
@@ -155,6 +157,7 @@ setups = Table(
 
 NOT_OK = text("status != 'ok'")
 TESTED = text("badge IS NOT NULL")
+ASSESSED = text("assessment IS NOT NULL")
 
 # The searchable part of `runs.result`. The key is the run's, so no run can have two results.
 results = Table(
@@ -172,6 +175,9 @@ results = Table(
     Column("image_hash", Text),
     # One line of JSON for each analysis that gave a verdict. A line without `analysis` is a leakage test's.
     Column("badge", Text),
+    # An `Assessment` as JSON.
+    Column("assessment", Text),
+    Index("ix_results_assessed", "job_id", "assessment", sqlite_where=ASSESSED, postgresql_where=ASSESSED),
     Index("ix_results_tested", "image_hash", sqlite_where=TESTED, postgresql_where=TESTED),
     Index(None, "job_id", "status", "reused", "fingerprint"),
     # Answers a filter on the axes, in any order, without a visit to the table.
@@ -201,6 +207,7 @@ workers = Table(
     _required("last_seen", Double),
     # The number of the latest self-test that was asked of its board.
     Column("check_wanted", Integer),
+    Column("first_seen", Double),
 )
 
 tokens = Table(
@@ -267,6 +274,15 @@ commits = Table(
     # The budgets that it loosens, one to a line.
     Column("loosened", Text),
     Index(None, "project_id", "position"),
+)
+
+# The repository's branches and tags at the last look, by their whole names, such as `refs/tags/v1`.
+refs = Table(
+    "refs",
+    metadata,
+    Column("project_id", Text, ForeignKey("projects.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("sha", Text),
 )
 
 # JSON, by its hash, since most commits have the same as the one before.

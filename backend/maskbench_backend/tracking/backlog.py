@@ -9,10 +9,10 @@ from maskbench_backend.errors import ConflictError
 from maskbench_backend.services.context import Service
 from maskbench_backend.store.database import AnyRow
 from maskbench_backend.store.tables import commits, projects
-from maskbench_backend.tracking.histories import commit_row
 from maskbench_backend.tracking.measurer import Measurer, UnmeasuredError
 from maskbench_backend.tracking.projects import watched_row
 from maskbench_backend.tracking.recording import follow_history, track
+from maskbench_backend.tracking.refs import commit_row
 from maskbench_backend.tracking.walk import CommitReport
 
 

@@ -46,7 +46,7 @@ def finding(row: AnyRow) -> Finding:
     raised = Raised.model_validate_json(row.raised)
     return Finding(
         **dict(raised),
-        labels=series_labels([(raised.case, raised.environment)])[0],
+        labels=series_labels([(raised.case, raised.environment, raised.after is not None)])[0],
         **{
             name: getattr(row, name) for name in ("id", "state", "fixed_by", "accepted_reason", "accepted_by")
         },

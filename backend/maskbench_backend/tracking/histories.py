@@ -1,13 +1,12 @@
 """Reads a project's commits and series, and compares any two commits that it has measured."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection, or_, select
 
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.models import PAGE_SIZE
@@ -22,7 +21,8 @@ from maskbench_backend.tracking.findings import WHOLE, commit_summary, finding
 from maskbench_backend.tracking.judgements import Reader
 from maskbench_backend.tracking.labels import series_labels
 from maskbench_backend.tracking.models import CommitPage, History, Series, TrackedCommit
-from maskbench_backend.tracking.projects import project_row
+from maskbench_backend.tracking.projects import HAS_NUMBERS, project_row
+from maskbench_backend.tracking.refs import commit_row
 from maskbench_backend.tracking.states import STANDING
 from maskbench_backend.tracking.stored_runs import job_runs, read_artifact
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, RunProfile
@@ -81,11 +81,17 @@ def _series(connection: Connection, project_id: str, only: str | None = None) ->
     others = select(points.c.other_metrics).where(
         points.c.series_id == series.c.id, points.c.other_metrics.is_not(None)
     )
-    query = select(series, is_current.label("is_current"), others.limit(1).scalar_subquery().label("others"))
+    query = select(
+        series, is_current.label("is_current"), others.limit(1).scalar_subquery().label("others"), HAS_NUMBERS
+    )
     query = query.where(series.c.project_id == project_id)
     rows = connection.execute(query if only is None else query.where(series.c.id == storable(only))).all()
     subjects = [
-        (Case.model_validate_json(row.case_json), Environment.model_validate_json(row.environment_json))
+        (
+            Case.model_validate_json(row.case_json),
+            Environment.model_validate_json(row.environment_json),
+            row.has_numbers,
+        )
         for row in rows
     ]
     return [
@@ -97,7 +103,7 @@ def _series(connection: Connection, project_id: str, only: str | None = None) ->
             current=row.is_current,
             operations=operations_among(row.others or ()),
         )
-        for row, (case, environment), labels in zip(rows, subjects, series_labels(subjects), strict=True)
+        for row, (case, environment, _), labels in zip(rows, subjects, series_labels(subjects), strict=True)
     ]
 
 
@@ -143,25 +149,6 @@ def get_history(service: Service, project: str, series_id: str, metric: TrackedM
         findings=raised,
         **dict(zip(names, columns, strict=False)),
     )
-
-
-def commit_row(connection: Connection, project_id: str, typed: str, key: str) -> AnyRow:
-    prefix = typed.strip().lower()
-    if not re.fullmatch(r"[0-9a-f]{4,64}", prefix):
-        raise BadInputError(
-            f"{typed[:80]!r} is not a commit's hash, or at least its first four digits", key=key
-        )
-    starts = func.substr(commits.c.sha, 1, len(prefix)) == prefix
-    rows = connection.execute(
-        select(commits).where(commits.c.project_id == project_id, starts).limit(2)
-    ).all()
-    if not rows:
-        raise NotFoundError(
-            f"the project has not measured {prefix}; `maskbench compare` takes any commit", key=key
-        )
-    if len(rows) > 1:
-        raise BadInputError(f"several commits start with {prefix}; give more digits", key=key)
-    return rows[0]
 
 
 def _side(row: AnyRow, measured: Sequence[Measured], notes: list[str]) -> Side:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from maskbench_backend.models import Setup
 from maskbench_backend.reports.dimensions import phrase
@@ -12,16 +13,28 @@ from maskbench_core.verdicts.measurements import Case, Environment
 _CONDITIONS = ("provenance", "target", "profile", "rng", "toolchain", "flags", "model")
 
 
-def series_labels(subjects: Sequence[tuple[Case, Environment]]) -> list[SeriesLabels]:
-    found, facts, alike = [], [], defaultdict(list)
-    for case, environment in subjects:
-        labels = labels_of(Setup(**dict(case), **dict(environment), order=case.shares - 1), "")
+def series_labels(subjects: Sequence[tuple[Case, Environment, bool]]) -> list[SeriesLabels]:
+    """Each comes with whether it has numbers. Without any, its board may be real or virtual."""
+    found: list[dict[str, Any]] = []
+    facts, alike = [], defaultdict(list)
+    for case, environment, has_numbers in subjects:
+        setup = Setup(**dict(case), **dict(environment), order=case.shares - 1)
+        if environment.is_virtual_board and not has_numbers:
+            setup = setup.model_copy(update={"provenance": None})
+        labels = labels_of(setup, "")
         conditions = [*(phrase(each, labels.at) for each in _CONDITIONS), f"seed {environment.seed}"]
         details = " ".join(f"{key}={value}" for key, value in sorted(case.details.items()))
         chip = environment.profile_hash and f"{environment.profile} as {environment.profile_hash[:6]}"
         facts.append([*conditions, details, f"workload {case.workload}", chip or ""])
         alike[case.label].append(facts[-1])
-        found.append({"case": case.label, "source": labels.source, "conditions": _joined(conditions)})
+        found.append(
+            {
+                "case": case.label,
+                "source": labels.source,
+                "conditions": _joined(conditions),
+                "virtual_board": environment.is_virtual_board and has_numbers,
+            }
+        )
     return [
         SeriesLabels(**each, distinct=_joined([each["case"], *_telling(own, alike[each["case"]])]))
         for each, own in zip(found, facts, strict=True)

@@ -110,6 +110,19 @@ class Project(Record):
     synced_at: datetime | None
     commits: int
     open_findings: int
+    #: Whether a virtual board gave the numbers of one of its series, which are then modelled.
+    virtual_board: bool
+
+
+class Ref(Record):
+    """A branch or tag, as of the last look at the repository."""
+
+    #: Its whole name where the short one could mean something else.
+    name: str
+    kind: Literal["branch", "tag"]
+    sha: str
+    #: Whether the project has its commit, so that it can be compared.
+    measured: bool
 
 
 class TrackedCommit(CommitSummary):
@@ -143,6 +156,8 @@ class SeriesLabels(Record):
     conditions: str
     #: Such as "Modelled in the emulator".
     source: str
+    #: Whether a virtual board gave its numbers.
+    virtual_board: bool
 
 
 class LabelledComparison(CommitComparison):

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.repositories.git import Repository, check_ref
@@ -23,6 +23,7 @@ from maskbench_backend.store.tables import (
     points,
     project_secrets,
     projects,
+    refs,
     series,
 )
 from maskbench_backend.tracking.models import NewProject, Project, ProjectChange, ProjectWrapper
@@ -31,10 +32,12 @@ from maskbench_backend.tracking.states import FINDINGS_WITH_COMMITS, STATE
 from maskbench_backend.tracking.wrappers import place_of, store_wrapper, stored_wrapper, wrapper_summary
 from maskbench_core.errors import BadInputError, unknown
 from maskbench_core.reading.attachments import normalise, stays_inside
-from maskbench_core.verdicts.measurements import short_hash
+from maskbench_core.verdicts.measurements import Environment, short_hash
 
 MIN_SECRET_LENGTH = 16
 _MIN_POLL_SECONDS = 5
+#: Of a series.
+HAS_NUMBERS = exists().where(points.c.series_id == series.c.id, points.c.status == "ok").label("has_numbers")
 
 
 def project_row(connection: Connection, named: str) -> AnyRow:
@@ -54,6 +57,7 @@ def project_row(connection: Connection, named: str) -> AnyRow:
 def _described(connection: Connection, row: AnyRow) -> Project:
     on_history = select(func.count()).where(commits.c.project_id == row.id, commits.c.position.is_not(None))
     still_open = select(func.count()).select_from(FINDINGS_WITH_COMMITS).where(STATE == "open")
+    environments = select(series.c.environment_json).where(series.c.project_id == row.id, HAS_NUMBERS)
     return Project(
         **{
             name: getattr(row, name) for name in ("id", "name", "url", "branch", "config", "watched", "error")
@@ -67,6 +71,10 @@ def _described(connection: Connection, row: AnyRow) -> Project:
         synced_at=moment(row.synced_at) if row.synced_at else None,
         commits=connection.scalar(on_history) or 0,
         open_findings=connection.scalar(still_open.where(findings.c.project_id == row.id)) or 0,
+        virtual_board=any(
+            Environment.model_validate_json(each).is_virtual_board
+            for each in connection.scalars(environments.distinct()).all()
+        ),
     )
 
 
@@ -170,8 +178,13 @@ def _apply(connection: Connection, row: AnyRow, change: ProjectChange) -> None:
     if 0 < (change.poll_seconds or 0) < _MIN_POLL_SECONDS:
         raise BadInputError(f"must be 0, or at least {_MIN_POLL_SECONDS}", key="poll_seconds")
     if change.submodule_sources is not None:
-        places = [parse_location(place, "submodule_sources").url for place in change.submodule_sources]
-        fields["submodule_sources"] = json.dumps(places)
+        places = [parse_location(place, "submodule_sources") for place in change.submodule_sources]
+        if any(place.credentials for place in places):
+            raise BadInputError(
+                "cannot hold a password or token; only the project's own host gets one",
+                key="submodule_sources",
+            )
+        fields["submodule_sources"] = json.dumps([place.url for place in places])
     if change.wrapper:
         store_wrapper(connection, row.id, change.wrapper)
     secrets = {"credentials": row.credentials, "webhook_secret": row.webhook_secret}
@@ -197,7 +210,7 @@ def remove_project(service: Service, named: str) -> None:
         connection.execute(select(projects.c.id).where(projects.c.id == project_id).with_for_update())
         own_series = select(series.c.id).where(series.c.project_id == project_id)
         connection.execute(points.delete().where(points.c.series_id.in_(own_series)))
-        for table in (findings, series, commits, documents, project_secrets):
+        for table in (findings, series, commits, documents, refs, project_secrets):
             connection.execute(table.delete().where(table.c.project_id == project_id))
         connection.execute(projects.delete().where(projects.c.id == project_id))
     tidy(service, row.url)

@@ -29,6 +29,7 @@ from maskbench_backend.store.tables import projects
 from maskbench_backend.tracking.backlog import judge_backlog
 from maskbench_backend.tracking.measurer import Measurer, check_commit
 from maskbench_backend.tracking.projects import project_row
+from maskbench_backend.tracking.refs import record_refs
 from maskbench_backend.tracking.registrations import (
     REGISTRATION,
     ProjectRemovedError,
@@ -120,6 +121,7 @@ def _judge_opened(
     head = repository.commit(
         branch if repository.find(f"refs/heads/{branch}") is None else f"refs/heads/{branch}", "branch"
     )
+    record_refs(service, row.id, repository.refs())
     source = Source(repository, location, json.loads(row.submodule_sources), owner)
     with service.database.read() as connection:
         place = place_of(row.config, wrapper := stored_wrapper(connection, row.id))

@@ -67,7 +67,7 @@ class Client:
 
     Raises `BadInputError` for a wrong request, and `CannotRunError` where the server is away or refuses
     the token. Once the server has answered, reads and keyed submissions wait `patience` seconds for it,
-    or until `should_stop` says so.
+    or until `should_stop` says so. With `board`, a probe or its worker, its jobs flash no other board.
     """
 
     def __init__(
@@ -77,9 +77,11 @@ class Client:
         *,
         patience: float = 120,
         should_stop: Callable[[], bool] = lambda: False,
+        board: str | None = None,
     ) -> None:
         self._connection = ApiConnection(server, token)
         self._patience, self._should_stop = patience, should_stop
+        self._board = board
         self._has_answered = False
 
     def __enter__(self) -> Self:
@@ -105,7 +107,9 @@ class Client:
         force: bool = False,
         idempotency_key: str | None = None,
     ) -> Job:
-        params = {"priority": priority, "force": force}
+        params: dict[str, Any] = {"priority": priority, "force": force}
+        if self._board is not None:
+            params["board"] = self._board
         if idempotency_key is None:
             return self._send(Job, "POST", "jobs", _config(config), **params)
         request, key = ("POST", "jobs", _config(config)), {"Idempotency-Key": idempotency_key}

@@ -10,11 +10,21 @@ from maskbench.options import AsJson, Probes, Server, Text
 from maskbench.runners import finish, run_sweep
 from maskbench.terminal import print_as
 from maskbench.views.boards import print_calibration
-from maskbench_core.chips.boards import read_profile
+from maskbench_core.chips.boards import probe_choices, read_profile
+from maskbench_core.errors import BadInputError
 from maskbench_core.reading.attachments import is_path
 from maskbench_core.sweeps.calibration import calibration_config
 from maskbench_core.sweeps.config import DEFAULT_PROFILE
 from maskbench_core.sweeps.expansion import expand
+
+
+def _only(probes: list[str]) -> str:
+    first, *others = probe_choices(probes)
+    if others or first.profile:
+        raise BadInputError(
+            "a calibration is of one of the server's boards, so give its id alone", key="--probe"
+        )
+    return first.probe
 
 
 def command(
@@ -34,7 +44,12 @@ def command(
         config = calibration_config(
             chip, Path(profile).expanduser().read_bytes() if is_path(profile) else None
         )
-        report = run_sweep(config, expand(config), server=server, probes=probes, asked_for_board=True)
+        board = None
+        if server is not None and probes:
+            board, probes = _only(probes), None
+        report = run_sweep(
+            config, expand(config), server=server, probes=probes, asked_for_board=True, served_board=board
+        )
         job = report.job_id
     with connected(server) as client:
         print_as(as_json, client.calibration(job), print_calibration)

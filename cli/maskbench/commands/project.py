@@ -121,7 +121,8 @@ def log(
 def sync(
     project: Named,
     again: Annotated[
-        Text, Option(metavar="COMMIT", help="Also measure this commit and all later ones again.")
+        Text,
+        Option(metavar="COMMIT", help="Also measure this hash, branch or tag and all later commits again."),
     ] = None,
     workers: Workers = None,
     server: StoreServer = None,

@@ -44,9 +44,11 @@ def print_boards(found: Sequence[BoardStatus], server: str | None) -> None:
 def print_calibration(calibration: Calibration) -> None:
     probes = ", ".join(board.probe for board in calibration.boards) or "no board"
     print_line(f"The cycle model against {probes} as {calibration.profile}", "bold")
-    heading = "measured" if calibration.provenance == "measured" else "virtual board"
+    is_virtual = any(board.virtual for board in calibration.boards)
+    heading = "measured" if calibration.provenance == "measured" else "virtual " * is_virtual + "board"
     for kind, digits in (("rule", 2), ("gadget", 0)):
         if not (rows := [row for row in calibration.rows if row.kind == kind]):
+            print_line(calibration.summaries[kind])
             continue
         modelled, board = (
             ["-" if (value := getattr(row, name)) is None else f"{value:,.{digits}f}" for row in rows]
@@ -61,13 +63,13 @@ def print_calibration(calibration: Calibration) -> None:
             ),
             Column("instructions", [row.code or "" for row in rows], optional=True),
         ]
+        if len(calibration.boards) > 1:
+            columns.insert(1, Column("probe", [row.probe or "-" for row in rows]))
         print_table(columns if kind == "rule" else columns[:-1])
-        if kind in calibration.mean_error:
-            errors = calibration.mean_error[kind], calibration.worst_error[kind]
-            print_line("mean absolute error {:.2%}, worst {:.2%}\n".format(*errors))
+        print_line(f"{calibration.summaries[kind]}\n")
     for failure in dict.fromkeys(row.failure for row in calibration.rows if row.failure):
         print_line(failure, "red")
-    if any(board.virtual for board in calibration.boards):
+    if is_virtual:
         print_line(
             "A virtual probe leads to the emulator, so this compares the model with a model.", "yellow"
         )

@@ -8,6 +8,11 @@ from maskbench.terminal import print_rows, printable, shown_time
 from maskbench_backend.models import Job, Run, Worker
 
 
+def _outcome(job: Job) -> str:
+    assessed = "; ".join(f"{each.label}: {each.runs}" for each in job.counts.assessed)
+    return f"{job.status} ({assessed})" if assessed else job.status
+
+
 def print_job(job: Job, as_json: bool) -> None:
     if as_json:
         typer.echo(job.model_dump_json(indent=2))
@@ -15,7 +20,7 @@ def print_job(job: Job, as_json: bool) -> None:
     counts = job.counts
     cancelled = counts.statuses.get("cancelled", 0)
     progress = f"{counts.finished - cancelled} of {counts.total} runs finished"
-    typer.echo(printable(f"Job {job.id} ({job.name}): {job.status}, {progress}"))
+    typer.echo(printable(f"Job {job.id} ({job.name}): {_outcome(job)}, {progress}"))
     for note in (*(f"{runs.runs} waiting: {runs.reason}" for runs in job.waiting), *job.warnings):
         typer.echo(printable(note))
 
@@ -25,7 +30,7 @@ def print_jobs(jobs: Sequence[Job]) -> None:
         (
             job.id,
             job.name,
-            job.status,
+            _outcome(job),
             f"{job.counts.finished}/{job.counts.total}",
             shown_time(job.created_at),
         )
@@ -40,7 +45,7 @@ def print_runs(runs: Iterable[Run]) -> None:
         spec, result = run.spec, run.result
         params = " ".join(f"{key}={value}" for key, value in spec.params.items())
         params += f" ({spec.target})" * spec.runs_on.is_circuit
-        state = result.status + " (reused)" * result.reused if result else run.state
+        state = result.verdict_or_status + " (reused)" * result.reused if result else run.state
         cycles = result and (result.latency if spec.runs_on.is_circuit else result.cycles)
         note = (result.error or result.provenance) if result else run.worker
         rows.append((run.id, spec.family, spec.variant, spec.shares, params, spec.rng, state, cycles, note))

@@ -21,6 +21,8 @@ def print_projects(projects: list[Project]) -> None:
     for each in projects:
         if each.error:
             print_line(f"{each.name}: {each.error}", "red")
+        if each.virtual_board:
+            print_line(f"{each.name}: its numbers from a virtual board are modelled, not measured", "yellow")
 
 
 def print_project(project: Project) -> None:

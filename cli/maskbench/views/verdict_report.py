@@ -9,7 +9,7 @@ from typing import Any
 from maskbench.terminal import EXIT_CANNOT_RUN, EXIT_FINDING, Column, print_line, print_table, printable
 from maskbench_core.records.targets import target_named
 from maskbench_core.verdicts.comparison import CommitComparison, CommitSummary
-from maskbench_core.verdicts.measurements import Environment, shown
+from maskbench_core.verdicts.measurements import shown
 from maskbench_core.verdicts.raised import Raised
 from maskbench_core.verdicts.rules import FINDING_KINDS, VERDICTS, CaseComparison, Verdict
 
@@ -54,7 +54,8 @@ def finding_text(finding: Raised) -> str:
     before = "" if finding.before is None else f"{finding.before:,} to "
     change = "" if finding.before is None else f", {change_text(finding.before, finding.after)}"
     function = f" in {finding.function}" if finding.function else ""
-    numbers = f"{finding.metric} {before}{finding.after:,}{change}{function}"
+    where = " on a virtual board" * finding.environment.is_virtual_board
+    numbers = f"{finding.metric}{where} {before}{finding.after:,}{change}{function}"
     return f"{words(finding.kind)}: {finding.case.label}: {numbers}; {finding.reason}"
 
 
@@ -69,8 +70,11 @@ class _Report:
     summary: str
 
 
-def _conditions(environment: Environment) -> dict[str, Any]:
+def _conditions(case: CaseComparison) -> dict[str, Any]:
+    environment = case.environment
     conditions = environment.model_dump(exclude={"profile_hash"})
+    if case.metrics and environment.is_virtual_board:
+        conditions["provenance"] = "modelled (virtual board)"
     if target_named(environment.target).is_circuit:
         conditions |= {"profile": None, "rng": "zero" if environment.rng == "zero" else None}
     return conditions
@@ -78,7 +82,7 @@ def _conditions(environment: Environment) -> dict[str, Any]:
 
 def _labels(cases: Sequence[CaseComparison]) -> tuple[str, list[str]]:
     """The conditions that all cases share, and for each case what tells it apart."""
-    environments = [_conditions(case.environment) for case in cases]
+    environments = [_conditions(case) for case in cases]
     varying = [
         name for name in (environments or [{}])[0] if len({shown(each[name]) for each in environments}) > 1
     ]

@@ -109,6 +109,29 @@ def test_a_board_that_passes_the_check_leaves_quarantine(maskbench):
     assert health.health_of(F407).failures == 0
 
 
+@pytest.mark.full
+def test_a_board_that_fails_the_check_is_no_longer_ready(maskbench):
+    broken = ("--probe", f"{F407}+stuck-rng", "--json")
+    assert maskbench("boards", "--check", *broken).returncode == 3
+    assert json.loads(maskbench("boards", *broken).stdout)[0]["condition"] == "failing"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("where", ["here", "server", "broker"])
+def test_a_calibration_flashes_one_board_of_two(lab, maskbench, request, where):
+    options, expected = ["--probe", both := f"{F407}@left,{F407}@right"], f"{F407}@left"
+    if where == "broker":
+        lab.environment["MASKBENCH_BROKER_URL"] = request.getfixturevalue("redis").url
+    if where != "here":
+        url, expected = lab.start("serve", "--port", 0, "--workers", 0).url, f"{F407}@right"
+        lab.start("worker", "--server", url, "--slots", 0, "--probe", both)
+        with Client(url) as client:
+            eventually(lambda: list(states(client).values()) == ["ready"] * 2)
+        options = ["--server", url, "--probe", expected]
+    done = maskbench("calibrate", "--profile", "stm32f407", "--json", *options)
+    assert {row["probe"] for row in json.loads(done.stdout)["rows"]} == {expected}
+
+
 def test_a_services_board_leaves_quarantine_only_by_passing_its_check(lab, maskbench):
     broken = f"{F407}+stuck-rng"
     for probe in (F407, broken) * health.QUARANTINE_AFTER:

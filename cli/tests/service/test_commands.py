@@ -117,7 +117,7 @@ def test_a_shared_server_needs_tokens_and_takes_polling_workers(lab, maskbench):
 
     output(maskbench("token", "revoke", "rack"))
     assert worker.popen.wait(60) == 3
-    assert "unknown or revoked" in worker.log
+    assert "the token 'rack' was revoked on" in worker.log
     listing = output(maskbench("token", "list", "--json"))
     assert [token["revoked_at"] is None for token in json.loads(listing)] == [True, False]
     assert not [secret for secret in (user, worker_token) if secret in listing + server.log + worker.log]

@@ -77,6 +77,14 @@ class Analysis:
     def tone_of(self, badge: Any, order: int) -> Tone:
         return "bad" if badge.verdict in self.failing else "good"
 
+    def summary_of(self, result: Any) -> tuple[str, Tone | Literal["warn"]]:
+        """The label and tone of an `ok` run that asked for this analysis. No verdict is no pass."""
+        if (verdict := self.verdict_of(result)) is None:
+            return "not assessed", "warn"
+        if badge := self.badge_of(result, 0, result.rng == "zero"):
+            return badge.label, self.tone_of(badge, result.order)
+        return verdict.replace("_", " "), "bad" if verdict in self.failing else "plain"
+
     def loss(self, base: Record | None, head: Record) -> str | None:
         """In words, the finding of a commit that fails where its base did not, or stops passing."""
         old, new = base and self.verdict_of(base), self.verdict_of(head)

@@ -1,5 +1,6 @@
 """What a worker and the queue say to each other, in one process or over HTTP."""
 
+import hashlib
 import ipaddress
 from typing import Annotated, Protocol
 
@@ -52,6 +53,8 @@ class Route(Record):
     #: The profile of the board, or empty for other targets.
     board: str = ""
     sandbox: bool = False
+    #: A hash of the name of the only worker whose board may take it, or empty.
+    pin: str = ""
 
     @classmethod
     def of(cls, spec: RunSpec, *, sandbox: bool) -> "Route":
@@ -64,12 +67,20 @@ class Route(Record):
 
     @classmethod
     def from_key(cls, key: str) -> "Route":
-        target, toolchain, sandbox, board = key.split(".", 3)
-        return cls(target=target, toolchain=toolchain, board=board, sandbox=sandbox == "sandbox")
+        target, toolchain, terms, board = key.split(".", 3)
+        sandbox, _, pin = terms.partition("-")
+        return cls(target=target, toolchain=toolchain, board=board, sandbox=sandbox == "sandbox", pin=pin)
+
+    def pinned_to(self, worker: str | None) -> "Route":
+        """Only a run on a board can be."""
+        if worker is None or not self.board:
+            return self
+        return self.model_copy(update={"pin": hashlib.sha256(worker.encode()).hexdigest()[:16]})
 
     @property
     def key(self) -> str:
-        return f"{self.target}.{self.toolchain}.{'sandbox' if self.sandbox else 'open'}.{self.board}"
+        terms = ("sandbox" if self.sandbox else "open") + (self.pin and f"-{self.pin}")
+        return f"{self.target}.{self.toolchain}.{terms}.{self.board}"
 
 
 def is_loopback(host: str) -> bool:
@@ -103,9 +114,9 @@ class Offer(Record):
     #: The version of the Yosys that gives the rtl target its area.
     synthesiser: Label | None = None
 
-    def route_keys(self) -> list[str]:
+    def routes(self) -> list[Route]:
         return [
-            Route(target=target, toolchain=toolchain, board=board, sandbox=sandbox).key
+            Route(target=target, toolchain=toolchain, board=board, sandbox=sandbox)
             for target in self.targets
             for board in (self.boards if target in BOARD_TARGETS else [""])
             for toolchain in (ANY_TOOLCHAIN, *self.toolchains)
@@ -128,6 +139,11 @@ class Presence(Record):
     trouble: Annotated[str, Field(max_length=MAX_TROUBLE_CHARACTERS)] | None = None
     #: Of a worker that runs on one board, and on nothing else.
     board: BoardStatus | None = None
+
+    def route_keys(self) -> list[str]:
+        routes = self.offer.routes()
+        pinned = [each.pinned_to(self.name) for each in routes if each.board]
+        return [each.key for each in (*routes, *pinned)]
 
 
 class Lease(Record):

@@ -99,6 +99,8 @@ class CalibrationRow(Record):
     #: The model's cycles divided by the board's, less 1.
     error: float | None = None
     failure: str | None = None
+    #: Of the board that timed it.
+    probe: str | None = None
 
 
 class Calibration(Record):
@@ -109,13 +111,23 @@ class Calibration(Record):
     boards: list[BoardFacts]
     #: Of the runs that have finished.
     rows: list[CalibrationRow]
-    #: Of the absolute errors, by kind.
+    #: Of the absolute errors, by kind. A kind is left out unless one board, and no other, has timed some.
     mean_error: dict[str, float]
     worst_error: dict[str, float]
+    #: By kind, one sentence on those two and on how many rows they cover.
+    summaries: dict[str, str]
 
 
 class CalibrationRequest(Record):
     profile: Annotated[str, Field(max_length=64, description="A built-in profile")]
+    board: Annotated[
+        str | None,
+        Field(max_length=200, description="A board's id, probe or worker. Default: the first free"),
+    ] = None
+
+
+def is_calibration(job_name: str, profile: str) -> bool:
+    return job_name == NAME_PREFIX + profile
 
 
 @cache
@@ -147,21 +159,42 @@ def calibration_config(profile: Profile, profile_file: bytes | None = None) -> C
     return parse_config({"name": NAME_PREFIX + profile.name, "bench": benches, "files": attached})
 
 
+def _probe(result: Result) -> str | None:
+    return result.board.probe if result.board else None
+
+
 def _row(result: Result, run_id: int, baseline: Result) -> CalibrationRow:
     rule = rules().get(result.variant) if result.family == FUNCTION_FAMILY else None
     name = rule.rule if rule else f"{result.family} {result.variant}, {result.shares} shares"
     row = CalibrationRow(
-        kind="rule" if rule else "gadget", name=name, code=rule.code if rule else None, run_id=run_id
+        kind="rule" if rule else "gadget",
+        name=name,
+        code=rule.code if rule else None,
+        run_id=run_id,
+        probe=_probe(result),
     )
     modelled = board = 0.0
     sequences = _ROUNDS * _COPIES
     for each, weight in ((result, 1 / sequences), (baseline, -1 / sequences)) if rule else ((result, 1),):
         if each.cycles is None or each.modelled is None:
             return row.model_copy(update={"failure": each.error or "the emulator could not run it"})
+        if _probe(each) != row.probe:
+            return row.model_copy(update={"failure": "another board timed the empty loop that it needs"})
         modelled += weight * each.modelled.cycles
         board += weight * each.cycles
     error = round(modelled / board - 1, 4) if board > 0 else None
     return row.model_copy(update={"modelled": round(modelled, 2), "board": round(board, 2), "error": error})
+
+
+def _summary(kind: str, rows: Sequence[CalibrationRow], errors: Sequence[float] | None) -> str:
+    own = [row for row in rows if row.kind == kind]
+    if errors:
+        share = f"{len(errors)} of {len(own)}" if len(errors) < len(own) else len(own)
+        counted = f"{share} {kind}{'s' * (len(own) > 1)}"
+        return f"Mean absolute error {fmean(errors):.2%}, worst {max(errors):.2%}, over {counted}."
+    if any(row.error is not None for row in own):
+        return "Several boards shared this calibration, so it has no mean error. Calibrate each on its own."
+    return f"No {kind} has been timed, so the model's error is unknown."
 
 
 def calibration_of(job_id: int, name: str, results: Sequence[tuple[Result, int]]) -> Calibration:
@@ -170,19 +203,22 @@ def calibration_of(job_id: int, name: str, results: Sequence[tuple[Result, int]]
         raise BadInputError(f"job {job_id} is not a calibration")
     baseline = next((result for result, _ in results if result.variant == _BASELINE), None)
     rows = [_row(*each, baseline) for each in results if baseline and each[0] is not baseline]
+    on_boards = [result for result, _ in results if result.board]
+    boards = {result.board.probe: result.board for result in on_boards if result.board}
     errors = {
         kind: found
         for kind in ("rule", "gadget")
-        if (found := [abs(row.error) for row in rows if row.kind == kind and row.error is not None])
+        if len(boards) <= 1
+        and (found := [abs(row.error) for row in rows if row.kind == kind and row.error is not None])
     }
-    on_boards = [result for result, _ in results if result.board]
     is_measured = on_boards and all(result.provenance == "measured" for result in on_boards)
     return Calibration(
         job_id=job_id,
         profile=name.removeprefix(NAME_PREFIX),
         provenance="measured" if is_measured else "modelled",
-        boards=list({result.board.probe: result.board for result in on_boards if result.board}.values()),
+        boards=list(boards.values()),
         rows=rows,
         mean_error={kind: round(fmean(found), 4) for kind, found in errors.items()},
         worst_error={kind: max(found) for kind, found in errors.items()},
+        summaries={kind: _summary(kind, rows, errors.get(kind)) for kind in ("rule", "gadget")},
     )

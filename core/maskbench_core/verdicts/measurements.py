@@ -14,6 +14,7 @@ from maskbench_core.reading.values import Params
 from maskbench_core.records.metrics import Modelled, TrackedMetric
 from maskbench_core.records.results import Provenance, Result
 from maskbench_core.records.specs import RunSpec
+from maskbench_core.records.targets import target_named
 from maskbench_core.sweeps.budgets import Budget
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.leakage_tests import Tested
@@ -51,6 +52,11 @@ class Environment(Record):
     flags: list[str]
     model_version: str | None
     seed: int
+
+    @property
+    def is_virtual_board(self) -> bool:
+        """Only of a run with numbers: one that fails is `modelled` on a real board too."""
+        return target_named(self.target).needs_board and self.provenance == "modelled"
 
     def differences(self, base: "Environment") -> str:
         changed = {name: (old, new) for (name, old), (_, new) in zip(base, self, strict=True) if old != new}

@@ -48,5 +48,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
 /** The error as a sentence fragment, with the field that it names. */
 export function explain(error: Error): string {
   const field = error instanceof ApiError && error.field;
-  return field && !["body", "Authorization"].includes(field) ? `${field}: ${error.message}` : error.message;
+  return field && !["body", "Authorization", "Cookie"].includes(field)
+    ? `${field}: ${error.message}`
+    : error.message;
 }

@@ -142,6 +142,7 @@ interface Submission {
   config: () => Config | Promise<Config>;
   priority?: number;
   force?: boolean;
+  board?: string | null;
 }
 
 /** Submits a job and opens its page. */

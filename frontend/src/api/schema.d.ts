@@ -930,7 +930,7 @@ export interface paths {
         put?: never;
         /**
          * Submit Calibration
-         * @description A job that times each rule of the cycle model, and some gadgets, on a board with this profile.
+         * @description A job that times each rule of the cycle model, and some gadgets, on one board with this profile.
          */
         post: operations["submit_calibration"];
         delete?: never;
@@ -1064,6 +1064,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project}/refs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Refs
+         * @description The branches and tags, as of the last look at the repository.
+         */
+        get: operations["list_refs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project}/series": {
         parameters: {
             query?: never;
@@ -1107,7 +1127,7 @@ export interface paths {
         };
         /**
          * Compare Commits
-         * @description Any two commits that the project has measured. Without `base`, the head as it was judged.
+         * @description Any two measured commits, by hash, branch or tag. Without `base`, the head as it was judged.
          */
         get: operations["compare_commits"];
         put?: never;
@@ -1496,6 +1516,22 @@ export interface components {
             max_seconds: number;
             /** Without Register */
             without_register: string | null;
+        };
+        /** AssessedRuns */
+        AssessedRuns: {
+            /** Verdicts */
+            verdicts: {
+                [key: string]: string | null;
+            };
+            /** Label */
+            label: string;
+            /**
+             * Tone
+             * @enum {string}
+             */
+            tone: "good" | "plain" | "warn" | "bad";
+            /** Runs */
+            runs: number;
         };
         /**
          * Badge
@@ -2176,6 +2212,10 @@ export interface components {
             worst_error: {
                 [key: string]: number;
             };
+            /** Summaries */
+            summaries: {
+                [key: string]: string;
+            };
         };
         /** CalibrationRequest */
         CalibrationRequest: {
@@ -2184,6 +2224,11 @@ export interface components {
              * @description A built-in profile
              */
             profile: string;
+            /**
+             * Board
+             * @description A board's id, probe or worker. Default: the first free
+             */
+            board?: string | null;
         };
         /** CalibrationRow */
         CalibrationRow: {
@@ -2206,6 +2251,8 @@ export interface components {
             error: number | null;
             /** Failure */
             failure: string | null;
+            /** Probe */
+            probe: string | null;
         };
         /**
          * CallDifference
@@ -3143,6 +3190,11 @@ export interface components {
              * @enum {string}
              */
             status: "queued" | "running" | "done" | "failed" | "cancelled";
+            /**
+             * Tone
+             * @enum {string}
+             */
+            tone: "good" | "plain" | "warn" | "bad";
             /** Priority */
             priority: number;
             counts: components["schemas"]["JobCounts"];
@@ -3154,6 +3206,8 @@ export interface components {
             fingerprint: string;
             /** Submitted By */
             submitted_by: string | null;
+            /** Board */
+            board: string | null;
             /**
              * Created At
              * Format: date-time
@@ -3180,6 +3234,8 @@ export interface components {
             statuses: {
                 [key: string]: number;
             };
+            /** Assessed */
+            assessed: components["schemas"]["AssessedRuns"][];
         };
         /** JobPage */
         JobPage: {
@@ -4515,6 +4571,8 @@ export interface components {
             commits: number;
             /** Open Findings */
             open_findings: number;
+            /** Virtual Board */
+            virtual_board: boolean;
         };
         /**
          * ProjectChange
@@ -4644,6 +4702,23 @@ export interface components {
             /** Toml */
             toml: string;
             config: components["schemas"]["Config-Output"];
+        };
+        /**
+         * Ref
+         * @description A branch or tag, as of the last look at the repository.
+         */
+        Ref: {
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "branch" | "tag";
+            /** Sha */
+            sha: string;
+            /** Measured */
+            measured: boolean;
         };
         /** Release */
         Release: {
@@ -5258,6 +5333,8 @@ export interface components {
             conditions: string;
             /** Source */
             source: string;
+            /** Virtual Board */
+            virtual_board: boolean;
         };
         /**
          * Session
@@ -6432,6 +6509,8 @@ export interface operations {
                 priority?: number;
                 /** @description Execute even the runs that have an identical result */
                 force?: boolean;
+                /** @description The id, probe or worker of the only board to flash */
+                board?: string | null;
             };
             header?: {
                 "Idempotency-Key"?: string | null;
@@ -10695,6 +10774,83 @@ export interface operations {
             };
         };
     };
+    list_refs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The project's id or name */
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ref"][];
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request does not suit the present state */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_series: {
         parameters: {
             query?: never;
@@ -11151,7 +11307,7 @@ export interface operations {
     sync_project: {
         parameters: {
             query?: {
-                /** @description A commit from which on to measure again */
+                /** @description A hash, branch or tag from which on to measure again */
                 again?: string | null;
             };
             header?: never;

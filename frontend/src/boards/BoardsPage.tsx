@@ -1,7 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Link, useNavigate } from "react-router";
 import { body, client } from "../api/client";
-import { useMaySubmit } from "../api/queries";
 import { targetsThat } from "../api/tables";
 import type { Board, Job } from "../api/types";
 import { dateTime, plural, sentence, words } from "../lib/format";
@@ -9,31 +8,40 @@ import { submitLink } from "../submit/draft";
 import { Button, ButtonLink } from "../ui/buttons";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
+import { Permitted } from "../ui/Permitted";
 import { Empty, Failure, Loaded } from "../ui/states";
-import { StateLight, Tag } from "../ui/Tags";
+import { JobLight, Tag, VirtualBoardTag } from "../ui/Tags";
 import { ModelErrors } from "./ModelErrors";
 
-function LastCheck({ board: { checking, last_check } }: { board: Board }) {
+function LastCheck({ board: { checking, last_check, reason } }: { board: Board }) {
+  const failure = last_check?.failure?.replace(/[.?]+$/, "");
+  const cause = failure && (reason?.includes(failure) ? "the self-test failed" : failure);
   const outcome =
-    last_check &&
-    `Checked ${dateTime(last_check.finished_at)}: ${last_check.failure ?? "the self-test passed"}`;
+    last_check && `Checked ${dateTime(last_check.finished_at)}: ${cause ?? "the self-test passed"}`;
   return (
     <span className="reason" role="status">
-      {checking ? "Self-test under way…" : outcome && `${outcome.replace(/\.$/, "")}.`}
+      {checking ? "Self-test under way…" : outcome && `${outcome}.`}
     </span>
   );
+}
+
+function toneOf({ alive, condition, running, failures, last_check }: Board): string {
+  if (alive && (running.length || condition === "busy")) return "busy";
+  if (!alive || condition !== "ready") return "bad";
+  return failures || last_check?.failure ? "warn" : "good";
 }
 
 function State({ board }: { board: Board }) {
   const { alive, condition, running, virtual, failures, reason } = board;
   const [run] = running;
-  const tone = !alive ? "bad" : run || condition === "busy" ? "busy" : condition === "ready" ? "good" : "bad";
   return (
     <>
       <span className="tags">
-        <span className={`light ${tone}`}>{!alive ? "offline" : run ? "running" : words(condition)}</span>
+        <span className={`light ${toneOf(board)}`}>
+          {!alive ? "offline" : run ? "running" : words(condition)}
+        </span>
         {run && <Link to={`/runs/${run}`}>run {run}</Link>}
-        {virtual && <Tag title="It leads to the emulator, so its results are modelled">virtual</Tag>}
+        {virtual && <VirtualBoardTag />}
         {failures > 0 && <Tag tone="warn">{`${plural(failures, "failure")} in a row`}</Tag>}
       </span>
       {reason && <span className="reason">{sentence(reason)}.</span>}
@@ -44,10 +52,10 @@ function State({ board }: { board: Board }) {
 
 function Boards({ boards }: { boards: Board[] }) {
   const navigate = useNavigate();
-  const maySubmit = useMaySubmit();
   const queries = useQueryClient();
   const calibrate = useMutation({
-    mutationFn: (profile: string) => body(client.POST("/api/v1/calibrations", { body: { profile } })),
+    mutationFn: (request: { profile: string; board: string }) =>
+      body(client.POST("/api/v1/calibrations", { body: request })),
     onSuccess: (job) => navigate(`/boards/calibrations/${job.id}`),
   });
   const check = useMutation({
@@ -58,32 +66,34 @@ function Boards({ boards }: { boards: Board[] }) {
     alive && (
       <span className="actions">
         {condition === "ready" && profile && (
-          <>
-            <ButtonLink
-              look="small"
-              to={submitLink({ bench: [{ family: "a2b", target: targetsThat("needs_board")[0], profile }] })}
-            >
-              New job
-            </ButtonLink>
+          <ButtonLink
+            look="small"
+            to={submitLink({ bench: [{ family: "a2b", target: targetsThat("needs_board")[0], profile }] })}
+          >
+            New job
+          </ButtonLink>
+        )}
+        <Permitted scope="submit">
+          {condition === "ready" && profile && (
             <Button
               look="small"
               aria-label={`Calibrate ${probe}`}
-              disabled={!maySubmit || calibrate.isPending}
-              onClick={() => calibrate.mutate(profile)}
+              disabled={calibrate.isPending}
+              onClick={() => calibrate.mutate({ profile, board: id })}
             >
               Calibrate
             </Button>
-          </>
-        )}
-        <Button
-          look="small"
-          aria-label={`Self-test ${probe}`}
-          title="Overwrites the board's flash. A board that passes leaves quarantine"
-          disabled={!maySubmit || checking || check.isPending}
-          onClick={() => check.mutate(id)}
-        >
-          Self-test
-        </Button>
+          )}
+          <Button
+            look="small"
+            aria-label={`Self-test ${probe}`}
+            title="Overwrites the board's flash. A board that passes takes runs again"
+            disabled={checking || check.isPending}
+            onClick={() => check.mutate(id)}
+          >
+            Self-test
+          </Button>
+        </Permitted>
       </span>
     );
   const columns: Column<Board>[] = [
@@ -115,7 +125,8 @@ function Boards({ boards }: { boards: Board[] }) {
 
 const CALIBRATIONS: Column<Job>[] = [
   { header: "Calibration", cell: ({ id, name }) => <Link to={`/boards/calibrations/${id}`}>{name}</Link> },
-  { header: "Status", cell: ({ status }) => <StateLight state={status} /> },
+  { header: "Status", cell: (job) => <JobLight job={job} /> },
+  { header: "Board", cell: ({ board }) => <span className="name">{board ?? "–"}</span> },
   { header: "Submitted", cell: ({ created_at }) => dateTime(created_at) },
 ];
 

@@ -3,26 +3,26 @@ import { Link } from "react-router";
 import { body, client } from "../api/client";
 import { byId, isLive } from "../api/queries";
 import type { Calibration, Job } from "../api/types";
-import { Progress, WaitingNotices } from "../jobs/parts";
+import { Outcome, Progress, WaitingNotices } from "../jobs/parts";
+import { useJobAction } from "../jobs/useJobAction";
 import { useLiveJob } from "../jobs/useLiveJob";
 import { count, signedPercent } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
+import { Button } from "../ui/buttons";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
-import { ById, type IdProps, Loaded, Notice } from "../ui/states";
-import { StateLight } from "../ui/Tags";
+import { Permitted } from "../ui/Permitted";
+import { ById, Failure, type IdProps, Loaded, Notice } from "../ui/states";
 import { boardHeading, ERROR_MEANING } from "./labels";
 
 type Row = Calibration["rows"][number];
 
 const BOARDS = { label: "Boards", to: "/boards" };
 const TITLES = { rule: "Rules", gadget: "Gadgets" };
-const unsigned = (fraction = 0) => `${(100 * fraction).toFixed(2)}%`;
 
 function Rows({ calibration, kind }: { calibration: Calibration; kind: Row["kind"] }) {
   const url = useUrlState();
   const rows = calibration.rows.filter((row) => row.kind === kind);
-  if (!rows.length) return null;
   const cycles = (value: number | null) => (kind === "rule" ? (value?.toFixed(2) ?? "–") : count(value));
   const columns: Column<Row>[] = [
     {
@@ -38,7 +38,7 @@ function Rows({ calibration, kind }: { calibration: Calibration; kind: Row["kind
     { id: "modelled", header: "Modelled", numeric: true, cell: ({ modelled }) => cycles(modelled) },
     {
       id: "board",
-      header: boardHeading(calibration.provenance),
+      header: calibration.boards.length ? boardHeading(calibration.provenance) : "Board",
       numeric: true,
       cell: ({ board }) => cycles(board),
     },
@@ -50,6 +50,8 @@ function Rows({ calibration, kind }: { calibration: Calibration; kind: Row["kind
       value: ({ error }) => error && Math.abs(error),
     },
   ];
+  if (calibration.boards.length > 1)
+    columns.push({ header: "Probe", cell: ({ probe }) => <span className="name">{probe ?? "–"}</span> });
   if (kind === "rule")
     columns.push({
       id: "code",
@@ -59,32 +61,38 @@ function Rows({ calibration, kind }: { calibration: Calibration; kind: Row["kind
 
   return (
     <Section title={TITLES[kind]}>
-      <p>
-        Mean absolute error {unsigned(calibration.mean_error[kind])}, worst{" "}
-        {unsigned(calibration.worst_error[kind])}.
-      </p>
-      <DataTable label={TITLES[kind]} {...{ rows, columns }} sort={url.sort("")} />
+      <p>{calibration.summaries[kind]}</p>
+      {rows.length > 0 && <DataTable label={TITLES[kind]} {...{ rows, columns }} sort={url.sort("")} />}
     </Section>
   );
 }
 
 function Report({ job, calibration }: { job: Job; calibration: Calibration }) {
+  const act = useJobAction(job.id);
   return (
     <Page
       title={job.name}
       trail={[BOARDS]}
       lead={
         <span className="tags loose">
-          <span role="status" aria-label="Job status">
-            <StateLight state={job.status} />
-          </span>
+          <Outcome job={job} isAnnounced />
           <Link to={`/jobs/${job.id}`}>Job {job.id}</Link>
           {calibration.boards.map(({ probe }) => (
             <code key={probe}>{probe}</code>
           ))}
         </span>
       }
+      actions={
+        isLive(job) && (
+          <Permitted scope="submit">
+            <Button disabled={act.isPending} onClick={() => act.mutate("cancel")}>
+              Cancel
+            </Button>
+          </Permitted>
+        )
+      }
     >
+      <Failure error={act.error} title="The calibration was not cancelled" />
       {isLive(job) && <Progress job={job} />}
       <WaitingNotices waiting={job.waiting} />
       {calibration.boards.some(({ virtual }) => virtual) && (

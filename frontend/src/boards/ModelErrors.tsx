@@ -5,10 +5,10 @@ import { targetsThat } from "../api/tables";
 import type { Point, Result } from "../api/types";
 import { legendOf } from "../compare/figureParts";
 import { Figure } from "../figures/Figure";
-import { useVariantSlots, VariantName } from "../figures/Key";
+import { useVariantSlots } from "../figures/Key";
 import { linePanel } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
-import type { SlotOf } from "../figures/palette";
+import { distinctSlots, type SlotOf } from "../figures/palette";
 import { groupBy } from "../lib/collections";
 import { count, pairs, plural, signedPercent } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
@@ -16,7 +16,7 @@ import { type Column, DataTable } from "../ui/DataTable";
 import { Section } from "../ui/layout";
 import { Loaded } from "../ui/states";
 import { ProvenanceTag } from "../ui/Tags";
-import { boardHeading, ERROR_MEANING } from "./labels";
+import { boardHeading, ERROR_MEANING, VIRTUAL_BOARD_NOTE } from "./labels";
 
 interface Pair {
   point: Point;
@@ -38,7 +38,11 @@ function pairsOf(points: Point[]): Pair[] {
 
 const nameOf = ({ family, variant, shares }: Point) => `${family} ${variant}, ${plural(shares, "share")}`;
 
-function errorFigure(all: Pair[], slotOf: SlotOf): FigureSpec {
+function errorFigure(all: Pair[], usualSlotOf: SlotOf): FigureSpec {
+  const slotOf = distinctSlots(
+    all.map(({ point }) => point.variant),
+    usualSlotOf,
+  );
   // At least a percent either way, so that noise does not look like an error.
   const reach = Math.max(1, ...all.map(({ error }) => 100 * Math.abs(error)));
   const x = { label: "Cycles on the board", log: true, values: all.map(({ board }) => board) };
@@ -77,9 +81,7 @@ function errorFigure(all: Pair[], slotOf: SlotOf): FigureSpec {
     provenance: `The newest result of each case on a board: ${plural(all.length, "run")}.`,
     notes: [
       ERROR_MEANING,
-      ...(all.some(({ point }) => point.provenance !== "measured")
-        ? ["A virtual board is the emulator too, so its numbers are modelled and say nothing of silicon."]
-        : []),
+      ...(all.some(({ point }) => point.provenance !== "measured") ? [VIRTUAL_BOARD_NOTE] : []),
     ],
     table: {
       corner: "Case",
@@ -119,7 +121,7 @@ const COLUMNS: Column<Pair>[] = [
     cell: ({ point }) => name(point.family),
     value: ({ point }) => point.family,
   },
-  { id: "variant", header: "Variant", cell: ({ point }) => <VariantName name={point.variant} /> },
+  { id: "variant", header: "Variant", cell: ({ point }) => name(point.labels.subject) },
   { id: "shares", header: "Shares", numeric: true, cell: ({ point }) => point.shares },
   {
     id: "setting",

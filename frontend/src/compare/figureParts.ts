@@ -1,7 +1,7 @@
 import { badgeOf, tables } from "../api/tables";
 import { fitting, type Mark, type Place, type Series } from "../figures/lineChart";
 import type { LegendEntry } from "../figures/model";
-import { dashOf, type SlotOf } from "../figures/palette";
+import { dashOf, distinctSlots, type SlotOf } from "../figures/palette";
 import { unique } from "../lib/collections";
 import { naturalOrder, plural } from "../lib/format";
 import { type Arrangement, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
@@ -75,14 +75,9 @@ export function legendOf(series: Series[], shape: LegendEntry["shape"]): LegendE
   return [...entries.values()].sort((one, other) => naturalOrder(one.label, other.label));
 }
 
-/** Variants of different families, or two of the user's functions, may meet in one figure with one slot. */
 export function slotsIn(arrangement: Arrangement, slotOf: SlotOf): SlotOf {
-  const names = unique(rowsOf(arrangement).map(({ point }) => point.variant)).sort();
-  const usual = names.map(slotOf);
-  const slots: number[] = [];
-  for (let slot of usual) {
-    if (slots.includes(slot)) for (slot = 1; usual.includes(slot) || slots.includes(slot); slot++);
-    slots.push(slot);
-  }
-  return (name) => slots[names.indexOf(name)] ?? slotOf(name);
+  return distinctSlots(
+    rowsOf(arrangement).map(({ point }) => point.variant),
+    slotOf,
+  );
 }

@@ -1,4 +1,4 @@
-import { own } from "../lib/collections";
+import { own, unique } from "../lib/collections";
 import type { Theme } from "../lib/theme";
 // The server draws its figures from this file too.
 import palette from "./palette.json";
@@ -56,6 +56,18 @@ const hashedSlot: SlotOf = (name) =>
   1 +
   ([...name].reduce((hash, letter) => (hash * 31 + (letter.codePointAt(0) ?? 0)) % 1_000_003, 0) %
     (SLOTS - 1));
+
+/** Variants of different families, or two of the user's functions, may meet in one figure with one slot. */
+export function distinctSlots(shown: string[], slotOf: SlotOf): SlotOf {
+  const names = unique(shown).sort();
+  const usual = names.map(slotOf);
+  const slots: number[] = [];
+  for (let slot of usual) {
+    if (slots.includes(slot)) for (slot = 1; usual.includes(slot) || slots.includes(slot); slot++);
+    slots.push(slot);
+  }
+  return (name) => slots[names.indexOf(name)] ?? slotOf(name);
+}
 
 /** The server gives each variant of the catalogue a colour and marker, which no other of its families has. */
 export const variantSlots =

@@ -1,7 +1,5 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { body, client } from "../api/client";
-import { byId, isLive, jobConfig, useMaySubmit, useRuns, useSubmit } from "../api/queries";
+import { isLive, jobConfig, useRuns, useSubmit } from "../api/queries";
 import { majorMetrics } from "../api/tables";
 import type { Job, Status } from "../api/types";
 import { count, dateTime, heading, sentence } from "../lib/format";
@@ -11,11 +9,12 @@ import { Button, ButtonLink } from "../ui/buttons";
 import { optionsOf, Segmented, ShowMore } from "../ui/controls";
 import { DataTable } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
+import { Permitted } from "../ui/Permitted";
 import { ById, Failure, type IdProps, Loaded, Notices } from "../ui/states";
-import { StateLight } from "../ui/Tags";
 import { caseColumns } from "./caseColumns";
 import { JobPlots } from "./JobPlots";
-import { Progress, tally, timeTaken, WaitingNotices } from "./parts";
+import { Outcome, Progress, tally, timeTaken, WaitingNotices } from "./parts";
+import { useJobAction } from "./useJobAction";
 import { useLiveJob } from "./useLiveJob";
 
 const JOBS = { label: "Jobs", to: "/jobs" };
@@ -47,16 +46,8 @@ function Runs({ job }: { job: Job }) {
 
 function JobView({ job }: { job: Job }) {
   const { id, counts } = job;
-  const queries = useQueryClient();
-  const maySubmit = useMaySubmit();
   const rerun = useSubmit();
-  const act = useMutation({
-    mutationFn: (action: "cancel" | "retry") => body(client.POST(`/api/v1/jobs/{id}/${action}`, byId(id))),
-    onSuccess: (changed) => {
-      queries.setQueryData(["job", id], changed);
-      void queries.invalidateQueries({ queryKey: ["runs", id] });
-    },
-  });
+  const act = useJobAction(id);
   const button = (label: string, onClick: () => void) => (
     <Button disabled={act.isPending || rerun.isPending} onClick={onClick}>
       {label}
@@ -67,6 +58,7 @@ function JobView({ job }: { job: Job }) {
     `Job ${id}`,
     dateTime(job.created_at),
     job.submitted_by && `by ${job.submitted_by}`,
+    job.board && `on ${job.board}`,
     job.priority !== 0 && `priority ${job.priority}`,
     job.finished_at && `took ${timeTaken(job)}`,
   ];
@@ -76,26 +68,29 @@ function JobView({ job }: { job: Job }) {
       trail={[JOBS]}
       lead={facts.filter(Boolean).join(" · ")}
       actions={
-        maySubmit && (
-          <>
+        <>
+          <ButtonLink to={`/submit?job=${id}`}>Edit as new</ButtonLink>
+          <Permitted scope="submit">
             {isLive(job) && button("Cancel", () => act.mutate("cancel"))}
             {mayRetry &&
               button(counts.failed ? "Retry failed runs" : "Retry cancelled runs", () => act.mutate("retry"))}
             {!isLive(job) &&
               button("Force a rerun", () =>
-                rerun.mutate({ config: () => jobConfig(id), priority: job.priority, force: true }),
+                rerun.mutate({
+                  config: () => jobConfig(id),
+                  priority: job.priority,
+                  force: true,
+                  board: job.board,
+                }),
               )}
-            <ButtonLink to={`/submit?job=${id}`}>Edit as new</ButtonLink>
-          </>
-        )
+          </Permitted>
+        </>
       }
     >
       <Failure error={act.error ?? rerun.error} title="That did not work" />
       <div className="gauge plate">
         <div className="gauge-line">
-          <span role="status" aria-label="Job status">
-            <StateLight state={job.status} />
-          </span>
+          <Outcome job={job} isAnnounced />
           <span className="muted">{tally(job)}</span>
           <span className="gauge-count">
             {count(counts.finished)} <span className="muted">/ {count(counts.total)}</span>

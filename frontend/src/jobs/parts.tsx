@@ -1,9 +1,11 @@
 import { Link } from "react-router";
-import type { Job, Status } from "../api/types";
+import type { Job } from "../api/types";
+import { sum } from "../lib/collections";
 import { count, dateTime, duration, plural, sentence, words } from "../lib/format";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Notice } from "../ui/states";
-import { StateLight, Tag } from "../ui/Tags";
+import { JobLight, Tag } from "../ui/Tags";
+import "./jobs.css";
 
 export function WaitingNotices({ waiting }: { waiting: Job["waiting"] }) {
   return waiting.map(({ runs, reason }) => (
@@ -15,10 +17,13 @@ export function WaitingNotices({ waiting }: { waiting: Job["waiting"] }) {
 
 export function Progress({ job: { counts, id } }: { job: Job }) {
   const ok = counts.statuses.ok ?? 0;
+  const assessed = (...tones: Job["tone"][]) =>
+    sum(counts.assessed.filter(({ tone }) => tones.includes(tone)).map(({ runs }) => runs));
   const parts = {
-    good: ok,
-    bad: counts.failed,
-    plain: counts.finished - ok - counts.failed,
+    good: ok - assessed("plain", "warn", "bad"),
+    warn: assessed("warn"),
+    bad: counts.failed + assessed("bad"),
+    plain: counts.finished - ok - counts.failed + assessed("plain"),
     busy: counts.running,
   };
   return (
@@ -36,14 +41,32 @@ export function Progress({ job: { counts, id } }: { job: Job }) {
   );
 }
 
+/** A job's status, and what its analyses found. */
+export function Outcome({ job, isAnnounced }: { job: Job; isAnnounced?: boolean }) {
+  return (
+    <span className="tags outcome">
+      <span {...(isAnnounced && { role: "status", "aria-label": "Job status" })}>
+        <JobLight job={job} />
+      </span>
+      {job.counts.assessed.map(({ label, tone, runs }, index) => (
+        <Tag key={index} tone={tone}>{`${count(runs)} × ${label}`}</Tag>
+      ))}
+    </span>
+  );
+}
+
 export function tally({ counts }: Job): string {
+  // A run that leaks has the status `ok` too, which must not read as a pass.
+  const analysed = sum(counts.assessed.map(({ runs }) => runs));
   const entries = Object.entries({
     ...counts.statuses,
+    ok: (counts.statuses.ok ?? 0) - analysed,
+    "with an analysis": analysed,
     running: counts.running,
     queued: counts.queued,
     reused: counts.reused,
   });
-  return (entries as [Status, number][])
+  return entries
     .filter(([, runs]) => runs)
     .map(([status, runs]) => `${count(runs)} ${words(status)}`)
     .join(" · ");
@@ -65,7 +88,7 @@ const COLUMNS: Column<Job>[] = [
       </span>
     ),
   },
-  { header: "Status", cell: (job) => <StateLight state={job.status} /> },
+  { header: "Status", cell: (job) => <Outcome job={job} /> },
   { header: "Progress", cell: (job) => <Progress job={job} /> },
   { header: "Runs", cell: tally },
   {

@@ -24,9 +24,10 @@ import { ProjectsPage } from "../tracking/ProjectsPage";
 import { TwoCommitsPage } from "../tracking/TwoCommitsPage";
 import { ButtonLink, IconButton } from "../ui/buttons";
 import { Loaded, Loading, Missing } from "../ui/states";
+import { Account } from "./Account";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { ErrorBoundary } from "./ErrorBoundary";
-import { SignIn, SignOut } from "./SignIn";
+import { SignIn } from "./SignIn";
 
 const SECTIONS = [
   "Compare",
@@ -118,7 +119,7 @@ export function App() {
         )}
         <div className="actions">
           <ThemeButton />
-          {session.data?.name && <SignOut name={session.data.name} />}
+          {session.data?.name && <Account name={session.data.name} scopes={session.data.scopes} />}
           {session.data && (
             <ButtonLink look="primary" to="/submit">
               <Plus aria-hidden /> New job

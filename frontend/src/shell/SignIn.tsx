@@ -1,18 +1,36 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { LogOut } from "lucide-react";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { body, client } from "../api/client";
 import { sentence } from "../lib/format";
-import { Button, IconButton } from "../ui/buttons";
+import { Button } from "../ui/buttons";
 import { Form } from "../ui/controls";
 import { useTitle } from "../ui/layout";
-import { Refusal } from "../ui/states";
+import { Notice, Refusal } from "../ui/states";
 
 async function signIn(typed: string) {
   const token = typed.trim();
   if (!/^[!-~]+$/.test(token)) throw new Error("a token has only plain letters, digits and punctuation");
   return body(client.POST("/api/v1/session", { headers: { Authorization: `Bearer ${token}` } }));
+}
+
+/** Why the server no longer takes the token that this browser signed in with. */
+function EndedSession() {
+  const { data: reason } = useQuery({
+    queryKey: ["ended session"],
+    queryFn: async () => {
+      const { error } = await client.GET("/api/v1/session");
+      return error?.field === "Cookie" ? error.message : null;
+    },
+    gcTime: 0,
+  });
+  return (
+    reason && (
+      <Notice tone="warn" title="You were signed out">
+        {sentence(reason)}.
+      </Notice>
+    )
+  );
 }
 
 export function SignIn() {
@@ -36,6 +54,7 @@ export function SignIn() {
   return (
     <Form className="sign-in plate" onSend={() => attempt.mutate(token)}>
       <h1>Sign in</h1>
+      <EndedSession />
       <div className="field">
         <label htmlFor="token">Token</label>
         <input
@@ -60,20 +79,5 @@ export function SignIn() {
         Sign in
       </Button>
     </Form>
-  );
-}
-
-export function SignOut({ name }: { name: string }) {
-  const queries = useQueryClient();
-  const leave = useMutation({
-    mutationFn: () => body(client.DELETE("/api/v1/session")),
-    onSuccess: () => {
-      queries.setQueryData(["session"], null);
-      queries.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "session" });
-    },
-  });
-  const label = `Sign out ${name}`;
-  return (
-    <IconButton look="icon bare" icon={LogOut} label={label} title={label} onClick={() => leave.mutate()} />
   );
 }

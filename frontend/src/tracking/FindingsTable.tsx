@@ -3,7 +3,7 @@ import { labelOf } from "../api/tables";
 import { count } from "../lib/format";
 import { link } from "../lib/hooks";
 import { type Column, DataTable } from "../ui/DataTable";
-import { ProvenanceTag, Tag } from "../ui/Tags";
+import { ProvenanceTag, Tag, VirtualBoardTag } from "../ui/Tags";
 import { change, commitsLink, short } from "./labels";
 import { CommitName, VerdictLight } from "./parts";
 import type { Finding } from "./queries";
@@ -50,7 +50,8 @@ const COLUMNS: Column<Finding>[] = [
       <div className="lines">
         <Link to={link(`/projects/${project}`, { series, metric })}>{labels.case}</Link>
         <span className="hint">
-          {metric && labelOf(metric)} <ProvenanceTag provenance={environment.provenance} labels={labels} />
+          {metric && labelOf(metric)} <ProvenanceTag provenance={environment.provenance} labels={labels} />{" "}
+          {labels.virtual_board && <VirtualBoardTag />}
         </span>
       </div>
     ),

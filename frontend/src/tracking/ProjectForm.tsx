@@ -12,18 +12,24 @@ import { ofProject, type Project, useChange } from "./queries";
 
 const BLANK = { url: "", branch: "", config: "", depth: "", access_token: "", webhook_secret: "" };
 
+const textsFor = (project?: Project) => ({
+  ...BLANK,
+  name: project?.name ?? "",
+  poll_seconds: String(project?.poll_seconds ?? ""),
+  submodule_sources: project?.submodule_sources.join(", ") ?? "",
+});
+type Texts = ReturnType<typeof textsFor>;
+
 /** Registers a repository, or changes `project`. */
 export function ProjectForm({ project }: { project?: Project }) {
-  const [typed, setTyped] = useState({
-    ...BLANK,
-    name: project?.name ?? "",
-    poll_seconds: String(project?.poll_seconds ?? ""),
-    submodule_sources: project?.submodule_sources.join(", ") ?? "",
-  });
+  // Only these are sent, and every other field shows what the server has.
+  const [edits, setEdits] = useState<Partial<Texts>>({});
+  const typed = { ...textsFor(project), ...edits };
   const [wrapper, setWrapper] = useState<Folder>();
   const change = useChange();
   const navigate = useNavigate();
-  const bound = textsOf(typed, (changes) => setTyped({ ...typed, ...changes }));
+  const bound = textsOf(typed, (changes) => setEdits({ ...edits, ...changes }));
+  const isEdited = Object.keys(edits).length > 0 || wrapper !== undefined;
 
   function secret(name: "access_token" | "webhook_secret", label: string, hint: string, isSet?: boolean) {
     return (
@@ -42,26 +48,35 @@ export function ProjectForm({ project }: { project?: Project }) {
   }
 
   async function save() {
-    const { url, submodule_sources, ...rest } = typed;
+    const { url = "", submodule_sources, ...rest } = edits;
+    // An empty field means the default or the stored secret, except where a setting was cleared.
+    const isMeant = ([key, value]: [string, string]) => value.trim() || (project && !(key in BLANK));
     // Numbers go as they were typed, so that the server can say what is wrong with them.
-    const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value.trim()));
+    const given = Object.fromEntries(Object.entries(rest).filter(isMeant));
     const fields = {
       ...given,
-      submodule_sources: submodule_sources.split(/\s*,\s*/).filter(Boolean),
+      submodule_sources: submodule_sources
+        ?.split(",")
+        .map((each) => each.trim())
+        .filter(Boolean),
       wrapper: wrapper && { files: await readNamed([...wrapper.files]) },
     };
     if (project) {
       await body(client.PATCH("/api/v1/projects/{project}", { ...ofProject(project.id), body: fields }));
-      setTyped({ ...typed, ...BLANK });
-      setWrapper(undefined);
     } else {
       const made = await body(client.POST("/api/v1/projects", { body: { ...fields, url } }));
       await navigate(`/projects/${made.id}`);
     }
   }
 
+  /** Once the saved project has been loaded. What was typed meanwhile stays, as not saved. */
+  function forgetSaved() {
+    setEdits((latest) => (latest === edits ? {} : latest));
+    setWrapper((latest) => (latest === wrapper ? undefined : latest));
+  }
+
   return (
-    <Form className="plate project-form" onSend={() => change.mutate(save)}>
+    <Form className="plate project-form" onSend={() => change.mutate(save, { onSuccess: forgetSaved })}>
       <Complaint value={{ error: change.error, prefix: "" }}>
         <div className="fields">
           {!project && (
@@ -103,10 +118,10 @@ export function ProjectForm({ project }: { project?: Project }) {
               </div>
             </FieldGroup>
           )}
-          <TextField label="Name" placeholder="the repository's" {...bound("name")} />
+          <TextField label="Name" placeholder={project ? "" : "the repository's"} {...bound("name")} />
           <TextField
             label="Seconds between polls"
-            placeholder="300"
+            placeholder={project ? "" : "300"}
             hint="0 leaves it to the webhook."
             {...bound("poll_seconds")}
           />
@@ -130,7 +145,7 @@ export function ProjectForm({ project }: { project?: Project }) {
         <Button type="submit" look="primary" disabled={change.isPending}>
           {project ? "Save" : "Register"}
         </Button>
-        {project && change.isSuccess && <span role="status">Saved</span>}
+        {project && <span role="status">{isEdited ? "Not saved yet" : change.isSuccess && "Saved"}</span>}
       </div>
     </Form>
   );

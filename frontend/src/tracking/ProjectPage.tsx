@@ -1,8 +1,7 @@
 import { RefreshCw } from "lucide-react";
 import { useMemo } from "react";
-import { Link, useNavigate, useParams } from "react-router";
+import { Link, useNavigate } from "react-router";
 import { API, body, client } from "../api/client";
-import { useMaySubmit } from "../api/queries";
 import { labelOf, metricsThat } from "../api/tables";
 import { Figure } from "../figures/Figure";
 import { dateTime, plural } from "../lib/format";
@@ -11,18 +10,19 @@ import { Button, ButtonLink } from "../ui/buttons";
 import { labelled, optionsOf, Segmented, Select, ShowMore } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
-import { Empty, Failure, Loaded, Missing, Notice } from "../ui/states";
+import { Permitted } from "../ui/Permitted";
+import { Empty, Failure, Loaded, Notice } from "../ui/states";
 import { Tag } from "../ui/Tags";
 import { FindingsTable } from "./FindingsTable";
 import { historyFigure } from "./historyFigure";
-import { commitsLink } from "./labels";
-import { CommitName, ProjectLight, VerdictLight } from "./parts";
+import { commitsLink, PROJECTS } from "./labels";
+import { OfProject } from "./OfProject";
+import { CommitName, ProjectState, VerdictLight } from "./parts";
 import { ProjectForm } from "./ProjectForm";
 import * as queries from "./queries";
 import type { History, Project, Series, TrackedCommit } from "./queries";
 
 const TABS = labelled({ history: "History", commits: "Commits", settings: "Settings" });
-const PROJECTS = { label: "Projects", to: "/projects" };
 const NEWEST_FINDINGS = 50;
 
 function Chart({ project, history }: { project: string; history: History }) {
@@ -133,7 +133,6 @@ function Commits({ project }: { project: Project }) {
 function Settings({ project }: { project: Project }) {
   const navigate = useNavigate();
   const removal = queries.useChange();
-  if (!queries.useIsAdmin()) return <p className="hint">Your token lacks the scope “admin”.</p>;
   async function remove() {
     await body(client.DELETE("/api/v1/projects/{project}", queries.ofProject(project.id)));
     await navigate("/projects");
@@ -142,7 +141,9 @@ function Settings({ project }: { project: Project }) {
     <>
       {project.watched ? (
         <>
-          <ProjectForm project={project} />
+          <Permitted scope="admin">
+            <ProjectForm project={project} />
+          </Permitted>
           <Section title="Webhook">
             <CodeBlock
               label="The webhook's URL"
@@ -161,13 +162,15 @@ function Settings({ project }: { project: Project }) {
       )}
       <Failure error={removal.error} title="The project was not removed" />
       <div>
-        <Button
-          onClick={() =>
-            confirm(`Remove ${project.name} with its history and findings?`) && removal.mutate(remove)
-          }
-        >
-          Remove the project
-        </Button>
+        <Permitted scope="admin">
+          <Button
+            onClick={() =>
+              confirm(`Remove ${project.name} with its history and findings?`) && removal.mutate(remove)
+            }
+          >
+            Remove the project
+          </Button>
+        </Permitted>
       </div>
     </>
   );
@@ -178,7 +181,6 @@ function ProjectView({ project }: { project: Project }) {
   const tabs = url.control("tab", TABS);
   const tab = tabs.value;
   const sync = queries.useChange();
-  const maySync = useMaySubmit() && project.watched;
   const lookNow = () => body(client.POST("/api/v1/projects/{project}/sync", queries.ofProject(project.id)));
   return (
     <Page
@@ -186,7 +188,7 @@ function ProjectView({ project }: { project: Project }) {
       trail={[PROJECTS]}
       lead={
         <span className="tags">
-          <ProjectLight project={project} />
+          <ProjectState project={project} />
           <span className="wrapped">{`${project.branch ?? "The default branch"} of ${project.url}`}</span>
         </span>
       }
@@ -195,10 +197,13 @@ function ProjectView({ project }: { project: Project }) {
           <ButtonLink to={link("/findings", { project: project.id })}>
             {plural(project.open_findings, "open finding")}
           </ButtonLink>
-          {maySync && (
-            <Button onClick={() => sync.mutate(lookNow)}>
-              <RefreshCw aria-hidden /> Look for commits
-            </Button>
+          <ButtonLink to={commitsLink(project.id, null)}>Compare two commits</ButtonLink>
+          {project.watched && (
+            <Permitted scope="submit">
+              <Button onClick={() => sync.mutate(lookNow)}>
+                <RefreshCw aria-hidden /> Look for commits
+              </Button>
+            </Permitted>
           )}
         </>
       }
@@ -218,10 +223,5 @@ function ProjectView({ project }: { project: Project }) {
 }
 
 export function ProjectPage() {
-  const missing = <Missing what="such project" back={PROJECTS} />;
-  return (
-    <Loaded query={queries.useProject(useParams().project ?? "")} missing={missing}>
-      {(project) => <ProjectView project={project} />}
-    </Loaded>
-  );
+  return <OfProject path="/projects/:project">{(project) => <ProjectView project={project} />}</OfProject>;
 }

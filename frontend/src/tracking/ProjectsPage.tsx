@@ -3,16 +3,17 @@ import { count, dateTime } from "../lib/format";
 import { link } from "../lib/hooks";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
+import { Permitted } from "../ui/Permitted";
 import { Empty, Loaded } from "../ui/states";
-import { ProjectLight } from "./parts";
+import { ProjectState } from "./parts";
 import { ProjectForm } from "./ProjectForm";
-import { type Project, useIsAdmin, useProjects } from "./queries";
+import { type Project, useProjects } from "./queries";
 
 const COLUMNS: Column<Project>[] = [
   { header: "Project", cell: ({ id, name }) => <Link to={`/projects/${id}`}>{name}</Link> },
   { header: "Repository", cell: ({ url }) => <span className="name">{url}</span> },
   { header: "Branch", cell: ({ branch }) => branch ?? "default" },
-  { header: "State", cell: (project) => <ProjectLight project={project} /> },
+  { header: "State", cell: (project) => <ProjectState project={project} /> },
   { header: "Commits", numeric: true, cell: ({ commits }) => count(commits) },
   {
     header: "Open findings",
@@ -25,7 +26,6 @@ const COLUMNS: Column<Project>[] = [
 ];
 
 export function ProjectsPage() {
-  const isAdmin = useIsAdmin();
   return (
     <Page
       title="Projects"
@@ -43,7 +43,9 @@ export function ProjectsPage() {
         }
       </Loaded>
       <Section title="Register a repository">
-        {isAdmin ? <ProjectForm /> : <p className="hint">Your token lacks the scope “admin”.</p>}
+        <Permitted scope="admin">
+          <ProjectForm />
+        </Permitted>
       </Section>
     </Page>
   );

@@ -1,9 +1,9 @@
 import { useState } from "react";
 import { body, client, explain } from "../api/client";
-import { useMaySubmit } from "../api/queries";
 import { dateTime } from "../lib/format";
 import { Button } from "../ui/buttons";
 import { Form } from "../ui/controls";
+import { Permitted } from "../ui/Permitted";
 import { Refusal } from "../ui/states";
 import { type Finding, useChange } from "./queries";
 
@@ -14,8 +14,7 @@ export function Triage({ finding: { id, state, decisions } }: { finding: Finding
   const [draft, setDraft] = useState<Draft | null>(null);
   const decide = useChange();
   const params = { path: { id } };
-  const maySubmit = useMaySubmit();
-  if (!maySubmit || !(draft || state === "open" || state === "accepted")) return null;
+  if (!(draft || state === "open" || state === "accepted")) return null;
   const seen = decisions.length;
   const accept = async (typed: Draft) => {
     await body(client.POST("/api/v1/findings/{id}/accept", { params, body: typed }));
@@ -31,14 +30,16 @@ export function Triage({ finding: { id, state, decisions } }: { finding: Finding
     // The key takes the focus off "Accept…" if it turns into "Reopen" under the user's hands.
     return (
       <div className="triage">
-        <Button
-          key={state}
-          look="small"
-          disabled={decide.isPending}
-          onClick={() => (state === "open" ? setDraft({ reason: "", seen }) : decide.mutate(reopen))}
-        >
-          {state === "open" ? "Accept…" : "Reopen"}
-        </Button>
+        <Permitted scope="submit">
+          <Button
+            key={state}
+            look="small"
+            disabled={decide.isPending}
+            onClick={() => (state === "open" ? setDraft({ reason: "", seen }) : decide.mutate(reopen))}
+          >
+            {state === "open" ? "Accept…" : "Reopen"}
+          </Button>
+        </Permitted>
         {complaint}
       </div>
     );

@@ -1,25 +1,28 @@
 import { RefreshCw } from "lucide-react";
-import { Link, useNavigate, useParams } from "react-router";
+import { Link, useNavigate } from "react-router";
 import { body, client } from "../api/client";
-import { useMaySubmit } from "../api/queries";
 import { COSTS, isCircuit, labelOf } from "../api/tables";
+import { VIRTUAL_BOARD_NOTE } from "../boards/labels";
 import { count, words } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
 import { Button } from "../ui/buttons";
-import { Form, optionsOf, Segmented, Select } from "../ui/controls";
+import { optionsOf, Segmented, Select } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
+import { Permitted } from "../ui/Permitted";
 import { Empty, Failure, Loaded, Notices } from "../ui/states";
+import { CommitPicker } from "./CommitPicker";
 import { DifferenceFlame } from "./DifferenceFlame";
-import { change, short } from "./labels";
+import { change, PROJECTS, short } from "./labels";
+import { OfProject } from "./OfProject";
 import { CommitName, VerdictLight } from "./parts";
 import {
   type CaseComparison,
   type Comparison,
+  type Project,
   useCallDifference,
   useChange,
   useComparison,
-  useProject,
 } from "./queries";
 
 type Numbers = { base: number | null; head: number };
@@ -113,7 +116,10 @@ function ComparisonView({ comparison }: { comparison: Comparison }) {
         ]}
       />
       <Notices tone="warn" title="A budget was loosened" texts={loosened} />
-      <Notices tone="warn" texts={notes} />
+      <Notices
+        tone="warn"
+        texts={labels.some((each) => each.virtual_board) ? [...notes, VIRTUAL_BOARD_NOTE] : notes}
+      />
       {shown && (
         <>
           <div className="controls series-controls">
@@ -144,56 +150,50 @@ function MeasureAgain({ project, commit }: { project: string; commit: string }) 
   }
   return (
     <>
-      <Button disabled={request.isPending} onClick={() => request.mutate(ask)}>
-        <RefreshCw aria-hidden /> Measure again from here
-      </Button>
+      <Permitted scope="submit">
+        {" "}
+        <Button disabled={request.isPending} onClick={() => request.mutate(ask)}>
+          <RefreshCw aria-hidden /> Measure again from here
+        </Button>
+      </Permitted>
       <Failure error={request.error} title="The server was not asked" />
     </>
   );
 }
 
-export function TwoCommitsPage() {
-  const id = useParams().project ?? "";
+const titled = (name: string) => (/^[0-9a-f]{40,}$/.test(name) ? short(name) : name);
+
+function TwoCommits({ project }: { project: Project }) {
   const url = useUrlState();
   const [base, head] = [url.search.get("base") ?? "", url.search.get("head") ?? ""];
-  const query = useComparison(id, base || undefined, head);
-  const project = useProject(id).data;
-  const mayMeasure = useMaySubmit() && project?.watched && query.isSuccess;
-  const trail = [
-    { label: "Projects", to: "/projects" },
-    { label: project?.name ?? id, to: `/projects/${id}` },
-  ];
+  const query = useComparison(project.id, base || undefined, head);
+  const sha = query.data?.head.sha;
+  const title = base ? `${titled(head)} against ${titled(base)}` : `The verdict on ${titled(head)}`;
   return (
     <Page
-      title={base ? `${short(head)} against ${short(base)}` : `The verdict on ${short(head)}`}
-      trail={trail}
-      actions={mayMeasure && <MeasureAgain project={id} commit={head} />}
+      title={head ? title : "Two commits"}
+      trail={[PROJECTS, { label: project.name, to: `/projects/${project.id}` }]}
+      actions={project.watched && sha && <MeasureAgain project={project.id} commit={sha} />}
     >
-      <Form
+      <CommitPicker
         key={`${base} ${head}`}
-        className="controls commit-picker"
-        onSend={(form) => {
-          const typed = (name: string) => String(new FormData(form).get(name)).trim() || null;
-          url.update({ base: typed("base"), head: typed("head"), zoom: null });
-        }}
-      >
-        <label className="control">
-          <span>Base commit</span>
-          <input
-            type="text"
-            name="base"
-            defaultValue={base}
-            placeholder="the head's baseline"
-            spellCheck={false}
-          />
-        </label>
-        <label className="control">
-          <span>Head commit</span>
-          <input type="text" name="head" defaultValue={head} spellCheck={false} />
-        </label>
-        <Button type="submit">Compare</Button>
-      </Form>
-      <Loaded query={query}>{(comparison) => <ComparisonView comparison={comparison} />}</Loaded>
+        project={project}
+        shown={{ base, head }}
+        onChoose={(names) =>
+          url.update({ base: names.base.trim() || null, head: names.head.trim() || null, zoom: null })
+        }
+      />
+      {head ? (
+        <Loaded query={query}>{(comparison) => <ComparisonView comparison={comparison} />}</Loaded>
+      ) : (
+        <Empty title="Choose a head commit">Without a base, it is shown as it was judged.</Empty>
+      )}
     </Page>
+  );
+}
+
+export function TwoCommitsPage() {
+  return (
+    <OfProject path="/projects/:project/compare">{(project) => <TwoCommits project={project} />}</OfProject>
   );
 }

@@ -1,5 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { labelOf } from "../api/tables";
+import { VIRTUAL_BOARD_NOTE } from "../boards/labels";
 import { shortNumber, tip } from "../figures/lineChart";
 import type { FigureSpec } from "../figures/model";
 import { colourOf } from "../figures/palette";
@@ -55,7 +56,7 @@ export function historyFigure(project: string, history: History): FigureSpec {
     .map(({ y, text }) => ({ label: text.split("\n")[0] ?? "", slot: LINE, cells: [{ text: count(y) }] }));
   const at = { x: "x", y: "y" };
   return {
-    title: `${labelOf(metric)} of ${series.labels.case}`,
+    title: `${labelOf(metric)} of ${series.labels.case}${series.labels.virtual_board ? " on a virtual board" : ""}`,
     panels: [
       {
         title: "",
@@ -118,6 +119,7 @@ export function historyFigure(project: string, history: History): FigureSpec {
       { label: "accepted or fixed", slot: FINDING, shape: "marker", hollow: true },
     ],
     notes: [
+      series.labels.virtual_board && VIRTUAL_BOARD_NOTE,
       floor > 0 && "The axis does not start at 0.",
       working.length < points.length && "A cross at the bottom is a commit at which the case failed.",
       upgrades.length > 0 &&

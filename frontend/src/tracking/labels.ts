@@ -1,6 +1,8 @@
 import { count } from "../lib/format";
 import { link } from "../lib/hooks";
 
+export const PROJECTS = { label: "Projects", to: "/projects" };
+
 export const short = (sha: string | null) => sha?.slice(0, 10) ?? "";
 
 export const commitsLink = (project: string, head: string | null, key?: string) =>

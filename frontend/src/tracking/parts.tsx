@@ -1,4 +1,5 @@
 import { words } from "../lib/format";
+import { VirtualBoardTag } from "../ui/Tags";
 import { short } from "./labels";
 import type { Commit, Project, Verdict } from "./queries";
 
@@ -14,10 +15,19 @@ export function VerdictLight({ verdict }: { verdict: Verdict | null }) {
   return <span className={`light ${tone}`}>{words(verdict ?? "baseline")}</span>;
 }
 
-export function ProjectLight({ project: { activity, error, watched } }: { project: Project }) {
+function ProjectLight({ project: { activity, error, watched } }: { project: Project }) {
   if (activity) return <span className="light busy wrapped">{activity}</span>;
   if (error) return <span className="light bad">failed</span>;
   return <span className={`light ${watched ? "good" : "plain"}`}>{watched ? "watched" : "not watched"}</span>;
+}
+
+export function ProjectState({ project }: { project: Project }) {
+  return (
+    <span className="tags">
+      <ProjectLight project={project} />
+      {project.virtual_board && <VirtualBoardTag />}
+    </span>
+  );
 }
 
 export function CommitName({ commit }: { commit: Commit }) {

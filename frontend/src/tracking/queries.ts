@@ -6,7 +6,7 @@ import {
   useQueryClient,
 } from "@tanstack/react-query";
 import { body, client } from "../api/client";
-import { PAGED, useSession } from "../api/queries";
+import { PAGED } from "../api/queries";
 import type { Metric } from "../api/tables";
 import type { Schemas } from "../api/types";
 
@@ -24,7 +24,6 @@ export type Verdict = Comparison["verdict"];
 const ROOT = "tracking";
 
 export const ofProject = (project: string) => ({ params: { path: { project } } });
-export const useIsAdmin = () => useSession().data?.scopes.includes("admin") ?? false;
 
 /** Changes whenever the project's history may have, so that what depends on it loads again. */
 const versionOf = ({ id, commits, synced_at, open_findings }: Project) => [
@@ -51,6 +50,14 @@ export function useSeries(project: Project) {
   return useQuery({
     queryKey: [ROOT, "series", ...versionOf(project)],
     queryFn: () => body(client.GET("/api/v1/projects/{project}/series", ofProject(project.id))),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useRefs(project: Project) {
+  return useQuery({
+    queryKey: [ROOT, "refs", ...versionOf(project)],
+    queryFn: () => body(client.GET("/api/v1/projects/{project}/refs", ofProject(project.id))),
     placeholderData: keepPreviousData,
   });
 }
@@ -91,10 +98,13 @@ export function useFindings(project: string | undefined, state: Finding["state"]
   });
 }
 
+/** A branch may have moved since it was last shown, so no answer is kept. */
 export function useComparison(project: string, base: string | undefined, head: string) {
   const params = { path: { project }, query: { base, head } };
   return useQuery({
     queryKey: [ROOT, "comparison", project, base, head],
+    gcTime: 0,
+    enabled: head !== "",
     queryFn: () => body(client.GET("/api/v1/projects/{project}/compare", { params })),
   });
 }

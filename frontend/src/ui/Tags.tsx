@@ -2,11 +2,10 @@ import type { Job, Labels, Provenance, Run, Status } from "../api/types";
 import { words } from "../lib/format";
 
 type Tone = "plain" | "good" | "busy" | "warn" | "bad";
-type State = Status | Job["status"] | Run["state"];
+type State = Status | Run["state"];
 
 const TONES: Partial<Record<State, Tone>> = {
   ok: "good",
-  done: "good",
   running: "busy",
   queued: "plain",
   finished: "plain",
@@ -24,6 +23,19 @@ export function Tag({ tone = "plain", title, children }: { tone?: Tone; title?: 
 
 export function StateLight({ state }: { state: State }) {
   return <span className={`light ${TONES[state] ?? "bad"}`}>{words(state)}</span>;
+}
+
+/** A job that is done may still have found a leak, so the server gives its tone. */
+export function JobLight({ job: { status, tone } }: { job: Job }) {
+  return <span className={`light ${status === "running" ? "busy" : tone}`}>{status}</span>;
+}
+
+export function VirtualBoardTag() {
+  return (
+    <Tag tone="warn" title="It leads to the emulator, so its results are modelled">
+      virtual board
+    </Tag>
+  );
 }
 
 export function ProvenanceTag({

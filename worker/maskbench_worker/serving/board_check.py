@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import tomli_w
 
-from maskbench_core.chips.boards import BoardError, BoardStatus, ProbeChoice
+from maskbench_core.chips.boards import BoardError, BoardStatus, Condition, ProbeChoice
 from maskbench_core.chips.profiles import GENERIC_PLATFORM, Profile
 from maskbench_core.records.targets import BOARD
 from maskbench_core.sweeps.config import parse_config
@@ -30,7 +30,8 @@ def check_board(probe: str, profile: Profile) -> None:
     sweep = expand(parse_config({"bench": bench, "files": {"nothing.c": _SOURCE, "board.toml": written}}))
     result = execute(sweep.runs[0], sweep.blobs, probe=probe).result
     if result.status != "ok":
-        raise BoardError(f"the self-test ended as {result.status}: {result.error}")
+        condition: Condition | None = "not_set_up" if result.status == "build_failed" else None
+        raise BoardError(f"the self-test ended as {result.status}: {result.error}", condition)
     health.record_success(probe)
 
 
@@ -43,5 +44,7 @@ def checked(choice: ProbeChoice, candidates: Sequence[Profile]) -> BoardStatus:
     try:
         check_board(choice.probe, profile)
     except BoardError as error:
-        return status.model_copy(update={"condition": error.condition or "failing", "reason": str(error)})
+        if (condition := error.condition or "failing") == "failing":
+            health.record_failed_check(choice.probe, str(error))
+        return status.model_copy(update={"condition": condition, "reason": str(error)})
     return status.model_copy(update={"failures": 0})

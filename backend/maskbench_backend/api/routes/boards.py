@@ -34,10 +34,10 @@ def check_board(service: TheService, id: RandomId) -> Board:
 def submit_calibration(
     service: TheService, caller: Caller, request: CalibrationRequest, response: Response
 ) -> Job:
-    """A job that times each rule of the cycle model, and some gadgets, on a board with this profile."""
+    """A job that times each rule of the cycle model, and some gadgets, on one board with this profile."""
     config = calibration_config(load_profile(request.profile))
     job_id, _ = submission.submit(
-        service, submission.Submission(config, expand(config), submitted_by=caller.name)
+        service, submission.Submission(config, expand(config), submitted_by=caller.name, board=request.board)
     )
     response.headers["Location"] = f"{API_PREFIX}/calibrations/{job_id}"
     return jobs.get_job(service, job_id)

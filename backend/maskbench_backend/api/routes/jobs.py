@@ -56,10 +56,13 @@ def submit_job(
     response: Response,
     priority: Annotated[int, Query(ge=-MAX_PRIORITY, le=MAX_PRIORITY, description="Higher goes first")] = 0,
     force: Annotated[bool, Query(description="Execute even the runs that have an identical result")] = False,
+    board: Annotated[
+        str | None, Query(max_length=200, description="The id, probe or worker of the only board to flash")
+    ] = None,
     key: Annotated[str | None, Header(alias="Idempotency-Key", min_length=1, max_length=200)] = None,
 ) -> Job:
     """A request that repeats an `Idempotency-Key` gets the earlier job."""
-    request = submission.Submission(config, expand(config), priority, force, caller.name, key)
+    request = submission.Submission(config, expand(config), priority, force, caller.name, key, board=board)
     job_id, is_new = submission.submit(service, request)
     response.status_code = 201 if is_new else 200
     response.headers["Location"] = f"{API_PREFIX}/jobs/{job_id}"

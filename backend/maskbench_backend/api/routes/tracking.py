@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 from maskbench_backend.api.dependencies import Caller, Cursor, Limit, RowId, TheService, scoped_router
 from maskbench_backend.api.problems import Refusal, problems
 from maskbench_backend.models import PAGE_SIZE
-from maskbench_backend.tracking import backlog, findings, histories, projects
+from maskbench_backend.tracking import backlog, findings, histories, projects, refs
 from maskbench_backend.tracking.labels import series_labels
 from maskbench_backend.tracking.models import (
     Acceptance,
@@ -22,6 +22,7 @@ from maskbench_backend.tracking.models import (
     NewProject,
     Project,
     ProjectChange,
+    Ref,
     Reopening,
     Series,
 )
@@ -71,7 +72,9 @@ def remove_project(service: TheService, project: Named) -> None:
 def sync_project(
     service: TheService,
     project: Named,
-    again: Annotated[str | None, Query(description="A commit from which on to measure again")] = None,
+    again: Annotated[
+        str | None, Query(description="A hash, branch or tag from which on to measure again")
+    ] = None,
 ) -> Project:
     """Has the server look for new commits now."""
     if again is not None:
@@ -110,6 +113,12 @@ def list_commits(
     return histories.list_commits(service, project, cursor, limit)
 
 
+@reading.get("/projects/{project}/refs", responses=_OF_PROJECT)
+def list_refs(service: TheService, project: Named) -> list[Ref]:
+    """The branches and tags, as of the last look at the repository."""
+    return refs.list_refs(service, project)
+
+
 @reading.get("/projects/{project}/series", responses=_OF_PROJECT)
 def list_series(service: TheService, project: Named) -> list[Series]:
     return histories.list_series(service, project)
@@ -124,9 +133,9 @@ def get_history(service: TheService, project: Named, id: Key, metric: TrackedMet
 def compare_commits(
     service: TheService, project: Named, head: str, base: str | None = None
 ) -> LabelledComparison:
-    """Any two commits that the project has measured. Without `base`, the head as it was judged."""
+    """Any two measured commits, by hash, branch or tag. Without `base`, the head as it was judged."""
     comparison = histories.compare_commits(service, project, base, head)
-    labels = series_labels([(each.case, each.environment) for each in comparison.cases])
+    labels = series_labels([(each.case, each.environment, bool(each.metrics)) for each in comparison.cases])
     return LabelledComparison(**dict(comparison), labels=labels)
 
 

@@ -116,7 +116,7 @@ def _controller(broker: Broker, worker: Presence) -> Any:
     app.task(name=PING_TASK, shared=False)(_ping)
     app.set_default()
     offer = worker.offer
-    names = [ping_queue(worker.id), *(broker_queue(offer.fingerprint, key) for key in offer.route_keys())]
+    names = [ping_queue(worker.id), *(broker_queue(offer.fingerprint, key) for key in worker.route_keys())]
     app.conf.task_queues = [Queue(name, no_declare=True) for name in names]
     # Celery's own pools can stop neither native code nor compilers, so the task only hands over to ours.
     return app.WorkController(

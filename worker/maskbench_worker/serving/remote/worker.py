@@ -45,7 +45,7 @@ def _tend_listeners(
     is_reached = True
     for pool in pools:
         # A board has queues only once it is known which profiles it serves.
-        if pool.id not in listeners and (worker := pool.presence()).offer.route_keys():
+        if pool.id not in listeners and (worker := pool.presence()).route_keys():
             listeners[pool.id] = Listener(broker, worker, pool.deliver, welcome.silence_seconds)
             listeners[pool.id].start()
         if listener := listeners.get(pool.id):

@@ -52,6 +52,8 @@ def inspect(
             sighting.check(profile)
     except BoardError as error:
         condition, reason = error.condition or "unreachable", str(error)
+    if heeds_quarantine and condition == "ready" and (failing := health.why_failing(choice.probe)):
+        condition, reason = "failing", failing
     if heeds_quarantine and (quarantined := health.why_quarantined(choice.probe)):
         condition, reason = "quarantined", quarantined
     return BoardStatus(

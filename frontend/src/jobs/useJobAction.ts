@@ -1,0 +1,14 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { body, client } from "../api/client";
+import { byId } from "../api/queries";
+
+export function useJobAction(id: number) {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (action: "cancel" | "retry") => body(client.POST(`/api/v1/jobs/{id}/${action}`, byId(id))),
+    onSuccess: (changed) => {
+      queries.setQueryData(["job", id], changed);
+      void queries.invalidateQueries({ queryKey: ["runs", id] });
+    },
+  });
+}
