@@ -55,7 +55,7 @@ def test_only_a_live_board_of_the_service_is_checked(service, api, board):
 
     RunQueue(service).announce(board)
     with service.database.write() as connection:
-        connection.execute(tables.workers.update().values(last_seen=1))
+        connection.execute(tables.workers.update().values(first_seen=1, last_seen=1))
     status, text = refusal(board)
     assert (status, "is offline" in text) == (409, True)
     assert RunQueue(service).announce(board) == 0
@@ -79,9 +79,10 @@ def test_a_calibration_keeps_to_one_board(service, api):
     assert (job["board"], queue.claim(left)) == ("rack right", None)
     api.post(f"jobs/{job['id']}/cancel")
     queue.leave(right.id)
-    (waiting,) = api.post(f"jobs/{job['id']}/retry").json()["waiting"]
+    waiting, *_ = api.post(f"jobs/{job['id']}/retry").json()["waiting"]
     assert ("keeps to one worker" in waiting["reason"], queue.claim(left)) == (True, None)
-    assert queue.claim(right := attached(service, "right"))
+    right = attached(service, "right")
+    assert queue.claim(right)
     api.post(f"jobs/{job['id']}/cancel")
 
     calibrate()

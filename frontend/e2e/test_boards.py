@@ -72,6 +72,8 @@ def test_the_self_test_says_which_board_passes(lab, visit):
     pages.read_only(page)
     page.reload()
     pages.expect_unpermitted(page, "Calibrate", "submit")
+    page.get_by_role("link", name="Workers").click()
+    expect(row(page, "Workers", "stuck-rng")).to_contain_text("board: failing")
 
 
 def test_a_calibration_finds_the_rules_in_which_a_chip_differs(lab, visit):

@@ -78,11 +78,11 @@ def test_signing_in_waiting_for_a_worker_losing_the_server_and_cancelling(chromi
         with closing(Database.open(f"sqlite:///{tmp_path}/maskbench.db")) as database:
             reader = tokens.create_token(database, pages.MARKUP, ["read"])
             tokens.revoke_token(database, "ada")
-        page.get_by_role("group", name="Jobs").get_by_role("link").click()
-        expect(page.get_by_role("status")).to_contain_text("The token 'ada' was revoked on")
+        expect(page.get_by_role("main")).to_contain_text("The token 'ada' was revoked on")
         page.get_by_label("Token").fill(reader)
         page.keyboard.press("Enter")
         expect(account).to_have_text(f"{pages.MARKUP}read")
+        page.get_by_role("group", name="Jobs").get_by_role("link").click()
         pages.expect_unpermitted(page, "Retry cancelled runs", "submit")
         assert pages.serious_violations(page) == []
         page.close()

@@ -55,6 +55,8 @@ def print_runs(runs: Iterable[Run]) -> None:
 def _state(worker: Worker) -> str:
     if not worker.alive:
         return "silent"
+    if worker.board and worker.board.condition != "ready" and not worker.trouble:
+        return f"board: {worker.board.condition.replace('_', ' ')}"
     return "cannot get work" if worker.trouble else "ready" if worker.current else "other code or firmware"
 
 

@@ -6,16 +6,18 @@ import type { Board, Job } from "../api/types";
 import { dateTime, plural, sentence, words } from "../lib/format";
 import { submitLink } from "../submit/draft";
 import { Button, ButtonLink } from "../ui/buttons";
-import { type Column, DataTable } from "../ui/DataTable";
+import type { Column } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
 import { Permitted } from "../ui/Permitted";
+import { Records } from "../ui/Records";
 import { Empty, Failure, Loaded } from "../ui/states";
 import { JobLight, Tag, VirtualBoardTag } from "../ui/Tags";
 import { ModelErrors } from "./ModelErrors";
+import "./boards.css";
 
-function LastCheck({ board: { checking, last_check, reason } }: { board: Board }) {
-  const failure = last_check?.failure?.replace(/[.?]+$/, "");
-  const cause = failure && (reason?.includes(failure) ? "the self-test failed" : failure);
+function LastCheck({ board: { checking, last_check, condition } }: { board: Board }) {
+  // A failing board's reason has the cause already.
+  const cause = condition === "failing" ? "the self-test failed" : last_check?.failure?.replace(/\.$/, "");
   const outcome =
     last_check && `Checked ${dateTime(last_check.finished_at)}: ${cause ?? "the self-test passed"}`;
   return (
@@ -64,7 +66,7 @@ function Boards({ boards }: { boards: Board[] }) {
   });
   const actions = ({ id, alive, checking, condition, profiles: [profile], probe }: Board) =>
     alive && (
-      <span className="actions">
+      <div className="actions board-actions">
         {condition === "ready" && profile && (
           <ButtonLink
             look="small"
@@ -94,29 +96,35 @@ function Boards({ boards }: { boards: Board[] }) {
             Self-test
           </Button>
         </Permitted>
-      </span>
+      </div>
     );
   const columns: Column<Board>[] = [
     {
       header: "Probe",
-      cell: ({ probe, description, worker }) => (
-        <span className="name" title={[description, `worker ${worker}`].filter(Boolean).join(", ")}>
-          {probe}
-        </span>
+      cell: ({ probe, description, worker, last_seen }) => (
+        <div className="lines">
+          <span className="name" title={[description, `worker ${worker}`].filter(Boolean).join(", ")}>
+            {probe}
+          </span>
+          <span className="hint">Last seen {dateTime(last_seen)}</span>
+        </div>
       ),
     },
     { header: "State", cell: (board) => <State board={board} /> },
-    { header: "Chip", cell: ({ chip }) => chip ?? "–" },
     {
-      header: "Profiles",
-      cell: ({ profiles }) => <span className="name">{profiles.join(", ") || "–"}</span>,
+      header: "Chip",
+      cell: ({ chip, profiles }) => (
+        <div className="lines">
+          {chip ?? "–"}
+          {profiles.length > 0 && <span className="hint">Runs as {profiles.join(", ")}</span>}
+        </div>
+      ),
     },
-    { header: "Last seen", cell: ({ last_seen }) => dateTime(last_seen) },
     { header: "Actions", cell: actions },
   ];
   return (
     <>
-      <DataTable label="Boards" rows={boards} columns={columns} />
+      <Records label="Boards" rows={boards} columns={columns} />
       <Failure error={calibrate.error} title="The calibration could not be started" />
       <Failure error={check.error} title="The self-test could not be started" />
     </>
@@ -157,7 +165,7 @@ export function BoardsPage() {
       <ModelErrors />
       {calibrations && calibrations.length > 0 && (
         <Section title="Calibrations">
-          <DataTable label="Calibrations" rows={calibrations} columns={CALIBRATIONS} />
+          <Records label="Calibrations" rows={calibrations} columns={CALIBRATIONS} />
         </Section>
       )}
       <Section title="Add a board">

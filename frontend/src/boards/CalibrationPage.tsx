@@ -14,6 +14,7 @@ import { Page, Section } from "../ui/layout";
 import { Permitted } from "../ui/Permitted";
 import { ById, Failure, type IdProps, Loaded, Notice } from "../ui/states";
 import { boardHeading, ERROR_MEANING } from "./labels";
+import "./boards.css";
 
 type Row = Calibration["rows"][number];
 
@@ -29,10 +30,10 @@ function Rows({ calibration, kind }: { calibration: Calibration; kind: Row["kind
       id: "name",
       header: kind === "rule" ? "Rule" : "Gadget",
       cell: ({ name, run_id, failure }) => (
-        <>
+        <div className="calibrated">
           <Link to={`/runs/${run_id}`}>{name}</Link>
           {failure && <span className="reason">{failure}</span>}
-        </>
+        </div>
       ),
     },
     { id: "modelled", header: "Modelled", numeric: true, cell: ({ modelled }) => cycles(modelled) },

@@ -2,7 +2,8 @@ import { Link } from "react-router";
 import type { Job } from "../api/types";
 import { sum } from "../lib/collections";
 import { count, dateTime, duration, plural, sentence, words } from "../lib/format";
-import { type Column, DataTable } from "../ui/DataTable";
+import type { Column } from "../ui/DataTable";
+import { Records } from "../ui/Records";
 import { Notice } from "../ui/states";
 import { JobLight, Tag } from "../ui/Tags";
 import "./jobs.css";
@@ -99,5 +100,5 @@ const COLUMNS: Column<Job>[] = [
 ];
 
 export function JobTable({ jobs }: { jobs: Job[] }) {
-  return <DataTable label="Jobs" rows={jobs} columns={COLUMNS} />;
+  return <Records label="Jobs" rows={jobs} columns={COLUMNS} />;
 }

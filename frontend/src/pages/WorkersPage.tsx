@@ -1,22 +1,31 @@
 import { Link } from "react-router";
 import { useWorkers } from "../api/queries";
 import type { Worker } from "../api/types";
-import { dateTime, sentence } from "../lib/format";
-import { type Column, DataTable } from "../ui/DataTable";
+import { dateTime, sentence, words } from "../lib/format";
+import type { Column } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
+import { Records } from "../ui/Records";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { Tag } from "../ui/Tags";
+
+function WorkerLight({ worker: { alive, trouble, board } }: { worker: Worker }) {
+  if (!alive || trouble) return <span className="light bad">{alive ? "cannot get work" : "offline"}</span>;
+  if (!board || board.condition === "ready") return <span className="light good">online</span>;
+  return (
+    <Link className={`light ${board.condition === "busy" ? "busy" : "bad"}`} to="/boards">
+      board: {words(board.condition)}
+    </Link>
+  );
+}
 
 const COLUMNS: Column<Worker>[] = [
   { header: "Worker", cell: ({ name }) => <span className="name">{name}</span> },
   {
     header: "State",
-    cell: ({ alive, current, trouble }) => (
+    cell: (worker) => (
       <span className="tags">
-        <span className={`light ${alive && !trouble ? "good" : "bad"}`}>
-          {!alive ? "offline" : trouble ? "cannot get work" : "online"}
-        </span>
-        {!current && <Tag tone="warn">other code or firmware</Tag>}
+        <WorkerLight worker={worker} />
+        {!worker.current && <Tag tone="warn">other code or firmware</Tag>}
       </span>
     ),
   },
@@ -70,7 +79,7 @@ export function WorkersPage() {
           workers.length ? (
             <>
               <Troubles workers={workers} />
-              <DataTable label="Workers" rows={workers} columns={COLUMNS} />
+              <Records label="Workers" rows={workers} columns={COLUMNS} />
             </>
           ) : (
             <Empty title="No worker is connected">Jobs wait in the queue until one is.</Empty>

@@ -2,7 +2,8 @@ import { Link } from "react-router";
 import { labelOf } from "../api/tables";
 import { count } from "../lib/format";
 import { link } from "../lib/hooks";
-import { type Column, DataTable } from "../ui/DataTable";
+import type { Column } from "../ui/DataTable";
+import { Records } from "../ui/Records";
 import { ProvenanceTag, Tag, VirtualBoardTag } from "../ui/Tags";
 import { change, commitsLink, short } from "./labels";
 import { CommitName, VerdictLight } from "./parts";
@@ -72,5 +73,5 @@ const COLUMNS: Column<Finding>[] = [
 ];
 
 export function FindingsTable({ findings }: { findings: Finding[] }) {
-  return <DataTable label="Findings" rows={findings} columns={COLUMNS} />;
+  return <Records label="Findings" rows={findings} columns={COLUMNS} />;
 }

@@ -8,9 +8,10 @@ import { dateTime, plural } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
 import { Button, ButtonLink } from "../ui/buttons";
 import { labelled, optionsOf, Segmented, Select, ShowMore } from "../ui/controls";
-import { type Column, DataTable } from "../ui/DataTable";
+import type { Column } from "../ui/DataTable";
 import { CodeBlock, Page, Section } from "../ui/layout";
 import { Permitted } from "../ui/Permitted";
+import { Records } from "../ui/Records";
 import { Empty, Failure, Loaded, Notice } from "../ui/states";
 import { Tag } from "../ui/Tags";
 import { FindingsTable } from "./FindingsTable";
@@ -122,7 +123,7 @@ function Commits({ project }: { project: Project }) {
     <>
       <Loaded query={query}>
         {({ pages }) => (
-          <DataTable label="Commits" rows={pages.flatMap(({ items }) => items)} columns={columns} />
+          <Records label="Commits" rows={pages.flatMap(({ items }) => items)} columns={columns} />
         )}
       </Loaded>
       <ShowMore pages={query} />

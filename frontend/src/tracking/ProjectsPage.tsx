@@ -1,9 +1,10 @@
 import { Link } from "react-router";
 import { count, dateTime } from "../lib/format";
 import { link } from "../lib/hooks";
-import { type Column, DataTable } from "../ui/DataTable";
+import type { Column } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
 import { Permitted } from "../ui/Permitted";
+import { Records } from "../ui/Records";
 import { Empty, Loaded } from "../ui/states";
 import { ProjectState } from "./parts";
 import { ProjectForm } from "./ProjectForm";
@@ -34,7 +35,7 @@ export function ProjectsPage() {
       <Loaded query={useProjects()}>
         {(projects) =>
           projects.length ? (
-            <DataTable label="Projects" rows={projects} columns={COLUMNS} />
+            <Records label="Projects" rows={projects} columns={COLUMNS} />
           ) : (
             <Empty title="No repository is tracked yet">
               Register one that has a maskbench.toml, or run <code>maskbench track</code> in it.

@@ -1,7 +1,7 @@
 import { RefreshCw } from "lucide-react";
 import { Link, useNavigate } from "react-router";
 import { body, client } from "../api/client";
-import { COSTS, isCircuit, labelOf } from "../api/tables";
+import { COSTS, isCircuit, labelOf, targetNamed } from "../api/tables";
 import { VIRTUAL_BOARD_NOTE } from "../boards/labels";
 import { count, words } from "../lib/format";
 import { link, useUrlState } from "../lib/hooks";
@@ -10,6 +10,7 @@ import { optionsOf, Segmented, Select } from "../ui/controls";
 import { type Column, DataTable } from "../ui/DataTable";
 import { CodeBlock, Facts, Page, Section } from "../ui/layout";
 import { Permitted } from "../ui/Permitted";
+import { Records } from "../ui/Records";
 import { Empty, Failure, Loaded, Notices } from "../ui/states";
 import { CommitPicker } from "./CommitPicker";
 import { DifferenceFlame } from "./DifferenceFlame";
@@ -71,6 +72,7 @@ function Flame({ base, head }: { base: number; head: number }) {
 
 function CaseView({ shown, conditions }: { shown: CaseComparison; conditions?: string }) {
   const { base_run_id: base, head_run_id: head, reason, metrics, functions } = shown;
+  const hasProfiles = !isCircuit(shown.environment) && !targetNamed(shown.environment.target)?.needs_board;
   const run = (id: number | null) => id !== null && <Link to={`/runs/${id}`}>{id}</Link>;
   return (
     <>
@@ -88,10 +90,8 @@ function CaseView({ shown, conditions }: { shown: CaseComparison; conditions?: s
         <CodeBlock key={name} label="Lost verdict" text={loss} />
       ))}
       {reason && <CodeBlock label={words(shown.verdict)} text={reason} />}
-      {metrics.length > 0 && <DataTable label="Metrics" rows={metrics} columns={METRIC_COLUMNS} />}
-      {!reason && !isCircuit(shown.environment) && base !== null && head !== null && (
-        <Flame {...{ base, head }} />
-      )}
+      {metrics.length > 0 && <Records label="Metrics" rows={metrics} columns={METRIC_COLUMNS} />}
+      {!reason && hasProfiles && base !== null && head !== null && <Flame {...{ base, head }} />}
       {functions.length > 0 && (
         <Section title="By function">
           <DataTable label="Changes by function" rows={functions} columns={FUNCTION_COLUMNS} />

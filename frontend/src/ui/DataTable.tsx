@@ -80,8 +80,8 @@ export function DataTable<Row>({ label, rows, columns, sort }: Props<Row>) {
       <tbody>
         {table.getRowModel().rows.map((row) => (
           <tr key={row.id}>
-            {columns.map(({ id, cell, numeric }, index) => (
-              <td key={id ?? index} className={numeric ? "number" : undefined}>
+            {columns.map(({ id, header, cell, numeric }, index) => (
+              <td key={id ?? index} data-header={header} className={numeric ? "number" : undefined}>
                 {cell(row.original)}
               </td>
             ))}

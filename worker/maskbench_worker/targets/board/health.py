@@ -26,7 +26,7 @@ class Health(Record):
         if not self.failed_check:
             return None
         cause = self.failed_check.rstrip(".?")
-        return f"the board behind {probe} failed its self-test: {cause}. {_remedy(probe)}"
+        return f"the board behind {probe} takes no runs since its last check: {cause}. {_remedy(probe)}"
 
     def why_quarantined(self, probe: str) -> str | None:
         if self.failures < QUARANTINE_AFTER:
