@@ -42,7 +42,7 @@ def test_from_a_board_to_its_result_beside_the_models(lab, visit):
     expect(page.get_by_role("checkbox", name="stm32f407", exact=True)).to_be_checked()
 
     bench = {"family": "and", "variants": "isw", "shares": 2, "profile": "stm32f407", "target": "board"}
-    (result,) = lab.run(bench=bench)
+    result, _ = lab.run(bench=[bench, bench | {"family": "refresh", "variants": "linear"}])
     assert result["model_error"] < -0.01
     error = f"{result['model_error']:.2%}".replace("-", "\u2212")
     numbers = [f"{result['cycles']:,}", f"{result['modelled']['cycles']:,}", error]
@@ -50,7 +50,12 @@ def test_from_a_board_to_its_result_beside_the_models(lab, visit):
     page.goto("/boards")
     for number in (*numbers, "modelled"):
         expect(row(page, "Modelled against measured", "isw")).to_contain_text(number)
-    expect(pages.markers(page.get_by_role("figure"))).to_have_count(1)
+    expect(pages.markers(page.get_by_role("figure"))).to_have_count(2)
+    slots = lab.request("GET", "catalogue")["slots"]
+    keys = page.locator(".legend .key path").evaluate_all(
+        "(all) => all.map((each) => each.getAttribute('d'))"
+    )
+    assert (slots["isw"], len(set(keys))) == (slots["linear"], 2)
     assert pages.serious_violations(page) == []
 
     row(page, "Modelled against measured", "isw").get_by_role("link").click()

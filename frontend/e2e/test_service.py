@@ -1,14 +1,17 @@
+import time
 from contextlib import closing
 
 from playwright.sync_api import expect
 
 from backend.tests.servers import Redis, eventually
+from backend.tests.support import worker
 from cli.tests.service.processes import Lab
 from frontend.e2e import pages
 from frontend.e2e.server import Server
 from maskbench.client import Client
 from maskbench_backend.services import tokens
 from maskbench_backend.store.database import Database
+from maskbench_backend.store.tables import workers
 
 
 def test_the_first_visit_leads_to_a_real_plot_in_one_click(chromium, visit, tmp_path):
@@ -78,6 +81,16 @@ def test_signing_in_waiting_for_a_worker_losing_the_server_and_cancelling(chromi
         with closing(Database.open(f"sqlite:///{tmp_path}/maskbench.db")) as database:
             reader = tokens.create_token(database, pages.MARKUP, ["read"])
             tokens.revoke_token(database, "ada")
+            with database.write() as connection:
+                for minutes in (30, 20, 10):
+                    start, seen = worker(), time.time() - 60 * minutes
+                    row = {
+                        "id": start.id,
+                        "presence": start.model_dump_json(),
+                        "local": False,
+                        "private": False,
+                    }
+                    connection.execute(workers.insert().values(first_seen=seen, last_seen=seen, **row))
         expect(page.get_by_role("main")).to_contain_text("The token 'ada' was revoked on")
         page.get_by_label("Token").fill(reader)
         page.keyboard.press("Enter")
@@ -85,6 +98,8 @@ def test_signing_in_waiting_for_a_worker_losing_the_server_and_cancelling(chromi
         page.get_by_role("group", name="Jobs").get_by_role("link").click()
         pages.expect_unpermitted(page, "Retry cancelled runs", "submit")
         assert pages.serious_violations(page) == []
+        page.get_by_role("navigation", name="Main").get_by_role("link", name="Workers").click()
+        expect(page.get_by_role("row", name="bench-pc").locator(".light")).to_have_text(["offline"])
         page.close()
 
 
