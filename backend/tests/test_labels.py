@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from backend.tests.support import drain, outcome, serving, submit
+from backend.tests.support import drain, outcome, serving, spec, submit, worker
 from maskbench_backend.reports.palette import variant_slots
 from maskbench_backend.tracking.labels import series_labels
 from maskbench_core.catalogue.loading import load_catalogue
@@ -34,6 +34,15 @@ def test_a_run_has_the_same_labels_in_every_listing(service):
         assert labels["caveats"] == unclaimed | {"not validated": None}
         assert api.get("results").json()["labels"] == {"1": labels}
         assert api.get("results/plot").json()["points"][0]["labels"] == labels
+
+
+def test_a_run_that_failed_on_a_board_is_not_said_to_have_had_a_virtual_one(service, api):
+    submit(service, [spec(target="board", seed=seed) for seed in (1, 2)])
+    board = worker(targets=["board"], boards=["stm32l4r5"])
+    drain(service, lambda run: outcome(run, "ok" if run.seed == 1 else "build_failed"), board)
+    labels = api.get("results").json()["labels"]
+    assert [each["at"]["target"] for each in labels.values()] == ["virtual board", "board"]
+    assert api.get("runs/2").json()["labels"] == labels["2"]
 
 
 def test_no_two_variants_of_a_family_share_a_colour():
@@ -83,7 +92,7 @@ def test_series_of_one_case_are_named_by_what_tells_them_apart():
         case = Case(family="and", variant="isw", shares=shares, params={}, workload=1, details={})
         chip = {"profile": "f4", "profile_hash": "aaaaaaaa", "rng": "trng", "target": "emulator", "seed": 1}
         build = {"toolchain": "gcc", "toolchain_version": "12", "flags": ["-O2"], "model_version": "2"}
-        return case, Environment(provenance="modelled", **chip | build | changes)
+        return case, Environment(provenance="modelled", **chip | build | changes), True
 
     def names(*subjects):
         return [each.distinct.removeprefix("and isw, ") for each in series_labels(subjects)]
@@ -96,4 +105,7 @@ def test_series_of_one_case_are_named_by_what_tells_them_apart():
     ]
     (virtual,) = series_labels([series(target="board")])
     assert virtual.conditions == "modelled, virtual board, f4, rng trng, gcc 12, -O2, cycle model 2, seed 1"
-    assert virtual.source == "Modelled in the emulator"
+    assert (virtual.source, virtual.virtual_board) == ("Modelled in the emulator", True)
+    # A run that fails is `modelled` on a real board too.
+    (failed,) = series_labels([(*series(target="board")[:2], False)])
+    assert (failed.conditions.partition(",")[0], failed.virtual_board) == ("board", False)

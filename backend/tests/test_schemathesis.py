@@ -17,6 +17,8 @@ def test_the_api_keeps_to_its_document(service, api, tmp_path, full_sweep):
     for _ in range(2):
         api.post("jobs", json=OWN_CODE)
         drain(service)
+    # The first request makes the document, which on a busy machine takes longer than Schemathesis waits.
+    api.get("openapi.json")
     options = {
         "--url": str(api.base_url).removesuffix("/api/v1/"),
         "--checks": CHECKS,

@@ -36,9 +36,11 @@ def _brief(names: Sequence[str]) -> str:
     return " ".join([origin_label([name for name in names if name not in settings]), *settings]).strip()
 
 
-def labels_of(run: Setup, bindings: str) -> Labels:
-    """`bindings` are those to be named."""
+def labels_of(run: Setup, bindings: str, has_numbers: bool) -> Labels:
+    """`bindings` are those to be named. Without numbers, a run's board may be real or virtual."""
     is_virtual = run.runs_on.needs_board and run.provenance == "modelled"
+    if is_virtual and not has_numbers:
+        is_virtual, run = False, run.model_copy(update={"provenance": None})
     medium = EMULATOR.medium if is_virtual else run.runs_on.medium or f"on {run.target}"
     at = {
         "family": run.family,
@@ -82,14 +84,16 @@ class Labeller:
         run = Setup(**spec.model_dump(include=SETUP_FIELDS), code=users_code(spec))
         return self.of_setup(run.model_dump_json())
 
-    def of_setup(self, axes: str) -> Labels:
-        labels: Labels = self.read_setup(axes)["labels"]
+    def of_setup(self, axes: str, has_numbers: bool = True) -> Labels:
+        labels: Labels = self.read_setup(axes, has_numbers)["labels"]
         return labels
 
-    def _read_setup(self, text: str) -> dict[str, Any]:
+    def _read_setup(self, text: str, has_numbers: bool = True) -> dict[str, Any]:
         """The fields of a `Setup` in JSON, and its `labels`."""
         run = Setup.model_validate_json(text)
-        return vars(run) | {"labels": labels_of(run, ", ".join(map("=".join, self.departures(run).items())))}
+        return vars(run) | {
+            "labels": labels_of(run, ", ".join(map("=".join, self.departures(run).items())), has_numbers)
+        }
 
     def departures(self, run: RunAxes) -> dict[str, str]:
         """The bindings that depart from the variant's own. Those vary with the shares, and split no line."""

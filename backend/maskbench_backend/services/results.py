@@ -193,9 +193,15 @@ def result_batches(
 
 
 def labels_by_run(service: Service, run_ids: Sequence[int]) -> dict[int, Labels]:
-    query = select(results.c.run_id, setups.c.axes).join(setups).where(results.c.run_id.in_(run_ids))
+    query = (
+        select(*results.c["run_id", "status"], setups.c.axes)
+        .join(setups)
+        .where(results.c.run_id.in_(run_ids))
+    )
     with service.database.read() as connection:
-        return {row.run_id: labeller().of_setup(row.axes) for row in connection.execute(query)}
+        return {
+            row.run_id: labeller().of_setup(row.axes, row.status == "ok") for row in connection.execute(query)
+        }
 
 
 def facets(service: Service, wanted: ResultFilter) -> Facets:

@@ -25,7 +25,7 @@ _RUNS = (
     select(
         runs.c.id.label("run_id"),
         *runs.c["job_id", "spec", "result", "reused_from"],
-        *results.c["reused", "fingerprint", "finished_at"],
+        *results.c["status", "reused", "fingerprint", "finished_at"],
         setups.c.axes,
         *queue.c["route", "lease_token", "reserved_for"],
         queue.c.fingerprint.label("needed_fingerprint"),
@@ -100,7 +100,9 @@ def _described(connection: Connection, rows: Sequence[AnyRow]) -> list[Run]:
             state="finished" if row.result else "running" if row.lease_token else "queued",
             spec=specs[row.run_id],
             result=finished.get(row.run_id),
-            labels=labels.of_setup(row.axes) if row.axes else labels.of_spec(specs[row.run_id]),
+            labels=labels.of_setup(row.axes, row.status == "ok")
+            if row.axes
+            else labels.of_spec(specs[row.run_id]),
             waiting=None
             if row.lease_token or row.reserved_for
             else reasons.get((row.route, row.needed_fingerprint)),

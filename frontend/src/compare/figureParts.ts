@@ -1,7 +1,7 @@
 import { badgeOf, tables, verdictsOn } from "../api/tables";
 import { fitting, type Mark, type Place, type Series } from "../figures/lineChart";
 import type { LegendEntry } from "../figures/model";
-import { dashOf, type SlotOf } from "../figures/palette";
+import { dashOf, distinctSlots, type SlotOf } from "../figures/palette";
 import { unique } from "../lib/collections";
 import { naturalOrder, plural } from "../lib/format";
 import { type Arrangement, codeOf, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
@@ -87,15 +87,8 @@ export function legendOf(series: Series[], shape: LegendEntry["shape"]): LegendE
   return [...entries.values()].sort((one, other) => naturalOrder(one.label, other.label));
 }
 
-/** By a line's code. Two versions of a variant, or variants of two families, may meet with one slot. */
+/** By a line's code, so that two versions of a variant look different. */
 export function slotsIn(arrangement: Arrangement, slotOf: SlotOf): SlotOf {
   const variants = new Map(rowsOf(arrangement).map((row) => [codeOf(row), row.point.variant]));
-  const codes = [...variants.keys()].sort();
-  const usual = codes.map((code) => slotOf(variants.get(code) ?? code));
-  const slots: number[] = [];
-  for (let slot of usual) {
-    if (slots.includes(slot)) for (slot = 1; usual.includes(slot) || slots.includes(slot); slot++);
-    slots.push(slot);
-  }
-  return (code) => slots[codes.indexOf(code)] ?? 0;
+  return distinctSlots([...variants.keys()], (code) => slotOf(variants.get(code) ?? code));
 }

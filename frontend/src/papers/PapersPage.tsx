@@ -3,7 +3,7 @@ import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { body, client } from "../api/client";
-import { useCatalogue, useMaySubmit, useSubmit } from "../api/queries";
+import { useCatalogue, useSubmit } from "../api/queries";
 import type { PaperCell, PaperTable } from "../api/types";
 import { PendingJobs } from "../jobs/PendingJobs";
 import { unique } from "../lib/collections";
@@ -13,6 +13,7 @@ import { Citation } from "../pages/VariantPage";
 import { Button } from "../ui/buttons";
 import { optionsOf, Segmented } from "../ui/controls";
 import { Facts, Page } from "../ui/layout";
+import { Permitted } from "../ui/Permitted";
 import { Failure, Loaded, Notice } from "../ui/states";
 import { Table } from "../ui/Table";
 import { pivot, type PivotRow, quantityOf } from "./pivot";
@@ -98,7 +99,6 @@ function Cells({ name, cells, differences }: { name: string; cells: PaperCell[];
 
 function TableView({ table: { source, table, cells, config, runs } }: { table: PaperTable }) {
   const submit = useSubmit();
-  const maySubmit = useMaySubmit();
   const name = `${source} Table ${table}`;
   const listed = (of: (row: PaperCell["row"]) => string) =>
     unique(cells.map(({ row }) => of(row)).filter(Boolean)).join("; ");
@@ -133,14 +133,15 @@ function TableView({ table: { source, table, cells, config, runs } }: { table: P
             ? `${count(comparable)} of its ${plural(cells.length, "cell")} can be run here, and ${count(cells.filter(({ ours }) => ours).length)} have been. A ratio is our implementation over the authors', so it says nothing of the cycle model's accuracy.`
             : "No single run of maskbench gives a number of this table, so it stands here for reference."}
         </p>
-        {config && maySubmit && (
+        {config && (
+<Permitted scope="submit">
           <Button
             look="primary"
             disabled={submit.isPending}
             onClick={() => submit.mutate({ config: () => config })}
           >
             <Play aria-hidden /> Run this table: {plural(runs, "run")}
-          </Button>
+          </Button></Permitted>
         )}
         <Failure error={submit.error} title="The job was not submitted" />
       </section>

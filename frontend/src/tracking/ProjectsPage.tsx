@@ -1,18 +1,20 @@
 import { Link } from "react-router";
 import { count, dateTime } from "../lib/format";
 import { link } from "../lib/hooks";
-import { type Column, DataTable } from "../ui/DataTable";
+import type { Column } from "../ui/DataTable";
 import { Page, Section } from "../ui/layout";
+import { Permitted } from "../ui/Permitted";
+import { Records } from "../ui/Records";
 import { Empty, Loaded } from "../ui/states";
-import { ProjectLight } from "./parts";
+import { ProjectState } from "./parts";
 import { ProjectForm } from "./ProjectForm";
-import { type Project, useIsAdmin, useProjects } from "./queries";
+import { type Project, useProjects } from "./queries";
 
 const COLUMNS: Column<Project>[] = [
   { header: "Project", cell: ({ id, name }) => <Link to={`/projects/${id}`}>{name}</Link> },
   { header: "Repository", cell: ({ url }) => <span className="name">{url}</span> },
   { header: "Branch", cell: ({ branch }) => branch ?? "default" },
-  { header: "State", cell: (project) => <ProjectLight project={project} /> },
+  { header: "State", cell: (project) => <ProjectState project={project} /> },
   { header: "Commits", numeric: true, cell: ({ commits }) => count(commits) },
   {
     header: "Open findings",
@@ -25,7 +27,6 @@ const COLUMNS: Column<Project>[] = [
 ];
 
 export function ProjectsPage() {
-  const isAdmin = useIsAdmin();
   return (
     <Page
       title="Projects"
@@ -34,7 +35,7 @@ export function ProjectsPage() {
       <Loaded query={useProjects()}>
         {(projects) =>
           projects.length ? (
-            <DataTable label="Projects" rows={projects} columns={COLUMNS} />
+            <Records label="Projects" rows={projects} columns={COLUMNS} />
           ) : (
             <Empty title="No repository is tracked yet">
               Register one that has a maskbench.toml, or run <code>maskbench track</code> in it.
@@ -43,7 +44,9 @@ export function ProjectsPage() {
         }
       </Loaded>
       <Section title="Register a repository">
-        {isAdmin ? <ProjectForm /> : <p className="hint">Your token lacks the scope “admin”.</p>}
+        <Permitted scope="admin">
+          <ProjectForm />
+        </Permitted>
       </Section>
     </Page>
   );

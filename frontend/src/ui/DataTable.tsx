@@ -86,8 +86,8 @@ export function DataTable<Row>({ label, rows, columns, sort, caption, detail }: 
           return (
             <Fragment key={id}>
               <tr>
-                {columns.map(({ id, cell, numeric }, index) => (
-                  <td key={id ?? index} className={numeric ? "number" : undefined}>
+                {columns.map(({ id, header, cell, numeric }, index) => (
+                  <td key={id ?? index} data-header={header} className={numeric ? "number" : undefined}>
                     {cell(original)}
                   </td>
                 ))}
