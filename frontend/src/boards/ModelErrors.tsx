@@ -91,7 +91,11 @@ function errorFigure(all: Pair[], usualSlotOf: SlotOf): FigureSpec {
         rows: members.map(({ point, board, modelled, error }) => ({
           label: nameOf(point),
           slot: slotOf(point.variant),
-          cells: [count(board), count(modelled), signedPercent(error)].map((text) => ({ text })),
+          cells: [
+{ text: count(board), value: board, provenance: point.provenance, runId: point.run_id },
+{ text: count(modelled), value: modelled, provenance: "modelled" as const },
+{ text: signedPercent(error), value: 100 * error },
+],
         })),
       })),
     },

@@ -41,14 +41,15 @@ export function choiceFigure(choice: Choice, question: Question, slotOf: SlotOf)
   const rows = ran.map((each) => ({
     label: `${nameOf(each)} · order ${each.order}`,
     slot: slotOf(each.variant),
-    cells: RESOURCE_NAMES.map((name) => ({ text: count(each.costs[name]), runId: each.run_id })),
+    cells: RESOURCE_NAMES.map((name) => ({ text: count(each.costs[name]), value: each.costs[name], provenance: each.provenance, runId: each.run_id })),
   }));
   return {
     title: `${question.scheme}: costs against the order`,
     panels,
     legend: byVariant.map(([label]) => ({ label, slot: slotOf(label), shape: "marker" })),
     provenance: `${sentence(ran[0].provenance)} by maskbench: ${question.profile} · rng ${question.rng}. ${plural(ran.length, "whole decapsulation")}.`,
-    notes: ["A rule marks a budget, and a ring the pick. Cycles are the most of three seeds."],
+    drawingNotes: ["A rule marks a budget, and a ring the pick."],
+    notes: ["Cycles are the most of three seeds."],
     table: { corner: "Candidate", columns: Object.values(RESOURCES), groups: [{ title: "", rows }] },
   };
 }

@@ -53,7 +53,7 @@ export function historyFigure(project: string, history: History): FigureSpec {
   const whole = (format: (value: number) => string) => (value: number) => (value % 1 ? "" : format(value));
   const steps = points
     .filter((_, index) => values[index] !== values[index - 1])
-    .map(({ y, text }) => ({ label: text.split("\n")[0] ?? "", slot: LINE, cells: [{ text: count(y) }] }));
+    .map(({ y, text }) => ({ label: text.split("\n")[0] ?? "", slot: LINE, cells: [{ text: count(y), value: y, provenance: series.environment.provenance }] }));
   const at = { x: "x", y: "y" };
   return {
     title: `${labelOf(metric)} of ${series.labels.case}${series.labels.virtual_board ? " on a virtual board" : ""}`,
@@ -118,8 +118,8 @@ export function historyFigure(project: string, history: History): FigureSpec {
       { label: "open finding", slot: FINDING, shape: "marker" },
       { label: "accepted or fixed", slot: FINDING, shape: "marker", hollow: true },
     ],
-    notes: [
-      series.labels.virtual_board && VIRTUAL_BOARD_NOTE,
+    notes: series.labels.virtual_board ? [VIRTUAL_BOARD_NOTE] : [],
+    drawingNotes: [
       floor > 0 && "The axis does not start at 0.",
       working.length < points.length && "A cross at the bottom is a commit at which the case failed.",
       upgrades.length > 0 &&
