@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from maskbench_core.errors import BadInputError
+from maskbench_core.reading.text import message_of
 
 
 class Settings(BaseModel):
@@ -33,7 +34,7 @@ class Settings(BaseModel):
             return cls.model_validate({name: value for name, value in typed.items() if value} | overrides)
         except ValidationError as invalid:
             error = invalid.errors()[0]
-            raise BadInputError(error["msg"], key=f"MASKBENCH_{str(error['loc'][0]).upper()}") from None
+            raise BadInputError(message_of(error), key=f"MASKBENCH_{str(error['loc'][0]).upper()}") from None
 
     @property
     def broker_silence_seconds(self) -> float:

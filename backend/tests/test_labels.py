@@ -7,6 +7,7 @@ import pytest
 from backend.tests.support import drain, outcome, serving, submit
 from maskbench_backend.reports.palette import variant_slots
 from maskbench_backend.tracking.labels import series_labels
+from maskbench_core.catalogue.bindings import applies, resolve
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
@@ -66,6 +67,27 @@ def test_the_form_offers_to_bind_what_the_runs_call(api, bench):
     runs = expand(parse_config({"bench": bench})).runs
     (offered,) = offer(api, **bench).json()
     assert set(offered["called"]) == {key.rpartition(".")[2] for run in runs for key in run.bindings}
+
+
+@pytest.mark.parametrize("key", ["and", "keccak.and"])
+def test_the_default_of_a_binding_is_what_serves_without_it(api, key):
+    bench = {"family": "saber", "variants": "bc22,tuned", "shares": 2}
+    unbound = {}
+    for run in expand(parse_config({"bench": bench})).runs:
+        root = resolve(load_catalogue(), run.family, run.variant, run.shares, run.params, {})
+        for serving in {node.variant.name for path, node in root.walk() if applies(key, path)}:
+            unbound.setdefault(serving, []).append(run.variant)
+    (offered,) = offer(api, **bench, bindings={key: "isw", "and.keccak": "tuned"}).json()
+    assert offered["defaults"][key] == unbound
+    assert "isw" not in unbound
+    assert "and.keccak" not in offered["defaults"]
+
+
+def test_a_refusal_is_in_the_words_of_the_check(api):
+    refusal = api.get(
+        "library", params={"family": "and", "variant": "isw", "shares": 2, "prefix": "1x"}
+    ).json()
+    assert (refusal["field"], refusal["message"][:16]) == ("prefix", "must be up to 32")
 
 
 def test_an_own_variant_is_offered_before_any_run_uses_it(api):

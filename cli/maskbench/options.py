@@ -57,13 +57,12 @@ def assignments(option: str, typed: Sequence[str] | None) -> dict[str, list[str]
     return table
 
 
-def macros(typed: Sequence[str] | None) -> dict[str, str]:
-    """As a compiler reads -D: a name alone is 1."""
-    table: dict[str, str] = {}
+def macros(typed: Sequence[str] | None) -> dict[str, str | list[str]]:
+    """As a compiler reads -D: a name alone is 1. A name that is repeated is swept."""
+    table: dict[str, list[str]] = {}
     for name, equals, value in (each.partition("=") for each in typed or []):
-        if table.setdefault(name.strip(), value if equals else "1") != (value if equals else "1"):
-            raise BadInputError(f"{name.strip()} is given two values; run it once for each", key="--define")
-    return table
+        table.setdefault(name.strip(), []).append(value if equals else "1")
+    return {name: given if len(given) > 1 else given[0] for name, given in table.items()}
 
 
 Text = str | None
@@ -154,7 +153,8 @@ class SweepOptions:
     params: Annotated[Several, option("--set", "KEY=V1,V2", "A parameter, such as bits=8,16.")] = None
     bindings: Annotated[Several, option("--bind", "FAMILY=VARIANT", "What serves a called family.")] = None
     defines: Annotated[
-        Several, option("--define", "NAME=VALUE", "A macro, for a scheme folder or a function.")
+        Several,
+        option("--define", "NAME=VALUE", "A macro, for a scheme folder or a function. Repeat it to sweep."),
     ] = None
     repo: Annotated[
         Path | None, option("--repo", "DIR", "The repository that a config outside it names files of.")

@@ -22,18 +22,8 @@ from maskbench_core.resources import bench_configs_dir
 from maskbench_core.sweeps.attaching import attach, attach_files
 from maskbench_core.sweeps.config import Bench, Config, parse_config, read_config
 from maskbench_core.sweeps.expansion import Sweep, expand
+from maskbench_core.sweeps.option_names import option_of
 
-_OPTION_OF_KEY = {
-    "variants": "--variant",
-    "params": "--set",
-    "bindings": "--bind",
-    "family": "FAMILY",
-    "variant_folders": "--variant-folder",
-    "scheme_folders": "FOLDER",
-    "defines": "--define",
-    "secrets": "--secret",
-    "elf": "FILE",
-}
 _IMAGE_SUFFIXES = (".elf", ".axf", ".bin", ".hex")
 _TABLES = ("params", "bindings", "defines")
 Model = TypeVar("Model", bound=BaseModel)
@@ -48,12 +38,8 @@ def blaming_options(options: Mapping[str, Any]) -> Iterator[None]:
         found = re.fullmatch(r"bench\[\d+\]\.(\w+)(?:\[\d+\])?\.?(.*)", error.key or "")
         if not found or (error.source and not options.get(found[1])):
             raise
-        option = _OPTION_OF_KEY.get(found[1], "--" + found[1].replace("_", "-"))
-        key = (
-            f"--{found[2]}".replace("_", "-")
-            if found[1] == "leakage" and found[2]
-            else f"{option} {found[2]}"
-        )
+        is_of_the_test = found[1] == "leakage" and found[2]
+        key = option_of(found[2]) if is_of_the_test else f"{option_of(found[1])} {found[2]}"
         raise BadInputError(error.message, key=key.strip()) from None
 
 
@@ -98,7 +84,7 @@ def select(what: str, options: Mapping[str, Any]) -> Config:
     written = read_config(read_file(path, MAX_CONFIG_BYTES), str(path))
     for key in given.keys() & {"defines", *CallOptions().config_keys()}:
         if all(key in bench.foreign_keys for bench in written.bench):
-            raise BadInputError(f"{path} has no bench that takes it", key=_OPTION_OF_KEY.get(key, f"--{key}"))
+            raise BadInputError(f"{path} has no bench that takes it", key=option_of(key))
     raw = written.model_dump(exclude_unset=True) | {
         "name": written.name or path.stem,
         "bench": [_overridden(bench, given) for bench in written.bench],

@@ -54,7 +54,7 @@ KINDS = {
     ),
     "bindings_when": ({"family": "saber", "variants": "bc22-baseline", "shares": 8}, "run saber"),
     "own variant": (A2B | {"variant_folders": "my and", "bindings": {"and": "my-and"}}, "run a2b"),
-    "vectors": (KEM | {"vectors": "vectors.json"}, "run ml-kem-768"),
+    "vectors": (KEM | {"vectors": "src/vectors.json"}, "run ml-kem-768"),
     "vectors and leakage": (KEM | {"vectors": "vectors.json", "leakage": {"traces": 200}}, "run run.toml"),
     "firmware tree": (A2B | {"firmware": "firmware"}, "run run.toml"),
     "default leakage": (A2B | {"leakage": True}, "leak a2b"),
@@ -101,7 +101,7 @@ def test_the_command_asks_for_the_same_spec(kind, service, maskbench, link_elf, 
     if "vectors" in bench:
         known = load_workload(load_catalogue().family(KEM["family"]), 1, {}).exchange(Random(1))
         case = {"dk": known.secret_key.hex(), "c": known.ciphertext.hex(), "k": known.shared_key.hex()}
-        (tmp_path / "vectors.json").write_text(json.dumps(case))
+        (tmp_path / bench["vectors"]).write_text(json.dumps(case))
     if "elf" in bench:
         (tmp_path / ODD_NAME).write_bytes(link_elf(BOOTS))
     config = attach_files(parse_config({"bench": bench}), tmp_path)

@@ -14,6 +14,7 @@ from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.models import Problem
 from maskbench_backend.services.recording import storable
 from maskbench_core.errors import BadInputError, CannotRunError
+from maskbench_core.reading.text import message_of
 from maskbench_core.records.messages import UnconfinedError
 
 _log = logging.getLogger(__name__)
@@ -65,7 +66,8 @@ def problem_response(_: Request | None, error: Exception) -> Response:
             if where != "body"
             else []
         )
-        message = "is not a parameter of this route" if first["type"] == "extra_forbidden" else first["msg"]
+        is_unknown = first["type"] == "extra_forbidden"
+        message = "is not a parameter of this route" if is_unknown else message_of(first)
         return _response(422, message, ".".join(map(str, names)) or where)
     if isinstance(error, UnconfinedError):
         return _response(422, str(error), error.SETTING)

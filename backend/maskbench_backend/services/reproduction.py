@@ -1,21 +1,24 @@
-"""The command line that repeats a run."""
+"""The command line that repeats a run, and the files that it needs."""
 
 import shlex
 from collections.abc import Iterator, Mapping
+from itertools import count
 from typing import Any
 
 from maskbench_backend.models import Run
-from maskbench_backend.services import configs
+from maskbench_backend.services import configs, runs
+from maskbench_backend.services.archives import zipped
+from maskbench_backend.services.context import Service
 from maskbench_core.model import Record
+from maskbench_core.reading.attachments import is_plain_name
 from maskbench_core.sweeps.benches import bench_of
 from maskbench_core.sweeps.config import Bench, Config
+from maskbench_core.sweeps.option_names import option_of
 
-_CONFIG_NAME = "run.toml"
-#: Any other key of a bench is an option of the same name.
-_OPTIONS = {"variants": "variant", "params": "set", "bindings": "bind", "variant_folders": "variant-folder"}
 #: The keys that each command has options for. A bench with any other needs a config.
 _OF_ELF = {"elf", "call", "shares", "profile", "rng", "seed", "max_cycles"}
-_OF_FAMILY = {"family", *_OPTIONS, *_OF_ELF, "toolchain", "flags", "target", "repeats", "synthesis"}
+_OF_CASE = {"family", "variants", "params", "bindings", "variant_folders"}
+_OF_FAMILY = {*_OF_CASE, *_OF_ELF, "toolchain", "flags", "target", "repeats", "synthesis"}
 #: Named even at their defaults, which a later release may change.
 _ALWAYS = {"profile", "rng"}
 
@@ -25,11 +28,13 @@ class Reproduction(Record):
     command: str
     #: By name, the config to save beside them, where options cannot say everything.
     files: dict[str, str] = {}
+    #: The names that it needs the user's files under, which may not be their paths on the user's disk.
+    inputs: list[str] = []
 
 
 def _options(fields: Mapping[str, Any]) -> Iterator[str]:
     for key, given in fields.items():
-        option = "--" + _OPTIONS.get(key, key).replace("_", "-")
+        option = option_of(key)
         if isinstance(given, dict):
             values = [f"{name}={value}" for name, (value,) in given.items()]
         else:
@@ -64,9 +69,21 @@ def reproduction(run: Run) -> Reproduction:
     spec, result = run.spec, run.result
     bench = bench_of(spec.model_copy(update={"toolchain": (result and result.toolchain) or spec.toolchain}))
     probe = ["--probe", result.board.probe if result and result.board else "ID"] * spec.runs_on.needs_board
+    # The archives in which a checkout travels have no names of the user's.
+    inputs = sorted(filter(is_plain_name, spec.files))
     if words := _as_words(bench):
-        return Reproduction(command=shlex.join(["maskbench", *words, *probe]))
+        return Reproduction(command=shlex.join(["maskbench", *words, *probe]), inputs=inputs)
+    names = (f"run-{number}.toml" if number > 1 else "run.toml" for number in count(1))
+    name = next(each for each in names if each not in inputs)
     return Reproduction(
-        command=shlex.join(["maskbench", "run", _CONFIG_NAME, *probe]),
-        files={_CONFIG_NAME: configs.render(Config(bench=[bench]))},
+        command=shlex.join(["maskbench", "run", name, *probe]),
+        files={name: configs.render(Config(bench=[bench]))},
+        inputs=inputs,
     )
+
+
+def archive(service: Service, run: Run) -> tuple[str, bytes]:
+    """The name of the folder in which the command works, and that folder zipped."""
+    needed, folder = reproduction(run), f"run-{run.id}"
+    files = {name: runs.get_input(service, run.spec.files[name]) for name in needed.inputs}
+    return folder, zipped(folder, files | {name: text.encode() for name, text in needed.files.items()})

@@ -66,7 +66,7 @@ def command(
     _, sweep = select_sweep(what, options)
     with blaming_options(options):
         spec = only_run(sweep.runs)
-    folder = output or Path(folder_name(spec))
+    folder = output or Path(folder_name(spec, chosen))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInputError(
             "exists and is not an empty folder; name another with --output", source=str(folder)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from maskbench_core.reading.attachments import HEADER_SUFFIXES, LINKED_SUFFIXES, check_total, normalise
 from maskbench_core.reading.trees import Tree, folder_of, joined
+from maskbench_core.reading.values import as_list
 
 _DIRECTIVE = re.compile(
     rb"""(?: (?:\#|%:)\s*(?:include|include_next|import|embed)\b\s* | __has_include\w*\s*\(\s* )
@@ -30,7 +31,9 @@ def directives(contents: bytes) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def with_included(
     tree: Tree, sources: Iterable[str], searched: Sequence[str], defines: Mapping[str, object] = {}
 ) -> dict[str, bytes]:
-    """The sources, and all that they may include from beside themselves or from the `searched` folders."""
+    """The sources, and all that they may include from beside themselves or from the `searched` folders.
+
+    A define may have a list of values."""
     files: dict[str, bytes] = {}
     wanted = dict.fromkeys(sources)
     while wanted:
@@ -73,7 +76,7 @@ def _computed(
         folders = [folder_of(path), *searched]
         for macro in filter(None, directives(contents)[1]):
             meanings = [each for text in texts.values() for each in _definitions(macro, text)]
-            meanings += [str(defines[macro])] if macro in defines else []
+            meanings += map(str, as_list(defines.get(macro, [])))
             literals = [_LITERAL.fullmatch(each) for each in meanings]
             paths += _looked_up(tree, [each[1] for each in literals if each], folders)
             if not all(literals):

@@ -3,6 +3,7 @@
 import codecs
 import re
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from json import detect_encoding
 from pathlib import Path
@@ -103,9 +104,14 @@ def validate(model: type[Model], raw: Any, source: str | None) -> Model:
     location = [*error["loc"], *([error["ctx"]["key"]] if error["type"] == "key" else [])]
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
     message = {"missing": "is required", "model_type": "must be a table", "dict_type": "must be a table"}.get(
-        error["type"], error["msg"].removeprefix("Value error, ")
+        error["type"], message_of(error)
     )
     raise BadInputError(message, key=key or None, source=source)
+
+
+def message_of(error: Mapping[str, Any]) -> str:
+    """Of one of pydantic's errors, in the words of the validator that raised it."""
+    return str(error["msg"]).removeprefix("Value error, ")
 
 
 def printable(text: str, keep: str = "") -> str:

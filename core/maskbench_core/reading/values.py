@@ -44,7 +44,7 @@ def as_list(value: Any) -> list[Any]:
 def _parts(value: Any) -> list[str]:
     """One value, a list, or values separated by commas, as plain lower-case text."""
     parts = [part.strip() for item in as_list(value) for part in re.split("[,;]", _plain(item))]
-    return _not_empty([part for part in parts if part])
+    return not_empty([part for part in parts if part])
 
 
 def _numeric_parts(value: Any, most: int, *, has_decimals: bool = False) -> list[str]:
@@ -53,7 +53,7 @@ def _numeric_parts(value: Any, most: int, *, has_decimals: bool = False) -> list
     return _parts(value)
 
 
-def _not_empty(items: list[Item]) -> list[Item]:
+def not_empty(items: list[Item]) -> list[Item]:
     if not items:
         raise ValueError("is empty, so the sweep has no runs")
     return items
@@ -124,6 +124,11 @@ def _span(text: str) -> range:
     if last < first:
         raise ValueError(f'the range {text!r} is empty; did you mean "{last}-{first}"?')
     return range(first, last + 1)
+
+
+def is_rising_range(text: str) -> bool:
+    bounds = _RANGE.fullmatch(_plain(text))
+    return bounds is not None and _integer(bounds[1]) < _integer(bounds[2])
 
 
 def integers(value: Any, least: int = 0, most: int = 1 << 32) -> list[int]:

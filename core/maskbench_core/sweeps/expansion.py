@@ -46,12 +46,14 @@ def expand(config: Config, catalogue: Catalogue | None = None) -> Sweep:
         message = f"the sweep has {size:,} runs, and the limit for one job is {MAX_RUNS:,}"
         raise BadInputError(message, key="bench", source=config.source)
     runs: dict[str, RunSpec] = {}
+    titles: dict[str, None] = {}
     for number, plan in enumerate(plans, 1):
         with blaming(f"bench[{number}]", config.source):
             for spec in plan.runs(digests, config.tracked):
                 runs.setdefault(spec.digest(), spec)
+                titles.setdefault(plan.source.title_of(spec))
     blobs = {digest: files[name] for spec in runs.values() for name, digest in spec.files.items()}
-    name = config.name or ", ".join(dict.fromkeys(spec.family for spec in runs.values()))[:200]
+    name = config.name or ", ".join(titles)[:200]
     return Sweep(name, with_origins(list(runs.values())), blobs)
 
 

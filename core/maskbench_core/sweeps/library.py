@@ -46,5 +46,6 @@ def only_run(specs: Sequence[RunSpec]) -> RunSpec:
     return specs[0]
 
 
-def folder_name(spec: RunSpec) -> str:
-    return f"{spec.family}-{spec.variant}-order{spec.order}"
+def folder_name(spec: RunSpec, options: LibraryOptions) -> str:
+    generator = f"-trng-{spec.profile.replace('/', '-')}" if options.masks == "trng" else ""
+    return f"{spec.family}-{spec.variant}-order{spec.order}{generator}"

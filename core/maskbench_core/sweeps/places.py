@@ -14,7 +14,7 @@ from maskbench_core.reading.checkouts import Checkout, read_folder
 from maskbench_core.reading.disk import DiskTree, checkout_around, in_disk_tree
 from maskbench_core.reading.limits import MAX_FILE_BYTES
 from maskbench_core.reading.text import read_file
-from maskbench_core.reading.trees import Tree, joined, relative
+from maskbench_core.reading.trees import Tree, is_below, joined, relative
 
 NO_CHECKOUT = (
     "a build command runs only in a checkout on your own machine, or for a project that an admin of the "
@@ -126,7 +126,10 @@ class OnDisk(Workspace):
         return read_file(self._as_typed / os.path.expanduser(normalise(typed)), MAX_FILE_BYTES)  # noqa: PTH111
 
     def names_for(self, place: Place, others: Collection[Place]) -> Iterator[str]:
-        return shortest_names(place, others)
+        # As it was typed, so that the command which repeats a run finds it from the same folder.
+        if place.tree is self.tree and place.path != self.folder and is_below(place.path, self.folder):
+            yield relative(place.path, self.folder)
+        yield from shortest_names(place, others)
 
     def pack_checkout(self) -> dict[str, bytes]:
         top = self._own.bounds

@@ -199,6 +199,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/reproduction/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Reproduction Archive
+         * @description The user's files as the run had them, with that config, in the folder where the command works.
+         */
+        get: operations["get_reproduction_archive"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/log": {
         parameters: {
             query?: never;
@@ -644,7 +664,7 @@ export interface paths {
         put?: never;
         /**
          * Get Offers
-         * @description For each bench, the user's variants that it can run and the families that it can bind.
+         * @description For each bench, the user's variants that it can run, and what it can bind, with the defaults.
          */
         post: operations["get_offers"];
         delete?: never;
@@ -1720,7 +1740,7 @@ export interface components {
              * @default {}
              */
             defines?: {
-                [key: string]: string;
+                [key: string]: string | string[];
             };
             /**
              * Secrets
@@ -1826,6 +1846,12 @@ export interface components {
             };
             /** Called */
             called: string[];
+            /** Defaults */
+            defaults: {
+                [key: string]: {
+                    [key: string]: string[];
+                };
+            };
         };
         /**
          * Binding
@@ -4699,6 +4725,11 @@ export interface components {
             files: {
                 [key: string]: string;
             };
+            /**
+             * Inputs
+             * @default []
+             */
+            inputs: string[];
         };
         /** Requirement */
         Requirement: {
@@ -7161,6 +7192,73 @@ export interface operations {
             };
         };
     };
+    get_reproduction_archive: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The folder */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
+                };
+            };
+            /** @description The token is missing, unknown or revoked */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The token lacks the scope, or the Host or Origin is foreign */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description There is no such thing */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The named field is wrong */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The database cannot be reached */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_log: {
         parameters: {
             query?: never;
@@ -8285,6 +8383,8 @@ export interface operations {
                 binding?: string[];
                 /** @description For the README's command, such as `-Os` */
                 flag?: string[];
+                /** @description The chip whose generator `masks=trng` polls */
+                profile?: string;
             };
             header?: never;
             path?: never;

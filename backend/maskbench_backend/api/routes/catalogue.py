@@ -71,7 +71,7 @@ def parse_config(config: ConfigBody) -> Config:
 
 @reading.post("/configs/offers", **TAKES_CONFIG)
 def get_offers(config: ConfigBody) -> list[offers.BenchOffer]:
-    """For each bench, the user's variants that it can run and the families that it can bind."""
+    """For each bench, the user's variants that it can run, and what it can bind, with the defaults."""
     return offers.offers(config)
 
 

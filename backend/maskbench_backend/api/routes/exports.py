@@ -22,7 +22,7 @@ from maskbench_backend.reports.tables import write_table
 from maskbench_backend.services import bundles, libraries, reports
 from maskbench_core.errors import BadInputError
 from maskbench_core.sweeps.bundles import write_bundle
-from maskbench_core.sweeps.config import parse_config
+from maskbench_core.sweeps.config import DEFAULT_PROFILE, parse_config
 from maskbench_core.sweeps.library import LibraryOptions
 
 reading = scoped_router("read", "exports")
@@ -77,6 +77,9 @@ class LibraryQuery(LibraryOptions):
     flag: Annotated[
         list[Text], Field(max_length=200, description="For the README's command, such as `-Os`")
     ] = []
+    profile: Annotated[Text, Field(description="The chip whose generator `masks=trng` polls")] = (
+        DEFAULT_PROFILE
+    )
 
 
 @reading.get("/library", response_class=Response, responses=media("The library", "application/zip"))
@@ -89,6 +92,7 @@ def get_library(service: TheService, query: Annotated[LibraryQuery, Query()]) ->
         "params": dict(pair.split("=", 1) for pair in query.param),
         "bindings": dict(pair.split("=", 1) for pair in query.binding),
         "flags": query.flag,
+        "profile": query.profile,
     }
     try:
         name, archive = libraries.get_library(service, parse_config({"bench": bench}), query)

@@ -9,7 +9,7 @@ from maskbench_backend.api.dependencies import RowId, TheService, scoped_router
 from maskbench_backend.api.problems import problems
 from maskbench_backend.models import Run
 from maskbench_backend.services import listings, runs
-from maskbench_backend.services.reproduction import Reproduction, reproduction
+from maskbench_backend.services.reproduction import Reproduction, archive, reproduction
 from maskbench_core.analyses.leakage.report import T_TRACE_ARTIFACT, TTrace
 from maskbench_core.analyses.profiling import PROFILE_ARTIFACT, Listing, RunProfile
 
@@ -37,6 +37,17 @@ def get_run(service: TheService, id: RowId) -> Run:
 def get_reproduction(service: TheService, id: RowId) -> Reproduction:
     """The command line that repeats the run, and the config that it needs, if any."""
     return reproduction(runs.get_run(service, id))
+
+
+@reading.get(
+    "/runs/{id}/reproduction/archive",
+    response_class=Response,
+    responses=media("The folder", "application/zip") | problems(404),
+)
+def get_reproduction_archive(service: TheService, id: RowId) -> Response:
+    """The user's files as the run had them, with that config, in the folder where the command works."""
+    name, contents = archive(service, runs.get_run(service, id))
+    return Response(contents, headers=attachment(f"{name}.zip"), media_type="application/zip")
 
 
 @reading.get(

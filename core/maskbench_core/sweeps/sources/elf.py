@@ -76,5 +76,11 @@ class ElfSource(Source[ElfKeys]):
         return {"elf": image.file, **image.model_dump(exclude={"file"})} if image else None
 
     @staticmethod
+    def title_of(spec: RunSpec) -> str:
+        image = spec.prebuilt
+        assert image
+        return f"{image.call} in {image.file}" if image.call else image.file
+
+    @staticmethod
     def origin_of(spec: RunSpec) -> list[str]:
         return [spec.prebuilt.file] if spec.prebuilt else []

@@ -10,8 +10,8 @@ from maskbench_core.reading.trees import Tree
 from maskbench_core.records.specs import FUNCTION_FAMILY, OwnCode, RunSpec
 from maskbench_core.records.targets import Target
 from maskbench_core.sweeps.gathering import OWN_FOLDER, Gathering, Matched
-from maskbench_core.sweeps.sources.defines import DefineKeys
-from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source
+from maskbench_core.sweeps.sources.defines import DefineKeys, as_typed
+from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, combinations, count_of
 from maskbench_core.sweeps.sources.secrets import SecretKeys
 
 _INPUTS = (*attachments.SOURCE_SUFFIXES, *attachments.LINKED_SUFFIXES)
@@ -51,30 +51,40 @@ class FunctionSource(Source[FunctionKeys]):
         # The assembler looks in the config's folder, even where that is not the top of what travels.
         return {"sources": [*sources], "includes": [*includes, OWN_FOLDER]}
 
+    def count(self, target: Target) -> int:
+        return count_of(self.bench.define_axes()) * len(self.share_counts)
+
     def cases(self, target: Target) -> Iterator[Fields]:
         bench = self.bench
+        bench.check_defines()
         includes = [attachments.normalise(folder) for folder in bench.includes]
         if not all(map(attachments.stays_inside, includes)):
             raise BadInputError("must stay inside the folder of the config", key="includes")
         with blaming("sources"):
             sources = [path for each in bench.sources for path in _inputs(self.tree, ".", each, each)]
-        own_code = OwnCode(
-            function=str(bench.function),
-            sources=list(dict.fromkeys(sources)),
-            includes=includes,
-            defines=bench.defines,
-            **bench.secret_fields(),
-        )
-        files = list(with_included(self.tree, sources, [*includes, "."], bench.defines))
-        case = {"family": FUNCTION_FAMILY, "variant": own_code.function, "own_code": own_code, "files": files}
-        return (case | {"shares": shares} for shares in self.share_counts)
+        for defines in combinations(bench.define_axes()):
+            code = OwnCode(
+                function=str(bench.function),
+                sources=list(dict.fromkeys(sources)),
+                includes=includes,
+                defines=defines,
+                **bench.secret_fields(),
+            )
+            files = list(with_included(self.tree, sources, [*includes, "."], defines))
+            case = {"family": FUNCTION_FAMILY, "variant": code.function, "own_code": code, "files": files}
+            yield from (case | {"shares": shares} for shares in self.share_counts)
 
     def check_secrets(self, analysis_title: str) -> None:
         self.bench.require_secrets(analysis_title)
 
     @staticmethod
     def keys_of(spec: RunSpec) -> Fields | None:
-        return spec.own_code.model_dump() if spec.own_code else None
+        code = spec.own_code
+        return code.model_dump() | {"defines": as_typed(code.defines)} if code else None
+
+    @staticmethod
+    def title_of(spec: RunSpec) -> str:
+        return spec.variant
 
     @staticmethod
     def origin_of(spec: RunSpec) -> list[str]:

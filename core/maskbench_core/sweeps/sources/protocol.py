@@ -80,6 +80,11 @@ class Source(ABC, Generic[Keys]):
         return OF_KIND.get(family.kind, ()) if family else ()
 
     @staticmethod
+    def title_of(spec: RunSpec) -> str:
+        """Its part in the name of a job that was given none."""
+        return spec.family
+
+    @staticmethod
     @abstractmethod
     def keys_of(spec: RunSpec) -> Fields | None:
         """Those that give this run's case again, or None if it is another source's."""

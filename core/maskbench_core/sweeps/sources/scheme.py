@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from maskbench_core.errors import BadInputError, blaming
 from maskbench_core.reading.fields import Texts
@@ -12,8 +13,8 @@ from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunSpec, S
 from maskbench_core.records.targets import Target
 from maskbench_core.sweeps.gathering import Gathering, Named
 from maskbench_core.sweeps.places import Place
-from maskbench_core.sweeps.sources.defines import DefineKeys
-from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, sent
+from maskbench_core.sweeps.sources.defines import DefineKeys, as_typed
+from maskbench_core.sweeps.sources.protocol import Fields, Gathered, Source, combinations, count_of, sent
 from maskbench_core.sweeps.sources.scheme_layout import api_header, read_scheme, scheme_folders
 from maskbench_core.sweeps.sources.vectors import VectorKeys
 from maskbench_core.workloads.folders.known_answers import check_known_answers, family_named
@@ -57,15 +58,17 @@ class SchemeSource(Source[SchemeKeys]):
                 for typed in self.bench.scheme_folders
                 for each in scheme_folders(self.tree, ".", typed, typed)
             ]
-            self.schemes = [
-                read_scheme(self.tree, each, self.bench.defines) for each in dict.fromkeys(folders)
-            ]
+        self.folders = list(dict.fromkeys(folders))
 
     def count(self, target: Target) -> int:
-        return len(self.schemes) * len(self.share_counts)
+        return len(self.folders) * count_of(self.bench.define_axes()) * len(self.share_counts)
 
     def cases(self, target: Target) -> Iterator[Fields]:
-        for code, files in self.schemes:
+        self.bench.check_defines()
+        for folder, defines in product(self.folders, combinations(self.bench.define_axes())):
+            with blaming(self.name):
+                code, files = read_scheme(self.tree, folder, defines)
+            code = code.model_copy(update={"defines": defines})
             family, variant = self._names(code)
             ours = self.catalogue.families.get(family)
             if vectors := self.bench.vectors:
@@ -105,7 +108,7 @@ class SchemeSource(Source[SchemeKeys]):
     def keys_of(spec: RunSpec) -> Fields | None:
         code = spec.scheme_code
         return (
-            {"scheme_folders": [code.folder], "defines": code.defines, "vectors": spec.vectors}
+            {"scheme_folders": [code.folder], "defines": as_typed(code.defines), "vectors": spec.vectors}
             if code
             else None
         )

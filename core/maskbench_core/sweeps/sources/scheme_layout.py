@@ -85,8 +85,10 @@ def checkout_of(tree: Tree, folder: str) -> str | None:
     return root
 
 
-def read_scheme(tree: Tree, folder: str, defines: Mapping[str, str]) -> tuple[SchemeCode, dict[str, bytes]]:
-    """With every file that it needs."""
+def read_scheme(
+    tree: Tree, folder: str, defines: Mapping[str, str | list[str]]
+) -> tuple[SchemeCode, dict[str, bytes]]:
+    """With every file that it needs under any value of the bench's defines, which it does not keep."""
     _check_links(tree, tree.glob(folder, "*"), SOURCE_SUFFIXES)
     sources = [each for each in tree.files(folder, "*", SOURCE_SUFFIXES) if _stem(each) not in _OF_THE_BOARD]
     if not sources:
@@ -119,7 +121,6 @@ def read_scheme(tree: Tree, folder: str, defines: Mapping[str, str]) -> tuple[Sc
         sources=sources,
         common_sources=common_sources,
         common_folders=[each for each in commons if any(path.startswith(f"{each}/") for path in files)],
-        defines=dict(defines),
         build_defines=build_defines,
     )
     return code, files | settings
