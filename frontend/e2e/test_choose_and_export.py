@@ -18,6 +18,7 @@ def saved(page, name):
 
 def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit, server):
     visit.tolerated.append("422")
+    earlier = len(server.request("GET", "jobs")["items"])
     page = visit(server, "/choose")
     page.get_by_label("Scheme", exact=True).select_option("ulightsaber")
     page.get_by_label("Stop at order").select_option("1")
@@ -31,7 +32,7 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
     expect(cycles).to_have_value("plenty")
 
     cycles.fill("50M")
-    find.click()
+    find.dblclick()
     expect(page.get_by_role("heading", name="Order 1 (2 shares) fits")).to_be_visible(
         timeout=SEARCH_MILLISECONDS
     )
@@ -46,9 +47,13 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
     library = zipfile.ZipFile(io.BytesIO(saved(page, "C library")))
     header = library.read(f"ulightsaber-{result['variant']}-order1/masked_ulightsaber.h").decode()
     assert "#define MB_SHARES 2" in header
+    with page.expect_download() as download:
+        page.get_by_role("button", name="C library for the STM32 TRNG").click()
+    assert download.value.suggested_filename == f"ulightsaber-{result['variant']}-order1-trng-stm32l4r5.zip"
 
     # The same runs answer a link with a tighter budget, and opening it submits nothing.
     jobs = len(server.request("GET", "jobs")["items"])
+    assert jobs - earlier == page.url.count("job=")
     page.goto(page.url.replace("cycles=50M", f"cycles={result['cycles_max'] - 1}"))
     expect(page.get_by_text("The budget of cycles binds")).to_contain_text(
         f"needs {result['cycles_max']:,} cycles"

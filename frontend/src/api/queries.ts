@@ -1,11 +1,6 @@
-import {
-  keepPreviousData,
-  queryOptions,
-  useInfiniteQuery,
-  useMutation,
-  useQuery,
-} from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
+import { useCreation } from "../lib/once";
 import { body, client, hasStatus } from "./client";
 import type { operations } from "./schema";
 import type { Config, Job } from "./types";
@@ -144,10 +139,10 @@ interface Submission {
   force?: boolean;
 }
 
-/** Submits a job and opens its page. */
+/** Submits one job and opens its page. */
 export function useSubmit() {
   const navigate = useNavigate();
-  return useMutation({
+  return useCreation({
     mutationFn: async ({ config, ...query }: Submission) =>
       body(client.POST("/api/v1/jobs", { body: await config(), params: { query } })),
     onSuccess: (job) => navigate(`/jobs/${job.id}`),

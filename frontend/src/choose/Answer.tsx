@@ -39,7 +39,10 @@ function Usage({ name, pick, choice }: { name: Resource; pick: Candidate; choice
 
 function Pick({ choice, question, pick }: Props & { pick: Candidate }) {
   return (
-    <Section title="The pick" aside={<LibraryButtons of={{ ...pick, family: question.scheme }} />}>
+    <Section
+      title="The pick"
+      aside={<LibraryButtons of={{ ...pick, family: question.scheme, profile: question.profile }} />}
+    >
       <h3 className="verdict">{choice.message}</h3>
       <p className="tags">
         <Link to={`/runs/${pick.run_id}`}>Confirmed by run {pick.run_id}</Link>

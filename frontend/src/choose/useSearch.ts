@@ -5,6 +5,7 @@ import { body, client } from "../api/client";
 import { isLive, jobQuery } from "../api/queries";
 import type { Config } from "../api/types";
 import { isId, link } from "../lib/hooks";
+import { ignoreRepeatedClicks } from "../lib/once";
 import { type ChoiceQuery, filledIn, type Question, questionIn } from "./question";
 
 const POLL_MILLISECONDS = 400;
@@ -56,6 +57,8 @@ export function useSearch() {
   }, [next, isActive, leave, here, mutate, navigate]);
 
   function goOn(at: string) {
+    if (isActive && leave?.at === at && leave.byUser) return;
+    ignoreRepeatedClicks();
     submission.reset();
     setLeave({ at, byUser: true });
   }

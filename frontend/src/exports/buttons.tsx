@@ -13,16 +13,15 @@ import { bundleOf, type BundleQuery, libraryOf } from "./files";
 interface SaveProps {
   label: string;
   hint: string;
-  name: string;
-  fetch: () => Promise<Blob>;
+  fetch: () => Promise<File>;
 }
 
 /** A link would save the server's refusal as the file. */
-function SaveButton({ label, hint, name, fetch }: SaveProps) {
-  const save = useMutation({ mutationFn: async () => download(name, await fetch()) });
+function SaveButton({ label, hint, fetch }: SaveProps) {
+  const save = useMutation({ mutationFn: () => fetch().then((file) => download(file.name, file)) });
   return (
     <>
-      <Button title={hint} disabled={save.isPending} onClick={() => save.mutate()}>
+      <Button title={hint} disabled={save.isPending} onClick={({ detail }) => detail <= 1 && save.mutate()}>
         <Download aria-hidden /> {label}
       </Button>
       <Refusal text={save.error && sentence(explain(save.error))} />
@@ -36,16 +35,17 @@ export function BundleButton({ query }: { query: Changes }) {
     <SaveButton
       label="Bundle"
       hint="These results with their inputs, for maskbench replay on another machine"
-      name="maskbench-bundle.json"
       fetch={() => bundleOf(filters)}
     />
   );
 }
 
-type Case = Pick<RunSpec, "family" | "variant" | "shares" | "bindings"> &
-  Partial<Pick<RunSpec, "params" | "flags" | "variant_folders" | "firmware" | "scheme_code">>;
+type Case = Pick<RunSpec, "family" | "variant" | "shares" | "bindings" | "profile"> &
+  Partial<
+    Pick<RunSpec, "params" | "flags" | "variant_folders" | "firmware" | "scheme_code" | "profile_file">
+  >;
 
-/** Nothing for the user's own code, which the server does not pack. */
+/** Nothing for the user's own code or chip, which the server does not pack. */
 export function LibraryButtons({ of }: { of: Case }) {
   const { family, variant, shares } = of;
   if (OWN_FAMILIES.includes(family) || of.variant_folders?.length || of.firmware || of.scheme_code)
@@ -58,21 +58,20 @@ export function LibraryButtons({ of }: { of: Case }) {
     binding: pairs(of.bindings),
     flag: of.flags,
   };
-  const name = `${family}-${variant}-order${shares - 1}.zip`;
   return (
     <>
       <SaveButton
         label="C library"
         hint="Standalone sources that take their masks from one function of yours"
-        name={name}
         fetch={() => libraryOf(query)}
       />
-      <SaveButton
-        label="C library for the STM32 TRNG"
-        hint="Standalone sources that poll the chip's generator inline, as the measured code does"
-        name={name}
-        fetch={() => libraryOf({ ...query, masks: "trng" })}
-      />
+      {!of.profile_file && (
+        <SaveButton
+          label="C library for the STM32 TRNG"
+          hint={`Standalone sources that poll the generator of the ${of.profile} inline, as the measured code does`}
+          fetch={() => libraryOf({ ...query, masks: "trng", profile: of.profile })}
+        />
+      )}
     </>
   );
 }

@@ -28,10 +28,17 @@ export function tableAs(format: "latex" | "markdown", figure: FigureSpec): Promi
   );
 }
 
-export function bundleOf(query: BundleQuery): Promise<Blob> {
-  return body(client.GET("/api/v1/results/bundle", { params: { query }, ...AS_FILE }));
+/** Under the name that the server gives it. */
+async function fileOf(request: Promise<{ data?: Blob; error?: unknown; response: Response }>): Promise<File> {
+  const contents = await body(request);
+  const disposition = (await request).response.headers.get("Content-Disposition") ?? "";
+  return new File([contents], decodeURIComponent(/filename="(.*)"/.exec(disposition)?.[1] ?? "maskbench"));
 }
 
-export function libraryOf(query: LibraryQuery): Promise<Blob> {
-  return body(client.GET("/api/v1/library", { params: { query }, ...AS_FILE }));
+export function bundleOf(query: BundleQuery): Promise<File> {
+  return fileOf(client.GET("/api/v1/results/bundle", { params: { query }, ...AS_FILE }));
+}
+
+export function libraryOf(query: LibraryQuery): Promise<File> {
+  return fileOf(client.GET("/api/v1/library", { params: { query }, ...AS_FILE }));
 }

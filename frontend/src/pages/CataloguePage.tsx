@@ -1,65 +1,18 @@
 import { Link } from "react-router";
 import { useCatalogue } from "../api/queries";
-import type { Family, Variant } from "../api/types";
-import { VariantName } from "../figures/Key";
-import { groupBy } from "../lib/collections";
+import { FamilyTable } from "../catalogue/FamilyTable";
+import { matching } from "../catalogue/search";
+import { groupBy, sum } from "../lib/collections";
+import { plural } from "../lib/format";
 import { useUrlState } from "../lib/hooks";
-import { NO_CLAIM } from "../lib/labels";
 import { headingOf } from "../submit/CatalogueFields";
-import { submitLink } from "../submit/draft";
-import { matchesSearch, SearchBox } from "../ui/controls";
+import { SearchBox } from "../ui/controls";
 import { Page, Section } from "../ui/layout";
 import { Empty, Loaded } from "../ui/states";
-import { Tag } from "../ui/Tags";
-
-export const variantPath = (family: string, variant: string) => `/catalogue/${family}/${variant}`;
-
-export function Claims({ variant: { notion, hardened, hardware } }: { variant: Variant }) {
-  return (
-    <span className="tags">
-      {notion === "none" ? <Tag tone="warn">{NO_CLAIM}</Tag> : <Tag>{notion}</Tag>}
-      {hardened && <Tag>hardened</Tag>}
-      {hardware && <Tag title="It has a hardware form too">rtl</Tag>}
-    </span>
-  );
-}
-
-function FamilyEntry({ family, variants }: { family: Family; variants: Variant[] }) {
-  return (
-    <article className="family plate">
-      <div className="stack tight">
-        <h3 className="name">{family.name}</h3>
-        <p>{family.title}</p>
-        <p className="hint">{family.description}</p>
-        <Link to={submitLink({ bench: [{ family: family.name }] })}>Run {family.name}</Link>
-      </div>
-      <ul>
-        {variants.map((variant) => (
-          <li key={variant.name}>
-            <Link to={variantPath(family.name, variant.name)}>
-              <VariantName name={variant.name} />
-            </Link>
-            <span className="muted">{variant.title}</span>
-            <Claims variant={variant} />
-          </li>
-        ))}
-      </ul>
-    </article>
-  );
-}
 
 export function CataloguePage() {
   const url = useUrlState();
-  const search = url.search.get("q") ?? "";
-  const matching = (family: Family) =>
-    Object.values(family.variants).filter(({ name, title, notion, citations, hardware }) =>
-      matchesSearch(
-        [family.name, family.title, name, title, notion, ...citations, hardware ? "rtl hardware" : ""].join(
-          " ",
-        ),
-        search,
-      ),
-    );
+  const [search, only] = [url.search.get("q") ?? "", url.search.get("family")];
   return (
     <Page
       title="Catalogue"
@@ -68,24 +21,38 @@ export function CataloguePage() {
         <SearchBox
           label="Search the catalogue"
           value={search}
-          onChange={(q) => url.update({ q: q || null }, { replace: true })}
+          onChange={(q) => url.update({ q: q || null, family: null }, { replace: true })}
         />
       }
     >
       <Loaded query={useCatalogue()}>
-        {({ families }) => {
-          const found = Object.values(families).filter((family) => matching(family).length);
+        {(catalogue) => {
+          const found = Object.values(catalogue.families)
+            .filter(({ name }) => !only || name === only)
+            .map((family) => ({ family, variants: matching(catalogue, family, search) }))
+            .filter(({ variants }) => variants.length);
           if (!found.length)
             return (
-              <Empty title={`Nothing matches “${search}”`}>Try a name, a paper's key or a notion.</Empty>
+              <Empty title={`Nothing matches “${search || only}”`}>
+                Try a name, an author, a tag such as “hardened”, or what you need it for.
+              </Empty>
             );
-          return [...groupBy(found, ({ kind }) => kind)].map(([kind, ofKind]) => (
-            <Section key={kind} title={headingOf(kind)}>
-              {ofKind.map((family) => (
-                <FamilyEntry key={family.name} family={family} variants={matching(family)} />
+          return (
+            <>
+              <p className="hint" role="status">
+                {plural(sum(found.map(({ variants }) => variants.length)), "variant")} in{" "}
+                {plural(found.length, "family", "families")}.{" "}
+                {(search || only) && <Link to="/catalogue">Show all</Link>}
+              </p>
+              {[...groupBy(found, ({ family }) => family.kind)].map(([kind, ofKind]) => (
+                <Section key={kind} title={headingOf(kind)}>
+                  {ofKind.map((each) => (
+                    <FamilyTable key={each.family.name} catalogue={catalogue} {...each} />
+                  ))}
+                </Section>
               ))}
-            </Section>
-          ));
+            </>
+          );
         }}
       </Loaded>
     </Page>

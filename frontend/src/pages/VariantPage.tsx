@@ -1,8 +1,9 @@
 import { useMemo } from "react";
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
 import { mainCosts, targetsThat } from "../api/tables";
 import type { Catalogue, Family, Variant } from "../api/types";
+import { Claims, VariantLink } from "../catalogue/variants";
 import { toRows } from "../compare/dimensions";
 import { costFigure, linesOf } from "../compare/views";
 import { Figure } from "../figures/Figure";
@@ -14,7 +15,6 @@ import { submitLink } from "../submit/draft";
 import { ButtonLink } from "../ui/buttons";
 import { Facts, Page, Section } from "../ui/layout";
 import { Empty, Loaded, Missing } from "../ui/states";
-import { Claims, variantPath } from "./CataloguePage";
 
 const CATALOGUE = { label: "Catalogue", to: "/catalogue" };
 /** They share one colour, and more dash patterns would not be told apart. Compare has the rest. */
@@ -82,9 +82,9 @@ function VariantView({
   const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
   const calls = Object.entries(variant.calls).map(([callee, { variant: serving, needs }]) => (
     <p key={callee}>
-      <Link className="name" to={variantPath(callee, serving)}>
+      <VariantLink family={callee} variant={serving}>
         {callee}={serving}
-      </Link>
+      </VariantLink>
       {needs !== "none" && `, which must be ${needs}`}
     </p>
   ));
@@ -94,7 +94,7 @@ function VariantView({
   return (
     <Page
       title={variant.title}
-      trail={[CATALOGUE, { label: family.name, to: link("/catalogue", { q: family.title }) }]}
+      trail={[CATALOGUE, { label: family.name, to: link("/catalogue", { family: family.name }) }]}
       lead={<VariantName name={variant.name} />}
       actions={
         <>

@@ -1,14 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
-import { body, client } from "../api/client";
-import { byId } from "../api/queries";
 import { isCircuit, targetNamed } from "../api/tables";
 import type { Run } from "../api/types";
+import { VariantLink } from "../catalogue/variants";
 import { count, dateTime, pairs, plural } from "../lib/format";
 import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
-import { variantPath } from "../pages/CataloguePage";
-import { CodeBlock, Facts, Section } from "../ui/layout";
-import { Loaded } from "../ui/states";
+import { Facts, Section } from "../ui/layout";
 
 const code = (text: string | null | undefined) => text && <code>{text}</code>;
 const join = (...parts: (string | false | 0 | null | undefined)[]) => parts.filter(Boolean).join(", ");
@@ -24,9 +19,9 @@ export function Inputs({ run }: { run: Run }) {
   const isOwn = OWN_FAMILIES.includes(spec.family) || Boolean(spec.scheme_code);
   const isHardware = isCircuit(spec);
   const bindings = Object.entries(spec.bindings).map(([key, variant]) => (
-    <Link key={key} className="name" to={variantPath(key.split(".").at(-1) ?? key, variant)}>
+    <VariantLink key={key} family={key.split(".").at(-1) ?? key} variant={variant}>
       {key}={variant}
-    </Link>
+    </VariantLink>
   ));
   // The archives in which a checkout travels have no names of the user's.
   const named = Object.entries(spec.files).filter(([name]) => !name.startsWith("/"));
@@ -54,9 +49,9 @@ export function Inputs({ run }: { run: Run }) {
               isOwn ? (
                 code(spec.variant)
               ) : (
-                <Link className="name" to={variantPath(spec.family, spec.variant)}>
+                <VariantLink family={spec.family} variant={spec.variant}>
                   {spec.variant}
-                </Link>
+                </VariantLink>
               ),
             ],
             ["Origin", code(spec.origin)],
@@ -74,6 +69,8 @@ export function Inputs({ run }: { run: Run }) {
                   : `${NO_CLAIM}: ${spec.claim_note}`),
             ],
             ["Defines", code(pairs((spec.own_code ?? spec.scheme_code)?.defines ?? {}).join(" "))],
+            ["Your variants", code(spec.variant_folders.join(", "))],
+            ["Firmware tree", code(spec.firmware)],
             ["Include folders", code(spec.own_code?.includes.join(" "))],
             ["Secrets", secrets?.join("; ")],
             ["Set-up", code(called?.setup)],
@@ -127,29 +124,5 @@ export function Inputs({ run }: { run: Run }) {
         />
       </Section>
     </div>
-  );
-}
-
-export function Reproduce({ run }: { run: Run }) {
-  const query = useQuery({
-    queryKey: ["reproduction", run.id, run.state],
-    queryFn: () => body(client.GET("/api/v1/runs/{id}/reproduction", byId(run.id))),
-  });
-  return (
-    <Section title="Reproduce">
-      <Loaded query={query}>
-        {({ command, files }) => (
-          <>
-            <CodeBlock label="Command that reproduces this run" text={command} />
-            {Object.entries(files).map(([name, text]) => (
-              <CodeBlock key={name} label={name} text={`# ${name}\n${text}`} />
-            ))}
-          </>
-        )}
-      </Loaded>
-      {Object.keys(run.spec.files).length > 0 && (
-        <p className="hint">Run it in the folder that holds your files.</p>
-      )}
-    </Section>
   );
 }

@@ -16,10 +16,11 @@ import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 import { Analyses } from "./Analyses";
 import { Breakdown } from "./Breakdown";
 import { VerilogButtons } from "./HardwareFiles";
-import { Inputs, Reproduce } from "./Inputs";
+import { Inputs } from "./Inputs";
 import { Operations } from "./Operations";
 import { Published } from "./Published";
 import { Readouts } from "./Readouts";
+import { Reproduce } from "./Reproduce";
 
 const JOBS = { label: "Jobs", to: "/jobs" };
 

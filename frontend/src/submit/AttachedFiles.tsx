@@ -1,4 +1,5 @@
 import { X } from "lucide-react";
+import { own } from "../lib/collections";
 import { count, plural } from "../lib/format";
 import { Button, IconButton } from "../ui/buttons";
 import { Notice } from "../ui/states";
@@ -12,10 +13,12 @@ interface ListProps {
   /** Set where there are several benches. */
   owner?: string;
   files: Files;
+  /** The paths that some of them are sent under. */
+  places?: Record<string, string>;
   onDetach: (name: string) => void;
 }
 
-export function AttachedFiles({ owner, files, onDetach }: ListProps) {
+export function AttachedFiles({ owner, files, places = {}, onDetach }: ListProps) {
   if (!Object.keys(files).length) return null;
   return (
     <div className="stack tight">
@@ -23,7 +26,7 @@ export function AttachedFiles({ owner, files, onDetach }: ListProps) {
       <ul className="attachments" aria-label={owner ? `Attached files of ${owner}` : "Attached files"}>
         {Object.entries(files).map(([name, contents]) => (
           <li key={name}>
-            <span className="name">{name}</span>
+            <span className="name">{own(places, name) ?? name}</span>
             <span className="muted">{plural(decodedSize(contents), "byte")}</span>
             <IconButton look="icon bare" icon={X} label={`Detach ${name}`} onClick={() => onDetach(name)} />
           </li>

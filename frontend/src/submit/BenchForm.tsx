@@ -3,16 +3,20 @@ import { type ReactNode, use, useState } from "react";
 import { ApiError } from "../api/client";
 import { fieldOf, tables } from "../api/tables";
 import type { Bench, Catalogue } from "../api/types";
-import { heading } from "../lib/format";
+import { heading, sentence } from "../lib/format";
 import { IconButton } from "../ui/buttons";
 import { labelled, Segmented } from "../ui/controls";
+import { Notice } from "../ui/states";
 import { AnalysisFields } from "./AnalysisFields";
-import { BindingFields, FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
-import { asList, asText, kindOf, newBench, targetsOf } from "./draft";
+import { BindingFields } from "./BindingFields";
+import { toFamily, toKind } from "./carrying";
+import { FamilyField, ParamFields, VariantsField } from "./CatalogueFields";
+import { asList, asText, kindOf, targetsOf } from "./draft";
 import { BuildFields, ChipFields, TargetFields } from "./EnvironmentFields";
 import { type BenchProps, Complaint, TextField } from "./fields";
 import type { Files } from "./files";
 import { ElfFields, OwnCodeFields, SchemeFolderFields } from "./OwnFields";
+import { useCarrying } from "./useCarrying";
 import { useOffer } from "./useOffer";
 import { VariantFoldersField } from "./VariantFolders";
 
@@ -99,7 +103,8 @@ interface Props extends BenchProps {
 }
 
 export function BenchForm({ title, replace, remove, bench, change, files, catalogue: installed }: Props) {
-  const { catalogue, called } = useOffer(installed, bench, files);
+  const { catalogue, offer, fresh } = useOffer(installed, bench, files);
+  const { dropped, carry } = useCarrying({ bench, change, replace, offer: fresh });
   const props = { bench, change, catalogue };
   const kind = kindOf(bench);
   const { firmware, names } = targetsOf(bench);
@@ -116,15 +121,22 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
             label="What to run"
             options={KINDS}
             value={kind}
-            onChange={(next) => replace(newBench(next, firstFamily(catalogue), bench))}
+            onChange={(next) => carry(toKind(bench, next, firstFamily(catalogue)))}
           />
           {remove && <IconButton icon={Trash2} label={`Remove ${title}`} onClick={remove} />}
         </div>
       </div>
+      {dropped.length > 0 && (
+        <div className="part">
+          <Notice tone="warn" title="Not kept, since it does not apply here">
+            {sentence(dropped.join("; "))}.
+          </Notice>
+        </div>
+      )}
       <Part title="Subject">
         {kind === "family" && (
           <>
-            <FamilyField {...props} replace={replace} />
+            <FamilyField {...props} onChoose={(family) => carry(toFamily(bench, family))} />
             <VariantsField {...props} />
             <VariantFoldersField {...props} />
           </>
@@ -145,7 +157,7 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
       </Part>
       {kind === "family" && (
         <FoldedPart title="Bindings" keys={["bindings"]} isSet={Object.keys(bench.bindings ?? {}).length > 0}>
-          <BindingFields {...props} called={called} />
+          <BindingFields {...props} offer={offer} />
         </FoldedPart>
       )}
       {kind !== "scheme_folders" &&
@@ -163,7 +175,9 @@ export function BenchForm({ title, replace, remove, bench, change, files, catalo
         <FoldedPart
           title="Build and limits"
           keys={[...BUILD_KEYS, "seed"]}
-          isSet={BUILD_KEYS.some((key) => asList(bench[key]).length)}
+          isSet={
+            BUILD_KEYS.some((key) => asList(bench[key]).length) || !["", "1"].includes(asText(bench.seed))
+          }
         >
           <BuildFields {...props} />
         </FoldedPart>

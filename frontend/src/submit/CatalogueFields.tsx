@@ -1,10 +1,10 @@
 import { schemeNamed } from "../api/tables";
-import type { Catalogue } from "../api/types";
+import type { Catalogue, Family } from "../api/types";
 import { VariantName } from "../figures/Key";
-import { groupBy, own, toggled, unique, without } from "../lib/collections";
+import { groupBy, own, toggled, unique } from "../lib/collections";
 import { heading } from "../lib/format";
 import { Checkbox } from "../ui/controls";
-import { asList, asText, newBench, targetsOf } from "./draft";
+import { asList, asText, targetsOf } from "./draft";
 import { type BenchProps, ChipField, Field, FieldGroup, TextField } from "./fields";
 import { FileField } from "./OwnFields";
 
@@ -15,20 +15,13 @@ export const headingOf = (kind: string) => schemeNamed(kind)?.heading ?? "Gadget
 const familiesOf = ({ bench, catalogue }: Props) =>
   asList(bench.family).flatMap((name) => own(catalogue.families, name) ?? []);
 
-export function FamilyField({
-  replace,
-  ...props
-}: Props & { replace: (bench: BenchProps["bench"]) => void }) {
+export function FamilyField({ onChoose, ...props }: Props & { onChoose: (family: Family) => void }) {
   const { bench, catalogue } = props;
   const value = asText(bench.family);
-  const choose = (family: string) =>
-    replace({
-      ...newBench("family", family, bench),
-      shares: bench.shares,
-      orders: bench.orders,
-      variant_folders: bench.variant_folders,
-      ...(targetsOf(bench).hardware && { target: bench.target, synthesis: bench.synthesis }),
-    });
+  function choose(name: string) {
+    const family = own(catalogue.families, name);
+    if (family) onChoose(family);
+  }
   return (
     <Field wide name="family" label="Family" hint={familiesOf(props)[0]?.description}>
       {(input) => (
@@ -124,32 +117,6 @@ export function ParamFields(props: Props) {
           {...{ bench, change }}
         />
       )}
-    </>
-  );
-}
-
-export function BindingFields({ bench, catalogue, change, called }: Props & { called?: string[] }) {
-  const bindings = bench.bindings ?? {};
-  const keys = unique([...(called ?? []), ...Object.keys(bindings)]);
-  if (!keys.length) return called && <p className="hint wide">The chosen variants call no other family.</p>;
-  return (
-    <>
-      <p className="hint wide">
-        Tick a variant to serve that family in place of each caller's default, or several to sweep them. A
-        binding weaker than its caller needs still runs, and is labelled “no security claim”.
-      </p>
-      {keys.map((key) => (
-        <ChipField
-          key={key}
-          name={`bindings.${key}`}
-          label={key}
-          options={Object.keys(own(catalogue.families, key.split(".").at(-1) ?? key)?.variants ?? {})}
-          chosen={asList(bindings[key])}
-          onChange={(chosen) =>
-            change({ bindings: chosen.length ? { ...bindings, [key]: chosen } : without(bindings, key) })
-          }
-        />
-      ))}
     </>
   );
 }

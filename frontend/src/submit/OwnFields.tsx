@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import { use } from "react";
 import { unique } from "../lib/collections";
 import { Button } from "../ui/buttons";
+import { DefinesField } from "./DefinesField";
 import { asList, asText } from "./draft";
 import {
   Attach,
@@ -82,27 +83,6 @@ const items = (text: string) =>
     .split(",")
     .map((item) => item.trim())
     .filter(Boolean);
-
-function parseDefines(text: string): Record<string, string> {
-  const entries = items(text).map((item) => {
-    const [name = "", ...value] = item.split("=");
-    return [name.trim(), value.join("=").trim() || "1"];
-  });
-  return Object.fromEntries(entries);
-}
-
-function DefinesField({ bench, change }: BenchProps) {
-  const defines = Object.entries(bench.defines ?? {}).map(([name, value]) => `${name}=${asText(value)}`);
-  return (
-    <ParsedField
-      name="defines"
-      label="Defines"
-      placeholder="ROUNDS=4, FAST"
-      value={defines.join(", ")}
-      onChange={(text) => change({ defines: parseDefines(text) })}
-    />
-  );
-}
 
 export function SchemeFolderFields({ bench, change }: BenchProps) {
   const attachFolder = use(AttachFolder);

@@ -1,43 +1,71 @@
 import { useQuery } from "@tanstack/react-query";
-import { useCallback, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
 import { jobConfig, useCatalogue } from "../api/queries";
 import type { Catalogue } from "../api/types";
+import { link } from "../lib/hooks";
 import { Page } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
 import { firstFamily } from "./BenchForm";
-import { type Draft, fromLink, newBench, submitLink, toDraft } from "./draft";
+import { fromLink, newBench, submitLink, toDraft } from "./draft";
+import type { Input } from "./input";
+import { recall, remember } from "./memory";
 import { SweepForm } from "./SweepForm";
 
 /** Servers refuse much longer request lines. */
 const LONGEST_LINK = 6000;
-/** Marks the history entries that the form wrote itself, which must not restart it. */
-const OWN_ENTRY = "draft";
+/** Browsers limit how often a page may change its address. */
+const PAUSE_MILLISECONDS = 400;
 
-function Start({ catalogue, query }: { catalogue: Catalogue; query: string }) {
+/** The state of a history entry that the form has written. `visit` is the key that the entry had before. */
+type Written = { visit: string; entry: string } | null;
+
+function addressOf({ draft, toml }: Input): string {
+  const address = toml ? link("/submit", { toml: toml.text }) : submitLink(draft);
+  // Not the bare address, whose link in the masthead would replace this entry rather than follow it.
+  return address.length > LONGEST_LINK ? link("/submit", { config: "too-long" }) : address;
+}
+
+/** Gives the function that keeps each edit, for Back, a reload and a copied link. */
+function useKeeping(visit: string, written: Written) {
   const navigate = useNavigate();
+  const [entry] = useState(() => written?.entry ?? `${Date.now()} ${Math.random()}`);
+  const timer = useRef<number>(undefined);
+  useEffect(() => () => clearTimeout(timer.current), []);
+  return (input: Input) => {
+    remember(entry, input);
+    function write() {
+      // The form stays mounted while the next page loads, and must not lead back to itself.
+      if (window.location.pathname.startsWith("/submit"))
+        void navigate(addressOf(input), { replace: true, state: { visit, entry } satisfies Written });
+    }
+    // The first edit marks the entry at once, since the user may leave before the pause is over.
+    if (timer.current === undefined) write();
+    clearTimeout(timer.current);
+    timer.current = window.setTimeout(write, PAUSE_MILLISECONDS);
+  };
+}
+
+function Start({ catalogue, visit }: { catalogue: Catalogue; visit: string }) {
+  const location = useLocation();
+  const written: Written = location.state;
+  const keep = useKeeping(visit, written);
   const [start] = useState(() => {
-    const search = new URLSearchParams(query);
-    const linked = fromLink(search.get("config") ?? "");
-    const blank = { bench: [newBench("family", firstFamily(catalogue))], files: [] };
-    return { job: search.get("job"), draft: linked ?? blank, isBroken: search.has("config") && !linked };
+    const recalled = written?.entry ? recall(written.entry) : null;
+    if (recalled) return { job: null, input: recalled, isBroken: false };
+    const search = new URLSearchParams(location.search);
+    const [linked, text] = [fromLink(search.get("config") ?? ""), search.get("toml")];
+    const draft = linked ?? { bench: [newBench("family", firstFamily(catalogue))], files: [] };
+    const input = { draft, toml: text === null ? null : { text, files: {} } };
+    return { job: search.get("job"), input, isBroken: search.has("config") && !linked };
   });
   const earlier = useQuery({
     queryKey: ["config", start.job],
-    queryFn: async () => toDraft(await jobConfig(Number(start.job))),
+    queryFn: async (): Promise<Input> => ({ draft: toDraft(await jobConfig(Number(start.job))), toml: null }),
     enabled: start.job !== null,
     staleTime: Infinity,
   });
-  const remember = useCallback(
-    (draft: Draft) => {
-      // The form stays mounted while the next page loads, and must not lead back to itself.
-      if (!window.location.pathname.startsWith("/submit")) return;
-      const address = submitLink(draft);
-      void navigate(address.length > LONGEST_LINK ? "/submit" : address, { replace: true, state: OWN_ENTRY });
-    },
-    [navigate],
-  );
-  const form = (draft: Draft) => <SweepForm catalogue={catalogue} initial={draft} onSettle={remember} />;
+  const form = (input: Input) => <SweepForm catalogue={catalogue} initial={input} onEdit={keep} />;
   if (start.job !== null) return <Loaded query={earlier}>{form}</Loaded>;
   return (
     <>
@@ -46,20 +74,17 @@ function Start({ catalogue, query }: { catalogue: Catalogue; query: string }) {
           The config in this link is cut short or damaged, so the form starts afresh.
         </Notice>
       )}
-      {form(start.draft)}
+      {form(start.input)}
     </>
   );
 }
 
 export function SubmitPage() {
   const location = useLocation();
-  const [visit, setVisit] = useState(location.key);
-  if (location.state !== OWN_ENTRY && location.key !== visit) setVisit(location.key);
+  const visit = (location.state as Written)?.visit ?? location.key;
   return (
     <Page title="New job" lead="Every field takes one value or several, and the sweep is their product.">
-      <Loaded query={useCatalogue()}>
-        {(catalogue) => <Start key={visit} catalogue={catalogue} query={location.search} />}
-      </Loaded>
+      <Loaded query={useCatalogue()}>{(catalogue) => <Start key={visit} {...{ catalogue, visit }} />}</Loaded>
     </Page>
   );
 }

@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Download, Play, Plus } from "lucide-react";
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { body, client } from "../api/client";
 import { parseToml, renderToml, useMaySubmit, useReadyConfigs, useSubmit } from "../api/queries";
 import type { Catalogue, Config } from "../api/types";
@@ -25,9 +25,11 @@ import {
   filesOf,
   type Input,
   type Owner,
+  prepared,
   withAnotherBench,
   withFolder,
   withoutBench,
+  withoutFolder,
 } from "./input";
 import { SweepPreview } from "./SweepPreview";
 
@@ -49,8 +51,10 @@ function usePreview(input: Input) {
   const question = input.toml === null ? unanswered(settled.input.draft) : null;
   const query = useQuery({
     queryKey: ["preview", settled.key],
-    queryFn: async ({ signal }) =>
-      body(client.POST("/api/v1/jobs/preview", { body: await configOf(settled.input), signal })),
+    queryFn: async ({ signal }) => {
+      const { config, places } = await prepared(settled.input);
+      return { ...(await body(client.POST("/api/v1/jobs/preview", { body: config, signal }))), places };
+    },
     enabled: !question,
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -60,12 +64,12 @@ function usePreview(input: Input) {
 
 interface Props {
   catalogue: Catalogue;
-  initial: Draft;
-  onSettle: (draft: Draft) => void;
+  initial: Input;
+  onEdit: (input: Input) => void;
 }
 
-export function SweepForm({ catalogue, initial, onSettle }: Props) {
-  const [input, setInput] = useState<Input>({ draft: initial, toml: null });
+export function SweepForm({ catalogue, initial, onEdit }: Props) {
+  const [input, setInput] = useState(initial);
   const [priority, setPriority] = useState("0");
   const [force, setForce] = useState(false);
   // Changes when another config is loaded, so that the form's folded parts start afresh.
@@ -77,10 +81,8 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
   const preview = usePreview(input);
   const action = useMutation({ mutationFn: (work: () => Promise<void>) => work() });
 
-  const settled = useDebounced(draft, 400);
-  useEffect(() => {
-    if (settled !== initial) onSettle(settled);
-  }, [settled, initial, onSettle]);
+  const report = useEffectEvent(() => input !== initial && onEdit(input));
+  useEffect(() => void report(), [input]);
 
   function edit(change: (input: Input) => Input) {
     submit.reset();
@@ -100,8 +102,13 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
   }
   const switchTo = (mode: string) =>
     action.mutate(async () => {
-      if (mode === "form") return load(await configOf(input));
+      const { left } = input;
+      if (mode === "toml" && left?.draft === draft) return edit(() => left);
       const config = await configOf(input);
+      if (mode === "form") {
+        const draft = toDraft(config);
+        return edit(({ toml, folders }) => ({ draft, toml: null, left: { draft, toml, folders } }));
+      }
       const text = await renderToml(config);
       // A lone bench's paths stay as they are, so its folder can go on serving them.
       const folder = draft.bench.length === 1 ? input.folders?.[0] : undefined;
@@ -202,7 +209,7 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
             <Field
               name="body"
               label="Config"
-              hint="The same file works with maskbench run. Attach the files that it names."
+              hint="The same file works with maskbench run. Attach the files that it names, or the folder that holds them."
             >
               {(props) => (
                 <textarea
@@ -255,12 +262,13 @@ export function SweepForm({ catalogue, initial, onSettle }: Props) {
             key={owner}
             owner={owners.length > 1 ? `Bench ${Number(owner) + 1}` : undefined}
             files={filesOf(input, owner)}
+            places={preview.query.data?.places}
             onDetach={(name) => edit((before) => detached(before, owner, name))}
           />
         ))}
         {owners.flatMap((owner) => {
           const folder = input.folders?.[owner];
-          const detach = () => edit((before) => withFolder(before, owner));
+          const detach = () => edit((before) => withoutFolder(before, owner));
           return folder ? [<AttachedFolder key={owner} folder={folder} onDetach={detach} />] : [];
         })}
         {toml === null && (

@@ -6,9 +6,8 @@ import { Button } from "../ui/buttons";
 import { Refusal } from "../ui/states";
 import { asList } from "./draft";
 import { Attach, type BenchProps, FieldGroup, PickButton } from "./fields";
+import { VARIANT_MANIFEST } from "./files";
 import { folderOf, neededFiles } from "./folders";
-
-const MANIFEST = "variant.toml";
 
 export function VariantFoldersField({ bench, change }: BenchProps) {
   const folders = asList(bench.variant_folders);
@@ -17,7 +16,8 @@ export function VariantFoldersField({ bench, change }: BenchProps) {
     mutationFn: async (picked: File[]) => {
       const offered = folderOf(picked, true);
       const folder = offered.name;
-      if (!offered.files.has(`${folder}/${MANIFEST}`)) throw new Error(`${folder} has no ${MANIFEST}`);
+      if (!offered.files.has(`${folder}/${VARIANT_MANIFEST}`))
+        throw new Error(`${folder} has no ${VARIANT_MANIFEST}`);
       attach({
         files: await neededFiles({ bench: [{ family: bench.family, variant_folders: [folder] }] }, offered),
         folder,
@@ -44,6 +44,11 @@ export function VariantFoldersField({ bench, change }: BenchProps) {
             <span className="name">{folder}</span> <X aria-label="Remove" />
           </Button>
         ))}
+        {bench.firmware && (
+          <Button look="small" onClick={() => change({ firmware: undefined })}>
+            Firmware tree <span className="name">{bench.firmware}</span> <X aria-label="Remove" />
+          </Button>
+        )}
         <Refusal text={add.error?.message} />
       </div>
     </FieldGroup>

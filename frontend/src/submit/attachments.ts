@@ -8,21 +8,21 @@ const LIST_KEYS = ["sources", "includes", "variant_folders", "scheme_folders"] a
 const NO_CODE = /\.(toml|elf|axf|json|rsp)$/i;
 const BENCH_FOLDER = /^bench-\d+(?=\/|$)/;
 
-const listOf = (value: string | string[] | null | undefined) => [value ?? []].flat().filter(Boolean);
+export const listOf = (value: string | string[] | null | undefined) => [value ?? []].flat().filter(Boolean);
 const isPath = (profile: string) => /\.toml$|\//i.test(profile);
 const partsOf = (path: string) => path.split(/[\\/]/).filter((part) => part && part !== ".");
-const joined = (...paths: string[]) => paths.flatMap(partsOf).join("/") || ".";
+export const joined = (...paths: string[]) => paths.flatMap(partsOf).join("/") || ".";
 const liesIn = (folder: string, name: string) =>
   joined(folder) === "." || name.startsWith(`${joined(folder)}/`);
 
 const filtered = (files: Files, keep: (name: string) => boolean): Files =>
   Object.fromEntries(Object.entries(files).filter(([name]) => keep(name)));
-const renamed = (files: Files, rename: (name: string) => string): Files =>
+export const renamed = (files: Files, rename: (name: string) => string): Files =>
   Object.fromEntries(Object.entries(files).map(([name, contents]) => [rename(name), contents]));
 const areEqual = (one: Files, other: Files) =>
   Object.keys({ ...one, ...other }).every((name) => own(one, name) === own(other, name));
 
-const pathsOf = (bench: Bench) => [
+export const pathsOf = (bench: Bench) => [
   ...[...SINGLE_KEYS, ...LIST_KEYS].flatMap((key) => listOf(bench[key])),
   ...listOf(bench.profile).filter(isPath),
 ];
@@ -55,15 +55,24 @@ export function stillNeeded(files: Files, before: Bench, after: Bench): Files {
   return filtered(files, (name) => name in is || !(name in was));
 }
 
-/** The bench once a file of its own is detached. */
-export function withoutFile(bench: Bench, name: string): Bench {
-  return {
-    ...bench,
-    ...(bench.elf === name && { elf: "" }),
-    ...(bench.vectors === name && { vectors: "" }),
-    ...(bench.sources && { sources: listOf(bench.sources).filter((each) => each !== name) }),
-    ...(bench.profile && { profile: listOf(bench.profile).filter((each) => each !== name) }),
-  };
+/** The bench without the paths that name what was detached. Without a profile it has the default. */
+export function withoutPaths(bench: Bench, isGone: (path: string) => boolean): Bench {
+  const left = { ...bench };
+  const kept = (paths: string | string[]) => listOf(paths).filter((path) => !isGone(joined(path)));
+  for (const key of SINGLE_KEYS) if (bench[key] && !kept(bench[key]).length) left[key] = "";
+  for (const key of LIST_KEYS) if (bench[key]) left[key] = kept(bench[key]);
+  const profiles = listOf(bench.profile).filter((each) => !isPath(each) || kept(each).length);
+  if (profiles.length < listOf(bench.profile).length) left.profile = profiles.length ? profiles : undefined;
+  return left;
+}
+
+/** Whether the path names any of these files: itself, as their folder, or as a pattern. */
+export function namesAny(path: string, names: string[]): boolean {
+  const shape = joined(path)
+    .replace(/[.+^${}()|[\]]/g, "\\$&")
+    .replace(/\*\*+\/|\*+|\?/g, (wild) => (wild === "?" ? "[^/]" : wild.endsWith("/") ? "(.*/)?" : "[^/]*"));
+  const pattern = new RegExp(`^${shape}(/|$)`);
+  return names.some((name) => joined(path) === "." || pattern.test(name));
 }
 
 /** One set of names. Where a bench would see another's files, each gets a folder of its own. */

@@ -60,7 +60,7 @@ const isAnalysis = (key: string) => tables.analyses.some(({ name }) => name === 
 /** Empty lists stay where they mean "none", so that the server refuses them instead of running everything. */
 const NEEDS_ONE = ["variants", "profile", "rng", "target"];
 
-function withoutBlanks(table: Record<string, unknown>): Record<string, unknown> {
+export function withoutBlanks(table: Record<string, unknown>): Record<string, unknown> {
   const entries = Object.entries(table).flatMap(([key, raw]) => {
     const value = isTable(raw) ? withoutBlanks(raw) : raw;
     const isEmpty = typeof value === "object" && !Object.keys(value ?? {}).length && !NEEDS_ONE.includes(key);
@@ -74,6 +74,8 @@ export function toConfig({ files: attached, bench: typed, ...rest }: Draft): Con
   const { bench, files } = together(typed, attached);
   const benches = bench.map((each) => ({
     ...withoutBlanks({ ...each, secrets: each.secrets?.map((secret) => withoutBlanks(secret)) }),
+    // A macro may be defined as nothing.
+    ...(Object.keys(each.defines ?? {}).length > 0 && { defines: each.defines }),
     // An empty table still asks for its analysis.
     ...Object.fromEntries(
       Object.entries(each).flatMap(([key, value]) =>
@@ -91,7 +93,9 @@ export function unanswered(draft: Draft): string | null {
   if (draft.bench.some((bench) => kindOf(bench) === "scheme_folders" && !asList(bench.scheme_folders).length))
     return "Choose a folder, and name its schemes.";
   if (draft.bench.some((bench) => bench.elf === "")) return "Choose an ELF file.";
-  return draft.bench.some((bench) => bench.function?.trim() === "") ? "Name the function to measure." : null;
+  if (draft.bench.some((bench) => bench.function?.trim() === "")) return "Name the function to measure.";
+  const lacksSources = (bench: Bench) => kindOf(bench) === "function" && !asList(bench.sources).length;
+  return draft.bench.some(lacksSources) ? "Add the function's sources." : null;
 }
 
 /** Files stay out of a link. */
@@ -101,7 +105,7 @@ export function inLink(draft: Omit<Draft, "files">): string {
 
 export const submitLink = (draft: Omit<Draft, "files">) => link("/submit", { config: inLink(draft) });
 
-const TEXTS = ["function", "elf", "call", "vectors", "setup", "build"];
+const TEXTS = ["function", "elf", "call", "vectors", "setup", "build", "firmware"];
 const TABLES = ["params", "bindings", "defines"];
 const isLoose = (value: unknown) =>
   [value].flat().every((item) => ["string", "number"].includes(typeof item));

@@ -135,12 +135,14 @@ export function FieldGroup({ name, label, hint, children }: FieldProps & { child
 
 interface ChipProps extends FieldProps {
   options: readonly string[];
+  /** Those that apply while none is chosen. */
+  defaults?: string[];
   chosen: string[];
   onChange: (chosen: string[]) => void;
   children?: ReactNode;
 }
 
-export function ChipField({ options, chosen, onChange, children, ...field }: ChipProps) {
+export function ChipField({ options, defaults, chosen, onChange, children, ...field }: ChipProps) {
   return (
     <FieldGroup {...field}>
       <div className="chips">
@@ -151,6 +153,7 @@ export function ChipField({ options, chosen, onChange, children, ...field }: Chi
             onChange={() => onChange(toggled(chosen, option))}
           >
             {option}
+            {defaults?.includes(option) && <span className="muted"> default</span>}
           </Checkbox>
         ))}
         {children}

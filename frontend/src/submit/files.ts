@@ -3,6 +3,8 @@ import { count } from "../lib/format";
 /** The server's limit, checked here too so that a huge file is never read. */
 const MAX_FILE_BYTES = 16 << 20;
 
+export const VARIANT_MANIFEST = "variant.toml";
+
 /** In base64, by name. */
 export type Files = Record<string, string>;
 

@@ -1,11 +1,23 @@
 /** What the New job page holds, and the edits that involve files. */
 import { parseToml } from "../api/queries";
 import type { Bench, Config } from "../api/types";
-import { without } from "../lib/collections";
-import { beside, clashes, inReach, type Picked, stillNeeded, withoutFile, withPick } from "./attachments";
+import { own, without } from "../lib/collections";
+import {
+  beside,
+  clashes,
+  inReach,
+  joined,
+  namesAny,
+  type Picked,
+  renamed,
+  stillNeeded,
+  withoutPaths,
+  withPick,
+} from "./attachments";
 import { type Draft, newBench, toConfig } from "./draft";
-import type { Files } from "./files";
+import { type Files, VARIANT_MANIFEST } from "./files";
 import { type Folder, inWholeConfig, neededFiles } from "./folders";
+import { placesOf } from "./placing";
 
 /** The index of a bench, or the TOML tab. */
 export type Owner = number | "toml";
@@ -25,24 +37,35 @@ export interface Input {
   toml: { text: string; files: Files } | null;
   /** By owner. Which of a folder's files are sent follows from the config. */
   folders?: Partial<Record<Owner, Folder>>;
+  /** The TOML tab as it was left for the form, which has no place for comments. It holds for that `draft`. */
+  left?: Pick<Input, "draft" | "toml" | "folders">;
   /** Files that wait for the user's decision. */
   clash?: { owner: Owner; attachment: Attachment; names: string[] };
 }
 
-export async function configOf(input: Input): Promise<Config> {
-  const { draft, toml, folders } = input;
-  if (toml) {
-    const config = { ...(await parseToml(toml.text)), files: toml.files };
-    const needed = folders?.toml && (await neededFiles(config, folders.toml).catch(inWholeConfig));
-    return { ...config, files: { ...needed, ...toml.files } };
-  }
+/** `places` are the paths of the files that were attached to the TOML tab without one. */
+export async function prepared(input: Input): Promise<{ config: Config; places: Record<string, string> }> {
+  const { toml, folders } = input;
+  if (!toml) return { config: await configOfForm(input), places: {} };
+  const parsed = await parseToml(toml.text);
+  const places = placesOf([parsed.bench].flat(), Object.keys(toml.files));
+  const files = renamed(toml.files, (name) => own(places, name) ?? name);
+  const needed =
+    folders?.toml && (await neededFiles({ ...parsed, files }, folders.toml).catch(inWholeConfig));
+  return { config: { ...parsed, files: { ...needed, ...files } }, places };
+}
+
+export const configOf = async (input: Input) => (await prepared(input)).config;
+
+async function configOfForm(input: Input): Promise<Config> {
+  const { draft, folders } = input;
   const files = draft.bench.map(async (bench, index) => {
-    const [folder, own] = [folders?.[index], filesOf(input, index)];
-    if (!folder) return own;
-    const alone = toConfig({ bench: [bench], files: [own] });
+    const [folder, its] = [folders?.[index], filesOf(input, index)];
+    if (!folder) return its;
+    const alone = toConfig({ bench: [bench], files: [its] });
     return {
       ...(await neededFiles(alone, folder).catch((error) => inWholeConfig(error, index + 1))),
-      ...own,
+      ...its,
     };
   });
   return toConfig({ ...draft, files: await Promise.all(files) });
@@ -115,5 +138,23 @@ export function decided({ clash, ...input }: Input, decision: Decision): Input {
   return added(input, owner, picked, attachment.naming);
 }
 
-export const detached = (input: Input, owner: Owner, name: string): Input =>
-  edited(input, owner, (bench) => withoutFile(bench, name), without(filesOf(input, owner), name));
+const namesOf = (input: Input, owner: Owner) => [
+  ...Object.keys(filesOf(input, owner)),
+  ...(input.folders?.[owner]?.files.keys() ?? []),
+];
+
+/** A path that named files of `before`, and names none of `after`, would only block the form. */
+function withoutDeadPaths(before: Input, after: Input, owner: Owner): Input {
+  const [had, has] = [namesOf(before, owner), namesOf(after, owner)];
+  const isGone = (path: string) =>
+    [path, joined(path, VARIANT_MANIFEST)].some((each) => namesAny(each, had) && !namesAny(each, has));
+  return edited(after, owner, (bench) => withoutPaths(bench, isGone));
+}
+
+export function detached(input: Input, owner: Owner, name: string): Input {
+  const left = edited(input, owner, (bench) => bench, without(filesOf(input, owner), name));
+  return withoutDeadPaths(input, left, owner);
+}
+
+export const withoutFolder = (input: Input, owner: Owner) =>
+  withoutDeadPaths(input, withFolder(input, owner), owner);
