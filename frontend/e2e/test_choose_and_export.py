@@ -62,6 +62,11 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
     expect(page.get_by_role("button", name="Go on")).to_be_visible()
     assert len(server.request("GET", "jobs")["items"]) == jobs
 
+    # A link that leaves out the defaults goes on too.
+    page.goto("/choose?cycles=50M&scheme=ulightsaber&max_order=1")
+    page.get_by_role("button", name="Go on").click()
+    expect(page.get_by_role("heading", name="Order 1 (2 shares) fits")).to_be_visible()
+
 
 def test_a_figure_leaves_as_pdf_latex_and_markdown_in_the_servers_colours(visit, server, sweep):
     job = sweep[0]["job_id"]

@@ -45,9 +45,11 @@ export function useSearch() {
   useEffect(() => {
     if (!next || !isActive || used.current === leave) return;
     used.current = leave;
+    // Not `here`, which spells out the defaults that a link may leave out.
+    const from = location.href;
     mutate(next as Config, {
       onSuccess: ({ id }) => {
-        if (location.pathname + location.search !== here) return;
+        if (location.href !== from) return;
         const further = `${here}&job=${id}`;
         setLeave({ at: further, byUser: false });
         void navigate(further, { replace: true });
