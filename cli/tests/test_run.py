@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from maskbench.options import SweepOptions
+from maskbench.selection import select_sweep
+from maskbench_core.errors import BadInputError
+
 PROMISED_FIELDS = {"family", "variant", "shares", "params", "profile", "rng", "target", "status", "error"}
 METRICS = {"cycles", "instructions", "random_bytes", "stack_bytes", "code_bytes"}
 
@@ -35,6 +39,19 @@ def test_the_table_shows_the_numbers_and_their_label(maskbench):
         (row,) = (line for line in table.splitlines() if f"{result['cycles']:,}" in line)
         assert f"and={result['bindings']['and']}" in row
     assert "has no security claim: add=bc22-bitsliced needs PINI" in table
+
+
+def test_a_repeated_define_is_swept_and_a_range_is_refused(tmp_path):
+    (tmp_path / "f.c").touch()
+    (config := tmp_path / "own.toml").write_text('[[bench]]\nfunction = "f"\nsources = "f.c"\nshares = 2')
+
+    def origins(*defines):
+        _, sweep = select_sweep(str(config), SweepOptions("", defines=[*defines]).config_keys())
+        return [run.origin for run in sweep.runs]
+
+    assert origins("N=4", "FAST", "N=MAX(4,8)") == ["N=4", "N=MAX(4,8)"]
+    with pytest.raises(BadInputError, match="--define N: '4-8' may mean several values"):
+        origins("N=4-8")
 
 
 def test_failed_runs_exit_1_and_do_not_stop_the_sweep(maskbench, tmp_path):

@@ -14,7 +14,7 @@ def test_the_search_takes_tags_advice_and_authors_and_a_family_is_one_table(serv
     page.get_by_role("navigation").get_by_role("link", name="a2b").click()
     for name, variant in catalogue.family("a2b").variants.items():
         row = page.get_by_role("table").get_by_role("row").filter(has=page.locator(f"[href$='/{name}']"))
-        expect(row).to_contain_text(variant.choose_when)
+        expect(row).to_contain_text(variant.choose_when.replace("`", ""))
 
     def found(search):
         page.get_by_role("searchbox").fill(search)

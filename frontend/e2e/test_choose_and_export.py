@@ -47,9 +47,6 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
     library = zipfile.ZipFile(io.BytesIO(saved(page, "C library")))
     header = library.read(f"ulightsaber-{result['variant']}-order1/masked_ulightsaber.h").decode()
     assert "#define MB_SHARES 2" in header
-    with page.expect_download() as download:
-        page.get_by_role("button", name="C library for the STM32 TRNG").click()
-    assert download.value.suggested_filename == f"ulightsaber-{result['variant']}-order1-trng-stm32l4r5.zip"
 
     # The same runs answer a link with a tighter budget, and opening it submits nothing.
     jobs = len(server.request("GET", "jobs")["items"])
@@ -66,6 +63,13 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
     page.goto("/choose?cycles=50M&scheme=ulightsaber&max_order=1")
     page.get_by_role("button", name="Go on").click()
     expect(page.get_by_role("heading", name="Order 1 (2 shares) fits")).to_be_visible()
+
+
+def test_the_trng_library_of_a_run_polls_that_runs_chip(visit, server, sweep):
+    page = visit(server, f"/runs/{sweep[3]['run_id']}")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="C library for the STM32 TRNG").click()
+    assert download.value.suggested_filename.endswith("-trng-stm32f407.zip")
 
 
 def test_a_figure_leaves_as_pdf_latex_and_markdown_in_the_servers_colours(visit, server, sweep):

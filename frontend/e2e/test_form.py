@@ -99,12 +99,12 @@ def test_a_double_click_makes_one_job(server, visit):
     page.on("request", lambda sent: re.search(r"/jobs(\?|$)", sent.url) and posted.append(sent.method))
     pages.expect_runs(page, 1)
 
-    # Both before the page is drawn again, and then one as the reply arrives.
+    # Two before the button is drawn again, and one between the reply and the next page.
     page.get_by_role("button", name="Submit").evaluate("""(button) => {
-        const parse = JSON.parse;
-        JSON.parse = (text) => {
-            if (text.includes('"finished_at"')) queueMicrotask(() => button.click());
-            return parse(text);
+        history.pushState = (...entry) => {
+            delete history.pushState;
+            button.form.requestSubmit();
+            history.pushState(...entry);
         };
         button.click();
         button.click();

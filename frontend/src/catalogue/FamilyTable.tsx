@@ -5,7 +5,7 @@ import { own } from "../lib/collections";
 import { ranges } from "../lib/format";
 import { submitLink } from "../submit/draft";
 import { Table } from "../ui/Table";
-import { Claims, VariantLink } from "./variants";
+import { Claims, Prose, VariantLink } from "./variants";
 import "./catalogue.css";
 
 const HEADERS = ["Variant", "When to choose it", "Claims", "Shares", "Source"];
@@ -24,7 +24,9 @@ export function FamilyTable({ catalogue, family, variants }: Props) {
         <p>{family.title}</p>
         <Link to={submitLink({ bench: [{ family: family.name }] })}>Run {family.name}</Link>
       </header>
-      <p className="hint">{family.description}</p>
+      <p className="hint">
+        <Prose text={family.description} />
+      </p>
       <Table label={`Variants of ${family.name}`} texts={HEADERS}>
         <tbody>
           {variants.map((variant) => (
@@ -35,7 +37,9 @@ export function FamilyTable({ catalogue, family, variants }: Props) {
                 </VariantLink>
                 <p className="hint">{variant.title}</p>
               </th>
-              <td>{variant.choose_when}</td>
+              <td>
+                <Prose text={variant.choose_when} />
+              </td>
               <td>
                 <Claims variant={variant} />
               </td>

@@ -24,6 +24,11 @@ export function VariantLink({ family, variant, children }: LinkProps) {
   );
 }
 
+/** A manifest's text, which has names of code between backticks. */
+export function Prose({ text }: { text: string }) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
+
 export function Claims({ variant }: { variant: Variant }) {
   return (
     <span className="tags">

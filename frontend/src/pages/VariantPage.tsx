@@ -3,7 +3,7 @@ import { useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
 import { mainCosts, targetsThat } from "../api/tables";
 import type { Catalogue, Family, Variant } from "../api/types";
-import { Claims, VariantLink } from "../catalogue/variants";
+import { Claims, Prose, VariantLink } from "../catalogue/variants";
 import { toRows } from "../compare/dimensions";
 import { costFigure, linesOf } from "../compare/views";
 import { Figure } from "../figures/Figure";
@@ -19,6 +19,8 @@ import { Empty, Loaded, Missing } from "../ui/states";
 const CATALOGUE = { label: "Catalogue", to: "/catalogue" };
 /** They share one colour, and more dash patterns would not be told apart. Compare has the rest. */
 const SETTINGS_SHOWN = 3;
+
+const prose = (text: string) => text && <Prose text={text} />;
 
 export function Citation({ catalogue, name }: { catalogue: Catalogue; name: string }) {
   const work = own(catalogue.bibliography, name);
@@ -79,7 +81,8 @@ function VariantView({
 }) {
   const { hardware } = variant;
   const bench = { family: family.name, variants: [variant.name] };
-  const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
+  const paragraphs = (texts: string[]) =>
+    texts.length > 0 && texts.map((text) => <p key={text}>{prose(text)}</p>);
   const calls = Object.entries(variant.calls).map(([callee, { variant: serving, needs }]) => (
     <p key={callee}>
       <VariantLink family={callee} variant={serving}>
@@ -114,11 +117,11 @@ function VariantView({
           <Facts
             facts={[
               ["Family", family.title],
-              ["Choose it", variant.choose_when],
+              ["Choose it", prose(variant.choose_when)],
               [
                 "Claims",
                 <>
-                  <Claims variant={variant} /> {variant.notion_note}
+                  <Claims variant={variant} /> {prose(variant.notion_note)}
                 </>,
               ],
               [
@@ -126,8 +129,8 @@ function VariantView({
                 variant.citations.length > 0 &&
                   variant.citations.map((name) => <Citation key={name} {...{ catalogue, name }} />),
               ],
-              ["Algorithm", variant.algorithm],
-              ["Departures", variant.departures],
+              ["Algorithm", prose(variant.algorithm)],
+              ["Departures", prose(variant.departures)],
               ["Shares", ranges(variant.shares)],
               ["Parameters", paragraphs(params)],
               ["Limits", paragraphs([...family.requires, ...variant.requires].map(({ reason }) => reason))],

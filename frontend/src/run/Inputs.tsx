@@ -5,6 +5,8 @@ import { count, dateTime, pairs, plural } from "../lib/format";
 import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
 import { Facts, Section } from "../ui/layout";
 
+const MOST_FILES_SHOWN = 12;
+
 const code = (text: string | null | undefined) => text && <code>{text}</code>;
 const join = (...parts: (string | false | 0 | null | undefined)[]) => parts.filter(Boolean).join(", ");
 
@@ -75,7 +77,17 @@ export function Inputs({ run }: { run: Run }) {
             ["Secrets", secrets?.join("; ")],
             ["Set-up", code(called?.setup)],
             ["Masks", code(called?.masks.join(", "))],
-            ["Files", files.length > 0 && files],
+            [
+              "Files",
+              files.length > MOST_FILES_SHOWN ? (
+                <details>
+                  <summary>{plural(files.length, "file")}</summary>
+                  {files}
+                </details>
+              ) : (
+                files.length > 0 && files
+              ),
+            ],
             ["Workload version", spec.workload],
             ["Seed", (!isHardware || spec.leakage) && spec.seed],
             ["Cycle limit", spec.max_cycles && count(spec.max_cycles)],

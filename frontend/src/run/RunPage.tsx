@@ -69,9 +69,10 @@ function RunView({ run }: { run: Run }) {
   const { id, job_id, spec, result } = run;
   const isOk = result?.status === "ok";
   const { family } = result ?? spec;
+  const subject = spec.origin ? `${spec.variant} (${spec.origin})` : spec.variant;
   return (
     <Page
-      title={spec.prebuilt ? spec.variant : `${family} · ${spec.variant} · ${plural(spec.shares, "share")}`}
+      title={spec.prebuilt ? subject : `${family} · ${subject} · ${plural(spec.shares, "share")}`}
       trail={[JOBS, { label: `Job ${job_id}`, to: `/jobs/${job_id}` }]}
       lead={
         <span className="tags">

@@ -19,6 +19,7 @@ import { ElfFields, OwnCodeFields, SchemeFolderFields } from "./OwnFields";
 import { useCarrying } from "./useCarrying";
 import { useOffer } from "./useOffer";
 import { VariantFoldersField } from "./VariantFolders";
+import "./submit.css";
 
 const KINDS = labelled({
   family: "Catalogue",

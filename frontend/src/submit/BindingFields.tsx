@@ -12,7 +12,10 @@ function whoseDefaults(defaults: Defaults | undefined, isOfOneVariant: boolean):
   const served = Object.entries(defaults);
   if (isOfOneVariant)
     return served.length > 1 ? "The default depends on the caller, the shares or the parameters." : undefined;
-  return `By default ${served.map(([serving, callers]) => `${serving} for ${callers.join(", ")}`).join("; ")}.`;
+  const uses = served.map(
+    ([serving, callers]) => `${callers.join(", ")} ${callers.length > 1 ? "use" : "uses"} ${serving}`,
+  );
+  return `With none ticked, ${uses.join("; ")}.`;
 }
 
 export function BindingFields({
