@@ -75,8 +75,8 @@ def test_the_default_of_a_binding_is_what_serves_without_it(api, key):
     unbound = {}
     for run in expand(parse_config({"bench": bench})).runs:
         root = resolve(load_catalogue(), run.family, run.variant, run.shares, run.params, {})
-        for serving in {node.variant.name for path, node in root.walk() if applies(key, path)}:
-            unbound.setdefault(serving, []).append(run.variant)
+        for name in {node.variant.name for path, node in root.walk() if applies(key, path)}:
+            unbound.setdefault(name, []).append(run.variant)
     (offered,) = offer(api, **bench, bindings={key: "isw", "and.keccak": "tuned"}).json()
     assert offered["defaults"][key] == unbound
     assert "isw" not in unbound

@@ -58,7 +58,7 @@ def test_a_text_is_one_value(value):
         ({"N": []}, "defines.N: is empty"),
         ({"N": [[4, 8]]}, "defines.N: must be a number or one line"),
         ({"NSHARES": [2, 3]}, "follows `shares`"),
-        (dict.fromkeys("ABCDEFGHIJ", list(range(10))), "has 10,000,000,000 runs"),
+        ({name: list(range(10)) for name in "ABCDEFGHIJ"}, "has 10,000,000,000 runs"),
     ],
 )
 def test_bad_sweeps(defines, message):

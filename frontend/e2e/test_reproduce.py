@@ -112,8 +112,16 @@ class Uploads:
         return json.loads(self.server.command("run", str(checkout / "build.toml"), "--json"))[0]["run_id"]
 
 
-QUICK = ["function", "variant_folder", "elf", "profile_file"]
-SLOW = ["kem_variant", "scheme_folder", "vectors_file", "firmware_tree", "build_command"]
+QUICK = ["function", "variant_folder"]
+SLOW = [
+    "kem_variant",
+    "scheme_folder",
+    "elf",
+    "profile_file",
+    "vectors_file",
+    "firmware_tree",
+    "build_command",
+]
 
 
 @pytest.mark.parametrize("kind", [*QUICK, *(pytest.param(each, marks=pytest.mark.full) for each in SLOW)])

@@ -35,7 +35,7 @@ function withTestOfOtherCode(bench: Bench, dropped: string[]): Bench {
   const leakage = { ...bench.leakage };
   for (const key of ["within", "public", "without_register"] as const) {
     if (asText(leakage[key])) dropped.push(`the leakage test's “${words(key)}” (${asText(leakage[key])})`);
-    delete leakage[key];
+    leakage[key] = undefined;
   }
   return { ...bench, leakage };
 }
