@@ -130,6 +130,6 @@ def test_the_toml_tab_takes_the_folder_that_a_config_names_files_in(server, visi
     benches = [f'[[bench]]\nelf = "v{number}/firmware.elf"\ncall = "f"\n' for number in (1, 2)]
     page.get_by_role("textbox", name="Config").fill("".join(benches))
     page.get_by_label("Attach the config's folder").set_input_files(tmp_path)
-    expect(page.get_by_role("list", name="Folder")).to_contain_text("2 of 2 files needed")
+    expect(page.get_by_role("list", name="Folder")).to_contain_text("2 of 3 files needed")
 
     assert submitted(server, page, "returned") == [("v1/firmware.elf", 1), ("v2/firmware.elf", 2)]
