@@ -18,6 +18,7 @@ def saved(page, name):
 
 def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit, server):
     visit.tolerated.append("422")
+    earlier = len(server.request("GET", "jobs")["items"])
     page = visit(server, "/choose")
     page.get_by_label("Scheme", exact=True).select_option("ulightsaber")
     page.get_by_label("Stop at order").select_option("1")
@@ -31,7 +32,7 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
     expect(cycles).to_have_value("plenty")
 
     cycles.fill("50M")
-    find.click()
+    find.dblclick()
     expect(page.get_by_role("heading", name="Order 1 (2 shares) fits")).to_be_visible(
         timeout=SEARCH_MILLISECONDS
     )
@@ -49,6 +50,7 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
 
     # The same runs answer a link with a tighter budget, and opening it submits nothing.
     jobs = len(server.request("GET", "jobs")["items"])
+    assert jobs - earlier == page.url.count("job=")
     page.goto(page.url.replace("cycles=50M", f"cycles={result['cycles_max'] - 1}"))
     expect(page.get_by_text("The budget of cycles binds")).to_contain_text(
         f"needs {result['cycles_max']:,} cycles"
@@ -56,6 +58,18 @@ def test_choose_finds_an_order_names_the_budget_and_hands_over_the_library(visit
     page.goto("/choose?scheme=saber")
     expect(page.get_by_role("button", name="Go on")).to_be_visible()
     assert len(server.request("GET", "jobs")["items"]) == jobs
+
+    # A link that leaves out the defaults goes on too.
+    page.goto("/choose?cycles=50M&scheme=ulightsaber&max_order=1")
+    page.get_by_role("button", name="Go on").click()
+    expect(page.get_by_role("heading", name="Order 1 (2 shares) fits")).to_be_visible()
+
+
+def test_the_trng_library_of_a_run_polls_that_runs_chip(visit, server, sweep):
+    page = visit(server, f"/runs/{sweep[3]['run_id']}")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="C library for the STM32 TRNG").click()
+    assert download.value.suggested_filename.endswith("-trng-stm32f407.zip")
 
 
 def test_a_figure_leaves_as_pdf_latex_and_markdown_in_the_servers_colours(visit, server, sweep):

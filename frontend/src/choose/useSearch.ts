@@ -5,6 +5,7 @@ import { body, client } from "../api/client";
 import { isLive, jobQuery } from "../api/queries";
 import type { Config } from "../api/types";
 import { isId, link } from "../lib/hooks";
+import { ignoreRepeatedClicks } from "../lib/once";
 import { type ChoiceQuery, filledIn, type Question, questionIn } from "./question";
 
 const POLL_MILLISECONDS = 400;
@@ -44,9 +45,11 @@ export function useSearch() {
   useEffect(() => {
     if (!next || !isActive || used.current === leave) return;
     used.current = leave;
+    // Not `here`, which spells out the defaults that a link may leave out.
+    const from = location.href;
     mutate(next as Config, {
       onSuccess: ({ id }) => {
-        if (location.pathname + location.search !== here) return;
+        if (location.href !== from) return;
         const further = `${here}&job=${id}`;
         setLeave({ at: further, byUser: false });
         void navigate(further, { replace: true });
@@ -56,6 +59,8 @@ export function useSearch() {
   }, [next, isActive, leave, here, mutate, navigate]);
 
   function goOn(at: string) {
+    if (isActive && leave?.at === at && leave.byUser) return;
+    ignoreRepeatedClicks();
     submission.reset();
     setLeave({ at, byUser: true });
   }

@@ -1,8 +1,9 @@
 import { useMemo } from "react";
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { useCatalogue, usePoints } from "../api/queries";
 import { mainCosts, targetsThat } from "../api/tables";
 import type { Catalogue, Family, Variant } from "../api/types";
+import { Claims, Prose, VariantLink } from "../catalogue/variants";
 import { toRows } from "../compare/dimensions";
 import { costFigure, linesOf } from "../compare/views";
 import { Figure } from "../figures/Figure";
@@ -14,11 +15,12 @@ import { submitLink } from "../submit/draft";
 import { ButtonLink } from "../ui/buttons";
 import { Facts, Page, Section } from "../ui/layout";
 import { Empty, Loaded, Missing } from "../ui/states";
-import { Claims, variantPath } from "./CataloguePage";
 
 const CATALOGUE = { label: "Catalogue", to: "/catalogue" };
 /** They share one colour, and more dash patterns would not be told apart. Compare has the rest. */
 const SETTINGS_SHOWN = 3;
+
+const prose = (text: string) => text && <Prose text={text} />;
 
 export function Citation({ catalogue, name }: { catalogue: Catalogue; name: string }) {
   const work = own(catalogue.bibliography, name);
@@ -79,12 +81,13 @@ function VariantView({
 }) {
   const { hardware } = variant;
   const bench = { family: family.name, variants: [variant.name] };
-  const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
+  const paragraphs = (texts: string[]) =>
+    texts.length > 0 && texts.map((text) => <p key={text}>{prose(text)}</p>);
   const calls = Object.entries(variant.calls).map(([callee, { variant: serving, needs }]) => (
     <p key={callee}>
-      <Link className="name" to={variantPath(callee, serving)}>
+      <VariantLink family={callee} variant={serving}>
         {callee}={serving}
-      </Link>
+      </VariantLink>
       {needs !== "none" && `, which must be ${needs}`}
     </p>
   ));
@@ -94,7 +97,7 @@ function VariantView({
   return (
     <Page
       title={variant.title}
-      trail={[CATALOGUE, { label: family.name, to: link("/catalogue", { q: family.title }) }]}
+      trail={[CATALOGUE, { label: family.name, to: link("/catalogue", { family: family.name }) }]}
       lead={<VariantName name={variant.name} />}
       actions={
         <>
@@ -114,11 +117,11 @@ function VariantView({
           <Facts
             facts={[
               ["Family", family.title],
-              ["Choose it", variant.choose_when],
+              ["Choose it", prose(variant.choose_when)],
               [
                 "Claims",
                 <>
-                  <Claims variant={variant} /> {variant.notion_note}
+                  <Claims variant={variant} /> {prose(variant.notion_note)}
                 </>,
               ],
               [
@@ -126,8 +129,8 @@ function VariantView({
                 variant.citations.length > 0 &&
                   variant.citations.map((name) => <Citation key={name} {...{ catalogue, name }} />),
               ],
-              ["Algorithm", variant.algorithm],
-              ["Departures", variant.departures],
+              ["Algorithm", prose(variant.algorithm)],
+              ["Departures", prose(variant.departures)],
               ["Shares", ranges(variant.shares)],
               ["Parameters", paragraphs(params)],
               ["Limits", paragraphs([...family.requires, ...variant.requires].map(({ reason }) => reason))],

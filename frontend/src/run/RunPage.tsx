@@ -16,10 +16,11 @@ import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 import { Analyses } from "./Analyses";
 import { Breakdown } from "./Breakdown";
 import { VerilogButtons } from "./HardwareFiles";
-import { Inputs, Reproduce } from "./Inputs";
+import { Inputs } from "./Inputs";
 import { Operations } from "./Operations";
 import { Published } from "./Published";
 import { Readouts } from "./Readouts";
+import { Reproduce } from "./Reproduce";
 
 const JOBS = { label: "Jobs", to: "/jobs" };
 
@@ -68,9 +69,10 @@ function RunView({ run }: { run: Run }) {
   const { id, job_id, spec, result } = run;
   const isOk = result?.status === "ok";
   const { family } = result ?? spec;
+  const subject = spec.origin ? `${spec.variant} (${spec.origin})` : spec.variant;
   return (
     <Page
-      title={spec.prebuilt ? spec.variant : `${family} · ${spec.variant} · ${plural(spec.shares, "share")}`}
+      title={spec.prebuilt ? subject : `${family} · ${subject} · ${plural(spec.shares, "share")}`}
       trail={[JOBS, { label: `Job ${job_id}`, to: `/jobs/${job_id}` }]}
       lead={
         <span className="tags">
