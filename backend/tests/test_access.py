@@ -33,6 +33,7 @@ def shared(service):
         yield client
 
 
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.full)])
 def test_every_route_but_health_refuses_a_missing_or_wrong_token(service, shared):
     secrets = {scope: tokens.create_token(service.database, scope, [scope]) for scope in GRANTS}
     revoked = tokens.create_token(service.database, "former", ["admin"])

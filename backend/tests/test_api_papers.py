@@ -30,6 +30,7 @@ def test_a_cell_gets_the_result_that_is_closest_to_the_papers_set_up(service, ap
     assert ours["ratio"] == pytest.approx(3001 / row["value"])
 
 
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.full)])
 def test_a_cell_prefers_the_papers_compiler_and_then_its_flags_to_a_newer_run(service, api):
     builds = [
         ("gcc", ["-O3"]),
@@ -49,6 +50,7 @@ def test_a_cell_prefers_the_papers_compiler_and_then_its_flags_to_a_newer_run(se
     assert chosen == [1, 2, 3, 4, 5, 6, 6, 6, 6, 6]
 
 
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.full)])
 def test_each_tables_config_fills_exactly_its_comparable_cells(service, api):
     configs = [each["config"] for each in api.get("papers").json() if each["config"]]
     runs = [run for config in configs for run in expand(parse_config(config)).runs]

@@ -375,6 +375,7 @@ def random_history(app, random, length):
     return truth
 
 
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.full)])
 def test_every_finding_of_a_random_history_is_the_planted_one(plant, service, full_sweep):
     for seed in range(40 if full_sweep else 1):
         app = plant(service, name=f"seed {seed}")

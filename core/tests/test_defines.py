@@ -1,8 +1,10 @@
 import pytest
 
 from maskbench_core.errors import BadInputError
+from maskbench_core.records.results import Result
 from maskbench_core.sweeps.attaching import attach_files
 from maskbench_core.sweeps.benches import bench_of
+from maskbench_core.sweeps.bundles import Part
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from worker.tests.schemes.layouts import below, toy, write
@@ -64,3 +66,9 @@ def test_a_text_is_one_value(value):
 def test_bad_sweeps(defines, message):
     with pytest.raises(BadInputError, match=message):
         expand(config_of(defines))
+
+
+def test_a_released_bundle_replays_a_define_that_a_config_could_no_longer_have():
+    (run,) = expand(config_of({"KEY": ["1,2,3"]})).runs
+    part = Part.model_validate({"config": config_of({"KEY": "1,2,3"}), "results": [Result.of(run, "ok")]})
+    assert expand(part.config).runs == [run]

@@ -11,8 +11,9 @@ BC22_KECCAK = {2: 4_579_000, 3: 7_225_000, 4: 10_664_000, 8: 32_384_000, 16: 114
 ETAS = {"kyber768": 2, "kyber512": 3, "firesaber": 3, "saber": 4, "lightsaber": 5}
 
 
-def test_keccak_is_faster_than_bc22_and_draws_fresh_masks(run_bench):
-    for result in run_bench(family="keccak", variants="bitsliced", shares=list(BC22_KECCAK)):
+def test_keccak_is_faster_than_bc22_and_draws_fresh_masks(run_bench, full_sweep):
+    shares = list(BC22_KECCAK)[: None if full_sweep else -1]
+    for result in run_bench(family="keccak", variants="bitsliced", shares=shares):
         assert 8 * result.cycles < 0.6 * BC22_KECCAK[result.shares]
         assert result.random_bytes == 4 * 1200 * result.shares * (result.shares - 1) // 2
 

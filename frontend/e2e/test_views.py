@@ -13,15 +13,16 @@ from playwright.sync_api import expect
 from frontend.e2e import pages
 from frontend.e2e.server import Server
 
-WORK = {"family": "and", "params": {"batch": 4}, "opt": "O3", "profile": "stm32f407"}
+ONE, OTHER = "bc22-bitsliced", "cgv14-bitsliced"
+WORK = {"family": "add", "params": {"bits": 5, "batch": 4}, "opt": "O3", "profile": "stm32f407"}
 #: The query of each view, and what `GET results/report` takes for the same.
 VIEWS = {
     "metric=stack_bytes&rng=free": {"metric": "stack_bytes", "rng": "free"},
-    "view=ratio&shares=2&shares=3": {"view": "ratio", "baseline": "isw", "shares": [2, 3]},
-    "view=ratio&baseline=pini1&variant=isw": {"view": "ratio", "baseline": "pini1", "variant": "isw"},
+    "view=ratio&shares=2&shares=3": {"view": "ratio", "baseline": ONE, "shares": [2, 3]},
+    f"view=ratio&baseline={OTHER}&variant={ONE}": {"view": "ratio", "baseline": OTHER, "variant": ONE},
     "view=overhead&shares=3&panels=none": {"view": "overhead", "shares": 3, "panels": "none"},
     "view=tradeoff&shares=2": {"view": "tradeoff", "shares": 2},
-    "view=components&variant=isw&rng=200": {"view": "components", "variant": "isw", "rng": "200"},
+    f"view=components&variant={ONE}&rng=200": {"view": "components", "variant": ONE, "rng": "200"},
     "view=trng&shares=3": {"view": "trng", "shares": 3},
 }
 ON_SCREEN = """(tables) => tables.flatMap((table) => [...table.tBodies[0].rows].flatMap((row) =>
@@ -35,12 +36,12 @@ ON_SCREEN = """(tables) => tables.flatMap((table) => [...table.tBodies[0].rows].
 @pytest.fixture(scope="module")
 def store(chromium, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("views"), "--workers", "1") as server:
-        server.run(bench=WORK | {"variants": "isw,pini1", "shares": "1-3", "rng": "free,200"})
+        server.run(bench=WORK | {"variants": [ONE, OTHER], "shares": "1-3", "rng": "free,200"})
         yield server
 
 
 def on_screen(page):
-    expect(page.locator(".values table").first).to_be_visible()
+    expect(page.locator(".values table").first, page.url).to_be_visible()
     pages.settle(page)
     return page.locator(".values table").evaluate_all(ON_SCREEN)
 
@@ -112,7 +113,7 @@ def test_every_view_exports_what_it_shows_and_survives_unrelated_runs(store, vis
         check_tables(page, cells, report)
         check_figures(page, cells)
         hidden = (
-            {"variant": "pini1"} if "baseline=" in query else {"shares": 1} if "overhead" in query else None
+            {"variant": OTHER} if "baseline=" in query else {"shares": 1} if "overhead" in query else None
         )
         check_runs(
             page, cells, {each["run_id"] for each in results if hidden and hidden.items() <= each.items()}
@@ -122,8 +123,8 @@ def test_every_view_exports_what_it_shows_and_survives_unrelated_runs(store, vis
     page.get_by_role("button", name="Freeze").click()
     links[page.url] = whole
 
-    store.run(bench=WORK | {"variants": "dom", "shares": 4, "rng": "trng", "params": {"batch": 1}, "seed": 2})
-    store.run(bench={"family": "refresh", "variants": "isw", "shares": 2, "params": {"batch": 1}})
+    store.run(bench=WORK | {"variants": "bbe18-kogge-stone", "shares": 4, "params": {"bits": 2, "batch": 1}})
+    store.run(bench={"family": "refresh", "variants": "sni", "shares": 2, "params": {"batch": 1}})
 
     assert len(links) == len(VIEWS) + 1
     for link, cells in links.items():
@@ -229,13 +230,13 @@ def test_results_keep_what_has_no_binding_and_show_status_cost_and_reasons_at_12
         ]
     )
     page = visit(store, f"/results?job={dom['job_id']}", viewport={"width": 1280, "height": 800})
-    page.get_by_role("button", name="more filter").click()
     page.get_by_role("button", name="bind and").click()
     page.get_by_role("checkbox", name="dom").click()
     links = page.get_by_role("group", name="Results").get_by_role("link")
     expect(links).to_have_text([str(each["run_id"]) for each in (failed, unbound, isw)])
 
     page.goto("/results")
+    expect(page.get_by_role("button", name="more filters")).to_be_visible()
     for shown in (
         *(page.get_by_role("columnheader", name=name) for name in ("Status", "Cycles")),
         page.get_by_text(failed["error"]),

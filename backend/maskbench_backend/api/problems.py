@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.models import Problem
-from maskbench_backend.services.recording import storable
+from maskbench_backend.store.database import storable
 from maskbench_core.errors import BadInputError, CannotRunError
 from maskbench_core.reading.text import message_of
 from maskbench_core.records.messages import UnconfinedError

@@ -12,12 +12,12 @@ from sqlalchemy import ColumnElement, Connection, exists, literal, select
 from maskbench_backend.errors import ConflictError
 from maskbench_backend.services import pinning, turns, workers
 from maskbench_backend.services.context import Service
-from maskbench_backend.services.recording import Ending, lock_job, record, storable
+from maskbench_backend.services.recording import Ending, lock_job, record
 from maskbench_backend.services.runs import get_input
 from maskbench_backend.services.submission import OF_A_PROJECT
 from maskbench_backend.services.workers import FOR_A_BOARD
 from maskbench_backend.store import blobs
-from maskbench_backend.store.database import AnyRow, Now
+from maskbench_backend.store.database import AnyRow, Now, storable
 from maskbench_backend.store.tables import artifacts, jobs, queue, runs
 from maskbench_core.records.messages import Claim, Lease, Offer, Presence, Route
 from maskbench_core.records.results import Outcome, Result

@@ -14,9 +14,9 @@ from maskbench_backend.models import Preview, Waiting
 from maskbench_backend.reports.labels import lacks_claim
 from maskbench_backend.services import pinning, workers
 from maskbench_backend.services.context import Service
-from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, record, storable
+from maskbench_backend.services.recording import FINDINGS, Ending, lock_job, record
 from maskbench_backend.store import blobs
-from maskbench_backend.store.database import Now, insert_new
+from maskbench_backend.store.database import Now, insert_new, storable
 from maskbench_backend.store.tables import artifacts, inputs, jobs, projects, queue, results, runs
 from maskbench_core.errors import BadInputError
 from maskbench_core.records.messages import Route, UnconfinedError

@@ -11,8 +11,7 @@ from maskbench_backend.errors import ConflictError, NotFoundError
 from maskbench_backend.models import PAGE_SIZE
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import decode_cursor, encode_cursor
-from maskbench_backend.services.recording import storable
-from maskbench_backend.store.database import AnyRow, Now, moment
+from maskbench_backend.store.database import AnyRow, Now, moment, storable
 from maskbench_backend.store.tables import commits, findings, projects
 from maskbench_backend.tracking.labels import series_labels
 from maskbench_backend.tracking.models import Decision, Finding, FindingPage, FindingState

@@ -13,8 +13,7 @@ from maskbench_backend.models import PAGE_SIZE
 from maskbench_backend.services import runs as run_service
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.paging import decode_cursor, encode_cursor
-from maskbench_backend.services.recording import storable
-from maskbench_backend.store.database import AnyRow
+from maskbench_backend.store.database import AnyRow, storable
 from maskbench_backend.store.metrics import metric_column
 from maskbench_backend.store.tables import commits, findings, jobs, points, series
 from maskbench_backend.tracking.findings import WHOLE, commit_summary, finding

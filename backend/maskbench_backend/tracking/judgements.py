@@ -7,8 +7,7 @@ from functools import lru_cache
 from pydantic import TypeAdapter
 from sqlalchemy import Column, Connection, ScalarSelect, func, select
 
-from maskbench_backend.services.recording import storable
-from maskbench_backend.store.database import insert_new
+from maskbench_backend.store.database import insert_new, storable
 from maskbench_backend.store.tables import documents, jobs, runs
 from maskbench_core.model import Record
 from maskbench_core.verdicts.comparison import CommitComparison

@@ -14,8 +14,7 @@ from maskbench_backend.repositories.remotes import Location, parse_location
 from maskbench_backend.repositories.snapshots import Snapshots
 from maskbench_backend.repositories.trees import Source
 from maskbench_backend.services.context import Service
-from maskbench_backend.services.recording import storable
-from maskbench_backend.store.database import AnyRow, Now, insert_new, moment
+from maskbench_backend.store.database import AnyRow, Now, insert_new, moment, storable
 from maskbench_backend.store.tables import (
     commits,
     documents,

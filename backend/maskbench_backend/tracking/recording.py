@@ -6,8 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from maskbench_backend.services.context import Service
-from maskbench_backend.services.recording import storable
-from maskbench_backend.store.database import insert_new
+from maskbench_backend.store.database import insert_new, storable
 from maskbench_backend.store.metrics import metric_cells
 from maskbench_backend.store.tables import commits, findings, jobs, points, series
 from maskbench_backend.tracking.judgements import Writer

@@ -12,8 +12,7 @@ from sqlalchemy import Connection, func, select
 
 from maskbench_backend.errors import NotFoundError
 from maskbench_backend.services.context import Service
-from maskbench_backend.services.recording import storable
-from maskbench_backend.store.database import AnyRow, insert_new
+from maskbench_backend.store.database import AnyRow, insert_new, storable
 from maskbench_backend.store.tables import commits, refs
 from maskbench_backend.tracking.models import Ref
 from maskbench_backend.tracking.projects import project_row

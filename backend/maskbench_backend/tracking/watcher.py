@@ -23,8 +23,7 @@ from maskbench_backend.repositories.trees import Source
 from maskbench_backend.runner import Runner, notes_on
 from maskbench_backend.services.context import Service
 from maskbench_backend.services.job_queue import StoreQueue
-from maskbench_backend.services.recording import storable
-from maskbench_backend.store.database import AnyRow, Now
+from maskbench_backend.store.database import AnyRow, Now, storable
 from maskbench_backend.store.tables import projects
 from maskbench_backend.tracking.backlog import judge_backlog
 from maskbench_backend.tracking.measurer import Measurer, check_commit

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.errors import BadInputError
@@ -14,7 +14,8 @@ from maskbench_core.records.metrics import Metrics
 from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.benches import bench_of
-from maskbench_core.sweeps.config import Config, parse_config
+from maskbench_core.sweeps.config import Bench, Config, parse_config
+from maskbench_core.sweeps.sources.defines import as_typed
 
 FORMAT = "maskbench-bundle"
 VERSION = 1
@@ -41,6 +42,17 @@ class Part(Record):
 
     config: Config
     results: list[Result]
+
+    @field_validator("config")
+    @classmethod
+    def _sweeps_nothing(cls, config: Config) -> Config:
+        """A define's text was one value when it ran, whatever else it might be taken for."""
+
+        def literal(bench: Bench) -> Bench:
+            texts = {name: value for name, value in bench.defines.items() if isinstance(value, str)}
+            return bench.model_copy(update={"defines": bench.defines | as_typed(texts)}) if texts else bench
+
+        return config.model_copy(update={"bench": list(map(literal, config.bench))})
 
     @model_validator(mode="after")
     def _pairs_up(self) -> Self:

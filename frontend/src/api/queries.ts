@@ -34,10 +34,6 @@ export function useSession() {
   });
 }
 
-export function useMaySubmit(): boolean {
-  return useSession().data?.scopes.includes("submit") ?? false;
-}
-
 export function useCatalogue() {
   const queryFn = () => body(client.GET("/api/v1/catalogue"));
   return useQuery({ queryKey: ["catalogue"], queryFn, ...RARELY_CHANGES });
@@ -114,12 +110,8 @@ export function usePoints(query: PlotQuery) {
 
 export type FollowUpQuery = operations["get_follow_up"]["parameters"]["query"];
 
-export const followUpQuery = (query: FollowUpQuery) =>
-  queryOptions({
-    queryKey: ["follow-up", query],
-    queryFn: () => body(client.GET("/api/v1/results/follow-up", { params: { query } })),
-    staleTime: Infinity,
-  });
+export const followUp = (query: FollowUpQuery) =>
+  body(client.GET("/api/v1/results/follow-up", { params: { query } }));
 
 export const listingQuery = (id: number) => ({
   queryKey: ["listing", id],

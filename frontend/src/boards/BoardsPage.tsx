@@ -4,6 +4,7 @@ import { body, client } from "../api/client";
 import { targetsThat } from "../api/tables";
 import type { Board, Job } from "../api/types";
 import { dateTime, plural, sentence, words } from "../lib/format";
+import { useCreation } from "../lib/once";
 import { submitLink } from "../submit/draft";
 import { Button, ButtonLink } from "../ui/buttons";
 import type { Column } from "../ui/DataTable";
@@ -55,7 +56,7 @@ function State({ board }: { board: Board }) {
 function Boards({ boards }: { boards: Board[] }) {
   const navigate = useNavigate();
   const queries = useQueryClient();
-  const calibrate = useMutation({
+  const calibrate = useCreation({
     mutationFn: (request: { profile: string; board: string }) =>
       body(client.POST("/api/v1/calibrations", { body: request })),
     onSuccess: (job) => navigate(`/boards/calibrations/${job.id}`),

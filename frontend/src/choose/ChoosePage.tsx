@@ -1,12 +1,12 @@
 import { useMemo } from "react";
 import { Link, useSearchParams } from "react-router";
 import { ApiError } from "../api/client";
-import { useMaySubmit } from "../api/queries";
 import { Progress, tally, WaitingNotices } from "../jobs/parts";
 import { count, plural } from "../lib/format";
 import { link } from "../lib/hooks";
 import { Button } from "../ui/buttons";
 import { Page, Section } from "../ui/layout";
+import { Permitted } from "../ui/Permitted";
 import { Empty, Failure, Loading } from "../ui/states";
 import { Answer } from "./Answer";
 import { type Question, questionIn } from "./question";
@@ -22,7 +22,6 @@ const isBesideItsField = (error: Error, question: Question) =>
 
 function Outcome({ search, question }: { search: ReturnType<typeof useSearch>; question: Question }) {
   const { choice, error, jobs, running } = search;
-  const maySubmit = useMaySubmit();
   if (error)
     return isBesideItsField(error, question) ? null : <Failure error={error} title="The search stopped" />;
   if (running) {
@@ -38,9 +37,11 @@ function Outcome({ search, question }: { search: ReturnType<typeof useSearch>; q
   }
   if (search.isPaused) {
     const resume = (
-      <Button look="primary" disabled={!maySubmit} onClick={search.resume}>
-        Go on
-      </Button>
+      <Permitted scope="submit">
+        <Button look="primary" onClick={search.resume}>
+          Go on
+        </Button>
+      </Permitted>
     );
     return (
       <Empty title="This search needs more runs" action={resume}>

@@ -1,11 +1,12 @@
 import { useState } from "react";
-import { useCatalogue, useMaySubmit, useProfiles } from "../api/queries";
+import { useCatalogue, useProfiles } from "../api/queries";
 import { schemeNamed } from "../api/tables";
 import { unique } from "../lib/collections";
 import { naturalOrder } from "../lib/format";
 import { Complaint, Field, FieldGroup, TextField } from "../submit/fields";
 import { Button } from "../ui/buttons";
 import { Checkbox, Form } from "../ui/controls";
+import { Permitted } from "../ui/Permitted";
 import { type Question, RESOURCE_NAMES, RESOURCES } from "./question";
 
 const HINTS = {
@@ -27,7 +28,6 @@ export function QuestionForm({ initial, error, onAsk }: Props) {
   const families = Object.values(useCatalogue().data?.families ?? {});
   const schemes = families.filter(({ kind }) => schemeNamed(kind)).map(({ name }) => name);
   const profiles = (useProfiles().data ?? []).map(({ name }) => name);
-  const maySubmit = useMaySubmit();
   const change = (name: keyof Question, value: string) => setQuestion({ ...question, [name]: value });
 
   const select = (name: keyof Question, label: string, options: string[], unset?: string) => (
@@ -74,10 +74,11 @@ export function QuestionForm({ initial, error, onAsk }: Props) {
           </div>
         </FieldGroup>
         <div className="actions">
-          <Button type="submit" look="primary" disabled={!maySubmit}>
-            Find the highest order
-          </Button>
-          {!maySubmit && <span className="hint">Your token may not submit jobs.</span>}
+          <Permitted scope="submit">
+            <Button type="submit" look="primary">
+              Find the highest order
+            </Button>
+          </Permitted>
         </div>
       </Form>
     </Complaint>

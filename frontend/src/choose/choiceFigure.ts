@@ -41,7 +41,12 @@ export function choiceFigure(choice: Choice, question: Question, slotOf: SlotOf)
   const rows = ran.map((each) => ({
     label: `${nameOf(each)} · order ${each.order}`,
     slot: slotOf(each.variant),
-    cells: RESOURCE_NAMES.map((name) => ({ text: count(each.costs[name]), value: each.costs[name], provenance: each.provenance, runId: each.run_id })),
+    cells: RESOURCE_NAMES.map((name) => ({
+      text: count(each.costs[name]),
+      value: each.costs[name],
+      provenance: each.provenance,
+      runId: each.run_id,
+    })),
   }));
   return {
     title: `${question.scheme}: costs against the order`,

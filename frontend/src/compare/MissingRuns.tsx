@@ -1,6 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
+import { skipToken, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { followUpQuery, type FollowUpQuery } from "../api/queries";
+import { followUp, type FollowUpQuery } from "../api/queries";
 import { plural } from "../lib/format";
 import { link, type UrlState, useUrlState } from "../lib/hooks";
 import { runFilter } from "../lib/runLinks";
@@ -46,7 +46,11 @@ function Sweep({ add, rows }: { add: FollowUpQuery["add"]; rows: Row[] }) {
   const { changes, action } = SWEEPS[add];
   const others = dimensionsOf(rows).filter((each) => each !== changes);
   const run = runFilter(sortedGroups(rows, others).map(([{ point }]) => point.run_id));
-  const { data, error } = useQuery({ ...followUpQuery({ run: run ?? "", add }), enabled: Boolean(run) });
+  const { data, error } = useQuery({
+    queryKey: ["follow-up", run, add],
+    queryFn: run ? () => followUp({ run, add }) : skipToken,
+    staleTime: Infinity,
+  });
   if (run === null) return <p className="hint">Filter these results to get a sweep for them.</p>;
   return (
     <>

@@ -1,13 +1,5 @@
 import { groupBy, type NonEmpty, unique } from "../lib/collections";
-import {
-  describe,
-  dimensionsOf,
-  keyIn,
-  type Row,
-  sortedGroups,
-  valuesOf,
-  varies,
-} from "./dimensions";
+import { describe, dimensionsOf, keyIn, type Row, sortedGroups, valuesOf, varies } from "./dimensions";
 
 /** Results that differ in nothing but the dimension along which they are drawn. */
 export interface Line {

@@ -30,7 +30,9 @@ function ownSeries(line: Line, { along, measure, quantity, isRatio, slotOf }: Li
   const marks = line.rows.flatMap((row): Mark[] => {
     const [x, y] = [positionOf(row, along), measure(row)];
     if (x === undefined || y === undefined) return [];
-    const text = { toString: () => markText(line, row, along, `${quantity}: ${isRatio ? ratio(y) : count(y)}`) };
+    const text = {
+      toString: () => markText(line, row, along, `${quantity}: ${isRatio ? ratio(y) : count(y)}`),
+    };
     return [{ x, y, text, runId: row.point.run_id, point: row.point }];
   });
   return toSeries(

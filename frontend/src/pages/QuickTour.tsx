@@ -1,6 +1,7 @@
 import { Play } from "lucide-react";
-import { useMaySubmit, useReadyConfigs, useSubmit } from "../api/queries";
+import { useReadyConfigs, useSubmit } from "../api/queries";
 import { Button } from "../ui/buttons";
+import { Permitted } from "../ui/Permitted";
 import { Failure } from "../ui/states";
 
 export const useQuickTour = () => useReadyConfigs().data?.find(({ id }) => id === "quick-tour")?.config;
@@ -9,16 +10,17 @@ export function QuickTour() {
   const config = useQuickTour();
   const { error } = useReadyConfigs();
   const submit = useSubmit();
-  if (!useMaySubmit()) return null;
   return (
     <>
-      <Button
-        look="primary"
-        disabled={!config || submit.isPending}
-        onClick={() => config && submit.mutate({ config: () => config })}
-      >
-        <Play aria-hidden /> Run the quick tour
-      </Button>
+      <Permitted scope="submit">
+        <Button
+          look="primary"
+          disabled={!config || submit.isPending}
+          onClick={() => config && submit.mutate({ config: () => config })}
+        >
+          <Play aria-hidden /> Run the quick tour
+        </Button>
+      </Permitted>
       <Failure error={error} title="The ready configs could not be loaded" />
       <Failure error={submit.error} title="The job was not submitted" />
     </>

@@ -134,14 +134,15 @@ function TableView({ table: { source, table, cells, config, runs } }: { table: P
             : "No single run of maskbench gives a number of this table, so it stands here for reference."}
         </p>
         {config && (
-<Permitted scope="submit">
-          <Button
-            look="primary"
-            disabled={submit.isPending}
-            onClick={() => submit.mutate({ config: () => config })}
-          >
-            <Play aria-hidden /> Run this table: {plural(runs, "run")}
-          </Button></Permitted>
+          <Permitted scope="submit">
+            <Button
+              look="primary"
+              disabled={submit.isPending}
+              onClick={() => submit.mutate({ config: () => config })}
+            >
+              <Play aria-hidden /> Run this table: {plural(runs, "run")}
+            </Button>
+          </Permitted>
         )}
         <Failure error={submit.error} title="The job was not submitted" />
       </section>

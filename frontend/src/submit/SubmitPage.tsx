@@ -1,7 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
+import { skipToken, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { useLocation, useNavigate } from "react-router";
-import { jobConfig, useCatalogue } from "../api/queries";
+import { followUp, type FollowUpQuery, jobConfig, useCatalogue } from "../api/queries";
 import type { Catalogue } from "../api/types";
 import { link } from "../lib/hooks";
 import { Page } from "../ui/layout";
@@ -46,27 +46,39 @@ function useKeeping(visit: string, written: Written) {
   };
 }
 
+/** The config of a job, or the sweep that Compare suggests for some runs. Both come with their files. */
+async function storedInput(search: URLSearchParams): Promise<Input> {
+  if (search.has("job")) return { draft: toDraft(await jobConfig(Number(search.get("job")))), toml: null };
+  const { config, reasons } = await followUp(Object.fromEntries(search) as FollowUpQuery);
+  if (!config) throw new Error(reasons.join("; "));
+  return { draft: toDraft(config), toml: null };
+}
+
 function Start({ catalogue, visit }: { catalogue: Catalogue; visit: string }) {
   const location = useLocation();
   const written: Written = location.state;
   const keep = useKeeping(visit, written);
   const [start] = useState(() => {
     const recalled = written?.entry ? recall(written.entry) : null;
-    if (recalled) return { job: null, input: recalled, isBroken: false };
+    if (recalled) return { stored: null, input: recalled, isBroken: false };
     const search = new URLSearchParams(location.search);
     const [linked, text] = [fromLink(search.get("config") ?? ""), search.get("toml")];
     const draft = linked ?? { bench: [newBench("family", firstFamily(catalogue))], files: [] };
     const input = { draft, toml: text === null ? null : { text, files: {} } };
-    return { job: search.get("job"), input, isBroken: search.has("config") && !linked };
+    return {
+      stored: search.has("job") || search.has("run") ? search : null,
+      input,
+      isBroken: search.has("config") && !linked,
+    };
   });
+  const { stored } = start;
   const earlier = useQuery({
-    queryKey: ["config", start.job],
-    queryFn: async (): Promise<Input> => ({ draft: toDraft(await jobConfig(Number(start.job))), toml: null }),
-    enabled: start.job !== null,
+    queryKey: ["config", String(stored)],
+    queryFn: stored ? () => storedInput(stored) : skipToken,
     staleTime: Infinity,
   });
   const form = (input: Input) => <SweepForm catalogue={catalogue} initial={input} onEdit={keep} />;
-  if (start.job !== null) return <Loaded query={earlier}>{form}</Loaded>;
+  if (stored) return <Loaded query={earlier}>{form}</Loaded>;
   return (
     <>
       {start.isBroken && (

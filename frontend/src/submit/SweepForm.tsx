@@ -2,12 +2,13 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Download, Play, Plus } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { body, client } from "../api/client";
-import { parseToml, renderToml, useMaySubmit, useReadyConfigs, useSubmit } from "../api/queries";
+import { parseToml, renderToml, useReadyConfigs, useSubmit } from "../api/queries";
 import type { Catalogue, Config } from "../api/types";
 import { download, fileName } from "../lib/download";
 import { useDebounced } from "../lib/hooks";
 import { Button } from "../ui/buttons";
 import { Checkbox, Form, labelled, Segmented, Select } from "../ui/controls";
+import { Permitted } from "../ui/Permitted";
 import { Failure, Loading, Notice } from "../ui/states";
 import { AttachedFiles, AttachedFolder, NameClash } from "./AttachedFiles";
 import { BenchForm, firstFamily } from "./BenchForm";
@@ -76,7 +77,6 @@ export function SweepForm({ catalogue, initial, onEdit }: Props) {
   const [generation, setGeneration] = useState(0);
   const { draft, toml } = input;
   const ready = useReadyConfigs().data ?? [];
-  const maySubmit = useMaySubmit();
   const submit = useSubmit();
   const preview = usePreview(input);
   const action = useMutation({ mutationFn: (work: () => Promise<void>) => work() });
@@ -286,14 +286,15 @@ export function SweepForm({ catalogue, initial, onEdit }: Props) {
         <Checkbox checked={force} onChange={setForce}>
           Force a rerun of identical earlier runs
         </Checkbox>
-        <Button
-          type="submit"
-          look="primary"
-          disabled={!maySubmit || submit.isPending || Boolean(preview.question ?? input.clash)}
-        >
-          <Play aria-hidden /> Submit
-        </Button>
-        {!maySubmit && <p className="hint">Your token lacks the scope “submit”.</p>}
+        <Permitted scope="submit">
+          <Button
+            type="submit"
+            look="primary"
+            disabled={submit.isPending || Boolean(preview.question ?? input.clash)}
+          >
+            <Play aria-hidden /> Submit
+          </Button>
+        </Permitted>
       </section>
     </Form>
   );

@@ -53,7 +53,11 @@ export function historyFigure(project: string, history: History): FigureSpec {
   const whole = (format: (value: number) => string) => (value: number) => (value % 1 ? "" : format(value));
   const steps = points
     .filter((_, index) => values[index] !== values[index - 1])
-    .map(({ y, text }) => ({ label: text.split("\n")[0] ?? "", slot: LINE, cells: [{ text: count(y), value: y, provenance: series.environment.provenance }] }));
+    .map(({ y, text }) => ({
+      label: text.split("\n")[0] ?? "",
+      slot: LINE,
+      cells: [{ text: count(y), value: y ?? undefined, provenance: series.environment.provenance }],
+    }));
   const at = { x: "x", y: "y" };
   return {
     title: `${labelOf(metric)} of ${series.labels.case}${series.labels.virtual_board ? " on a virtual board" : ""}`,

@@ -9,6 +9,7 @@ import { body, client } from "../api/client";
 import { PAGED } from "../api/queries";
 import type { Metric } from "../api/tables";
 import type { Schemas } from "../api/types";
+import { ignoreRepeatedClicks } from "../lib/once";
 
 export type CallDifference = Schemas["CallDifference"];
 export type CaseComparison = Schemas["CaseComparison"];
@@ -122,6 +123,7 @@ export function useChange() {
   const queries = useQueryClient();
   return useMutation({
     mutationFn: (request: () => Promise<unknown>) => request(),
+    onMutate: ignoreRepeatedClicks,
     onSuccess: () => queries.invalidateQueries({ queryKey: [ROOT] }),
   });
 }
