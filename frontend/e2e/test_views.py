@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from frontend.e2e import pages
 from frontend.e2e.server import Server
+from maskbench_backend.reports.dimensions import dimensions_of
 
 ONE, OTHER = "bc22-bitsliced", "cgv14-bitsliced"
 WORK = {"family": "add", "params": {"bits": 5, "batch": 4}, "opt": "O3", "profile": "stm32f407"}
@@ -130,6 +131,39 @@ def test_every_view_exports_what_it_shows_and_survives_unrelated_runs(store, vis
     for link, cells in links.items():
         page.goto(link)
         assert on_screen(page) == cells, link
+
+
+def test_a_panel_of_very_many_points_still_names_links_and_exports_each(store, visit):
+    plot = store.request("GET", "results/plot", params={"job": 1, "shares": 2, "rng": "free", "variant": ONE})
+    (usual,), places = plot["points"], [(seed, batch) for seed in range(40) for batch in range(1, 201)]
+    plot["points"] = [
+        usual
+        | {"run_id": 1 + index % 12, "cycles": 1000 * seed + batch}
+        | {
+            "labels": usual["labels"]
+            | {"at": usual["labels"]["at"] | {"seed": str(seed), "param.batch": str(batch)}}
+        }
+        for index, (seed, batch) in enumerate(places)
+    ]
+    plot["dimensions"] = [
+        each.model_dump() for each in dimensions_of([p["labels"]["at"] for p in plot["points"]])
+    ]
+    page = visit(store, "/workers")
+    page.route("**/results/plot*", lambda route: route.fulfill(json=plot))
+    page.goto("/compare?job=1&x=param.batch&panels=none&yscale=linear")
+
+    lines = page.locator("[data-label=line] path")
+    expect(lines).to_have_count(40)
+    assert [float(row["value"]) for row in rows_of(saved(page, "CSV").decode())] == [
+        each["cycles"] for each in plot["points"]
+    ]
+    lines.last.scroll_into_view_if_needed()
+    top = lines.last.bounding_box()
+    page.mouse.move(top["x"] + top["width"] - 1, top["y"])
+    expect(page.locator("[aria-label=tip]")).to_contain_text("Cycles: 39,200")
+    page.mouse.down()
+    page.mouse.up()
+    expect(page).to_have_url(re.compile(f"/runs/{plot['points'][-1]['run_id']}$"))
 
 
 def test_a_figure_can_leave_its_caption_to_the_paper(store, visit):

@@ -20,6 +20,8 @@ SESSION_COOKIE = "maskbench_session"
 #: A config with its files in base64.
 MAX_UPLOAD_BYTES = MAX_TOTAL_FILE_BYTES * 4 // 3 + 2 * MAX_CONFIG_BYTES
 MAX_REPORT_BYTES = 128 << 20
+#: Holds the 10,000 numbers of the dashboard's fullest page.
+MAX_FIGURE_BYTES = 4 << 20
 #: GitHub and GitLab both send up to 25 MB, which in GitLab's source is 25 MiB.
 MAX_WEBHOOK_BYTES = 25 << 20
 #: It checks a signature of its own.
@@ -85,6 +87,8 @@ def _body_limit(path: str, session: Session | None) -> int:
         return MAX_REPORT_BYTES
     if _WEBHOOK.fullmatch(path):
         return MAX_WEBHOOK_BYTES
+    if path.startswith(f"{API_PREFIX}/reports/"):
+        return MAX_FIGURE_BYTES
     if path.startswith(f"{API_PREFIX}/projects") and "admin" in scopes:
         return MAX_UPLOAD_BYTES
     return (

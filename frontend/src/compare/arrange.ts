@@ -47,8 +47,6 @@ export const SUBJECT = ["variant", "origin", "bindings"];
 /** A figure has these in its title, legend or caption already. */
 const SAID_ELSEWHERE = ["family", "provenance", ...SUBJECT];
 
-export const codeOf = (row: Row) => keyIn(row, ["variant", "origin"]);
-
 export const subjectsOf = (rows: Row[]) =>
   sortedGroups(rows, SUBJECT).map(([{ point }]) => point.labels.subject);
 
@@ -96,7 +94,7 @@ export function arrange(rows: Row[], { along, panelsBy, page: wanted = 0 }: Layo
     const caveats = unique(group.flatMap(({ point }) => Object.keys(point.labels.caveats))).sort();
     return {
       context,
-      code: codeOf(row),
+      code: keyIn(row, ["variant", "origin"]),
       name,
       label: [name, ...caveats].join(" · "),
       pattern: contexts.indexOf(context) * siblings.length + siblings.indexOf(subject),

@@ -66,7 +66,9 @@ export function valuesOf(rows: Row[], dimension: string): string[] {
 
 export function varies(rows: Row[], dimension: string): boolean {
   const [first] = rows;
-  return first !== undefined && rows.some((row) => valueIn(row, dimension) !== valueIn(first, dimension));
+  // Most dimensions have one value in the whole plot.
+  if (!first || first.values.get(dimension)?.size === 1) return false;
+  return rows.some((row) => valueIn(row, dimension) !== valueIn(first, dimension));
 }
 
 export const describe = (row: Row, dimensions: string[]) =>

@@ -4,7 +4,7 @@ import type { LegendEntry } from "../figures/model";
 import { dashOf, distinctSlots, type SlotOf } from "../figures/palette";
 import { unique } from "../lib/collections";
 import { naturalOrder, plural } from "../lib/format";
-import { type Arrangement, codeOf, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
+import { type Arrangement, type Line, MOST_LINES, PANELS_PER_PAGE } from "./arrange";
 import { describe, type Row } from "./dimensions";
 
 export const rowsOf = ({ panels }: Arrangement) =>
@@ -89,6 +89,7 @@ export function legendOf(series: Series[], shape: LegendEntry["shape"]): LegendE
 
 /** By a line's code, so that two versions of a variant look different. */
 export function slotsIn(arrangement: Arrangement, slotOf: SlotOf): SlotOf {
-  const variants = new Map(rowsOf(arrangement).map((row) => [codeOf(row), row.point.variant]));
+  const lines = arrangement.panels.flatMap(({ lines }) => lines);
+  const variants = new Map(lines.map(({ code, rows }) => [code, rows[0].point.variant]));
   return distinctSlots([...variants.keys()], (code) => slotOf(variants.get(code) ?? code));
 }

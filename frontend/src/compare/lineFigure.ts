@@ -76,7 +76,9 @@ function publishedNotes(rows: Row[], published: PublishedFor | undefined): strin
 /** One line can hide another entirely, as when two variants draw the same randomness. */
 function coincidences(series: Series[]): string[] {
   const drawn = series.filter(({ marks, hollow }) => marks.length > 1 && !hollow);
-  return [...groupBy(drawn, ({ marks }) => marks.map(({ x, y }) => [x, y]).join(" ")).values()]
+  const starts = groupBy(drawn, ({ marks }) => marks[0]?.y);
+  const suspects = drawn.filter(({ marks }) => starts.get(marks[0]?.y)?.[1]);
+  return [...groupBy(suspects, ({ marks }) => marks.map(({ x, y }) => [x, y]).join(" ")).values()]
     .filter((same) => same.length > 1)
     .map((same) => `These lines coincide: ${same.map(({ label }) => label).join("; ")}.`);
 }
@@ -126,10 +128,11 @@ export function lineFigure(arrangement: Arrangement, given: LineOptions): Figure
           label,
           slot,
           hollow,
-          cells: columns.map((column) => {
-            const mark = marks.find((each) => each.x === column);
-            return mark && cellAt(mark);
-          }),
+          // Thousands of cells are made only if they are shown or saved.
+          get cells() {
+            const byColumn = new Map(marks.map((mark) => [mark.x, cellAt(mark)]));
+            return columns.map((column) => byColumn.get(column));
+          },
         })),
       })),
     },
