@@ -1,6 +1,6 @@
 """The sweeps that give stored results what a view of them lacks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +11,7 @@ from maskbench_backend.reports.labels import labeller
 from maskbench_backend.services import plots, results, runs
 from maskbench_backend.services.context import Service
 from maskbench_backend.store import tables
+from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.model import Record
 from maskbench_core.records.results import Result
@@ -42,32 +43,33 @@ class FollowUp(Record):
     reasons: list[str]
 
 
-def _bench(spec: RunSpec, files: Mapping[str, bytes]) -> Bench:
+def _bench(spec: RunSpec, files: Mapping[str, bytes], catalogue: Catalogue) -> Bench:
     """Binds only what the run called and its variant would not have."""
     if spec.build:
         raise BadInputError("a build command needs its checkout, which the server does not keep")
     try:
-        (run,) = expand(Config(bench=[bench := bench_of(spec)], files=dict(files))).runs
+        (run,) = expand(Config(bench=[bench := bench_of(spec)], files=dict(files)), catalogue).runs
     except BadInputError as error:
         key = (error.key or "").partition(".bindings.")[2]
         if key not in spec.bindings:
             raise
         others = {name: variant for name, variant in spec.bindings.items() if name != key}
-        return _bench(spec.model_copy(update={"bindings": others}), files)
+        return _bench(spec.model_copy(update={"bindings": others}), files, catalogue)
     if run.unsupported:
         raise BadInputError(run.unsupported)
     return bench
 
 
-def _changed(spec: RunSpec, result: Result, add: str) -> Iterator[RunSpec]:
-    as_it_ran = {"toolchain": result.toolchain, "bindings": labeller().departures(spec)}
-    spec = spec.unanalysed().model_copy(update=as_it_ran)
-    if add == "speeds":
-        yield from (spec.model_copy(update={"rng": speed}) for speed in _SPEEDS)
-    elif source_of(spec).is_compiled:
-        yield spec.model_copy(update={"shares": 1, "order": 0})
-    else:
-        raise BadInputError("an ELF has the shares that it was built with")
+def _changed(spec: RunSpec, add: str, files: Mapping[str, bytes], catalogue: Catalogue) -> Bench:
+    if add == "unmasked":
+        if not source_of(spec).is_compiled:
+            raise BadInputError("an ELF has the shares that it was built with")
+        return _bench(spec.model_copy(update={"shares": 1, "order": 0}), files, catalogue)
+    if spec.runs_on.is_circuit:
+        raise BadInputError("a circuit waits for no generator")
+    # What can run at one speed can run at all.
+    bench = _bench(spec.model_copy(update={"rng": _SPEEDS[-1]}), files, catalogue)
+    return bench.model_copy(update={"rng": list(_SPEEDS)})
 
 
 def follow_up(service: Service, query: FollowUpQuery) -> FollowUp:
@@ -82,7 +84,7 @@ def follow_up(service: Service, query: FollowUpQuery) -> FollowUp:
         raise plots.no_results()
     benches: list[Bench] = []
     files: dict[str, bytes] = {}
-    reasons = []
+    reasons, catalogue = [], load_catalogue()
     for row in rows:
         spec, result = RunSpec.model_validate_json(row.spec), Result.model_validate_json(row.result)
         try:
@@ -91,7 +93,10 @@ def follow_up(service: Service, query: FollowUpQuery) -> FollowUp:
                 raise BadInputError(
                     f"its {clash} is not that of the other runs, so it needs a job of its own"
                 )
-            benches += [_bench(each, own) for each in _changed(spec, result, query.add)]
+            as_it_ran = {"toolchain": result.toolchain, "bindings": labeller().departures(spec)}
+            benches.append(
+                _changed(spec.unanalysed().model_copy(update=as_it_ran), query.add, own, catalogue)
+            )
             files |= own
         except BadInputError as error:
             reasons.append(f"{spec.variant}: {error.message}")

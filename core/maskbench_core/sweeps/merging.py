@@ -33,11 +33,7 @@ def _joined(benches: Sequence[_Keys], axis: str) -> Iterator[_Keys]:
         alike.setdefault(json.dumps(bench | {axis: axis in bench}, sort_keys=True), []).append(bench)
     for first, *others in alike.values():
         values = [value for each in (first, *others) for value in each.get(axis, ())]
-        yield first | ({axis: sorted(unique(values), key=_in_order)} if values else {})
-
-
-def _in_order(value: int | str) -> tuple[int, str]:
-    return len(str(value)), str(value)
+        yield first | ({axis: unique(values)} if values else {})
 
 
 def merged(benches: Sequence[Bench]) -> list[Bench]:

@@ -52,6 +52,12 @@ function Sweep({ add, rows }: { add: FollowUpQuery["add"]; rows: Row[] }) {
     staleTime: Infinity,
   });
   if (run === null) return <p className="hint">Filter these results to get a sweep for them.</p>;
+  if (!data && !error)
+    return (
+      <span className="hint" aria-busy>
+        Working out the sweep
+      </span>
+    );
   return (
     <>
       {data?.config && (

@@ -6,7 +6,8 @@ import { VariantName } from "../figures/Key";
 import { unique } from "../lib/collections";
 import { count, pairs, ratio, signedPercent } from "../lib/format";
 import { Badges } from "../ui/Badges";
-import { type Column, DataTable } from "../ui/DataTable";
+import type { Column } from "../ui/DataTable";
+import { Records } from "../ui/Records";
 import { Caveats, ProvenanceTag, StateLight, Tag } from "../ui/Tags";
 import "./cases.css";
 
@@ -92,7 +93,8 @@ function columnsOf(cases: Case[], wanted: Metric[], shared: string[]): Column<Ca
       id: metric,
       header: labelOf(metric),
       numeric: true,
-      cell: ({ result }) => count(result?.[metric]),
+      cell: ({ result }) =>
+        result?.[metric] == null ? <span className="absent">–</span> : count(result[metric]),
       value: ({ result }) => result?.[metric],
     }));
   const ownSettings = (each: Case) => settingsOf(each).filter((phrase) => !shared.includes(phrase));
@@ -148,7 +150,7 @@ function columnsOf(cases: Case[], wanted: Metric[], shared: string[]): Column<Ca
   ];
 }
 
-interface Props extends Pick<ComponentProps<typeof DataTable>, "label" | "sort"> {
+interface Props extends Pick<ComponentProps<typeof Records>, "label" | "sort"> {
   cases: Case[];
   metrics: () => Metric[];
 }
@@ -163,7 +165,7 @@ export function CaseTable({ cases, metrics, ...table }: Props) {
   const caption = shared.length > 0 && `All rows: ${shared.join(" · ")}`;
   return (
     <div className="cases">
-      <DataTable {...table} rows={cases} {...{ columns, caption }} detail={reasonOf} />
+      <Records {...table} rows={cases} {...{ columns, caption }} detail={reasonOf} />
     </div>
   );
 }
