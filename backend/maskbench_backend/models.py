@@ -190,6 +190,7 @@ class Setup(RunAxes):
     profile_hash: str | None = None
     validated: bool | None = None
     code: UsersCode | None = None
+    profile_file: str | None = None
 
 
 @extended(**dict.fromkeys(METRICS, int), **BADGE_FIELDS)

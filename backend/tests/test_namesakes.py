@@ -62,7 +62,10 @@ def test_images_are_named_by_their_files_and_arguments(service, link_elf):
 def test_no_line_mixes_two_versions_of_a_file(service):
     run(service, [20, 30], FUNCTION | {"shares": "2-3"}, f_c=b"old")
     run(service, [10], FUNCTION, f_c=b"new")
-    assert shown(service) == ({"f": [10]}, ["Left out: earlier versions of f, from job 1."])
+    assert shown(service) == (
+        {"f": [10]},
+        ["Left out: versions of f other than the last to run, from job 1."],
+    )
     assert shown(service, job=[1, 2]) == ({"f (job 1)": [20, 30], "f (job 2)": [10, None]}, [])
     assert shown(service, until=2) == ({"f": [20, 30]}, [])
     run(service, [15], FUNCTION | {"shares": 3}, f_c=b"new")
@@ -85,6 +88,12 @@ def test_an_edited_profile_does_not_pass_for_the_built_in_one(service):
     assert "stm32f407 (edited)" in reports.report(service, ReportQuery()).table().provenance
     run(service, [8], bench | {"profile": "stm32f407"})
     assert shown(service)[0] == {"isw · stm32f407": [8], "isw · stm32f407 (edited)": [9]}
+    assert shown(service, view="ratio", baseline="stm32f407")[0]["isw · stm32f407 (edited)"] == [9 / 8]
+    run(service, [4, 3], bench | {"shares": 1, "profile": ["stm32f407", "chip.toml"]}, chip_toml=CHIP)
+    assert shown(service, view="overhead")[0] == {
+        "isw · stm32f407": [1, 2],
+        "isw · stm32f407 (edited)": [1, 3],
+    }
 
 
 def test_a_store_from_before_is_separated_as_a_new_one_would_be(service, monkeypatch):
@@ -139,5 +148,5 @@ class TestFollowUps:
         reply, _ = self.follow_up(service, "1", "unmasked")
         assert reply == {"config": None, "reasons": ["f: an ELF has the shares that it was built with"]}
         reply, runs = self.follow_up(service, "2-3", "unmasked")
-        assert (len(runs), reply["config"]["files"]) == (1, {"f.c": base64.b64encode(b"old").decode()})
-        assert "its f.c is not that of the other runs" in reply["reasons"][0]
+        assert (len(runs), reply["config"]["files"]) == (1, {"f.c": base64.b64encode(b"new").decode()})
+        assert "job 2 has an older f.c" in reply["reasons"][0]

@@ -69,7 +69,7 @@ class ReportOptions:
     ] = "cycles"
     x: Annotated[str, option("--x", "AXIS", "shares (default), or a parameter such as bits.")] = "shares"
     baseline: Annotated[
-        Text, option("--baseline", "VARIANT", "Divide by this one. Implies --view ratio.")
+        Text, option("--baseline", "NAME", "The variant or setting to divide by. Implies --view ratio.")
     ] = None
     panels: Annotated[str, option("--panels", "BY", "auto (default), none, or a dimension such as rng.")] = (
         "auto"

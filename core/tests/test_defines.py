@@ -33,7 +33,7 @@ def test_lists_are_swept_and_each_run_has_its_own_origin_and_files(bench, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "value", ["4-8", "4 \u2013 8", "4..8", "4,8", "4;8", "[4, 8]", "FAST,SAFE", "4, N=8"]
+    "value", ["4-8", "4 \u2013 8", "4..8", "4,8", "4;8", "[4, 8]", "FAST,SAFE", "4, N=8", "4 N=8"]
 )
 def test_what_may_mean_several_values_runs_only_alone_in_a_list(value):
     for typed in (value, [value, 9], [value, value]):

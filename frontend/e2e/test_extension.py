@@ -34,7 +34,7 @@ def test_they_show_in_the_form_the_tables_the_figures_and_the_run_page(extended,
 
     page.goto("/results?shares=2")
     expect(page.get_by_role("columnheader", name="Energy")).to_be_visible()
-    expect(page.get_by_role("row").last).to_contain_text(re.compile(f"meter.*has symbol.*{number}"))
+    expect(page.get_by_role("table")).to_contain_text(re.compile(f"meter.*has symbol.*{number}"))
 
     page.goto("/compare?metric=femtojoules")
     figure = page.get_by_role("figure")

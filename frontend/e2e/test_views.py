@@ -192,11 +192,12 @@ def test_a_suggested_sweep_fills_the_view_that_asked_for_it(store, visit, view, 
         "shares": 2,
         "seed": 3,
     }
-    store.run(bench=WORK | adder | {"params": {"bits": bits, "batch": 1}, "flags": "-fwrapv"})
-    page = visit(store, f"/compare?family=add&param.bits={bits}&view={view}")
+    (first,) = store.run(bench=WORK | adder | {"params": {"bits": bits, "batch": 1}, "flags": "-fwrapv"})
+    page = visit(store, link := f"/compare?job={first['job_id']}&view={view}")
     page.get_by_role("link", name=action).click()
-    pages.submit(page)
-    page.goto(f"/compare?family=add&param.bits={bits}&view={view}")
+    store.results(job := pages.submit(page))
+    page.goto(link)
+    page.get_by_role("button", name=f"Take them from job {job}").click()
     expect(pages.markers(page.get_by_role("figure"))).to_have_count(markers)
     expect(page.get_by_role("link", name=action)).to_have_count(0)
 
@@ -221,7 +222,9 @@ def test_old_is_set_against_new_from_the_page_of_a_job(store, visit, link_elf):
     page.get_by_label("Compare with another job").select_option(str(edited["job_id"]))
     assert pages.plotted(figure, 3)[f"f (new.elf, job {edited['job_id']})", "1"] == edited["cycles"]
     page.goto("/compare?family=elf")
-    expect(figure).to_contain_text(f"Left out: earlier versions of f, from job {new['job_id']}.")
+    expect(figure).to_contain_text(
+        f"Left out: versions of f other than the last to run, from job {new['job_id']}."
+    )
 
 
 def test_compare_and_papers_say_that_a_job_is_running_and_follow_it(store, visit):

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import methodcaller
 from typing import Any
 
-from maskbench_backend.reports.arrange import Row
-from maskbench_backend.reports.dimensions import SUBJECT
+from maskbench_backend.reports.arrange import Row, grouped
+from maskbench_backend.reports.dimensions import COMPARABLE, SUBJECT
 from maskbench_backend.reports.model import FigurePoint
 from maskbench_core.errors import BadInputError, unknown
 
@@ -29,12 +30,19 @@ def _relative_to(references: Sequence[Row], ignored: Sequence[str], metric: str)
 
 
 def ratio_to(baseline: str | None, rows: Sequence[Row], metric: str) -> Measure:
-    subjects = sorted({row.point.labels.subject for row in rows})
+    subjects = grouped(rows, lambda row: row.point.labels.subject)
+    references: dict[str, tuple[list[Row], Sequence[str]]] = {
+        name: (subjects[name], SUBJECT) for name in sorted(subjects)
+    }
+    for dimension in (each for each in COMPARABLE if len({row.at[each].text for row in rows}) > 1):
+        for phrase, alike in grouped(rows, methodcaller("describe", [dimension])).items():
+            references.setdefault(phrase, (alike, [dimension]))
+    references.pop("", None)
     if baseline is None:
-        raise BadInputError(f"a ratio needs one of: {', '.join(subjects[:30])}", key="baseline")
-    if baseline not in subjects:
-        raise BadInputError(unknown("baseline", baseline, subjects), key="baseline")
-    return _relative_to([row for row in rows if row.point.labels.subject == baseline], SUBJECT, metric)
+        raise BadInputError(f"a ratio needs one of: {', '.join(list(references)[:30])}", key="baseline")
+    if baseline not in references:
+        raise BadInputError(unknown("baseline", baseline, references), key="baseline")
+    return _relative_to(*references[baseline], metric)
 
 
 def overhead(rows: Sequence[Row], metric: str) -> Measure:

@@ -10,6 +10,8 @@ from maskbench_core.records.targets import target_named
 
 PARAM = "param."
 SUBJECT = ("variant", "origin", "bindings")
+#: A value of one of these may be the baseline of a ratio, as a subject may.
+COMPARABLE = ("profile", "toolchain", "flags", "rng", "model")
 _LEADING = ("family", "variant", "origin", "shares")
 _TRAILING = (
     *("bindings", "profile", "rng", "toolchain", "flags"),

@@ -133,7 +133,10 @@ class ReportQuery(ResultFilter):
         Field(description="Where no result can have `cycles`, it means their main cost, such as `latency`"),
     ] = "cycles"
     x: Annotated[Text, Field(description="`shares`, or a parameter such as `bits`")] = "shares"
-    baseline: Annotated[Text, Field(description="For `ratio`: a line's name in the legend")] | None = None
+    baseline: (
+        Annotated[Text, Field(description="For `ratio`: a line's name, or a profile, compiler, flags or rng")]
+        | None
+    ) = None
     panels: Annotated[Text, Field(description="`auto`, `none`, or what to split by, such as `rng`")] = "auto"
     xscale: Literal["linear", "log"] | None = None
     yscale: Literal["linear", "log"] | None = None

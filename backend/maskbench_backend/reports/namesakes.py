@@ -50,24 +50,33 @@ def newest_versions(points: Sequence[RawPoint]) -> list[RawPoint]:
             superseded |= {each["run_id"] for each in earlier}
             jobs = jobs_named(each["job_id"] for each in earlier)
             for each in same:
-                _note(each, f"Left out: earlier versions of {each['variant']}, from {jobs}.")
+                _note(
+                    each, f"Left out: versions of {each['variant']} other than the last to run, from {jobs}."
+                )
     return [each for each in points if each["run_id"] not in superseded]
 
 
 def _name_profiles(points: Sequence[RawPoint]) -> None:
-    """Two profiles of one name, such as a file before and after an edit, are two chips."""
-    chips = {(each["labels"].at.get("profile"), each["profile_hash"]) for each in points}
-    versions = Counter(name for name, _ in chips if name)
-    for point in points:
-        if versions[name := point["labels"].at.get("profile")] > 1:
-            _relabel(point, profile=f"{name} #{(point['profile_hash'] or '')[:6]}")
+    """Two profiles of one name are two chips. That is said of the profile, whatever a job's origins say."""
+    for point in (each for each in points if each["origin"] and each["profile_file"]):
+        _relabel(point, origin=point["origin"].removesuffix(point["profile_file"]).strip())
+    for name, alike in grouped(points, lambda each: each["labels"].at.get("profile")).items():
+        chips = grouped(alike, lambda each: each["profile_hash"] or "")
+        files = {digest: same[0]["profile_file"] for digest, same in chips.items()}
+        are_told_by_files = all(files.values()) and len(set(files.values())) == len(files)
+        for digest, same in chips.items() if name and len(chips) > 1 else ():
+            for point in same:
+                _relabel(
+                    point,
+                    profile=f"{name} in {files[digest]}" if are_told_by_files else f"{name} #{digest[:6]}",
+                )
 
 
 def _name_code(points: list[RawPoint]) -> None:
     """A job's origins tell apart only its own runs. These points have one variant and the same bindings."""
     codes = grouped(points, _code)
     is_one_job = len({each["job_id"] for each in points}) == 1
-    if len(codes) == 1 or (is_one_job and len({each["origin"] for each in points}) >= len(codes)):
+    if len(codes) == 1 or (is_one_job and len({each["labels"].subject for each in points}) >= len(codes)):
         return
     versions = Counter(code.names for code in codes)
     all_names = list(versions)

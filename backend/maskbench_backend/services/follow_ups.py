@@ -76,7 +76,9 @@ def follow_up(service: Service, query: FollowUpQuery) -> FollowUp:
     wanted = ResultFilter(run=query.run, status=["ok"])
     if len(wanted.run_ids) > _MOST_RUNS:
         raise BadInputError(f"a sweep follows up at most {_MOST_RUNS} runs; choose fewer", key="run")
-    stored = select(*tables.runs.c["spec", "result"]).order_by(tables.runs.c.id)
+    stored = select(*tables.runs.c["job_id", "spec", "result"])
+    # Of two versions of a file, which one job cannot hold, the newer counts.
+    stored = stored.order_by(tables.runs.c.job_id.desc(), tables.runs.c.id)
     with service.database.read() as connection:
         found = results.matching(wanted, tables.results.c.run_id)
         rows = connection.execute(stored.where(tables.runs.c.id.in_(found))).all()
@@ -91,7 +93,7 @@ def follow_up(service: Service, query: FollowUpQuery) -> FollowUp:
             own = {} if spec.build else runs.files_of(service, [spec])
             if clash := next((name for name in own if files.get(name, own[name]) != own[name]), None):
                 raise BadInputError(
-                    f"its {clash} is not that of the other runs, so it needs a job of its own"
+                    f"job {row.job_id} has an older {clash}, so show that job alone to get a sweep of it"
                 )
             as_it_ran = {"toolchain": result.toolchain, "bindings": labeller().departures(spec)}
             benches.append(

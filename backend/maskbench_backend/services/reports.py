@@ -19,7 +19,18 @@ MOST_RESULTS = 2000
 _MOST_REFERENCES = 50_000
 #: The filters that do not hide what a view divides by.
 _BESIDE_REFERENCES = {
-    "ratio": ("variant", "origin", "binding", "claim", "hardened"),
+    "ratio": (
+        "variant",
+        "origin",
+        "binding",
+        "claim",
+        "hardened",
+        "profile",
+        "toolchain",
+        "flag",
+        "flags",
+        "rng",
+    ),
     "overhead": ("shares", "order", "binding", "claim", "hardened"),
 }
 

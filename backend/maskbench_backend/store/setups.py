@@ -15,7 +15,7 @@ from maskbench_core.records.results import Result
 from maskbench_core.records.specs import RunSpec
 from maskbench_core.sweeps.origins import code_names
 
-SETUP_FIELDS = set(Setup.model_fields) - {"code"}
+SETUP_FIELDS = set(Setup.model_fields) - {"code", "profile_file"}
 _COLUMNS_OF_0013 = """
 id family variant shares params bindings flags workload profile rng target toolchain toolchain_version
 model_version provenance seed claim hardened of_a_commit axes
@@ -47,13 +47,16 @@ def users_code(spec: RunSpec) -> UsersCode | None:
 
 def setup_row(spec: RunSpec, result: Result) -> dict[str, Any]:
     code = own.model_dump() if (own := users_code(spec)) else None
-    axes = result.model_dump(mode="json", include=SETUP_FIELDS) | {"code": code}
+    axes = result.model_dump(mode="json", include=SETUP_FIELDS) | {
+        "code": code,
+        "profile_file": spec.profile_file,
+    }
     # Defaults are left out, so that a new axis changes no id. Two files of one name are two chips.
     identity = [
         result.model_dump(mode="json", include=SETUP_FIELDS, exclude_defaults=True),
         spec.files.get(spec.profile_file or ""),
         *["of a commit"] * _is_of_a_commit(spec),
-        *filter(None, [code]),
+        *filter(None, [code, spec.profile_file]),
     ]
     row = {name: value for name, value in axes.items() if name in setups.c} | {
         "id": int.from_bytes(_digest(identity)[:8]) >> 1,
@@ -78,7 +81,7 @@ def separate_users_files(connection: Connection) -> None:
             spec, result = RunSpec.model_validate_json(run.spec), Result.model_validate_json(run.result)
             if spec.profile_file and result.profile_hash and is_edited(spec.profile, result.profile_hash):
                 result = result.model_copy(update={"edited_profile": True})
-            elif not users_code(spec):
+            elif not (spec.profile_file or users_code(spec)):
                 continue
             row = setup_row(spec, result)
             connection.execute(insert_new(connection, then), {name: row[name] for name in then.c.keys()})  # noqa: SIM118

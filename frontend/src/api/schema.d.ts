@@ -4365,6 +4365,8 @@ export interface components {
             /** Validated */
             validated: boolean | null;
             code: components["schemas"]["UsersCode"] | null;
+            /** Profile File */
+            profile_file: string | null;
             /** Run Id */
             run_id: number;
             /** Job Id */

@@ -1,13 +1,11 @@
-import { skipToken, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { followUp, type FollowUpQuery } from "../api/queries";
 import { plural } from "../lib/format";
-import { link, type UrlState, useUrlState } from "../lib/hooks";
-import { runFilter } from "../lib/runLinks";
-import { Button, ButtonLink } from "../ui/buttons";
-import { Empty, Failure, Notice } from "../ui/states";
-import { dividedBy, likeliestBaseline, ownOverhead, unmaskedIn } from "./analysis";
-import { dimensionsOf, filterRows, type Row, sortedGroups } from "./dimensions";
+import { type UrlState, useUrlState } from "../lib/hooks";
+import { Button } from "../ui/buttons";
+import { Empty, Notice } from "../ui/states";
+import { baselinesOf, dividedBy, likeliestBaseline, ownOverhead, unmaskedIn } from "./analysis";
+import { filterRows, type Row } from "./dimensions";
+import { FollowUp } from "./FollowUp";
 import { draw, type Settings, type View } from "./views";
 
 interface Props {
@@ -36,45 +34,6 @@ const ADVICE: Partial<Record<View, { title: string; text: string }>> = {
   },
 };
 
-const SWEEPS = {
-  speeds: { changes: "rng", action: "Set up a sweep over TRNG speeds" },
-  unmasked: { changes: "shares", action: "Set up the unmasked runs" },
-};
-
-/** A link to the form, with these very runs changed along one axis. The server works out the config. */
-function Sweep({ add, rows }: { add: FollowUpQuery["add"]; rows: Row[] }) {
-  const { changes, action } = SWEEPS[add];
-  const others = dimensionsOf(rows).filter((each) => each !== changes);
-  const run = runFilter(sortedGroups(rows, others).map(([{ point }]) => point.run_id));
-  const { data, error } = useQuery({
-    queryKey: ["follow-up", run, add],
-    queryFn: run ? () => followUp({ run, add }) : skipToken,
-    staleTime: Infinity,
-  });
-  if (run === null) return <p className="hint">Filter these results to get a sweep for them.</p>;
-  if (!data && !error)
-    return (
-      <span className="hint" aria-busy>
-        Working out the sweep
-      </span>
-    );
-  return (
-    <>
-      {data?.config && (
-        <ButtonLink look="primary" to={link("/submit", { run, add })}>
-          {action}
-        </ButtonLink>
-      )}
-      {data?.reasons.map((reason) => (
-        <p key={reason} className="hint">
-          Not possible for {reason}.
-        </p>
-      ))}
-      <Failure error={error} title="There is no sweep for these results" />
-    </>
-  );
-}
-
 /** Those that a run at one share would give an overhead. Every result has its time, even where a metric is zero. */
 function lackingUnmasked({ rows, all, settings: { metric } }: Props): Row[] {
   const isDivisible = dividedBy(unmaskedIn(all, "cycles"), "cycles");
@@ -96,14 +55,8 @@ function remedy(props: Props, url: UrlState): ReactNode {
     return change("Clear the rng filter", { rng: null });
   const wanting =
     settings.view === "trng" ? rows : settings.view === "overhead" ? lackingUnmasked(props) : [];
-  const isNarrowed = url.search.has("job") || url.search.has("until");
   return (
-    wanting.length > 0 && (
-      <>
-        {isNarrowed && change("Look in all jobs", { job: null, until: null })}
-        <Sweep add={settings.view === "trng" ? "speeds" : "unmasked"} rows={wanting} />
-      </>
-    )
+    wanting.length > 0 && <FollowUp add={settings.view === "trng" ? "speeds" : "unmasked"} rows={wanting} />
   );
 }
 
@@ -112,7 +65,7 @@ export function MissingRuns(props: Props) {
   const url = useUrlState();
   const { view, baseline } = props.settings;
   const advice = ADVICE[view] ?? { title: "These results lack this metric", text: "Choose another one." };
-  const isAbsent = view === "ratio" && !props.all.some(({ point }) => point.labels.subject === baseline);
+  const isAbsent = view === "ratio" && !baselinesOf(props.all).includes(baseline ?? "");
   return (
     <Empty
       title={isAbsent ? `There is no result of the baseline “${baseline}” here` : advice.title}

@@ -3,7 +3,7 @@ import type { Component } from "../api/types";
 import type { Place } from "../figures/lineChart";
 import { groupBy, unique } from "../lib/collections";
 import { SUBJECT, subjectsOf } from "./arrange";
-import { dimensionsOf, keyIn, type Row, varies } from "./dimensions";
+import { describe, dimensionsOf, keyIn, type Row, sortedGroups, varies } from "./dimensions";
 
 /** The places that no other beats, from left to right. Equal places are on it together. */
 export function paretoFront<Item extends Place>(places: readonly Item[]): Item[] {
@@ -78,16 +78,32 @@ export const dividedBy =
     return value != null && reference ? value / reference : undefined;
   };
 
-export function baselineIn(rows: Row[], subject: string, metric: Metric): ReferenceOf {
+/** A value of one of these may be the baseline, as a subject may. */
+const COMPARABLE = ["profile", "toolchain", "flags", "rng", "model"];
+const comparableIn = (rows: Row[]) => COMPARABLE.filter((each) => varies(rows, each));
+const phrasesOf = (rows: Row[], dimension: string) =>
+  sortedGroups(rows, [dimension]).flatMap(([row]) => describe(row, [dimension]) || []);
+
+export const baselinesOf = (rows: Row[]) =>
+  unique([...subjectsOf(rows), ...comparableIn(rows).flatMap((each) => phrasesOf(rows, each))]);
+
+export function baselineIn(rows: Row[], baseline: string, metric: Metric): ReferenceOf {
+  const ofSubject = rows.filter(({ point }) => point.labels.subject === baseline);
+  const dimension = ofSubject.length
+    ? undefined
+    : comparableIn(rows).find((each) => phrasesOf(rows, each).includes(baseline));
+  if (!dimension) return matching(ofSubject, SUBJECT, metric);
   return matching(
-    rows.filter(({ point }) => point.labels.subject === subject),
-    SUBJECT,
+    rows.filter((row) => describe(row, [dimension]) === baseline),
+    [dimension],
     metric,
   );
 }
 
-/** The subject that the most of these rows can be divided by. */
+/** The subject that the most of these rows can be divided by. A lone one is set against itself elsewhere. */
 export function likeliestBaseline(rows: Row[], metric: Metric): string | undefined {
+  const [setting] = SUBJECT.some((each) => varies(rows, each)) ? [] : comparableIn(rows);
+  if (setting) return phrasesOf(rows, setting)[0];
   const settings = dimensionsOf(rows).filter((each) => !SUBJECT.includes(each) && varies(rows, each));
   const served = new Map(subjectsOf(rows).map((subject) => [subject, 0]));
   for (const alike of groupBy(rows, (row) => keyIn(row, settings)).values()) {

@@ -1,8 +1,7 @@
 import type { Metric } from "../api/tables";
 import type { UrlReader } from "../lib/hooks";
 import type { Option } from "../ui/controls";
-import { likeliestBaseline } from "./analysis";
-import { subjectsOf } from "./arrange";
+import { baselinesOf, likeliestBaseline } from "./analysis";
 import { dimensionsOf, nameOf, type Row, varies } from "./dimensions";
 import { axesOf, type Settings, type View, VIEWS } from "./views";
 
@@ -22,7 +21,7 @@ export function choicesOf(rows: Row[], metrics: Metric[]): Choices {
   return {
     metrics,
     axes: axesOf(rows).map(named),
-    baselines: subjectsOf(rows),
+    baselines: baselinesOf(rows),
     panels: [
       { value: "auto", label: "One per setting" },
       { value: "none", label: "All in one" },

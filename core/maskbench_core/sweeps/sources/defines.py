@@ -33,7 +33,8 @@ def _may_mean_several(value: str) -> bool:
     bare, found = _QUOTED.sub("_", value.strip().removeprefix("[").removesuffix("]")), 1
     while found:
         bare, found = _INNERMOST_BRACKETS.subn("_", bare)
-    return "," in bare or bool(re.fullmatch(r"(\w+\s*;\s*)+\w+", bare)) or values.is_rising_range(bare)
+    is_a_list = re.fullmatch(r"(\w+\s*;\s*)+\w+|[^\s=]+(\s+\w+=[^\s=]+)+", bare)
+    return "," in bare or bool(is_a_list) or values.is_rising_range(bare)
 
 
 def as_typed(defines: Mapping[str, str]) -> dict[str, str | list[str]]:
@@ -57,7 +58,8 @@ class DefineKeys(Document):
             if doubtful and self.defines[name] != [doubtful]:
                 raise BadInputError(
                     f"{doubtful!r} may mean several values or one C expression. To sweep, give the define "
-                    f"once for each value, or a list in a config, as in {name} = [4, 8]. For one value, put "
+                    f"once for each value, as in {name}=4, {name}=8, or a list in a config, as in "
+                    f"{name} = [4, 8]. For one value, put "
                     f"it in parentheses, or in a config alone in a list: {name} = [{doubtful!r}]",
                     key=f"defines.{name}",
                 )
