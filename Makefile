@@ -53,8 +53,10 @@ lock:
 $(PYTHON_READY): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("maskbench needs Python 3.11 or later: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	@# On all processors, and our own code too: under PYTHONDONTWRITEBYTECODE, every start would compile that again.
+	-$(BIN)/python -m compileall -qq -j0 .venv/lib */maskbench*
 	touch $@
 
 $(NODE_READY): frontend/package-lock.json

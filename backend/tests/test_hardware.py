@@ -30,9 +30,13 @@ def store(new_service):
     return service
 
 
+def texts(row):
+    return [cell and cell.text for cell in row.filled(len(row.cells))]
+
+
 def lines(service, **query):
     table = reports.report(service, ReportQuery(published=False, **query)).table()
-    return {(group.title, row.label): row.cells for group in table.groups for row in group.rows}, table
+    return {(group.title, row.label): texts(row) for group in table.groups for row in group.rows}, table
 
 
 def test_runs_wait_for_a_worker_with_the_extra_and_say_how_to_get_it(service):
@@ -78,7 +82,7 @@ def test_fresh_masks_are_named_only_beside_zero_masks(store):
 def test_hardware_alone_plots_its_latency_and_its_trade_off(store):
     assert lines(store, target=["rtl"])[0] == lines(store, metric="latency")[0]
     _, table = lines(store, view="tradeoff", metric="luts", shares=[3])
-    assert (table.columns[:2], table.groups[0].rows[0].cells) == (
+    assert (table.columns[:2], texts(table.groups[0].rows[0])) == (
         ["7-series LUTs", "Random bits"],
         ["300", "24", "yes"],
     )

@@ -45,7 +45,10 @@ def tuned(run_bench):
     return measure
 
 
-@pytest.mark.parametrize(("family", "profile", "shares"), TARGETS)
+@pytest.mark.parametrize(
+    ("family", "profile", "shares"),
+    [pytest.param(*each, marks=[pytest.mark.full] * (each[2] > 4)) for each in TARGETS],
+)
 def test_beats_the_published_figure_by_what_the_docs_say(tuned, family, profile, shares):
     result = tuned(family, profile, shares)
     published, factor = TARGETS[family, profile, shares]

@@ -77,7 +77,7 @@ def test_unsupported_runs_and_weak_bindings_are_shown_before_submitting(server, 
     expect(page.get_by_role("list", name="Legend").first).to_have_text(
         "bc22-bitsliced (and=isw) · no security claim"
     )
-    expect(page.get_by_role("row", name="unsupported")).to_contain_text("not 33")
+    expect(page.get_by_role("row", name="unsupported").locator("+ tr")).to_contain_text("not 33")
 
 
 def test_the_form_round_trips_with_toml(server, visit):
@@ -115,8 +115,8 @@ def test_own_code_on_an_own_chip_fails_with_its_reason_and_can_be_retried(server
 
     pages.expect_status(page, "failed")
     good, bad = server.results(job)
-    expect(page.get_by_role("row", name="modelled")).to_contain_text(re.compile("slow.*not validated"))
-    expect(page.get_by_role("row", name="wrong output")).to_contain_text(bad["error"])
+    expect(page.get_by_role("table")).to_contain_text(re.compile("All rows: slow.*not validated"))
+    expect(page.get_by_role("row", name="wrong output").locator("+ tr")).to_contain_text(bad["error"])
     with page.expect_response("**/retry"):
         page.get_by_role("button", name="Retry failed runs").click()
     assert server.results(job)[1]["finished_at"] > bad["finished_at"]

@@ -75,7 +75,7 @@ def get_offers(config: ConfigBody) -> list[offers.BenchOffer]:
     return offers.offers(config)
 
 
-@reading.post("/configs/files")
+@reading.post("/configs/files", responses=problems(400, 413))
 def choose_files(folder: configs.OfferedFolder) -> configs.NeededFiles:
     """The files of a folder that a config needs. Ask again with their contents, until no new name comes."""
     return configs.NeededFiles(names=needed_files(folder.config, filter(is_plain_name, folder.names)))
