@@ -9401,6 +9401,15 @@ export interface operations {
                     "application/json": components["schemas"]["NeededFiles"];
                 };
             };
+            /** @description The body cannot be read */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The token is missing, unknown or revoked */
             401: {
                 headers: {
@@ -9412,6 +9421,15 @@ export interface operations {
             };
             /** @description The token lacks the scope, or the Host or Origin is foreign */
             403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body is too large */
+            413: {
                 headers: {
                     [name: string]: unknown;
                 };
