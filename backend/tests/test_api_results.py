@@ -95,6 +95,17 @@ def test_a_filter_can_keep_the_results_that_have_no_value_of_it(service, api):
     assert ids(all_pages(api, flags=["", "-O2"])) == [1, 2, 4]
 
 
+def test_pending_counts_the_unfinished_runs_of_each_job(service, api):
+    submit(service, [spec(), spec(shares=3), spec(family="and")], name="first")
+    submit(service, [spec(seed=2)], name="second")
+    assert api.get("results/pending", params={"family": "a2b"}).json()["jobs"] == [
+        {"id": 1, "name": "first", "runs": 2},
+        {"id": 2, "name": "second", "runs": 1},
+    ]
+    drain(service)
+    assert api.get("results/pending").json() == {"jobs": [], "note": "", "newest_job": 2}
+
+
 def test_every_sort_pages_through_every_result_with_missing_values_last(api, grid):
     for sort in SORTS:
         name = sort.removeprefix("-")

@@ -78,19 +78,22 @@ def _complete(connection: Connection, points: list[RawPoint], fields: Sequence[s
 
 def pending(service: Service, wanted: ResultFilter) -> Pending:
     """Of the filters, only those of jobs, runs and families count."""
-    query = select(jobs.c.id, jobs.c.name, func.count().label("runs")).join_from(queue, jobs)
-    query = query.join(runs, runs.c.id == queue.c.run_id).group_by(jobs.c.id).order_by(jobs.c.id)
+    # Not joins, for which SQLite would start from the many runs and not from the short queue.
+    name = select(jobs.c.name).where(jobs.c.id == queue.c.job_id).scalar_subquery()
+    spec = select(runs.c.spec).where(runs.c.id == queue.c.run_id).scalar_subquery()
+    query = select(queue.c.job_id.label("id"), name.label("name"), func.count().label("runs"))
+    query = query.group_by(queue.c.job_id).order_by(queue.c.job_id)
     if wanted.job:
-        query = query.where(jobs.c.id.in_(wanted.job))
+        query = query.where(queue.c.job_id.in_(wanted.job))
     else:
-        query = query.where(~runs.c.spec.contains('"tracked":true'))
+        query = query.where(~spec.contains('"tracked":true'))
     if wanted.run:
         query = query.where(queue.c.run_id.in_(bindparam("runs", wanted.run_ids, literal_execute=True)))
     if wanted.until is not None:
         query = query.where(queue.c.run_id <= wanted.until)
     if wanted.family:
         starts = [f'{{"family":{json.dumps(each, ensure_ascii=False)},' for each in wanted.family]
-        query = query.where(or_(*(runs.c.spec.startswith(each, autoescape=True) for each in starts)))
+        query = query.where(or_(*(spec.startswith(each, autoescape=True) for each in starts)))
     with service.database.read() as connection:
         found = [PendingJob(**row._mapping) for row in connection.execute(query)]
         newest = connection.scalar(select(func.max(jobs.c.id)))
