@@ -3,7 +3,7 @@
 import pytest
 
 from maskbench_core.analyses.leakage.report import AskedTest
-from maskbench_core.records.specs import Secret
+from maskbench_core.analyses.secrets import Secret
 from maskbench_core.sweeps.benches import bench_of
 from maskbench_core.sweeps.config import parse_config, read_config
 from maskbench_core.sweeps.expansion import expand

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from maskbench_core.analyses.leakage.report import MAX_WINDOW, AskedTest, LeakageReport
 from maskbench_core.analyses.profiling import source_name
+from maskbench_core.analyses.secrets import Secret
 from maskbench_core.model import Record
 from maskbench_core.records.results import Result
-from maskbench_core.records.specs import CallInputs, RunSpec, Secret
+from maskbench_core.records.specs import CallInputs, RunSpec
 
 _FOUND = {"leaking", "leaking_in_pairs", "traced_functions", "untraced_functions"}
 

@@ -14,8 +14,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from maskbench_core.analyses.leakage.report import FixedSecret
+from maskbench_core.analyses.secrets import Secret
 from maskbench_core.catalogue.formulas import ceil_div
-from maskbench_core.records.specs import Secret
 from maskbench_core.workloads import layouts
 from maskbench_core.workloads.elementwise import Elementwise
 from maskbench_core.workloads.sampling import BLOCK, Sampling

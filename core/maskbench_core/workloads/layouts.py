@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maskbench_core.records.specs import Secret
+from maskbench_core.analyses.secrets import Secret
 from maskbench_core.workloads.sharings import WORD_BITS
 
 

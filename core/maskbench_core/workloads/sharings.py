@@ -7,7 +7,7 @@ from functools import reduce
 from operator import xor
 from random import Random
 
-from maskbench_core.records.specs import Secret
+from maskbench_core.analyses.secrets import Secret
 
 Shares = Sequence[int]
 

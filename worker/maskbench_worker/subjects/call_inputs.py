@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from maskbench_core.analyses.secrets import Secret
 from maskbench_core.errors import BadInputError, blaming
-from maskbench_core.records.specs import RunSpec, Secret
+from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads import layouts
 from maskbench_core.workloads.sharings import sharing_of
 from maskbench_worker.image.arrays import array_shape

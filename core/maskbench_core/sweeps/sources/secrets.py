@@ -4,11 +4,11 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import Field, model_validator
 
+from maskbench_core.analyses.secrets import Masking, Secret
 from maskbench_core.errors import BadInputError
 from maskbench_core.model import Document, key_error
 from maskbench_core.reading import values
 from maskbench_core.reading.fields import Integer, Symbol, Symbols, one_of, symbols, typed_as
-from maskbench_core.records.specs import Masking, Secret
 from maskbench_core.sweeps.sources.protocol import Fields
 
 _WIDTHS = (8, 16, 32, 64)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from maskbench_core.records.specs import RunSpec, Secret
+from maskbench_core.analyses.secrets import Secret
+from maskbench_core.records.specs import RunSpec
 from maskbench_core.workloads.layouts import stored_shares
 from maskbench_worker.analyses.leakage.abi import Taint
 from maskbench_worker.analyses.leakage.simulation import Simulation
