@@ -27,7 +27,7 @@ class BundleHook(BuildHookInterface[Any]):
         native = runpy.run_path(str(root / "worker" / NATIVE / "build.py"))
         for folder in ("firmware", "bench_configs", "frontend/dist", "frontend/src/figures/palette.json"):
             build_data["force_include"][str(scratch / folder)] = f"{RESOURCES}/{folder}"
-        for library in (native["EMULATOR"], *native["TRACERS"]):
+        for library in (native["EMULATOR"], *native["TRACERS"], native["PROVER"]):
             built = native["build_native"](scratch, library)
             build_data["force_include"][str(built)] = f"{NATIVE}/{built.name}"
         # The library needs no particular Python, only this platform.

@@ -90,6 +90,7 @@ void mb_sponge_squeeze_public(mb_sponge *sponge, uint8_t *bytes, size_t size)
         mb_sponge_squeeze(sponge, shares, count);
         mb_refresh(shares, NSHARES);
         MB_FOR_SHARES_UNWASHED(i, NSHARES) word ^= shares[i];
+        word = mb_public(word);
         memcpy(bytes + done, &word, count);
         mb_wash();
     }

@@ -22,7 +22,7 @@ static MB_NOINLINE uint32_t recombine(uint32_t *word, uint32_t keep)
     mb_refresh(word, NSHARES);
     MB_FOR_SHARES(share, NSHARES) word[share] = mb_barrier(word[share] & keep);
     MB_FOR_SHARES_UNWASHED(share, NSHARES) value = mb_barrier(value ^ word[share]);
-    return value;
+    return mb_public(value);
 }
 
 MB_STAGE void stage_key_derivation(uint8_t *shared_key, uint32_t *masked_candidate, uint32_t *equal,

@@ -34,6 +34,7 @@ TRACERS = [
     *([Library("avx2", ("thumb", "tracer"), "x86_64_v3")] if platform.machine() == "x86_64" else []),
     Library("portable", ("thumb", "tracer")),
 ]
+PROVER = Library("prover", ("thumb", "prover"))
 
 
 class NativeBuildError(RuntimeError):
@@ -87,7 +88,7 @@ def build_native(out_dir: Path, library: Library = EMULATOR) -> Path:
 
 
 if __name__ == "__main__":
-    for needed in (EMULATOR, TRACERS[0]):
+    for needed in (EMULATOR, TRACERS[0], PROVER):
         if not (needed.folder / library_name(needed)).is_file():
             for stale in needed.folder.glob(f"lib{needed.stem}-*"):
                 stale.unlink()

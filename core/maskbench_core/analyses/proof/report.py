@@ -8,6 +8,7 @@ from maskbench_core.model import Record
 
 Notion = Literal["probing", "ni", "sni", "pini"]
 ProofOutcome = Literal["proved", "refuted", "unknown"]
+Method = Literal["composition", "enumeration", "sampling"]
 AssumptionName = Literal[
     "model", "masks", "sharings", "start", "public_path", "zero_words", "drawn_shares", "last_share", "public"
 ]
@@ -18,6 +19,7 @@ NOTIONS: tuple[Notion, ...] = get_args(Notion)
 NOTIONS_WITH_OUTPUTS: tuple[Notion, ...] = ("sni", "pini")
 #: Changes whenever the same proof of the same image may end otherwise.
 PROOF_VERSION = "1"
+MAX_PROOF_BYTES = 1536 << 20
 
 
 def title_of(notion: Notion) -> str:
@@ -66,7 +68,7 @@ class ProofReport(Record):
     #: In a sentence or two: how it was proved, what the probes show, or where the method gave up.
     reason: str
     #: What decided it. Only a refutation can come from sampling.
-    method: Literal["composition", "enumeration", "sampling"] | None = None
+    method: Method | None = None
     #: If `refuted`, those that break the notion together. If `unknown`, those that could not be cleared.
     probes: list[Sighting] = []
     #: If `refuted`, the shares of outputs that are seen beside the probes.

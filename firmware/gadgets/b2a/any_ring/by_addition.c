@@ -20,7 +20,7 @@ MB_INLINE void draw_negated(uint32_t *z, unsigned count, unsigned bits)
         mb_pool pool = MB_EMPTY_POOL;
 
         for (unsigned value = 0; value < count; value++)
-            MB_AT(z, value)[i] = ring_draw_share(&pool, bits);
+            MB_AT(z, value)[i] = mb_drawn_share(ring_draw_share(&pool, bits), i);
     }
     for (unsigned value = 0; value < count; value++)
         MB_AT(z, value)[LAST] = 0;
@@ -43,7 +43,7 @@ MB_INLINE void refresh_and_unmask(uint32_t *z, uint32_t *x, unsigned words)
         uint32_t value = 0;
 
         MB_FOR_SHARES_UNWASHED(i, NSHARES) value = mb_barrier(value ^ MB_AT(x, word)[i]);
-        *MB_AT(z, word) = value;
+        *MB_AT(z, word) = mb_last_share(value, LAST);
     }
     mb_wash();
 }

@@ -1,13 +1,6 @@
 /* What is neither memory nor a core register. The generator is always ready, and the host models the chip. */
 #include "tracer.h"
 
-#define DWT_CYCCNT 0xE0001004u
-#define SYST_CSR 0xE000E010u
-#define SYST_CVR 0xE000E018u
-
-enum { RNG_ENABLED = 4, RNG_READY = 1, TICK_COUNTED = 1 << 16, TICK_BITS = 24 };
-enum { SPECIAL_IPSR = 5, SPECIAL_PRIMASK = 16, SPECIAL_BASEPRI = 17, SPECIAL_FAULTMASK = 19 };
-
 static uint32_t ask_host(Tracer *t, uint32_t address, unsigned bytes, bool writes, uint32_t value) {
     Peripheral serve = address >= FIRST_DEVICE ? t->call->peripheral : NULL;
     if (!t->outcome.ending && !(serve && serve(address, bytes, writes, &value))) stop(t, WILD_ACCESS, address);

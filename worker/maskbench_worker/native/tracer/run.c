@@ -10,12 +10,6 @@
 
 static const Bank *flash_of(const Tracer *t) { return &t->memories[t->memory_count - 1].bank; }
 
-/* There is no floating-point arithmetic, exclusive monitor or event here. Nothing interrupts. */
-static bool can_trace(const Insn *in) {
-    if (in->op >= OP_BRANCH) return in->op != OP_LOAD_EXCLUSIVE && in->op != OP_STORE_EXCLUSIVE;
-    return (in->op >= OP_MRS && in->op <= OP_IT) || (is_hint(in) && in->op != OP_HINT && in->op != OP_WFI);
-}
-
 INLINE Insn *fetch(Tracer *t, uint32_t pc) {
     const Bank *flash = flash_of(t);
     uint32_t offset = pc - flash->origin;
@@ -25,7 +19,7 @@ INLINE Insn *fetch(Tracer *t, uint32_t pc) {
         uint16_t halves[2];
         memcpy(halves, flash->contents + offset, sizeof halves);
         *in = thumb_decode(pc, halves[0], halves[1]);
-        if (!can_trace(in)) in->op = OP_UNDEFINED;
+        if (!can_interpret(in)) in->op = OP_UNDEFINED;
     }
     return in;
 }

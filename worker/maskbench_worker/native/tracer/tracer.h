@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "../thumb/devices.h"
 #include "api.h"
 
 #ifdef __AVX2__
@@ -21,8 +22,6 @@ typedef uint32_t Lanes[LANES] __attribute__((aligned(64)));
 enum { PORT_A, PORT_B, PORT_C, RESULT_LATCH, LOAD_LATCH, STORE_LATCH, LATCHES };
 enum { FLAGS = NONE + 1, GE_FLAGS, TAINTS };
 enum { PAGE_WORDS = 16, CALL_DEPTH = 256 };
-enum { RNG_BASE = 0x50060800, RNG_CR = RNG_BASE, RNG_SR = RNG_BASE + 4, RNG_DR = RNG_BASE + 8 };
-enum { FIRST_DEVICE = 0x40000000 };
 
 /* RAM is spread over the lanes a page at a time, when a call first touches it. */
 typedef struct {

@@ -1,0 +1,1 @@
+"""Proves the masking of an image, or finds the probes that break it."""

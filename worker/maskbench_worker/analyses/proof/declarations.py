@@ -1,0 +1,76 @@
+"""Tests what the source declares. A proof assumes it, but should not do so where a few executions disagree."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskbench_worker.analyses.proof import abi
+from maskbench_worker.analyses.proof.abi import NoteKind
+from maskbench_worker.analyses.proof.call import SymbolicCall
+from maskbench_worker.analyses.proof.giving_up import GaveUpError
+from maskbench_worker.analyses.proof.parities import bits_of
+from maskbench_worker.analyses.proof.prover import Records, Words
+from maskbench_worker.analyses.proof.sampling import Sampler
+
+EXECUTIONS = 128
+
+
+def _refuse(notes: Records, is_wrong: NDArray[np.bool_], reason: str) -> None:
+    if is_wrong.any():
+        raise GaveUpError(reason, int(notes["address"][is_wrong.argmax()]))
+
+
+def _declared(call: SymbolicCall, kind: NoteKind) -> Records:
+    notes = call.prover.listed("declared")
+    notes = notes[notes["kind"] == kind]
+    distinct: Records = notes[np.unique(notes["word"], return_index=True)[1]]
+    return distinct
+
+
+def _in_pairs(call: SymbolicCall, sampler: Sampler, words: Words, frozen: int) -> Words:
+    """Executions 2k and 2k + 1 have one secret. The run's own is among them, since it may be a rare one."""
+    batches = []
+    for _ in range(EXECUTIONS // abi.LANES):
+        secrets = sampler.random_secrets(abi.LANES // 2)
+        for part, drawn in zip(secrets, call.drawn, strict=True):
+            part[: abi.LANES // 8] = drawn
+        dealer = sampler.sharing([part.repeat(2, axis=0) for part in secrets])
+        batches.append(sampler.sample(words, dealer, abi.LANES, frozen))
+    return np.hstack(batches)
+
+
+def _differs_in_a_pair(values: Words) -> NDArray[np.bool_]:
+    return np.asarray((values[:, ::2] != values[:, 1::2]).any(axis=1))
+
+
+def check_public_values(call: SymbolicCall, sampler: Sampler) -> None:
+    if len(notes := _declared(call, NoteKind.PUBLIC)):
+        varies = _differs_in_a_pair(_in_pairs(call, sampler, notes["word"], 0))
+        _refuse(notes, varies, "a value that is declared public changes with the sharing or the masks")
+
+
+def _is_balanced(bits: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return np.asarray(abs(bits.mean(axis=1) - 0.5) <= 0.25)
+
+
+def check_last_shares(call: SymbolicCall, sampler: Sampler) -> None:
+    """Each must be a function of the secret and of drawn shares, and those of any one index must hide it."""
+    notes, shares = _declared(call, NoteKind.LAST_SHARE), call.prover.share_count
+    if not len(notes):
+        return
+    words, every_index, subject = notes["word"], (1 << shares) - 1, "a value that is declared a last share"
+    values = _in_pairs(call, sampler, words, every_index)
+    _refuse(notes, _differs_in_a_pair(values), f"{subject} changes with masks that are no drawn shares")
+    shows_secret = _is_balanced(bits_of(values))
+    # Under equal secrets, two values that one draw hides are equal too.
+    zero = sampler.sharing([0 * part for part in call.drawn])
+    for index in range(shares):
+        if not (is_other := notes["index"] != index).any():
+            continue
+        bits = bits_of(sampler.sample(words, zero, EXECUTIONS, every_index ^ 1 << index))
+        is_bare = shows_secret & (bits == bits[:, :1]).all(axis=1)
+        hider = f"a drawn share of index {index}"
+        _refuse(notes, is_other & is_bare.reshape(-1, 32).any(axis=1), f"{subject} is not hidden by {hider}")
+        patterns = np.packbits(bits ^ bits[:, :1], axis=1).view(f"V{EXECUTIONS // 8}").ravel()
+        _, which, counts = np.unique(patterns, return_inverse=True, return_counts=True)
+        is_twin = (_is_balanced(bits) & (counts[which] > 1)).reshape(-1, 32).any(axis=1)
+        _refuse(notes, is_other & is_twin, f"{subject} has {hider} in common with another")
