@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.analyses.proof.badges import ProofBadge
+from maskbench_core.analyses.protocol import Tone
 from maskbench_core.analyses.table import BADGE_FIELDS
 from maskbench_core.chips.boards import BoardStatus
 from maskbench_core.extensions import extended
 from maskbench_core.model import Record
 from maskbench_core.reading import values
-from maskbench_core.records.assessments import Assessment, Gravity
+from maskbench_core.records.assessments import Assessment
 from maskbench_core.records.messages import Offer
 from maskbench_core.records.metrics import METRICS
 from maskbench_core.records.results import Provenance, Result, Status
@@ -66,7 +68,7 @@ class Job(Record):
     #: `failed` means that every run has ended, and at least one with a status that is a finding.
     status: JobStatus
     #: Of its statuses and verdicts so far. `good` only once it is done and every analysis has wholly passed.
-    tone: Gravity
+    tone: Tone
     priority: int
     counts: JobCounts
     waiting: list[Waiting]
@@ -108,6 +110,8 @@ class StoredResult(Result):
     fingerprint: str | None
     #: What leakage tests of the same image found, in this run or another.
     badge: Badge | None = None
+    #: What proofs of the same image say of its claim.
+    proof_badge: ProofBadge | None = None
 
 
 class Labels(Record):
@@ -203,6 +207,7 @@ class Point(Setup):
     labels: Labels
     cycles: int | None
     badge: Badge | None
+    proof_badge: ProofBadge | None
     #: The fields of the result that `field` asked for.
     extra: dict[str, Any]
 

@@ -112,5 +112,5 @@ def finish(report: JobReport) -> None:
         say(f"error: {reason}")
     if any(result.is_finding and not result.is_the_machines_failure for result in report.results):
         raise typer.Exit(EXIT_FINDING)
-    if lost or any(result.is_unassessed for result in report.results):
+    if lost or any(result.is_undecided for result in report.results):
         raise typer.Exit(EXIT_CANNOT_RUN)

@@ -1,10 +1,9 @@
 """An analysis's verdict belongs to an image, so it shows beside the cycles of every run of that image."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, select
@@ -12,10 +11,10 @@ from sqlalchemy import Connection, select
 from maskbench_backend.models import MAX_PAGE_SIZE, StoredResult
 from maskbench_backend.store.tables import TESTED, results, runs
 from maskbench_core.analyses.leakage.analysis import LEAKAGE
-from maskbench_core.analyses.protocol import Analysis, ImageVerdict
+from maskbench_core.analyses.protocol import Claim, ImageVerdict
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.records.results import Result
-from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunSpec
+from maskbench_core.records.specs import ELF_FAMILY, FUNCTION_FAMILY, RunSpec, claim_of
 
 Item = TypeVar("Item")
 
@@ -27,11 +26,20 @@ class Wearer(NamedTuple):
     family: str
     image_hash: str | None
     rng: str
-    order: int
+    claim: Claim
+
+    @classmethod
+    def of(cls, run: Mapping[str, Any], image_hash: str | None) -> Self:
+        claim = claim_of(run["family"], run["claim"], run["order"], run["hardened"])
+        return cls(run["run_id"], run["family"], image_hash, run["rng"], claim)
 
 
-def stored_badges(result: Result, run_id: int) -> str | None:
-    badges = {name: each.badge_of(result, run_id, result.rng == "zero") for name, each in ANALYSES.items()}
+def stored_badges(spec: RunSpec, result: Result, run_id: int) -> str | None:
+    zero_masks = result.rng == "zero"
+    badges = {
+        name: each.badge_of(result, run_id, zero_masks, getattr(spec, name))
+        for name, each in ANALYSES.items()
+    }
     lines = [to_json(dict(badge) | {"analysis": name}).decode() for name, badge in badges.items() if badge]
     return "\n".join(lines) or None
 
@@ -43,24 +51,25 @@ def badges_for(connection: Connection, wearers: Sequence[Wearer]) -> dict[int, d
         each for each in wearers if each.family in (FUNCTION_FAMILY, ELF_FAMILY) and each.image_hash in tests
     ]
     tested = {badge.run_id for each in functions for _, badge in tests[str(each.image_hash)]}
-    subjects = dict(_subjects(connection, tested | {each.run_id for each in functions}))
+    specs = dict(_specs(connection, tested | {each.run_id for each in functions}))
+    subjects = {run_id: _subject(spec) for run_id, spec in specs.items()}
     found: dict[int, dict[str, ImageVerdict]] = {}
     for wearer in wearers:
         # Zero masks are a control, which says nothing of the same image with real ones.
         wanted = wearer.rng == "zero", subjects.get(wearer.run_id)
-        for analysis, badge in tests.get(wearer.image_hash or "", ()):
+        fitting = defaultdict(list)
+        for name, badge in tests.get(wearer.image_hash or "", ()):
             if (badge.zero_masks, subjects.get(badge.run_id)) == wanted:
-                worn = badge.model_copy(update={"tone": analysis.tone_of(badge, wearer.order)})
-                found.setdefault(wearer.run_id, {}).setdefault(analysis.badge_field, worn)
+                fitting[name].append(badge)
+        for name, badges in fitting.items():
+            asked = getattr(specs.get(wearer.run_id), name, None)
+            if worn := ANALYSES[name].worn(badges, wearer.claim, asked):
+                found.setdefault(wearer.run_id, {})[ANALYSES[name].badge_field] = worn
     return found
 
 
 def with_badges(connection: Connection, stored: list[StoredResult]) -> list[StoredResult]:
-    wearers = [
-        Wearer(each.run_id, each.family, each.image_hash, each.rng, each.order)
-        for each in stored
-        if each.status == "ok"
-    ]
+    wearers = [Wearer.of(vars(each), each.image_hash) for each in stored if each.status == "ok"]
     badges = badges_for(connection, wearers)
     return [each.model_copy(update=badges[each.run_id]) if each.run_id in badges else each for each in stored]
 
@@ -73,8 +82,8 @@ def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 def _tests_by_image(
     connection: Connection, image_hashes: set[str]
-) -> dict[str, list[tuple[Analysis, ImageVerdict]]]:
-    """No later verdict hides one that failed."""
+) -> dict[str, list[tuple[str, ImageVerdict]]]:
+    """Each with the name of its analysis."""
     found = defaultdict(list)
     for page in _pages(image_hashes):
         query = select(*results.c["image_hash", "run_id", "badge"]).where(
@@ -85,20 +94,20 @@ def _tests_by_image(
                 if analysis := ANALYSES.get(stored.get("analysis", LEAKAGE.name)):
                     # An import renumbers runs.
                     badge = analysis.badge.model_validate(stored | {"run_id": row.run_id})
-                    rank = badge.verdict in analysis.failing, badge.weight
-                    found[row.image_hash].append((rank, analysis, badge))
-    return {
-        image: [row[1:] for row in sorted(each, key=itemgetter(0), reverse=True)]
-        for image, each in found.items()
-    }
+                    found[row.image_hash].append((analysis.name, badge))
+    return found
 
 
-def _subjects(connection: Connection, run_ids: set[int]) -> Iterator[tuple[int, Hashable]]:
-    """A user's image says neither where it is entered, nor what is secret in it."""
+def _specs(connection: Connection, run_ids: set[int]) -> Iterator[tuple[int, RunSpec]]:
     for page in _pages(run_ids):
         for row in connection.execute(select(*runs.c["id", "spec"]).where(runs.c.id.in_(page))):
-            if inputs := (spec := RunSpec.model_validate_json(row.spec)).call_inputs:
-                call = spec.own_code.function if spec.own_code else spec.variant
-                arguments = tuple(spec.prebuilt.arguments if spec.prebuilt else ())
-                given = frozenset(inputs.secrets), inputs.setup, frozenset(inputs.masks), arguments
-                yield row.id, (call, spec.shares, given)
+            yield row.id, RunSpec.model_validate_json(row.spec)
+
+
+def _subject(spec: RunSpec) -> Hashable:
+    """A user's image says neither where it is entered, nor what is secret in it."""
+    if not (inputs := spec.call_inputs):
+        return None
+    call = spec.own_code.function if spec.own_code else spec.variant
+    arguments = tuple(spec.prebuilt.arguments if spec.prebuilt else ())
+    return call, spec.shares, frozenset(inputs.secrets), inputs.setup, frozenset(inputs.masks), arguments

@@ -16,7 +16,8 @@ from maskbench_backend.services.recording import FINDINGS
 from maskbench_backend.store import blobs
 from maskbench_backend.store.database import AnyRow, moment
 from maskbench_backend.store.tables import ASSESSED, jobs, queue, results
-from maskbench_core.records.assessments import GRAVITIES, Gravity, gravest
+from maskbench_core.analyses.protocol import Tone
+from maskbench_core.records.assessments import GRAVITIES, gravest
 from maskbench_core.sweeps.config import Config, parse_config
 
 
@@ -85,9 +86,9 @@ def _assessed(groups: list[AnyRow]) -> list[AssessedRuns]:
     return sorted(found, key=lambda each: (-GRAVITIES.index(each.tone), each.label))
 
 
-def _tone(status: JobStatus, counts: JobCounts) -> Gravity:
+def _tone(status: JobStatus, counts: JobCounts) -> Tone:
     has_passed = status == "done" and "ok" in counts.statuses
-    of_statuses: Gravity = "bad" if counts.failed else "good" if has_passed else "plain"
+    of_statuses: Tone = "bad" if counts.failed else "good" if has_passed else "plain"
     return gravest([of_statuses, *(each.tone for each in counts.assessed)])
 
 

@@ -67,7 +67,7 @@ def _complete(connection: Connection, points: list[RawPoint], fields: Sequence[s
     for point in points:
         point.update(blank, extra={})
         if image := point.pop("image_hash"):
-            wearers.append(Wearer(point["run_id"], point["family"], image, point["rng"], point["order"]))
+            wearers.append(Wearer.of(point, image))
     for run_id, worn in badges_for(connection, wearers).items():
         by_run[run_id] |= {name: badge.model_dump(mode="json") for name, badge in worn.items()}
     for start in range(0, len(points) if fields else 0, MAX_PAGE_SIZE):

@@ -83,7 +83,7 @@ def record(connection: Connection, job_id: int, endings: Sequence[Ending]) -> No
                     "reused": ending.reused_from is not None,
                     "fingerprint": ending.fingerprint,
                     "image_hash": ending.result.image_hash and storable(ending.result.image_hash),
-                    "badge": stored_badges(ending.result, ending.run_id),
+                    "badge": stored_badges(ending.spec, ending.result, ending.run_id),
                     "assessment": assessment_cell(ending.spec, ending.result),
                     **metric_cells(results, {name: getattr(ending.result, name) for name in METRICS}),
                 }

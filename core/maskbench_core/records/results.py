@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from maskbench_core.analyses.leakage.fields import LeakageFields
+from maskbench_core.analyses.proof.report import ProofFields
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.extensions import extended
 from maskbench_core.model import Record
@@ -67,7 +68,7 @@ class Conditions(Record):
 
 
 @extended(*(each.fields for each in ANALYSES.values()))
-class Result(LeakageFields, Conditions, Metrics, RunAxes):
+class Result(ProofFields, LeakageFields, Conditions, Metrics, RunAxes):
     status: Status
     error: str | None = None
 
@@ -91,6 +92,13 @@ class Result(LeakageFields, Conditions, Metrics, RunAxes):
     def is_unassessed(self) -> bool:
         """Whether the run is sound, and an analysis of it gave no verdict."""
         return self.status == "ok" and bool(self.error)
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether an analysis of it neither passed nor failed."""
+        return self.is_unassessed or any(
+            each.verdict_of(self) in each.undecided for each in ANALYSES.values()
+        )
 
     @property
     def verdict_or_status(self) -> str:

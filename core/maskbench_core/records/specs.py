@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 from maskbench_core.analyses.leakage.report import AskedTest
-from maskbench_core.analyses.protocol import Analysis
+from maskbench_core.analyses.proof.report import AskedProof
+from maskbench_core.analyses.protocol import Analysis, Claim
 from maskbench_core.analyses.secrets import Secret
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.extensions import extended
@@ -18,6 +19,11 @@ ToolchainName = Literal["gcc", "clang"]
 #: The `family` of runs that are not in the catalogue.
 FUNCTION_FAMILY = "function"
 ELF_FAMILY = "elf"
+
+
+def claim_of(family: str, notion: str | None, order: int, hardened: bool) -> Claim:
+    """The user's own code is held to transitions too, since no label says whether it is hardened."""
+    return Claim(notion, order, hardened or family in (FUNCTION_FAMILY, ELF_FAMILY))
 
 
 class CallInputs(Record):
@@ -143,6 +149,7 @@ class RunSpec(RunAxes):
     build: BuildCommand | None = None
     scheme_code: SchemeCode | None = None
     leakage: AskedTest | None = None
+    verify: AskedProof | None = None
     #: Folders among `files`: the user's variants that this run calls, and a tree in place of our firmware.
     variant_folders: list[str] = []
     firmware: str | None = None

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 from pydantic import AfterValidator, Field, PlainSerializer, field_validator, model_validator
 
 from maskbench_core.analyses.leakage.options import LeakageConfig
+from maskbench_core.analyses.proof.options import ProofConfig
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.chips.boards import MAX_REPEATS
 from maskbench_core.extensions import extended
@@ -94,6 +95,7 @@ class Bench(SchemeKeys, BuildKeys, FunctionKeys, FamilyKeys):
     #: On a board, how often the call is timed.
     repeats: Annotated[Integer, Field(ge=1, le=MAX_REPEATS)] | None = None
     leakage: LeakageConfig | None = None
+    verify: ProofConfig | None = None
     #: On the rtl target, false leaves out Yosys, and so the area.
     synthesis: bool = True
 

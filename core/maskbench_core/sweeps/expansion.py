@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby, product
 
-from maskbench_core.analyses.protocol import Analysis
+from maskbench_core.analyses.protocol import Analysis, Planned
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
@@ -94,10 +94,19 @@ class _BenchPlan:
                 )
                 named = [*fields["files"], fields.get("profile_file"), fields.get("vectors")]
                 fields["files"] = {name: digests[name] for name in named if name}
-                spec = RunSpec(**fields, order=fields["shares"] - 1, tracked=tracked)
+                spec = self._suited(RunSpec(**fields, order=fields["shares"] - 1, tracked=tracked))
                 is_mislabelled = spec.hardened and why_not_hardened(spec)
                 yield spec.model_copy(update={"hardened": False}) if is_mislabelled else spec
         self.source.check_all_was_used()
+
+    def _suited(self, spec: RunSpec) -> RunSpec:
+        """Without the analyses that have nothing to judge in it."""
+        if not self.analyses:
+            return spec
+        secrets = spec.call_inputs.secrets if spec.call_inputs else None
+        run = Planned(spec.shares, max(self.bench.share_counts), spec.claim, spec.rng, secrets)
+        idle = [each.name for each, asked in spec.analyses if not each.suits(asked, run)]
+        return spec.model_copy(update=dict.fromkeys(idle))
 
     def _environments(self, target: Target) -> Iterator[Fields]:
         shared = {"target": target.name, **{each.name: self._ask(each, target) for each in self.analyses}}

@@ -1507,6 +1507,41 @@ export interface components {
             /** Sha256 */
             sha256: string;
         };
+        /** AskedProof */
+        AskedProof: {
+            /** Notion */
+            notion: ("probing" | "ni" | "sni" | "pini") | null;
+            /** Order */
+            order: number | null;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /**
+             * Outputs
+             * @default []
+             */
+            outputs: components["schemas"]["Secret"][];
+            /**
+             * Public
+             * @default []
+             */
+            public: string[];
+            /**
+             * Max Seconds
+             * @default 300
+             */
+            max_seconds: number;
+        };
         /**
          * AskedTest
          * @description Stored specs and bundles leave these defaults out, so they stay. Users get those of LeakageConfig.
@@ -1593,6 +1628,40 @@ export interface components {
             /** Runs */
             runs: number;
         };
+        /** Assumption */
+        "Assumption-Input": {
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "model" | "masks" | "sharings" | "start" | "public_path" | "zero_words" | "drawn_shares" | "last_share" | "public";
+            /** Text */
+            text: string;
+            /** Citation */
+            citation?: string | null;
+            /**
+             * Places
+             * @default []
+             */
+            places?: components["schemas"]["Place"][];
+        };
+        /** Assumption */
+        "Assumption-Output": {
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "model" | "masks" | "sharings" | "start" | "public_path" | "zero_words" | "drawn_shares" | "last_share" | "public";
+            /** Text */
+            text: string;
+            /** Citation */
+            citation: string | null;
+            /**
+             * Places
+             * @default []
+             */
+            places: components["schemas"]["Place"][];
+        };
         /**
          * Badge
          * @description The gravest verdict on an image, or its most searching quiet test.
@@ -1616,7 +1685,7 @@ export interface components {
              * @default plain
              * @enum {string}
              */
-            tone: "good" | "plain" | "bad";
+            tone: "good" | "plain" | "warn" | "bad";
             /** Order */
             order: number;
             /** Probes */
@@ -1773,6 +1842,7 @@ export interface components {
             /** Repeats */
             repeats?: (number | string) | null;
             leakage?: components["schemas"]["LeakageConfig-Input"] | null;
+            verify?: components["schemas"]["ProofConfig-Input"] | null;
             /**
              * Synthesis
              * @default true
@@ -1906,6 +1976,7 @@ export interface components {
             /** Repeats */
             repeats?: number | null;
             leakage?: components["schemas"]["LeakageConfig-Output"] | null;
+            verify?: components["schemas"]["ProofConfig-Output"] | null;
             /**
              * Synthesis
              * @default true
@@ -4375,6 +4446,7 @@ export interface components {
             /** Cycles */
             cycles: number | null;
             badge: components["schemas"]["Badge"] | null;
+            proof_badge: components["schemas"]["ProofBadge"] | null;
             /** Extra */
             extra: {
                 [key: string]: unknown;
@@ -4733,6 +4805,234 @@ export interface components {
             links?: {
                 [key: string]: string;
             };
+        };
+        /**
+         * ProofBadge
+         * @description As a run wears it, its `label` also names the run's claim, unless the proof settles that.
+         */
+        ProofBadge: {
+            /** Run Id */
+            run_id: number;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "proved" | "refuted" | "unknown";
+            /** Label */
+            label: string;
+            /** Covers */
+            covers: string;
+            /** Zero Masks */
+            zero_masks: boolean;
+            /**
+             * Tone
+             * @default plain
+             * @enum {string}
+             */
+            tone: "good" | "plain" | "warn" | "bad";
+            /** Version */
+            version: string;
+            /**
+             * Notion
+             * @enum {string}
+             */
+            notion: "probing" | "ni" | "sni" | "pini";
+            /** Order */
+            order: number;
+            /** Shares */
+            shares: number;
+            /** Models */
+            models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /** Needs Transitions */
+            needs_transitions: boolean;
+            /** Outputs */
+            outputs: components["schemas"]["Secret"][];
+            /** Public */
+            public: string[];
+        };
+        /**
+         * ProofConfig
+         * @description The fields of an AskedProof, as people type them.
+         */
+        "ProofConfig-Input": {
+            /** Notion */
+            notion?: ("probing" | "ni" | "sni" | "pini") | null;
+            /** Order */
+            order?: number | string | null;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models?: string | string[];
+            /**
+             * Outputs
+             * @default []
+             */
+            outputs?: components["schemas"]["SecretConfig-Input"][];
+            /**
+             * Public
+             * @default []
+             */
+            public?: string | string[];
+            /**
+             * Max Seconds
+             * @default 300
+             */
+            max_seconds?: number | string;
+        };
+        /**
+         * ProofConfig
+         * @description The fields of an AskedProof, as people type them.
+         */
+        "ProofConfig-Output": {
+            /** Notion */
+            notion?: ("probing" | "ni" | "sni" | "pini") | null;
+            /** Order */
+            order?: number | null;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models?: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /**
+             * Outputs
+             * @default []
+             */
+            outputs?: components["schemas"]["SecretConfig-Output"][];
+            /**
+             * Public
+             * @default []
+             */
+            public?: string[];
+            /**
+             * Max Seconds
+             * @default 300
+             */
+            max_seconds?: number;
+        };
+        /** ProofReport */
+        "ProofReport-Input": {
+            /** Version */
+            version: string;
+            /**
+             * Notion
+             * @enum {string}
+             */
+            notion: "probing" | "ni" | "sni" | "pini";
+            /** Order */
+            order: number;
+            /** Models */
+            models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /** Reason */
+            reason: string;
+            /** Method */
+            method?: ("composition" | "enumeration" | "sampling") | null;
+            /**
+             * Probes
+             * @default []
+             */
+            probes?: components["schemas"]["Sighting-Input"][];
+            /**
+             * Outputs
+             * @default []
+             */
+            outputs?: string[];
+            place?: components["schemas"]["Place"] | null;
+            /**
+             * Assumptions
+             * @default []
+             */
+            assumptions?: components["schemas"]["Assumption-Input"][];
+            /**
+             * Instructions
+             * @default 0
+             */
+            instructions?: number;
+            /**
+             * Probe Count
+             * @default 0
+             */
+            probe_count?: number;
+            /**
+             * Kernels
+             * @default 0
+             */
+            kernels?: number;
+            /**
+             * Processor Seconds
+             * @default 0
+             */
+            processor_seconds?: number;
+        };
+        /** ProofReport */
+        "ProofReport-Output": {
+            /** Version */
+            version: string;
+            /**
+             * Notion
+             * @enum {string}
+             */
+            notion: "probing" | "ni" | "sni" | "pini";
+            /** Order */
+            order: number;
+            /** Models */
+            models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
+            /** Reason */
+            reason: string;
+            /** Method */
+            method: ("composition" | "enumeration" | "sampling") | null;
+            /**
+             * Probes
+             * @default []
+             */
+            probes: components["schemas"]["Sighting-Output"][];
+            /**
+             * Outputs
+             * @default []
+             */
+            outputs: string[];
+            place: components["schemas"]["Place"] | null;
+            /**
+             * Assumptions
+             * @default []
+             */
+            assumptions: components["schemas"]["Assumption-Output"][];
+            /**
+             * Instructions
+             * @default 0
+             */
+            instructions: number;
+            /**
+             * Probe Count
+             * @default 0
+             */
+            probe_count: number;
+            /**
+             * Kernels
+             * @default 0
+             */
+            kernels: number;
+            /**
+             * Processor Seconds
+             * @default 0
+             */
+            processor_seconds: number;
         };
         /** Pruned */
         Pruned: {
@@ -5096,6 +5396,9 @@ export interface components {
             partial?: boolean | null;
             /** Covers */
             covers?: string | null;
+            /** Proof */
+            proof?: ("proved" | "refuted" | "unknown") | null;
+            proof_report?: components["schemas"]["ProofReport-Input"] | null;
             /**
              * Status
              * @enum {string}
@@ -5240,6 +5543,7 @@ export interface components {
             build: components["schemas"]["BuildCommand"] | null;
             scheme_code: components["schemas"]["SchemeCode"] | null;
             leakage: components["schemas"]["AskedTest"] | null;
+            verify: components["schemas"]["AskedProof"] | null;
             /**
              * Variant Folders
              * @default []
@@ -5481,6 +5785,52 @@ export interface components {
             /** Token Required */
             token_required: boolean;
         };
+        /** Sighting */
+        "Sighting-Input": {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Model
+             * @enum {string}
+             */
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch";
+            /** Part */
+            part: string;
+            earlier?: components["schemas"]["Place"] | null;
+            /** Sees */
+            sees: string;
+        };
+        /** Sighting */
+        "Sighting-Output": {
+            /** Address */
+            address: number;
+            /** Text */
+            text: string;
+            /** Function */
+            function: string | null;
+            /** File */
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Model
+             * @enum {string}
+             */
+            model: "value" | "register" | "operand" | "result" | "load" | "store" | "memory" | "toggle" | "glitch";
+            /** Part */
+            part: string;
+            earlier: components["schemas"]["Place"] | null;
+            /** Sees */
+            sees: string;
+        };
         /** Standing */
         Standing: {
             /** Held */
@@ -5680,6 +6030,9 @@ export interface components {
             partial: boolean | null;
             /** Covers */
             covers: string | null;
+            /** Proof */
+            proof: ("proved" | "refuted" | "unknown") | null;
+            proof_report: components["schemas"]["ProofReport-Output"] | null;
             /**
              * Status
              * @enum {string}
@@ -5703,6 +6056,7 @@ export interface components {
             /** Fingerprint */
             fingerprint: string | null;
             badge: components["schemas"]["Badge"] | null;
+            proof_badge: components["schemas"]["ProofBadge"] | null;
         };
         /** TCurve */
         TCurve: {
@@ -6356,6 +6710,8 @@ export interface components {
             repeats?: (number | string) | null;
             /** @default null */
             leakage?: components["schemas"]["LeakageConfigInput"] | null;
+            /** @default null */
+            verify?: components["schemas"]["ProofConfigInput"] | null;
             /**
              * Synthesis
              * @default true
@@ -6547,6 +6903,50 @@ export interface components {
              * @default null
              */
             without_register?: string | null;
+        };
+        /**
+         * ProofConfig
+         * @description The fields of an AskedProof, as people type them.
+         */
+        ProofConfigInput: {
+            /**
+             * Notion
+             * @default null
+             */
+            notion?: ("probing" | "ni" | "sni" | "pini") | null;
+            /**
+             * Order
+             * @default null
+             */
+            order?: number | string | null;
+            /**
+             * Models
+             * @default [
+             *       "value",
+             *       "register",
+             *       "operand",
+             *       "result",
+             *       "load",
+             *       "store",
+             *       "memory"
+             *     ]
+             */
+            models?: string | string[];
+            /**
+             * Outputs
+             * @default []
+             */
+            outputs?: components["schemas"]["SecretConfigInput"][];
+            /**
+             * Public
+             * @default []
+             */
+            public?: string | string[];
+            /**
+             * Max Seconds
+             * @default 300
+             */
+            max_seconds?: number | string;
         };
         /** SecretConfig */
         SecretConfigInput: {

@@ -27,7 +27,9 @@ class Leakage(Analysis):
             raise BadInputError(reason)
         return seconds(test)
 
-    def badge_of(self, result: LeakageFields, run_id: int, zero_masks: bool) -> Badge | None:
+    def badge_of(
+        self, result: LeakageFields, run_id: int, zero_masks: bool, asked: AskedTest
+    ) -> Badge | None:
         return Badge.of(result, run_id, zero_masks)
 
     def tone_of(self, badge: Badge, order: int) -> Tone:
