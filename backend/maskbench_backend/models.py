@@ -269,6 +269,11 @@ RunIds = Annotated[
 ]
 
 
+def _rngs(typed: list[str]) -> list[str]:
+    """As results spell them, so that `53.250` matches and `53,25` is not silently taken for a name."""
+    return [rng for each in typed for rng in (values.rngs(each) if each else [each])]
+
+
 class ResultFilter(BaseModel):
     """Values of one key are alternatives, and every key must match."""
 
@@ -291,7 +296,7 @@ class ResultFilter(BaseModel):
     flags: Annotated[list[Text], _FEW, Field(description="All of a run's flags, such as `-O2 -flto`")] = []
     workload: Annotated[list[Number], _FEW] = []
     profile: Annotated[list[Text], _FEW] = []
-    rng: Annotated[list[Text], _FEW] = []
+    rng: Annotated[list[Text], _FEW, AfterValidator(_rngs)] = []
     target: Annotated[list[Text], _FEW] = []
     toolchain: Annotated[list[Text], _FEW] = []
     toolchain_version: Annotated[list[Text], _FEW] = []

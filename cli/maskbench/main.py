@@ -15,6 +15,7 @@ COMMANDS = {
     "list": "List the families, or the variants of one.",
     "run": "Build, run and check a sweep. Options replace the keys of a config.",
     "leak": "Test simulated traces of a sweep for leakage, and name the instructions that leak.",
+    "verify": "Prove the masking of a sweep's images, or name the instructions that break it.",
     "elf": "Run a prebuilt image, unmodified: one function of it, or all of it from reset.",
     "profile": (
         "Show the call tree, functions, source lines or instructions of a run. `jobs show` lists runs."

@@ -92,7 +92,7 @@ AllowNoBaseline = Annotated[
 ]
 
 
-def secret_keys(typed: str) -> dict[str, str | bool]:
+def secret_keys(typed: str, option: str = "--secret") -> dict[str, str | bool]:
     """`SYMBOL[:MASKING[:WORDS]]`, and then any other key of a secret as `:KEY=VALUE` or `:interleaved`."""
     keys: dict[str, str | bool] = {}
     positions = iter(("symbol", "masking", "words"))
@@ -101,7 +101,7 @@ def secret_keys(typed: str) -> dict[str, str | bool]:
         if equals or (index and name.lower() == "interleaved"):
             keys[name.strip().lower().replace("-", "_")] = value.strip() if equals else True
         elif (key := next(positions, None)) is None:
-            raise BadInputError(f"expected KEY=VALUE, such as bits=8, not {part!r}", key="--secret")
+            raise BadInputError(f"expected KEY=VALUE, such as bits=8, not {part!r}", key=option)
         elif part:
             keys[key] = part
     return keys

@@ -10,6 +10,8 @@ from pydantic import BaseModel
 
 from maskbench.options import CallOptions, SweepOptions
 from maskbench.terminal import say
+from maskbench_core.analyses.protocol import Analysis
+from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading import values
@@ -38,7 +40,7 @@ def blaming_options(options: Mapping[str, Any]) -> Iterator[None]:
         found = re.fullmatch(r"bench\[\d+\]\.(\w+)(?:\[\d+\])?\.?(.*)", error.key or "")
         if not found or (error.source and not options.get(found[1])):
             raise
-        is_of_the_test = found[1] == "leakage" and found[2]
+        is_of_the_test = found[1] in ANALYSES and found[2]
         key = option_of(found[2]) if is_of_the_test else f"{option_of(found[1])} {found[2]}"
         raise BadInputError(error.message, key=key.strip()) from None
 
@@ -48,7 +50,8 @@ def validate_options(kind: type[Model], typed: Mapping[str, Any]) -> Model:
     try:
         return validate(kind, {name: value for name, value in typed.items() if value is not None}, None)
     except BadInputError as error:
-        raise BadInputError(error.message, key=f"--{error.key}".replace("_", "-")) from None
+        key, inner = re.split(r"\[\d+\]\.?|$", error.key or "", maxsplit=1)
+        raise BadInputError(error.message, key=f"{option_of(key)} {inner}".strip()) from None
 
 
 def select(what: str, options: Mapping[str, Any]) -> Config:
@@ -147,24 +150,24 @@ def select_sweep(what: str, options: Mapping[str, Any]) -> tuple[Config, Sweep]:
 
 
 def select_analysed(
-    options: SweepOptions, call: CallOptions, key: str, kind: type[BaseModel], typed: Mapping[str, Any]
+    options: SweepOptions, call: CallOptions, analysis: Analysis, typed: Mapping[str, Any]
 ) -> tuple[Config, Sweep]:
-    """Every bench gets the analysis under `key`: its own or the default one, with `typed` in its place."""
+    """Every bench gets this analysis and no other: its own or the default one, with `typed` in its place."""
     if options.probes:
         raise BadInputError("an analysis runs on no board", key="--probe")
-    asked = validate_options(kind, typed)
-    given = asked.model_dump(exclude_unset=True)
+    asked = validate_options(analysis.options, typed)
+    given = {name: getattr(asked, name) for name in asked.model_fields_set}
     with blaming_options(keys := options.config_keys() | call.config_keys()):
         config = select(options.what, keys)
-        analyses = [(getattr(bench, key) or asked).model_copy(update=given) for bench in config.bench]
-        config = with_analyses(config, key, analyses)
+        tables = [getattr(bench, analysis.name) or asked for bench in config.bench]
+        config = with_analyses(config, analysis.name, [each.model_copy(update=given) for each in tables])
         return config, expand(config)
 
 
 def with_analyses(config: Config, key: str, analyses: Sequence[BaseModel | None]) -> Config:
-    pairs = zip(config.bench, analyses, strict=True)
+    pairs, none = zip(config.bench, analyses, strict=True), dict.fromkeys(ANALYSES)
     return config.model_copy(
-        update={"bench": [bench.model_copy(update={key: each}) for bench, each in pairs]}
+        update={"bench": [bench.model_copy(update=none | {key: each}) for bench, each in pairs]}
     )
 
 

@@ -46,9 +46,11 @@ def _options(fields: Mapping[str, Any]) -> Iterator[str]:
 def _as_words(bench: Bench) -> list[str] | None:
     """None where no command has the options for it."""
     changed = bench.model_dump(exclude_defaults=True).keys() | (_ALWAYS & bench.model_fields_set)
-    if not changed <= (_OF_ELF if bench.elf else _OF_FAMILY | {"leakage" if bench.leakage else "vectors"}):
+    # Each command runs one analysis, and only `run` takes vectors.
+    extra = "leakage" if bench.leakage else "verify" if bench.verify else "vectors"
+    if not changed <= (_OF_ELF if bench.elf else _OF_FAMILY | {extra}):
         return None
-    fields = bench.model_dump(include=changed - {"family", "elf", "leakage", "synthesis"})
+    fields = bench.model_dump(include=changed - {"family", "elf", "leakage", "verify", "synthesis"})
     if bench.elf:
         path = f"./{bench.elf}" if bench.elf.startswith("-") else bench.elf
         return [
@@ -57,6 +59,9 @@ def _as_words(bench: Bench) -> list[str] | None:
             *_options(fields | {"shares": [each for each in bench.share_counts if each > 1]}),
         ]
     words = [*(bench.family or ()), *_options(fields), *["--no-synthesis"] * (not bench.synthesis)]
+    if bench.verify:
+        proof = bench.verify.model_dump(exclude_none=True) | {"models": ",".join(bench.verify.models)}
+        return ["verify", *words, *_options(proof)]
     if not bench.leakage:
         return ["run", *words]
     test = bench.leakage.model_dump(exclude_none=True, exclude={"export"})

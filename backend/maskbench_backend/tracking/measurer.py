@@ -64,6 +64,11 @@ def _sparing_the_commit(case: CaseComparison) -> CaseComparison:
     return case.model_copy(update={"verdict": "no_baseline", "reason": reason})
 
 
+def _drawing_as(spec: RunSpec, other: RunSpec) -> RunSpec:
+    """Without its proof, which holds for every seed, and which the other's generator may not allow."""
+    return spec.model_copy(update={"seed": other.seed, "rng": other.rng, "verify": None})
+
+
 @dataclass(frozen=True)
 class _Job:
     id: int
@@ -154,7 +159,7 @@ class Measurer:
     def redrawn(self, pairs: Sequence[Pair]) -> list[Pair]:
         """With each base measured again where its head gets other random words."""
         wanted = {
-            index: (old, old.spec.model_copy(update={"seed": new.spec.seed, "rng": new.spec.rng}))
+            index: (old, _drawing_as(old.spec, new.spec))
             for index, (old, new) in enumerate(pairs)
             if old and new and old.is_ok and new.is_ok and not draws_alike(old, new)
         }

@@ -150,7 +150,14 @@ def _reason(comparison: CommitComparison, side: Side, parent: Side | None, undon
         return str(side.error)
     if comparison.verdict == "no_baseline" and parent is None:
         return "nothing comes before it"
-    reason = next((case.reason for case in comparison.cases if case.verdict == comparison.verdict), None)
+    reason = next(
+        (
+            case.unknown if case.verdict == "unknown" else case.reason
+            for case in comparison.cases
+            if case.verdict == comparison.verdict
+        ),
+        None,
+    )
     return reason or (f"undoes {', '.join(dict.fromkeys(sha[:10] for sha in undone))}" if undone else None)
 
 

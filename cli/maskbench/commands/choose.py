@@ -59,6 +59,9 @@ def command(
     allow_unclaimed: Annotated[
         bool, Option("--allow-unclaimed", help="Also what has no security claim.")
     ] = False,
+    require_proof: Annotated[
+        bool, Option("--require-proof", help="Only an image whose claim is proved under all models.")
+    ] = False,
     as_json: AsJson = False,
     workers: Workers = None,
     server: Server = None,

@@ -1,12 +1,13 @@
 """`maskbench leak`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from maskbench.analysing import run_analysed
 from maskbench.client.connecting import connected
-from maskbench.images import check_images
 from maskbench.options import (
     ONLY_OF_RUN,
     CallOptions,
@@ -17,13 +18,11 @@ from maskbench.options import (
     with_option_groups,
 )
 from maskbench.runners import finish, run_sweep
-from maskbench.selection import select_analysed, with_analyses
-from maskbench.terminal import print_json, say
-from maskbench.views import leakage_tables
-from maskbench.views.sweeps import show_plan
+from maskbench.selection import with_analyses
+from maskbench.terminal import say
+from maskbench.views.leakage_tables import print_verdicts
 from maskbench_backend.runner import JobReport
 from maskbench_core.analyses.leakage.analysis import LEAKAGE
-from maskbench_core.analyses.leakage.options import LeakageConfig
 from maskbench_core.analyses.leakage.report import TRACES_ARTIFACT
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.errors import BadInputError
@@ -81,27 +80,26 @@ def command(
     export: Annotated[Path | None, option("--export", "DIR", "Save the traces there, for NumPy.")] = None,
     show: Annotated[int, Option(min=0, metavar="N", help="Leaks to print for each run.")] = 40,
 ) -> None:
-    test = {"traces": traces, "test_order": test_order, "models": models, "window": window, "noise": noise}
+    test: dict[str, Any] = {
+        "traces": traces,
+        "test_order": test_order,
+        "models": models,
+        "window": window,
+        "noise": noise,
+    }
     test |= {"classes": classes, "fixed": fixed, "within": within, "max_seconds": max_seconds}
     test |= {"without_register": without_register, "public": public or None}
-    config, sweep = select_analysed(
-        options, call, "leakage", LeakageConfig, {**test, "export": True if export else None}
-    )
-    check_images(sweep)
-    if options.dry_run:
-        show_plan(sweep, options.as_json)
-        return
-    if export:
-        export.mkdir(parents=True, exist_ok=True)
-    _estimate(config, sweep, options.of_the_job())
-    report = run_sweep(config, sweep, **options.of_the_job())
-    if options.as_json:
-        print_json(report.results)
-    else:
-        leakage_tables.print_verdicts(report.results, show)
-    if export:
-        _save_traces(report, export, options.server)
-    finish(report)
+    test |= {"export": True if export else None}
+
+    def prepare(config: Config, sweep: Sweep) -> None:
+        if export:
+            export.mkdir(parents=True, exist_ok=True)
+        _estimate(config, sweep, options.of_the_job())
+
+    if report := run_analysed(LEAKAGE, options, call, test, partial(print_verdicts, most=show), prepare):
+        if export:
+            _save_traces(report, export, options.server)
+        finish(report)
 
 
 def _estimate(config: Config, sweep: Sweep, job: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The families, and the variants of one."""
 
 from maskbench.terminal import Column, print_line, print_table
+from maskbench_core.analyses.proof.badges import claim_in_words
 from maskbench_core.catalogue.manifests import Family, Variant
 from maskbench_core.reading.values import compact
 from maskbench_core.resources import bench_configs_dir
@@ -8,6 +9,10 @@ from maskbench_core.resources import bench_configs_dir
 
 def _marked(variant: Variant) -> str:
     return variant.name + "*" * bool(variant.hardware)
+
+
+def _claim(variant: Variant) -> str | None:
+    return "none" if variant.notion == "none" else claim_in_words(variant.notion)
 
 
 def print_families(families: list[Family]) -> None:
@@ -36,7 +41,7 @@ def print_family(family: Family) -> None:
         calls = ", ".join(f"{name}={call.variant}" for name, call in variant.calls.items())
         facts = {
             "source": f"{', '.join(variant.citations)}; {variant.algorithm}",
-            "claim": f"{variant.notion}{', hardened' * variant.hardened}. {variant.notion_note}",
+            "claim": f"{_claim(variant)}{', hardened' * variant.hardened}. {variant.notion_note}",
             "shares": compact(variant.shares),
             "limits": "; ".join(each.reason for each in variant.requires),
             "calls": calls,
@@ -46,3 +51,4 @@ def print_family(family: Family) -> None:
         for label, fact in facts.items():
             if fact:
                 print_line(f"  {label:<7}{fact}".rstrip())
+    print_line(f"\nA claim is the source's. `maskbench verify {family.name}` decides it for an image.", "dim")

@@ -4,15 +4,18 @@ import shlex
 
 from maskbench.terminal import Column, print_line, print_table
 from maskbench.views import tables
+from maskbench_core.analyses.proof.badges import claim_in_words
 from maskbench_core.choosing.model import Candidate, Choice, Question
 
 _HEADERS = {"cycles": "cycles", "ram": "RAM B", "flash": "flash B", "random_bytes": "random B"}
 
 
-def _verdict(candidate: Candidate, choice: Choice) -> str:
+def _verdict(candidate: Candidate, question: Question, choice: Choice) -> str:
     if candidate == choice.pick:
         return "the pick"
-    return "fits" if candidate.fits else f"over in {', '.join(candidate.over)}"
+    if not candidate.fits:
+        return f"over in {', '.join(candidate.over)}"
+    return "fits, not proved" if question.require_proof and not candidate.proved else "fits"
 
 
 def print_choice(question: Question, choice: Choice) -> None:
@@ -33,7 +36,7 @@ def print_choice(question: Question, choice: Choice) -> None:
                 Column("variant", [each.variant for each in front]),
                 *costs,
                 *badges,
-                Column("verdict", [_verdict(each, choice) for each in front]),
+                Column("verdict", [_verdict(each, question, choice) for each in front]),
                 Column("rebound", rebound, optional=True),
             ],
             ["bold" if each == choice.pick else "" if each.fits else "dim" for each in front],
@@ -48,7 +51,8 @@ def print_choice(question: Question, choice: Choice) -> None:
                 f"  {_HEADERS[name]}: {pick.costs[name]:,} of {limit:,} ({pick.costs[name] / limit:.0%})"
             )
         hardened = "hardened" if pick.hardened else "not hardened"
-        print_line(f"  claim: {pick.claim or 'none'}, {hardened}; confirmed by run {pick.run_id}")
+        claim = claim_in_words(pick.claim, pick.proof_badge) or "none"
+        print_line(f"  claim: {claim}, {hardened}; confirmed by run {pick.run_id}")
     if choice.binds:
         print_line(choice.binds.message)
     for warning in choice.warnings:

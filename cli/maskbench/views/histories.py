@@ -57,6 +57,8 @@ def finish_reports(
     say(f"commits: {len(reports):,} ({verdicts}); findings: {raised:,}, of which {accepted:,} accepted")
     if raised > accepted or (reports[-1].verdict == "failing" and not accepted):
         return EXIT_FINDING
+    if reports[-1].verdict == "unknown":
+        return EXIT_CANNOT_RUN
     compared = list(dropwhile(lambda report: report.is_opening, reports))
     lacks_baseline = not compared or any(report.verdict == "no_baseline" for report in compared)
     return EXIT_CANNOT_RUN if lacks_baseline and not allow_no_baseline else 0

@@ -5,8 +5,9 @@ from itertools import groupby
 
 from maskbench.terminal import Column, print_line, print_table
 from maskbench.views import hardware
-from maskbench.views.tables import by_family, coverage_notes, describe, failure_note
-from maskbench_core.analyses.leakage.report import MOMENTS, Leak, LeakageReport, Place, TimingDependence
+from maskbench.views.places import brief, source_of
+from maskbench.views.tables import by_family, coverage_notes, describe, failure_note, row_name
+from maskbench_core.analyses.leakage.report import MOMENTS, Leak, LeakageReport, TimingDependence
 from maskbench_core.records.results import Result
 
 _EXTENTS = {True: "partial", False: "whole", None: "-"}
@@ -17,22 +18,12 @@ _DEPENDENCES = {
 }
 
 
-def _source(place: Place) -> str:
-    return f"{place.file}:{place.line}" if place.file else ""
-
-
-def _brief(place: Place, beside: Place) -> str:
-    elsewhere = "" if place.function == beside.function else f" in {place.function}"
-    line = f":{place.line}" if place.file == beside.file else f" {_source(place)}"
-    return f"{place.address:08x}{line if place.file else ''} {place.text}{elsewhere}"
-
-
 def _cause(leak: Leak) -> str:
-    causes = [f"after {_brief(leak.earlier, leak)}"] if leak.earlier else []
+    causes = [f"after {brief(leak.earlier, leak)}"] if leak.earlier else []
     if leak.order > 1 and not leak.paired_with:
         causes.insert(0, f"in its {MOMENTS[leak.order - 1]}")
     if pair := leak.paired_with:
-        causes.append(f"paired with {pair.model} {pair.part} of {_brief(pair, leak)}")
+        causes.append(f"paired with {pair.model} {pair.part} of {brief(pair, leak)}")
     return "; ".join(causes)
 
 
@@ -45,7 +36,7 @@ def _print_leaks(report: LeakageReport, most: int) -> None:
         print_table(
             [
                 Column("address", [f"{leak.address:08x}" for leak in leaks]),
-                Column("line", [_source(leak) for leak in leaks]),
+                Column("line", [source_of(leak) for leak in leaks]),
                 Column("instruction", [leak.text for leak in leaks]),
                 Column("model", [leak.model for leak in leaks]),
                 Column("on", [leak.part for leak in leaks]),
@@ -67,7 +58,7 @@ def _print_timing(dependences: Sequence[TimingDependence], most: int) -> None:
             print_line(f"{title} ({len(found)}):", style)
         for each in found[:most]:
             print_line(
-                f"  {each.kind}: {each.address:08x} {each.text} in {each.function} {_source(each)}", style
+                f"  {each.kind}: {each.address:08x} {each.text} in {each.function} {source_of(each)}", style
             )
 
 
@@ -112,9 +103,7 @@ def print_verdicts(all_results: Sequence[Result], most: int) -> None:
             print_line(f"glitch probes: {reason}", "yellow")
         said = set()
         for row, result in enumerate(results):
-            where = ", ".join(
-                f"{each.header} {each.cells[row]}" for each in columns if each.header != "order"
-            )
+            where = row_name(columns, row)
             if result.is_unassessed:
                 print_line(f"not assessed ({where}): {result.error}", "red")
             elif result.error and (note := failure_note(result, columns, row)) not in said:

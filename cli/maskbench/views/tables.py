@@ -9,6 +9,9 @@ from maskbench.terminal import Column, print_line, print_table
 from maskbench.views import kem_tables
 from maskbench.views.operations import print_operations
 from maskbench_core.analyses.profiling import Component
+from maskbench_core.analyses.proof.analysis import VERIFY
+from maskbench_core.analyses.proof.badges import claim_in_words
+from maskbench_core.analyses.proof.report import title_of
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.catalogue.circuits import NO_HARDWARE_FORM
 from maskbench_core.model import Record
@@ -81,9 +84,11 @@ def describe(runs: Sequence[RunAxes], ran: Sequence[RunAxes]) -> tuple[str, list
 
 
 def _claims(runs: Sequence[RunAxes]) -> list[Column]:
-    if not any(run.claim or run.claim_note for run in runs):
+    """Where a run wears a proof, the column of those badges has the claims."""
+    is_shown = any(getattr(run, VERIFY.badge_field, None) for run in runs)
+    if is_shown or not any(run.claim or run.claim_note for run in runs):
         return []
-    return [Column("claim", [run.claim or "none" for run in runs], optional=True)]
+    return [Column("claim", [claim_in_words(run.claim) or "none" for run in runs], optional=True)]
 
 
 def _print_notes(notes: Sequence[str], style: str) -> None:
@@ -114,7 +119,7 @@ def _number(value: int | None) -> str:
 
 
 def coverage_notes(covers: Sequence[str | None]) -> tuple[list[str], list[str]]:
-    """A mark for each row, and the footnotes that say what its leakage test covered."""
+    """A mark for each row, and the footnotes that say what its analysis covered."""
     numbers = {text: number for number, text in enumerate(dict.fromkeys(filter(None, covers)), 1)}
     marks = [f" [{numbers[text]}]" if text else "" for text in covers]
     return marks, [f"[{number}] {text}" for text, number in numbers.items()]
@@ -126,11 +131,11 @@ def badge_columns(runs: Sequence[Record]) -> tuple[list[Column], list[str]]:
     marks, footnotes = coverage_notes(
         [badge and badge.covers for badges in worn.values() for badge in badges]
     )
-    cells = iter(
-        [
-            badge.label + mark if badge else "-"
-            for badge, mark in zip(chain(*worn.values()), marks, strict=True)
-        ]
+    claims = [claim_in_words(getattr(run, "claim", None)) for run in runs]
+    bare = chain(*(claims if name == VERIFY.name else [None] * len(runs) for name in worn))
+    cells = (
+        badge.label + mark if badge else text or "-"
+        for badge, mark, text in zip(chain(*worn.values()), marks, bare, strict=True)
     )
     columns = [Column(name, list(islice(cells, len(runs)))) for name in worn]
     return [each for each in columns if any(worn[each.header])], footnotes
@@ -184,13 +189,23 @@ def _published(results: Sequence[Result]) -> tuple[list[Column], list[str]]:
     return columns if notes else [], notes
 
 
+def row_name(varying: Sequence[Column], row: int) -> str:
+    return ", ".join(f"{each.header} {each.cells[row]}" for each in varying if each.header != "order")
+
+
 def failure_note(result: Result, varying: Sequence[Column], row: int) -> str:
-    where = ", ".join(
-        f"{column.header} {column.cells[row]}" for column in varying if column.header != "order"
-    )
     if result.status == "unsupported":
         return f"{result.variant} is unsupported: {result.error}"
-    return f"{result.status} ({where}): {result.error}"
+    status = "not assessed" if result.is_unassessed else result.status
+    return f"{status} ({row_name(varying, row)}): {result.error}"
+
+
+def _print_unproved(results: Sequence[Result], varying: Sequence[Column]) -> None:
+    """A run's badge may be that of a better proof than its own."""
+    for row, result in enumerate(results):
+        if (report := result.proof_report) and result.proof != "proved":
+            outcome = f"{title_of(report.notion)} {result.proof} ({row_name(varying, row)})"
+            print_line(f"{outcome}: {report.reason}", "red" if result.is_finding else "yellow")
 
 
 def _without_software_only(results: Sequence[Result]) -> tuple[Sequence[Result], list[str]]:
@@ -227,6 +242,7 @@ def print_results(all_results: Sequence[Result]) -> None:
         for finding, style in ((False, "dim"), (True, "red")):
             notes = [failure_note(each, columns, row) for row, each in failures if each.is_finding == finding]
             _print_notes(notes, style)
+        _print_unproved(results, columns)
         _print_notes(_claim_notes([result for result in results if result.status == "ok"]), "yellow")
         print_line()
 

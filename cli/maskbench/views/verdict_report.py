@@ -22,7 +22,8 @@ _NUMERIC = ("base", "head", "change")
 def exit_status(verdicts: Sequence[Verdict], allow_no_baseline: bool) -> int:
     if any(verdict in FINDING_KINDS for verdict in verdicts):
         return EXIT_FINDING
-    return EXIT_CANNOT_RUN if "no_baseline" in verdicts and not allow_no_baseline else 0
+    is_unchecked = "unknown" in verdicts or ("no_baseline" in verdicts and not allow_no_baseline)
+    return EXIT_CANNOT_RUN if is_unchecked else 0
 
 
 def words(verdict: str) -> str:
@@ -31,7 +32,9 @@ def words(verdict: str) -> str:
 
 def style_of(verdict: Verdict) -> str:
     return (
-        "red" if verdict in FINDING_KINDS else {"no_baseline": "yellow", "improved": "green"}.get(verdict, "")
+        "red"
+        if verdict in FINDING_KINDS
+        else {"unknown": "yellow", "no_baseline": "yellow", "improved": "green"}.get(verdict, "")
     )
 
 
@@ -143,6 +146,8 @@ def _report(comparison: CommitComparison) -> _Report:
         if case.leak:
             problems.append(("leak", label, case.leak))
         problems += [("lost_verdict", label, reason) for reason in case.lost_verdicts.values()]
+        if case.unknown:
+            problems.append(("unknown", label, case.unknown))
         if case.weakened:
             problems.append(("weakened", label, case.weakened))
         functions += _function_rows(label, case)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from maskbench_core.analyses.proof.badges import ProofBadge
+from maskbench_core.analyses.proof.notions import has_all, notion_claimed
 from maskbench_core.catalogue.bindings import Node
 from maskbench_core.choosing.model import Question, Resource
 from maskbench_core.reading.flags import DEFAULT_OPTIMISATION
@@ -20,6 +22,24 @@ class Finished:
     run_id: int
     result: Result
     reused: bool = False
+
+    @property
+    def proof_badge(self) -> ProofBadge | None:
+        """Only a stored result wears one."""
+        return getattr(self.result, "proof_badge", None)
+
+    @property
+    def is_proved(self) -> bool:
+        return bool(self.proof_badge and self.proof_badge.proves(self.result.claim))
+
+    @property
+    def needs_a_proof(self) -> bool:
+        """Whether its image has neither a whole proof nor a refutation, and this run did not try for one."""
+        result, badge = self.result, self.proof_badge
+        if result.status != "ok" or result.is_unassessed or self.is_proved or (badge and badge.tone == "bad"):
+            return False
+        report, whole = result.proof_report, (notion_claimed(result.claim), result.order, True)
+        return not report or (report.notion, report.order, has_all(report.models)) != whole
 
 
 class NeedsRunsError(Exception):
@@ -85,7 +105,15 @@ class Evidence:
         self.used |= {key: (node, self._known[key]) for key, node in zip(keys, nodes, strict=True)}
         return [self._known[key] for key in keys]
 
-    def _config(self, purpose: str, nodes: Iterable[Node]) -> Config:
+    def is_proved(self, run_id: int) -> bool:
+        """Of a run that the search has used. Raises NeedsRunsError where a proof is still to be tried."""
+        node, run = next(each for each in self.used.values() if each[1].run_id == run_id)
+        if run.needs_a_proof:
+            purpose = f"a proof of {node.variant.name} at order {node.shares - 1}"
+            raise NeedsRunsError(purpose, self._config(purpose, [node], verify=True))
+        return run.is_proved
+
+    def _config(self, purpose: str, nodes: Iterable[Node], **analyses: bool) -> Config:
         benches = [
             {
                 "family": node.family.name,
@@ -94,6 +122,7 @@ class Evidence:
                 "params": node.params,
                 "bindings": node.bindings(),
                 **self._environment,
+                **analyses,
             }
             for node in nodes
         ]

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from maskbench_core.analyses.leakage.badges import Badge
+from maskbench_core.analyses.proof.badges import ProofBadge
 from maskbench_core.model import Record
 from maskbench_core.reading import values
 from maskbench_core.reading.fields import Name
@@ -71,6 +72,9 @@ class Question(BaseModel):
     max_order: Annotated[int, Field(ge=1, le=15)] = DEFAULT_MAX_ORDER
     allow_unhardened: bool = False
     allow_unclaimed: Annotated[bool, Field(description="Also what has no security claim")] = False
+    require_proof: Annotated[
+        bool, Field(description="Only an image whose claim is proved, at its order under all models")
+    ] = False
 
     @property
     def budgets(self) -> dict[Resource, int]:
@@ -100,12 +104,15 @@ class Candidate(Record):
     #: No other candidate has at least its order at no more of every cost.
     pareto: bool = False
     badge: Badge | None = None
+    proof_badge: ProofBadge | None = None
+    #: Its image has a proof of its claim, at its order under all models.
+    proved: bool = False
 
 
 class Binding(Record):
     """What keeps the order from being higher."""
 
-    kind: Literal["budget", "chip", "max_order", "catalogue"]
+    kind: Literal["budget", "chip", "max_order", "catalogue", "proof"]
     budgets: list[Resource] = []
     #: The run that comes closest at the next order.
     run_id: int | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import itemgetter
 
+from maskbench_core.analyses.proof.analysis import WHY_NOT_PRNG
 from maskbench_core.catalogue.bindings import Node
 from maskbench_core.catalogue.loading import Catalogue, load_catalogue
 from maskbench_core.choosing.evidence import Evidence, Finished, NeedsRunsError, costs_of
@@ -67,6 +68,8 @@ class _Search:
             over=over,
             fits=bool(costs) and not over,
             badge=getattr(run.result, "badge", None),
+            proof_badge=run.proof_badge,
+            proved=run.is_proved,
         )
 
     def candidates(self, shares: int | None = None) -> list[Candidate]:
@@ -187,8 +190,24 @@ class _Search:
             if self.rebind(shares, RESOURCES):
                 if "random_bytes" in self.best_for(shares, "cycles")[1].over:
                     self.trade(shares)
-                fitting = [each for each in self.candidates(shares) if each.fits]
-                return min(fitting, key=lambda each: [each.costs[name] for name in RESOURCES])
+                if found := self.first_qualified(shares):
+                    return found
+                # A variant that is dearer may still fit, and have a proof.
+                self.contenders(shares, everyone=True)
+                if found := self.first_qualified(shares):
+                    return found
+        return None
+
+    def fitting(self, shares: int | None = None) -> list[Candidate]:
+        """The cheapest first."""
+        fitting = [each for each in self.candidates(shares) if each.fits]
+        return sorted(fitting, key=lambda each: [each.costs[name] for name in RESOURCES])
+
+    def first_qualified(self, shares: int) -> Candidate | None:
+        """Proofs are tried one by one, since each may take minutes."""
+        for each in self.fitting(shares):
+            if not self.question.require_proof or self.evidence.is_proved(each.run_id):
+                return each
         return None
 
     def binding(self, shares: int) -> Binding:
@@ -201,6 +220,14 @@ class _Search:
             return Binding(
                 kind="catalogue", message=f"No budget binds: no allowed variant has order {order}."
             )
+        if fitting := self.fitting(shares):
+            first = fitting[0]
+            why = first.proof_badge.label if first.proof_badge else first.error
+            message = (
+                f"The proof binds: at order {order}, {first.variant} fits and has no whole proof ({why})."
+            )
+            run_id = first.proof_badge.run_id if first.proof_badge else first.run_id
+            return Binding(kind="proof", run_id=run_id, message=message)
         if not (ran := [each for each in tried if each.costs]):
             first = next(each for each in tried if each.status == "does_not_fit")
             return Binding(
@@ -259,6 +286,8 @@ def _check(question: Question, catalogue: Catalogue) -> None:
     kems = [name for name, family in catalogue.families.items() if family.is_scheme]
     if question.scheme not in kems:
         raise BadInputError(unknown("scheme", question.scheme, kems), key="scheme")
+    if question.require_proof and question.rng == "prng":
+        raise BadInputError(WHY_NOT_PRNG, key="rng")
     if not options_for(question, catalogue).shipped(2):
         relaxed = options_for(question.model_copy(update={"allow_unhardened": True}), catalogue).shipped(2)
         lacking, key = ("hardened variant", "allow_unhardened") if relaxed else ("variant", "allow_unclaimed")
@@ -292,7 +321,15 @@ def choose(
         return search.answer(state="needs_runs", message=f"Next: {needs}.", next=needs.config)
     except _OrderFailedError as failure:
         return search.answer(state="failed", message=f"No choice can be made: {failure}")
+    if pick is None and (unproved := search.fitting()):
+        binds = search.binding(min(each.shares for each in unproved))
+        if all(each.proof_badge and each.proof_badge.verdict == "refuted" for each in unproved):
+            return search.answer(
+                state="none_fits", message="Every candidate that fits is refuted.", binds=binds
+            )
+        return search.answer(state="failed", message="No candidate that fits could be proved.", binds=binds)
     if pick is None:
         return search.answer(state="none_fits", message="Not even order 1 fits.", binds=search.binding(2))
-    message = f"Order {pick.order} ({pick.shares} shares) fits, with {pick.variant}."
+    verb = "fits and is proved" if question.require_proof else "fits"
+    message = f"Order {pick.order} ({pick.shares} shares) {verb}, with {pick.variant}."
     return search.answer(state="found", message=message, pick=pick, binds=search.binding(pick.shares + 1))

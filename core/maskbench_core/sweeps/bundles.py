@@ -159,6 +159,9 @@ def compare(bundled: Result, replayed: Result) -> Replayed:
     ]
     if bundled.leakage and replayed.leakage and (then := bundled.leakage.version) != replayed.leakage.version:
         causes.append(f"the leakage test's version was {then} and is {replayed.leakage.version}")
+    old, new = bundled.proof_report, replayed.proof_report
+    if old and new and old.version != new.version:
+        causes.append(f"the prover's version was {old.version} and is {new.version}")
     return Replayed(
         **bundled.model_dump(include={"family", "variant", "shares", "params"}),
         numbers=len(expected),

@@ -10,6 +10,7 @@ _RENAMED = {
     "variant_folders": "--variant-folder",
     "defines": "--define",
     "secrets": "--secret",
+    "outputs": "--output",
 }
 
 

@@ -71,7 +71,8 @@ class Tested(Record):
     def applied_to(self, spec: RunSpec) -> RunSpec:
         codes = {"own_code": spec.own_code, "prebuilt": spec.prebuilt}
         codes = {key: code and code.model_copy(update=_inputs_of(self)) for key, code in codes.items()}
-        return spec.model_copy(update={"leakage": self.test, "seed": self.seed, "rng": self.rng, **codes})
+        test = {"leakage": self.test, "seed": self.seed, "rng": self.rng}
+        return spec.unanalysed().model_copy(update=test | codes)
 
     @property
     def names(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 
-from maskbench_core.analyses.leakage.report import LeakageReport, Place
+from maskbench_core.analyses.leakage.report import LeakageReport
 from maskbench_core.verdicts.attribution import Costs, renamed_functions
 from maskbench_core.verdicts.leakage_tests import Leaking, Tested, weakenings
 from maskbench_core.verdicts.measurements import Measured
@@ -14,8 +14,9 @@ def _leaks(*runs: Measured | None) -> list[Leaking]:
     return [leak for run in runs if run and run.tested for leak in run.tested.leaks]
 
 
-def _where(place: Place) -> str:
-    return f"{place.text} in {place.function}" + (f" at {place.file}:{place.line}" if place.file else "")
+def _is_unassessed(run: Measured | None) -> bool:
+    """The error may be another analysis's."""
+    return bool(run and run.result.is_unassessed and run.tested and run.tested.leaking is None)
 
 
 def _examples(report: LeakageReport | None, probes: Collection[str]) -> Iterator[str]:
@@ -27,7 +28,7 @@ def _examples(report: LeakageReport | None, probes: Collection[str]) -> Iterator
     ]
     for place, kind, t in places:
         if f"{place.function}/{kind}" in probes:
-            yield f", such as {_where(place)} ({kind}, |t| = {abs(t):,.0f})"
+            yield f", such as {place.in_words} ({kind}, |t| = {abs(t):,.0f})"
 
 
 def new_leaks(
@@ -40,7 +41,7 @@ def new_leaks(
         old |= {leak.renamed(functions) for leak in old}
     new = [leak for leak in _leaks(*runs) if leak not in old]
     if not new:
-        is_news = head.result.is_unassessed and not (base and base.result.is_unassessed)
+        is_news = _is_unassessed(head) and not _is_unassessed(base)
         return f"its leakage cannot be assessed: {head.result.error}" if is_news else None, []
     names = list(dict.fromkeys(leak.name for leak in new))
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
@@ -76,7 +77,7 @@ def why_weakened(base: Measured | None, head: Measured) -> str | None:
 
 def why_unchecked(base: Measured | None, head: Measured) -> str | None:
     """Why a head without a finding has not passed the leakage test either."""
-    if head.result.is_unassessed:
+    if _is_unassessed(head):
         return f"its leakage cannot be assessed, here or at the base: {head.result.error}"
     old, new = base and base.tested, head.tested
     if not (base and old and new) or base.result.image_hash == head.result.image_hash:

@@ -7,11 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from maskbench_core.analyses.proof.analysis import VERIFY
 from maskbench_core.records.metrics import RANDOMNESS_METRICS, TrackedMetric
 from maskbench_core.verdicts.attribution import renamed_functions
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.debts import Debts, Edit, Undoing, part_of
 from maskbench_core.verdicts.leakage_tests import Leaking, Tested
+from maskbench_core.verdicts.proofs import Attempt, at_stake
 from maskbench_core.verdicts.raised import Raised
 from maskbench_core.verdicts.readings import Move, Observation, Part, Reading
 from maskbench_core.verdicts.rules import Past
@@ -29,6 +31,8 @@ class Entry:
     test: Tested | None = None
     #: Those that a `leak` finding brought.
     leaks: set[Leaking] = field(default_factory=set)
+    #: The proof that a `lost_verdict` finding lost, or that was refuted.
+    proof: Attempt | None = None
     fixed_by: str | None = None
 
 
@@ -113,6 +117,8 @@ class Account:
                 entry.edit, entry.test = edit, tested.tested if tested else None
                 named = {leak for leak in after.leaks if leak.name in entry.finding.leaking}
                 entry.leaks = named & fresh or named
+                if entry.finding.analysis == VERIFY.name:
+                    entry.proof = at_stake(before.proof if before else None, after.proof)
             self._unfixed += entries
             for entry in self._unfixed:
                 if entry.sha != commit.sha and self._is_fixed(entry, after):
@@ -179,6 +185,8 @@ class Account:
         finding = entry.finding
         if finding.kind in ("failing", "missing"):
             return True
+        if entry.proof:
+            return bool(reading.proof and reading.proof.makes_good(entry.proof))
         if finding.analysis:
             return finding.analysis in reading.passed
         if entry.leaks:

@@ -18,6 +18,7 @@ from maskbench_core.records.targets import target_named
 from maskbench_core.sweeps.budgets import Budget
 from maskbench_core.verdicts.commits import Commit
 from maskbench_core.verdicts.leakage_tests import Tested
+from maskbench_core.verdicts.proofs import Attempt
 
 
 def short_hash(*parts: object) -> str:
@@ -106,6 +107,10 @@ class Measured:
     @cached_property
     def tested(self) -> Tested | None:
         return Tested.of(self.spec, self.result)
+
+    @cached_property
+    def proof(self) -> Attempt | None:
+        return Attempt.of(self.spec, self.result)
 
     @property
     def is_ok(self) -> bool:

@@ -13,6 +13,7 @@ from maskbench_core.verdicts.attribution import ATTRIBUTED_METRICS, CONTENTS, WA
 from maskbench_core.verdicts.leakage_tests import Leaking, Tested
 from maskbench_core.verdicts.measurements import Measured, lineage_of, slot_of
 from maskbench_core.verdicts.pairing import Pair, comparable_metrics, why_no_baseline
+from maskbench_core.verdicts.proofs import Attempt
 
 #: In place of a function: the part of a metric that no function accounts for. Waiting for a mask is such a
 #: part, since it depends on when the other functions drew theirs.
@@ -34,6 +35,7 @@ class Reading(Record):
     tested: Tested | None
     #: Under the tests of earlier commits.
     retests: list[Tested] = []
+    proof: Attempt | None = None
     #: The analyses that it passed.
     passed: list[str] = []
     #: Of a baseline: whether it is older than the judged commit's parent, at which the case was broken.
@@ -54,6 +56,7 @@ class Reading(Record):
             },
             functions={figure: dict(sorted((+parts).items())) for figure, parts in sorted(costs.items())},
             tested=run.tested,
+            proof=run.proof,
             passed=[
                 *(name for name, each in ANALYSES.items() if each.passes(run.result)),
                 *filter(None, [run.known_answers]),

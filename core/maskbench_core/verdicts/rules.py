@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from maskbench_core.analyses.proof.analysis import VERIFY
 from maskbench_core.analyses.table import ANALYSES
 from maskbench_core.model import Record
 from maskbench_core.records.metrics import METRICS, RANDOMNESS_METRICS, TRACKED_METRICS, TrackedMetric
@@ -15,6 +16,7 @@ from maskbench_core.verdicts.leakage_tests import Leaking
 from maskbench_core.verdicts.leaks import new_leaks, why_unchecked, why_weakened
 from maskbench_core.verdicts.measurements import Case, Environment, Measured
 from maskbench_core.verdicts.pairing import Pair, comparable_metrics, pair, why_no_baseline
+from maskbench_core.verdicts.proofs import why_lost, why_unknown
 
 FindingKind = Literal[
     "failing",
@@ -28,7 +30,7 @@ FindingKind = Literal[
     "creep",
 ]
 #: From the gravest down. A case takes the gravest of its metrics, and a commit that of its cases.
-Verdict = Literal[FindingKind, "no_baseline", "within_budget", "improved", "unchanged"]
+Verdict = Literal[FindingKind, "unknown", "no_baseline", "within_budget", "improved", "unchanged"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 
@@ -68,6 +70,8 @@ class CaseComparison(Record):
     weakened: str | None = None
     #: By name, each other analysis that the head fails or stops passing, in words.
     lost_verdicts: dict[str, str] = {}
+    #: Why the head's proof is undecided, where that is no finding.
+    unknown: str | None = None
     #: Where the case was broken at the base: the commit before it that stood in.
     baseline_commit: str | None = None
     base_status: Status | None
@@ -137,7 +141,7 @@ def _compare_case(
     either = head or base
     assert either
     verdict: Verdict
-    leak, leaking, weakened = None, list[str](), None
+    leak, leaking, weakened, unknown = None, list[str](), None, None
     losses: dict[str, str] = {}
     metrics: list[Change] = []
     functions: list[FunctionChange] = []
@@ -167,6 +171,10 @@ def _compare_case(
         losses = {name: loss for name, each in ANALYSES.items() if (loss := each.loss(before, head.result))}
         if base and base.known_answers and base.known_answers != head.known_answers:
             losses[base.known_answers] = f"it no longer gives the {base.known_answers}"
+        if lost := why_lost(base.proof if base else None, head.proof, head.result):
+            losses[VERIFY.name] = lost
+        elif unknown := why_unknown(head.proof, head.result):
+            verdict = gravest([verdict, "unknown"])
         verdict = gravest([verdict, "lost_verdict"]) if losses else verdict
     return CaseComparison(
         case=either.case,
@@ -178,6 +186,7 @@ def _compare_case(
         leaking=leaking,
         weakened=weakened,
         lost_verdicts=losses,
+        unknown=unknown,
         base_status=base.result.status if base else None,
         head_status=head.result.status if head else None,
         base_run_id=baseline.run_id if baseline else None,

@@ -2009,7 +2009,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "budget" | "chip" | "max_order" | "catalogue";
+            kind: "budget" | "chip" | "max_order" | "catalogue" | "proof";
             /**
              * Budgets
              * @default []
@@ -2464,6 +2464,12 @@ export interface components {
              */
             pareto: boolean;
             badge: components["schemas"]["Badge"] | null;
+            proof_badge: components["schemas"]["ProofBadge"] | null;
+            /**
+             * Proved
+             * @default false
+             */
+            proved: boolean;
         };
         /** Capabilities */
         Capabilities: {
@@ -2575,7 +2581,7 @@ export interface components {
              * Verdict
              * @enum {string}
              */
-            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "unknown" | "no_baseline" | "within_budget" | "improved" | "unchanged";
             /** Reason */
             reason: string | null;
             /** Leak */
@@ -2594,6 +2600,8 @@ export interface components {
             lost_verdicts: {
                 [key: string]: string;
             };
+            /** Unknown */
+            unknown: string | null;
             /** Baseline Commit */
             baseline_commit: string | null;
             /** Base Status */
@@ -2646,7 +2654,7 @@ export interface components {
              * Verdict
              * @enum {string}
              */
-            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "unknown" | "no_baseline" | "within_budget" | "improved" | "unchanged";
             /** Reason */
             reason: string | null;
             /** Function */
@@ -3397,7 +3405,7 @@ export interface components {
              * Verdict
              * @enum {string}
              */
-            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged";
+            verdict: "failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "unknown" | "no_baseline" | "within_budget" | "improved" | "unchanged";
             /** Cases */
             cases: components["schemas"]["CaseComparison"][];
             /**
@@ -6224,7 +6232,7 @@ export interface components {
             /** Position */
             position: number | null;
             /** Verdict */
-            verdict: ("failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "no_baseline" | "within_budget" | "improved" | "unchanged") | null;
+            verdict: ("failing" | "missing" | "leak" | "lost_verdict" | "weakened" | "randomness_drop" | "regression" | "over_limit" | "creep" | "unknown" | "no_baseline" | "within_budget" | "improved" | "unchanged") | null;
             /** Reason */
             reason: string | null;
             /** Loosened */
@@ -9265,6 +9273,8 @@ export interface operations {
                 allow_unhardened?: boolean;
                 /** @description Also what has no security claim */
                 allow_unclaimed?: boolean;
+                /** @description Only an image whose claim is proved, at its order under all models */
+                require_proof?: boolean;
                 /** @description The jobs that were run for it so far */
                 job?: number[];
             };

@@ -96,6 +96,12 @@ class Place(Record):
     file: str | None
     line: int | None
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.text} in {self.function or 'code without a symbol'}" + (
+            f" at {self.file}:{self.line}" if self.file else ""
+        )
+
 
 class Probe(Place):
     """What one model sees of an instruction."""

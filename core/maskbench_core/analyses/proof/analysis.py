@@ -8,6 +8,12 @@ from maskbench_core.analyses.proof.options import ProofConfig
 from maskbench_core.analyses.proof.report import NOTIONS_WITH_OUTPUTS, AskedProof, ProofFields, title_of
 from maskbench_core.analyses.protocol import Analysis, Claim, Planned, Tone
 from maskbench_core.errors import BadInputError, blaming
+from maskbench_core.model import Record
+
+WHY_NOT_PRNG = (
+    "prng stretches its masks from 128 bits, so they are not independent and no proof can hold; "
+    "use trng or free"
+)
 
 
 class Verify(Analysis):
@@ -18,11 +24,7 @@ class Verify(Analysis):
         if run.most_shares == 1:
             raise BadInputError("one share is unmasked, so a proof needs two or more", key="shares")
         if run.rng == "prng":
-            raise BadInputError(
-                "prng stretches its masks from 128 bits, so they are not independent and no proof can hold; "
-                "use trng or free",
-                key="rng",
-            )
+            raise BadInputError(WHY_NOT_PRNG, key="rng")
         if run.shares > 1:
             with blaming(self.name):
                 _check(asked, run)
@@ -39,6 +41,9 @@ class Verify(Analysis):
 
     def worn(self, badges: Sequence[ProofBadge], claim: Claim, asked: AskedProof | None) -> ProofBadge | None:
         return worn(badges, claim, asked)
+
+    def loss(self, base: Record | None, head: Record) -> None:
+        """`verdicts.proofs` compares what was asked too, which a result does not hold."""
 
 
 def _check(asked: AskedProof, run: Planned) -> None:

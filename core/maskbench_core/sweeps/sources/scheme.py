@@ -95,7 +95,7 @@ class SchemeSource(Source[SchemeKeys]):
     def check_secrets(self, analysis_title: str) -> None:
         raise BadInputError(
             f"{analysis_title} needs to know the shares, which the API of a scheme folder does not show; "
-            "test its image with `maskbench leak FILE.elf`, or join it to its family as a variant",
+            "name its image and its secrets in place of the folder, or join it to its family as a variant",
             key=self.name,
         )
 
