@@ -1,13 +1,13 @@
 import type { Catalogue, Family, Variant } from "../api/types";
 import { own } from "../lib/collections";
-import { NO_CLAIM } from "../lib/labels";
+import { claimed, NO_CLAIM } from "../lib/labels";
 import { matchesSearch } from "../ui/controls";
 
 /** As a keyboard types it, so that "Gerard" finds Gérard. */
 const plain = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").replace(/[‘’]/g, "'");
 
 export const tagsOf = ({ notion, hardened, hardware }: Variant) => [
-  notion === "none" ? NO_CLAIM : notion,
+  notion === "none" ? NO_CLAIM : claimed(notion),
   ...(hardened ? ["hardened"] : []),
   ...(hardware ? ["rtl"] : []),
 ];

@@ -6,7 +6,7 @@ import { useVariantSlots, VariantName } from "../figures/Key";
 import { Readout } from "../run/Readouts";
 import { Badges } from "../ui/Badges";
 import { count, pairs, percent, sentence } from "../lib/format";
-import { NO_CLAIM } from "../lib/labels";
+import { claimed, NO_CLAIM } from "../lib/labels";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Section } from "../ui/layout";
 import { Notice, Notices } from "../ui/states";
@@ -48,7 +48,11 @@ function Pick({ choice, question, pick }: Props & { pick: Candidate }) {
         <Link to={`/runs/${pick.run_id}`}>Confirmed by run {pick.run_id}</Link>
         <ProvenanceTag provenance={pick.provenance} />
         <Badges of={pick} />
-        <Tag tone={pick.claim ? "plain" : "warn"}>{pick.claim ? `claims ${pick.claim}` : NO_CLAIM}</Tag>
+        {pick.claim ? (
+          !pick.proof_badge && <Tag>{claimed(pick.claim)}</Tag>
+        ) : (
+          <Tag tone="warn">{NO_CLAIM}</Tag>
+        )}
         <Tag tone={pick.hardened ? "plain" : "warn"}>{pick.hardened ? "hardened" : "not hardened"}</Tag>
         {pairs(pick.rebound).map((pair) => (
           <Tag key={pair}>{pair}</Tag>
@@ -63,13 +67,18 @@ function Pick({ choice, question, pick }: Props & { pick: Candidate }) {
   );
 }
 
-function columnsFor({ pick }: Choice): Column<Candidate>[] {
+function columnsFor({ pick }: Choice, question: Question): Column<Candidate>[] {
   const verdict = (each: Candidate) => {
     if (each.run_id === pick?.run_id) return <Tag tone="good">the pick</Tag>;
     const over = each.over.map((name) =>
       RESOURCES[name].replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase()),
     );
-    return each.fits ? "fits" : <Tag tone="warn">{`over in ${over.join(", ")}`}</Tag>;
+    if (!each.fits) return <Tag tone="warn">{`over in ${over.join(", ")}`}</Tag>;
+    return question.require_proof === "true" && !each.proved ? (
+      <Tag tone="warn">fits, not proved</Tag>
+    ) : (
+      "fits"
+    );
   };
   return [
     { header: "Order", numeric: true, cell: ({ order }) => order },
@@ -99,7 +108,7 @@ export function Answer({ choice, question }: Props) {
   return (
     <>
       {pick && <Pick {...{ choice, question, pick }} />}
-      {choice.state === "failed" && <Notice tone="bad">{message}</Notice>}
+      {choice.state === "failed" && !binds && <Notice tone="bad">{message}</Notice>}
       {binds && (
         <Notice tone={pick ? "info" : "warn"} title={pick ? "Why no higher order" : message}>
           {binds.message} {binds.run_id && <Link to={`/runs/${binds.run_id}`}>See run {binds.run_id}</Link>}
@@ -111,7 +120,7 @@ export function Answer({ choice, question }: Props) {
           <p className="hint">
             Of the decapsulations that were run, those that no other matches in order and beats in cost.
           </p>
-          <DataTable label="Pareto set" rows={front} columns={columnsFor(choice)} />
+          <DataTable label="Pareto set" rows={front} columns={columnsFor(choice, question)} />
         </Section>
       )}
       {figure && <Figure figure={figure} />}

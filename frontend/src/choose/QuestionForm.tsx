@@ -43,7 +43,7 @@ export function QuestionForm({ initial, error, onAsk }: Props) {
       )}
     </Field>
   );
-  const allow = (name: "allow_unhardened" | "allow_unclaimed", label: string) => (
+  const tick = (name: "allow_unhardened" | "allow_unclaimed" | "require_proof", label: string) => (
     <Checkbox checked={question[name] === "true"} onChange={(on) => change(name, on ? "true" : "")}>
       {label}
     </Checkbox>
@@ -69,8 +69,13 @@ export function QuestionForm({ initial, error, onAsk }: Props) {
         {select("max_order", "Stop at order", ["", ...ORDERS], "7, the default")}
         <FieldGroup name="allow" label="Also consider">
           <div className="chips">
-            {allow("allow_unhardened", "Variants that are not hardened")}
-            {allow("allow_unclaimed", "Bindings without a security claim")}
+            {tick("allow_unhardened", "Variants that are not hardened")}
+            {tick("allow_unclaimed", "Bindings without a security claim")}
+          </div>
+        </FieldGroup>
+        <FieldGroup name="require_proof" label="Require">
+          <div className="chips">
+            {tick("require_proof", "A proof of the image, at its order under all models")}
           </div>
         </FieldGroup>
         <div className="actions">

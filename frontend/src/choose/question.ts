@@ -25,6 +25,7 @@ const DEFAULTS = {
   max_order: "",
   allow_unhardened: "",
   allow_unclaimed: "",
+  require_proof: "",
 };
 
 /** As typed, since the server reads amounts such as 12M. An empty field is left out. */

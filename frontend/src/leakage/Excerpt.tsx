@@ -1,21 +1,27 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { listingQuery } from "../api/queries";
-import { unique } from "../lib/collections";
 import { hex } from "../lib/format";
 import { link } from "../lib/hooks";
 import { Loaded } from "../ui/states";
 import { Table } from "../ui/Table";
 import { Tag } from "../ui/Tags";
-import type { Leak } from "./model";
 
 const AROUND = 6;
 
-/** The disassembly around an instruction, with the leaks that it has. */
-export function Excerpt({ id, address, leaks }: { id: number; address: number; leaks: Leak[] }) {
+interface Props {
+  id: number;
+  label: string;
+  address: number;
+  marks: { address: number; text: string; tone: "plain" | "warn" | "bad" }[];
+}
+
+/** The disassembly around an instruction, with what an analysis found at each. */
+export function Excerpt({ id, label, address, marks }: Props) {
   const listing = useQuery(listingQuery(id));
-  const modelsAt = (at: number) =>
-    unique(leaks.filter((leak) => leak.address === at).map(({ model }) => model));
+  const marksAt = (at: number) => [
+    ...new Map(marks.filter((mark) => mark.address === at).map(({ text, tone }) => [text, tone])),
+  ];
   return (
     <Loaded query={listing}>
       {({ instructions }) => {
@@ -29,7 +35,7 @@ export function Excerpt({ id, address, leaks }: { id: number; address: number; l
           </Link>
         );
         return (
-          <Table label="Disassembly at the picked point" look="listing" caption={caption}>
+          <Table label={label} look="listing" caption={caption}>
             <tbody>
               {instructions.slice(Math.max(0, index - AROUND), index + AROUND + 1).map((each) => (
                 <tr key={each.address} aria-current={each.address === address || undefined}>
@@ -38,9 +44,9 @@ export function Excerpt({ id, address, leaks }: { id: number; address: number; l
                   <td className="name muted">{each.file && `${each.file}:${each.line}`}</td>
                   <td>
                     <span className="tags">
-                      {modelsAt(each.address).map((model) => (
-                        <Tag key={model} tone="bad">
-                          {model}
+                      {marksAt(each.address).map(([text, tone]) => (
+                        <Tag key={text} tone={tone}>
+                          {text}
                         </Tag>
                       ))}
                     </span>

@@ -92,7 +92,8 @@ function Explorer({ id, whole, report }: { id: number; whole: TTrace; report: Le
         <Excerpt
           id={id}
           address={numberIn(url, "address", 2 ** 32) ?? trace.addresses[point] ?? 0}
-          leaks={report.leaks}
+          label="Disassembly at the picked point"
+          marks={report.leaks.map(({ address, model }) => ({ address, text: model, tone: "bad" }))}
         />
       )}
     </>

@@ -12,10 +12,10 @@ const DEPENDS_ON = {
   mask: <Tag>fresh masks alone</Tag>,
 };
 
-const code = (text: string | null) => <span className="name">{text}</span>;
-const brief = ({ address, text }: Place) => `${hex(address)} ${text}`;
+export const code = (text: string | null) => <span className="name">{text}</span>;
+export const brief = ({ address, text }: Place) => `${hex(address)} ${text}`;
 
-const WHERE: Column<Place>[] = [
+export const WHERE: Column<Place>[] = [
   { header: "Instruction", cell: ({ text }) => code(text) },
   { header: "Function", cell: (place) => code(place.function) },
   { header: "Line", cell: ({ file, line }) => code(file && `${file}:${line}`) },

@@ -11,6 +11,7 @@ import { useVariantSlots, VariantName } from "../figures/Key";
 import { own, unique } from "../lib/collections";
 import { pairs, ranges } from "../lib/format";
 import { link } from "../lib/hooks";
+import { VariantProofs } from "../proof/VariantProofs";
 import { submitLink } from "../submit/draft";
 import { ButtonLink } from "../ui/buttons";
 import { Facts, Page, Section } from "../ui/layout";
@@ -106,6 +107,7 @@ function VariantView({
               Run it in hardware
             </ButtonLink>
           )}
+          <ButtonLink to={submitLink({ bench: [{ ...bench, verify: {} }] })}>Verify it</ButtonLink>
           <ButtonLink look="primary" to={submitLink({ bench: [bench] })}>
             Run this variant
           </ButtonLink>
@@ -124,6 +126,7 @@ function VariantView({
                   <Claims variant={variant} /> {prose(variant.notion_note)}
                 </>,
               ],
+              ["Proofs", <VariantProofs family={family.name} variant={variant.name} />],
               [
                 "Citation",
                 variant.citations.length > 0 &&

@@ -3,9 +3,13 @@ import { fieldOf, tables } from "../api/tables";
 import type { Run } from "../api/types";
 import { LeakageSection } from "../leakage/LeakageSection";
 import { heading } from "../lib/format";
+import { ProofSection } from "../proof/ProofSection";
 import { Facts, Section } from "../ui/layout";
 
-const OWN_SECTIONS: Record<string, FunctionComponent<{ run: Run }>> = { leakage: LeakageSection };
+const OWN_SECTIONS: Record<string, FunctionComponent<{ run: Run }>> = {
+  leakage: LeakageSection,
+  verify: ProofSection,
+};
 
 /** A section for each analysis that gave a verdict: its own, or else a list of its fields. */
 export function Analyses({ run }: { run: Run }) {

@@ -2,7 +2,7 @@ import { isCircuit, targetNamed } from "../api/tables";
 import type { Run } from "../api/types";
 import { VariantLink } from "../catalogue/variants";
 import { count, dateTime, pairs, plural } from "../lib/format";
-import { NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
+import { claimed, NO_CLAIM, OWN_FAMILIES } from "../lib/labels";
 import { Facts, Section } from "../ui/layout";
 
 const MOST_FILES_SHOWN = 12;
@@ -67,7 +67,7 @@ export function Inputs({ run }: { run: Run }) {
               "Claim",
               !isOwn &&
                 (spec.claim
-                  ? join(spec.claim, !isHardware && hardeningOf(run))
+                  ? join(result?.proof_badge?.label ?? claimed(spec.claim), !isHardware && hardeningOf(run))
                   : `${NO_CLAIM}: ${spec.claim_note}`),
             ],
             ["Defines", code(pairs((spec.own_code ?? spec.scheme_code)?.defines ?? {}).join(" "))],

@@ -2,10 +2,14 @@ import type { FunctionComponent } from "react";
 import { type Analysis, fieldOf } from "../api/tables";
 import { LeakageFields } from "../leakage/LeakageFields";
 import { heading } from "../lib/format";
+import { ProofFields } from "../proof/ProofFields";
 import { Checkbox } from "../ui/controls";
 import { type BenchProps, FieldGroup, TextField } from "./fields";
 
-const OWN_FIELDS: Record<string, FunctionComponent<BenchProps>> = { leakage: LeakageFields };
+const OWN_FIELDS: Record<string, FunctionComponent<BenchProps>> = {
+  leakage: LeakageFields,
+  verify: ProofFields,
+};
 
 /** A switch, and then the analysis's own fields, or else a line of text for each of its options. */
 export function AnalysisFields({

@@ -1,5 +1,7 @@
 import { Plus, X } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Secret } from "../api/types";
+import { heading } from "../lib/format";
 import { Button, IconButton } from "../ui/buttons";
 import { Checkbox, optionsOf, Select } from "../ui/controls";
 import { type BenchProps, TextField, textsOf } from "./fields";
@@ -7,29 +9,31 @@ import { type BenchProps, TextField, textsOf } from "./fields";
 const MASKINGS = ["boolean", "arithmetic", "plain"] as const;
 const LAYOUT_KEYS = ["interleaved", "offset", "share_stride", "word_stride", "rotate"] as const;
 
-interface OneProps {
+type Masking = (typeof MASKINGS)[number];
+
+interface OneProps extends Pick<ListProps, "noun" | "path" | "maskings"> {
   secret: Secret;
   number: number;
   set: (changes: Partial<Secret>) => void;
   remove: () => void;
 }
 
-function OneSecret({ secret, number, set, remove }: OneProps) {
-  const text = textsOf(secret, set, `secrets[${number}].`);
+function OneSecret({ noun, path, maskings, secret, number, set, remove }: OneProps) {
+  const text = textsOf(secret, set, `${path}[${number}].`);
   return (
-    <div role="group" aria-label={`Secret ${number}`}>
+    <div role="group" aria-label={`${heading(noun)} ${number}`}>
       <div className="secret">
         <TextField label="Symbol" {...text("symbol")} />
         <Select
           label="Masking"
-          options={optionsOf(MASKINGS)}
+          options={optionsOf(maskings)}
           value={secret.masking ?? "boolean"}
           onChange={(masking) => set({ masking })}
         />
         <TextField label="Words" placeholder="1" {...text("words")} />
         <TextField label="Bits" placeholder="32" {...text("bits")} />
         <TextField label="Modulus" placeholder={`2^${secret.bits || 32}`} {...text("modulus")} />
-        <IconButton icon={X} label={`Remove secret ${number}`} onClick={remove} />
+        <IconButton icon={X} label={`Remove ${noun} ${number}`} onClick={remove} />
       </div>
       <details open={LAYOUT_KEYS.some((key) => secret[key]) || undefined}>
         <summary>Layout</summary>
@@ -50,30 +54,55 @@ function OneSecret({ secret, number, set, remove }: OneProps) {
   );
 }
 
+interface ListProps {
+  noun: "secret" | "output";
+  /** Of the list, in its bench. */
+  path: string;
+  maskings: readonly Masking[];
+  variables: Secret[];
+  onChange: (variables: Secret[]) => void;
+  hint: ReactNode;
+}
+
+export function SharedVariables({ variables, onChange, hint, ...kind }: ListProps) {
+  return (
+    <div className="wide stack tight">
+      {variables.map((secret, index) => (
+        <OneSecret
+          key={index}
+          {...{ ...kind, secret }}
+          number={index + 1}
+          set={(changes) => onChange(variables.with(index, { ...secret, ...changes }))}
+          remove={() => onChange(variables.toSpliced(index, 1))}
+        />
+      ))}
+      <div className="chips">
+        <Button look="small" onClick={() => onChange([...variables, { symbol: "" }])}>
+          <Plus aria-hidden /> Add {kind.noun === "output" ? "an" : "a"} {kind.noun}
+        </Button>
+        <span className="hint">{hint}</span>
+      </div>
+    </div>
+  );
+}
+
 export function SecretFields({ bench, change }: BenchProps) {
   const secrets = bench.secrets ?? [];
   const text = textsOf(bench, change);
   return (
     <>
-      <div className="wide stack tight">
-        {secrets.map((secret, index) => (
-          <OneSecret
-            key={index}
-            secret={secret}
-            number={index + 1}
-            set={(changes) => change({ secrets: secrets.with(index, { ...secret, ...changes }) })}
-            remove={() => change({ secrets: secrets.toSpliced(index, 1) })}
-          />
-        ))}
-        <div className="chips">
-          <Button look="small" onClick={() => change({ secrets: [...secrets, { symbol: "" }] })}>
-            <Plus aria-hidden /> Add a secret
-          </Button>
-          <span className="hint">
+      <SharedVariables
+        noun="secret"
+        path="secrets"
+        maskings={MASKINGS}
+        variables={secrets}
+        onChange={(secrets) => change({ secrets })}
+        hint={
+          <>
             By default <code>uint32_t symbol[shares][words]</code>, filled with fresh shares before each call.
-          </span>
-        </div>
-      </div>
+          </>
+        }
+      />
       {Boolean(secrets.length || bench.setup || bench.masks) && (
         <>
           <TextField

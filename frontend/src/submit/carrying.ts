@@ -3,7 +3,7 @@ import { isCircuit, schemeNamed, tables } from "../api/tables";
 import type { Bench, Family } from "../api/types";
 import { own } from "../lib/collections";
 import { words } from "../lib/format";
-import { asList, asText, type Kind, kindOf, newBench, withoutBlanks } from "./draft";
+import { asList, asText, type Kind, kindOf, type Loose, newBench, withoutBlanks } from "./draft";
 
 export interface Carried {
   bench: Bench;
@@ -31,27 +31,40 @@ function keysOf(kinds: Kind[], keys: string) {
 
 /** The options that name a function, a variable or a register of the code that was tested. */
 function withTestOfOtherCode(bench: Bench, dropped: string[]): Bench {
-  if (!bench.leakage) return bench;
-  const leakage = { ...bench.leakage };
-  for (const key of ["within", "public", "without_register"] as const) {
-    if (asText(leakage[key])) dropped.push(`the leakage test's “${words(key)}” (${asText(leakage[key])})`);
-    leakage[key] = undefined;
-  }
-  return { ...bench, leakage };
+  const { leakage, verify } = bench;
+  const drop = (owner: string, key: string, value: Loose) => {
+    if (asText(value)) dropped.push(`${owner} “${words(key)}” (${asText(value)})`);
+    return { [key]: undefined };
+  };
+  const ofTest = (["within", "public", "without_register"] as const).map((key) =>
+    drop("the leakage test's", key, leakage?.[key]),
+  );
+  const ofProof = {
+    ...drop("the proof's", "public", verify?.public),
+    ...drop(
+      "the proof's",
+      "outputs",
+      verify?.outputs?.flatMap(({ symbol }) => symbol),
+    ),
+  };
+  return {
+    ...bench,
+    ...(leakage && { leakage: Object.assign({}, leakage, ...ofTest) }),
+    ...(verify && { verify: { ...verify, ...ofProof } }),
+  };
 }
 
 export function toKind(before: Bench, kind: Kind, family: string): Carried {
   const dropped: string[] = [];
   const kept = Object.entries(before).filter(([key, value]) => {
-    const isAnalysis = tables.analyses.some(({ name }) => name === key);
+    const analysis = tables.analyses.find(({ name }) => name === key);
     // An image has shares only for its secrets.
     const isOfSecrets = ["shares", "orders"].includes(key) && Boolean(before.secrets?.length);
-    if (
-      isAnalysis ? kind !== "scheme_folders" : isOfSecrets || (own(KINDS_WITH, key)?.includes(kind) ?? true)
-    )
+    if (analysis ? kind !== "scheme_folders" : isOfSecrets || (own(KINDS_WITH, key)?.includes(kind) ?? true))
       return true;
-    const wasSet = isAnalysis ? Boolean(value) : key in withoutBlanks({ [key]: value }) && value !== true;
-    if (wasSet && key !== kindOf(before)) dropped.push(isAnalysis ? `the ${key} test` : words(key));
+    const wasSet = analysis ? Boolean(value) : key in withoutBlanks({ [key]: value }) && value !== true;
+    if (wasSet && key !== kindOf(before))
+      dropped.push(analysis ? analysis.title.replace(/^an? /, "the ") : words(key));
     return false;
   });
   const bench: Bench = { ...newBench(kind, family), ...Object.fromEntries(kept) };

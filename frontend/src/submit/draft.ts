@@ -62,7 +62,8 @@ const NEEDS_ONE = ["variants", "profile", "rng", "target"];
 
 export function withoutBlanks(table: Record<string, unknown>): Record<string, unknown> {
   const entries = Object.entries(table).flatMap(([key, raw]) => {
-    const value = isTable(raw) ? withoutBlanks(raw) : raw;
+    const trimmed = (each: unknown) => (isTable(each) ? withoutBlanks(each) : each);
+    const value = Array.isArray(raw) ? raw.map(trimmed) : trimmed(raw);
     const isEmpty = typeof value === "object" && !Object.keys(value ?? {}).length && !NEEDS_ONE.includes(key);
     const isBlank = value == null || isEmpty || (typeof value === "string" && !value.trim());
     return isBlank ? [] : [[key, value]];
@@ -73,7 +74,7 @@ export function withoutBlanks(table: Record<string, unknown>): Record<string, un
 export function toConfig({ files: attached, bench: typed, ...rest }: Draft): Config {
   const { bench, files } = together(typed, attached);
   const benches = bench.map((each) => ({
-    ...withoutBlanks({ ...each, secrets: each.secrets?.map((secret) => withoutBlanks(secret)) }),
+    ...withoutBlanks(each),
     // A macro may be defined as nothing.
     ...(Object.keys(each.defines ?? {}).length > 0 && { defines: each.defines }),
     // An empty table still asks for its analysis.
@@ -116,8 +117,16 @@ function suitsTheForm(key: string, value: unknown): boolean {
   if (TEXTS.includes(key)) return typeof value === "string";
   if (TABLES.includes(key)) return isTable(value) && Object.values(value).every(isLoose);
   if (isAnalysis(key))
-    return isTable(value) && Object.values(value).every((each) => !each || each === true || isLoose(each));
-  if (key !== "secrets") return isLoose(value);
+    return (
+      isTable(value) &&
+      Object.entries(value).every(([option, each]) =>
+        option === "outputs" ? areVariables(each) : !each || each === true || isLoose(each),
+      )
+    );
+  return key === "secrets" ? areVariables(value) : isLoose(value);
+}
+
+function areVariables(value: unknown): boolean {
   return (
     Array.isArray(value) &&
     value.every(

@@ -89,6 +89,7 @@ function CaseView({ shown, conditions }: { shown: CaseComparison; conditions?: s
       {Object.entries(shown.lost_verdicts).map(([name, loss]) => (
         <CodeBlock key={name} label="Lost verdict" text={loss} />
       ))}
+      {shown.unknown && <CodeBlock label="Undecided proof" text={shown.unknown} />}
       {reason && <CodeBlock label={words(shown.verdict)} text={reason} />}
       {metrics.length > 0 && <Records label="Metrics" rows={metrics} columns={METRIC_COLUMNS} />}
       {!reason && hasProfiles && base !== null && head !== null && <Flame {...{ base, head }} />}

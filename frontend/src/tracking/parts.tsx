@@ -4,6 +4,7 @@ import { short } from "./labels";
 import type { Commit, Project, Verdict } from "./queries";
 
 const TONES: Partial<Record<Verdict, string>> = {
+  unknown: "warn",
   no_baseline: "warn",
   within_budget: "plain",
   unchanged: "plain",
