@@ -2,6 +2,8 @@
 
 import pytest
 
+from core.tests.made_up_proofs import proof_fields
+from maskbench_core.analyses.proof.analysis import VERIFY
 from maskbench_core.catalogue.bindings import resolve
 from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.choosing.evidence import Finished
@@ -10,6 +12,7 @@ from maskbench_core.choosing.search import choose
 from maskbench_core.errors import BadInputError
 from maskbench_core.reading.text import validate
 from maskbench_core.records.results import Result
+from maskbench_core.records.specs import claim_of
 from maskbench_core.sweeps.expansion import expand
 
 CATALOGUE = load_catalogue()
@@ -164,3 +167,38 @@ def test_bad_input_names_its_key(key, typed):
     with pytest.raises(BadInputError) as caught:
         choose(validate(Question, {"scheme": SCHEME, key: typed}, None), [])
     assert caught.value.key == key
+
+
+def proving(outcome_of):
+    """As the store does, it gives a run the badge of its proof."""
+
+    def run(spec):
+        if not spec.verify:
+            return made_up(spec)
+        result = made_up(spec).model_copy(update=proof_fields(spec, outcome_of(spec)))
+        claim = claim_of(spec.family, spec.claim, spec.order, spec.hardened)
+        badge = VERIFY.worn([VERIFY.badge_of(result, 0, False, spec.verify)], claim, None)
+        return result.model_copy(update={"proof_badge": badge})
+
+    return run
+
+
+def test_a_required_proof_rules_out_an_order_and_a_variant():
+    def outcome_of(spec):
+        return "unknown" if spec.shares > 2 else "refuted" if spec.variant == "tuned" else "proved"
+
+    choice, results = search(proving(outcome_of), max_order=2, require_proof=True)
+    assert (choice.pick.order, choice.pick.variant, choice.pick.proved) == (1, "bc22-hardened", True)
+    assert results[choice.pick.run_id].proof == "proved"
+    assert choice.binds.kind == "proof"
+    assert (
+        "at order 2, tuned fits and has no whole proof (PINI claimed, proof unknown)" in choice.binds.message
+    )
+
+
+@pytest.mark.parametrize(("outcome", "state"), [("refuted", "none_fits"), ("unknown", "failed")])
+def test_without_a_proof_there_is_no_pick(outcome, state):
+    choice, _ = search(proving(lambda spec: outcome), max_order=1, require_proof=True)
+    assert (choice.state, choice.pick, choice.binds.kind) == (state, None, "proof")
+    with pytest.raises(BadInputError, match="128 bits"):
+        search(rng="prng", require_proof=True)

@@ -73,7 +73,7 @@ class Debts:
     def undoing(
         self, commit: Commit, move: Move, faulty: Collection[Edit], mended: Collection[Edit]
     ) -> Undoing:
-        """`faulty` edits have a finding that is not fixed. `mended` ones have a leak that the move ends."""
+        """`faulty` edits have an unfixed finding. The move ends a leak or a lost proof of `mended` ones."""
         undoing = Undoing(reverted=self._reverted_by(commit, move), rest=dict(move.parts))
         for edit in undoing.reverted:
             parts = {part: size for part, size in edit.move.parts.items() if size > 0 or edit in faulty}

@@ -35,6 +35,9 @@ class Entry:
     proof: Attempt | None = None
     fixed_by: str | None = None
 
+    def is_proved_by(self, reading: Reading | None) -> bool:
+        return bool(self.proof and reading and reading.proof and reading.proof.makes_good(self.proof))
+
 
 @dataclass
 class _Leak:
@@ -149,7 +152,11 @@ class Account:
             return Undoing()
         gone = self._leaks_gone(observation, is_alike=False)
         faulty = {each.edit for each in self._unfixed if each.edit}
-        mended = {each.edit for each in self._unfixed if each.edit and gone & each.leaks}
+        mended = {
+            each.edit
+            for each in self._unfixed
+            if each.edit and (gone & each.leaks or each.is_proved_by(observation.after))
+        }
         return self._debts.undoing(commit, move, faulty, mended)
 
     def _see_leaks(self, reading: Reading) -> None:
@@ -186,7 +193,7 @@ class Account:
         if finding.kind in ("failing", "missing"):
             return True
         if entry.proof:
-            return bool(reading.proof and reading.proof.makes_good(entry.proof))
+            return entry.is_proved_by(reading)
         if finding.analysis:
             return finding.analysis in reading.passed
         if entry.leaks:
