@@ -1,11 +1,11 @@
-"""What a leakage test varies: secrets, dealt as fresh shares for many traces at once.
+"""What an analysis varies: secrets, dealt as fresh shares for many traces at once.
 
 Every array here has one row for each trace. A workload of another kind than those below offers
 `secrets(random) -> Secrets` itself.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
 
@@ -37,18 +37,52 @@ class Deal:
 
 
 @dataclass(frozen=True)
+class Shared:
+    """Where the shares of some masked values lie, which a proof must know."""
+
+    #: A symbol, or a key of `Deal.shares`.
+    name: str
+    sharing: Sharing
+    #: By value and share: in bytes, into the variable or into what is dealt for it.
+    offsets: NDArray[np.int64]
+    #: Of a stored share. One of 64 bits is two values.
+    bits: int = WORD_BITS
+    rotate: int = 0
+
+    @classmethod
+    def side_by_side(cls, name: str, sharing: Sharing, count: int, shares: int, first: int = 0) -> "Shared":
+        """In the layout of our gadgets, from value `first` of the variable on."""
+        return cls(name, sharing, 4 * np.arange(first * shares, (first + count) * shares).reshape(-1, shares))
+
+    @classmethod
+    def share_by_share(cls, name: str, sharing: Sharing, count: int, shares: int, bits: int) -> "Shared":
+        offsets = min(bits, WORD_BITS) // 8 * np.arange(shares * count).reshape(shares, count)
+        return cls(name, sharing, offsets.T, bits)
+
+    @classmethod
+    def declared(cls, secret: Secret, shares: int) -> "Shared":
+        """Its offsets are into the bytes at `layouts.offsets`."""
+        count, stored = layouts.value_count(secret), layouts.stored_shares(secret, shares)
+        shared = cls.share_by_share(secret.name, sharing_of(secret), count, stored, secret.bits)
+        return replace(shared, rotate=secret.rotate)
+
+
+@dataclass(frozen=True)
 class Secrets:
-    #: The parts of the secret: how many values each has, and their modulus.
-    parts: Sequence[tuple[int, int]]
+    parts: Sequence[Shared]
     #: From the values of each part.
     deal: Callable[[Sequence[Values], Generator], Deal]
     #: The same in every trace, by symbol. Shares may replace the start of one.
     public: dict[str, bytes] = field(default_factory=dict)
     #: The values of each part that serve as the drawn secret, where a uniform one would show too little.
     drawn: Sequence[Sequence[int]] | None = None
+    #: The masked results of the call.
+    outputs: Sequence[Shared] = ()
 
     def draw(self, traces: int, generator: Generator) -> list[Values]:
-        return [generator.integers(modulus, size=(traces, count)) for count, modulus in self.parts]
+        return [
+            generator.integers(each.sharing.modulus, size=(traces, len(each.offsets))) for each in self.parts
+        ]
 
     def fixed_pair(self, fixed: FixedSecret, seed: int) -> tuple[list[Values], list[Values]]:
         """One row each: the first class's secret, and that of a second class that is fixed too."""
@@ -61,7 +95,7 @@ class Secrets:
                 if not all(map(np.array_equal, known, other)) or not any(part.size for part in other):
                     return other
 
-        zero = [np.zeros((1, count), np.int64) for count, _ in self.parts]
+        zero = [np.zeros((1, len(each.offsets)), np.int64) for each in self.parts]
         drawn = [np.array([part]) for part in self.drawn] if self.drawn else other_than(zero)
         first = zero if fixed == "zero" else drawn
         return first, other_than(first)
@@ -100,7 +134,12 @@ def _of_elementwise(workload: Elementwise) -> Secrets:
         dealt = zip(inputs.items(), parts, strict=True)
         return Deal({name: mask(each, values, shares, generator) for (name, each), values in dealt}, check)
 
-    return Secrets([(workload.case.number("batch"), each.modulus) for each in inputs.values()], deal)
+    batch = workload.case.number("batch")
+    return Secrets(
+        [Shared.side_by_side(name, each, batch, shares) for name, each in inputs.items()],
+        deal,
+        outputs=[Shared.side_by_side(workload.output_symbol, workload.output, batch, shares)],
+    )
 
 
 def _of_sampling(workload: Sampling) -> Secrets:
@@ -116,7 +155,8 @@ def _of_sampling(workload: Sampling) -> Secrets:
 
         return Deal({"mb_x": mask(WORD, parts[0], case.shares, generator)}, check)
 
-    return Secrets([(ceil_div(batch, BLOCK) * width, WORD.modulus)], deal)
+    words = Shared.side_by_side("mb_x", WORD, ceil_div(batch, BLOCK) * width, case.shares)
+    return Secrets([words], deal, outputs=[Shared.side_by_side("mb_z", output, batch, case.shares)])
 
 
 def of_own_code(declared: Sequence[Secret], shares: int) -> Secrets:
@@ -130,7 +170,7 @@ def of_own_code(declared: Sequence[Secret], shares: int) -> Secrets:
         dealt = zip(declared, parts, strict=True)
         return Deal({secret.name: stored(secret, values, generator) for secret, values in dealt})
 
-    return Secrets([(layouts.value_count(each), sharing_of(each).modulus) for each in declared], deal)
+    return Secrets([Shared.declared(each, shares) for each in declared], deal)
 
 
 def of_workload(workload: Workload, random: Random) -> Secrets | None:

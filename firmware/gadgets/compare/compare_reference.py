@@ -115,8 +115,13 @@ class CompareWorkload:
             dealing.expect("verdict", dealing.unmask(dealing.WORD, read("mb_z"), self.shares), 0)
 
         public = {"mb_ciphertext": struct.pack(f"<{len(ciphertext)}H", *ciphertext)}
-        sizes = [(len(part.positions), part.modulus) for part in self.parts]
-        return dealing.Secrets(sizes, deal, public, drawn=near_miss)
+        placed = dealing.Shared.side_by_side
+        inputs = [
+            placed("mb_x", Arithmetic(part.modulus), len(part.positions), self.shares, part.positions.start)
+            for part in self.parts
+        ]
+        verdict = placed("mb_z", Boolean(bits=1), 1, self.shares)
+        return dealing.Secrets(inputs, deal, public, drawn=near_miss, outputs=[verdict])
 
     def _at_and_past_the_end(self, intervals: Sequence[range], side: str, random: Random) -> Iterator[Trial]:
         end, step = ENDS[side]

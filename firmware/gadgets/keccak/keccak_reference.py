@@ -114,7 +114,11 @@ class KeccakWorkload:
 
             return dealing.Deal({given: dealing.mask(dealing.WORD, values[0], shares, generator)}, check)
 
-        return dealing.Secrets([((size + 3) // 4, dealing.WORD.modulus)], deal)
+        def words(symbol: str, size: int) -> list[dealing.Shared]:
+            return [dealing.Shared.side_by_side(symbol, dealing.WORD, (size + 3) // 4, shares)]
+
+        results = words(output, number("output_bytes") if is_hash else STATE_BYTES)
+        return dealing.Secrets(words(given, size), deal, outputs=results)
 
     def _permutation(self, random: Random) -> Trial:
         state = random.randbytes(STATE_BYTES)

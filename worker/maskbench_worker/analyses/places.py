@@ -29,7 +29,7 @@ class Places:
         )
 
     def probe(self, origin: Any) -> Probe:
-        """From a record of the type abi.ORIGIN."""
+        """From an origin of the tracer's or the prover's."""
         model = MODELS[origin["model"]]
         names = _REGISTERS if model in ("value", "register", "memory") else _LATCHES
         earlier = self.at(int(origin["earlier"])) if origin["earlier"] else None

@@ -82,7 +82,8 @@ class Image:
     segments: list[Segment]
     all_symbols: list[Symbol]
     #: The assembler's marks of where ARM code ($a), Thumb code ($t) and data ($d) begin.
-    mapping_symbols: list[Symbol] = field(default_factory=list)
+    #: Those of maskbench.h's declarations for proofs start with $ too.
+    marks: list[Symbol] = field(default_factory=list)
 
     @classmethod
     def load(cls, data: bytes, source: str | None = None) -> Self:
@@ -170,7 +171,8 @@ class Image:
 
     def is_arm_code(self, address: int) -> bool:
         """Code in the instruction set that a Cortex-M lacks. A stripped image does not tell."""
-        before = (mark for mark in self.mapping_symbols if mark.address <= address < mark.section_end)
+        mapping = (mark for mark in self.marks if mark.name.startswith(("$a", "$t", "$d")))
+        before = (mark for mark in mapping if mark.address <= address < mark.section_end)
         last = max(before, key=lambda mark: (mark.address, mark.name.startswith("$t")), default=None)
         return last is not None and last.name.startswith("$a")
 

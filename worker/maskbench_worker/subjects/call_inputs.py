@@ -39,7 +39,7 @@ class PlacedInputs:
         declared, image = spec.call_inputs, loaded.image
         assert declared
         with blaming("secrets"):
-            secrets = [(each, _addresses(each, spec.shares, loaded)) for each in declared.secrets]
+            secrets = [(each, addresses_of(each, spec.shares, loaded)) for each in declared.secrets]
         with blaming("masks"):
             masks = [sized_in_ram(name, loaded) for name in declared.masks]
         with blaming("secrets"):
@@ -113,7 +113,7 @@ def _against_its_type(secret: Secret, shares: int, image: Image, symbol: Symbol)
     return None
 
 
-def _addresses(secret: Secret, shares: int, loaded: Loaded) -> Addresses:
+def addresses_of(secret: Secret, shares: int, loaded: Loaded) -> Addresses:
     symbols = [variable(loaded.image, name) for name in secret.symbols]
     if len(symbols) not in (1, shares):
         raise BadInputError(

@@ -12,7 +12,8 @@ from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, Cs
 from unicorn import arm_const
 
 from maskbench_worker.analyses.leakage import abi
-from maskbench_worker.analyses.leakage.tracer import Memory, Start, Tracer
+from maskbench_worker.analyses.leakage.tracer import Tracer
+from maskbench_worker.analyses.witness import Memory, Start
 from maskbench_worker.emulator.abi import HOST_RETURN
 
 FLASH, RAM, RAM_BYTES = 0x0800_0000, 0x2000_0000, 0x4000

@@ -1,4 +1,4 @@
-"""What a leakage test varies in a decapsulation."""
+"""What an analysis varies in a decapsulation."""
 
 from collections.abc import Sequence
 from random import Random
@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 from numpy.random import Generator
 
-from maskbench_core.workloads.dealing import Deal, Reader, Secrets, Values, expect, mask
+from maskbench_core.workloads.dealing import Deal, Reader, Secrets, Shared, Values, expect, mask
 from maskbench_core.workloads.kem.workload import DEGREE, KemWorkload
 from maskbench_core.workloads.sharings import Arithmetic, pack_words
 
@@ -36,4 +36,5 @@ def secrets_of(workload: KemWorkload, random: Random) -> Secrets:
         "mb_size": pack_words([len(ciphertext)]),
     }
     real_key = [workload.secret_vector(exchange.secret_key)]
-    return Secrets([(workload.coefficients, workload.modulus)], deal, public, drawn=real_key)
+    key = Shared.share_by_share("mb_key", sharing, workload.coefficients, shares, bits=16)
+    return Secrets([key], deal, public, drawn=real_key, outputs=[key])

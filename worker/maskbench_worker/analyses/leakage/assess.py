@@ -25,14 +25,17 @@ from maskbench_core.records.hardening import why_refuted
 from maskbench_core.records.specs import RunSpec
 from maskbench_host.cores import usable_cores
 from maskbench_worker.analyses.leakage import abi, reach, timing
-from maskbench_worker.analyses.leakage.agreement import Witness
+from maskbench_worker.analyses.leakage.agreement import vouch_for
 from maskbench_worker.analyses.leakage.caller import Caller
 from maskbench_worker.analyses.leakage.campaign import Campaign
 from maskbench_worker.analyses.leakage.export import export_traces
-from maskbench_worker.analyses.leakage.places import Places
-from maskbench_worker.analyses.leakage.scene import scene_of
+from maskbench_worker.analyses.leakage.narrowing import narrowed
 from maskbench_worker.analyses.leakage.simulation import NewSiteError, Simulation
+from maskbench_worker.analyses.places import Places
 from maskbench_worker.analyses.protocol import CannotAssessError
+from maskbench_worker.analyses.reading import read_in_part
+from maskbench_worker.analyses.scene import scene_of
+from maskbench_worker.analyses.witness import Witness
 from maskbench_worker.run import Run
 from maskbench_worker.subjects.subject import Loaded, cycle_limit
 
@@ -86,7 +89,7 @@ def assess(run: Run, loaded: Loaded, asked: AskedTest) -> LeakageFields:
         untraced_functions=untraced,
         unconfirmed=leaks.unconfirmed,
         timing=varying,
-        read_in_part=reach.read_in_part(spec, reads),
+        read_in_part=read_in_part(spec, reads),
         processor_seconds=round(time.process_time() - started, 2),
     )
     if spec.hardened:
@@ -103,12 +106,12 @@ def assess(run: Run, loaded: Loaded, asked: AskedTest) -> LeakageFields:
 @contextmanager
 def simulation_of(spec: RunSpec, test: LeakageTest, loaded: Loaded) -> Iterator[Simulation]:
     """One that the emulator has vouched for."""
-    scene, limit = scene_of(spec, test, loaded), cycle_limit(spec)
+    scene, limit = narrowed(scene_of(spec, loaded), test, loaded), cycle_limit(spec)
     with Witness(loaded, scene, limit) as witness:
         start, threads = witness.boot(), min(usable_cores(), _MOST_THREADS)
         caller = Caller(loaded.image, start, witness.chip.beside(witness), scene, spec.rng == "zero", limit)
         with Simulation(caller, test, seed=spec.seed, threads=threads) as simulation:
-            witness.vouch_for(simulation)
+            vouch_for(simulation, witness)
             witness.close()
             yield simulation
 

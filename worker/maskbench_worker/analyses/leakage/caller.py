@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from maskbench_core.workloads.dealing import Deal
 from maskbench_worker.analyses.leakage import abi
-from maskbench_worker.analyses.leakage.peripherals import Peripherals
-from maskbench_worker.analyses.leakage.scene import Scene
-from maskbench_worker.analyses.leakage.tracer import Site, Start, Tracer, address_of
+from maskbench_worker.analyses.leakage.tracer import Site, Tracer, address_of
+from maskbench_worker.analyses.peripherals import Peripherals
 from maskbench_worker.analyses.protocol import CannotAssessError
+from maskbench_worker.analyses.scene import Scene
+from maskbench_worker.analyses.witness import Start
 from maskbench_worker.emulator.chip import Chip
 from maskbench_worker.emulator.machine import SP
 from maskbench_worker.failure import RunFailedError

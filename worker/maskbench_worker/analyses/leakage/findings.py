@@ -18,7 +18,7 @@ from maskbench_core.analyses.leakage.report import (
 )
 from maskbench_core.catalogue.formulas import ceil_div
 from maskbench_worker.analyses.leakage.passes import slices
-from maskbench_worker.analyses.leakage.places import Places
+from maskbench_worker.analyses.places import Places
 
 Origins = NDArray[np.void]
 _MOST_POINTS = 1 << 15

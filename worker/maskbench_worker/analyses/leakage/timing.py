@@ -9,9 +9,9 @@ from maskbench_core.analyses.leakage.report import TimingDependence
 from maskbench_worker.analyses.leakage import statistics
 from maskbench_worker.analyses.leakage.abi import SiteKind, Taint
 from maskbench_worker.analyses.leakage.caller import Batch
-from maskbench_worker.analyses.leakage.places import Places
 from maskbench_worker.analyses.leakage.simulation import Simulation, used_lanes
 from maskbench_worker.analyses.leakage.tracer import Tracer
+from maskbench_worker.analyses.places import Places
 
 _CAUSES = ("mask", "share", "secret")
 

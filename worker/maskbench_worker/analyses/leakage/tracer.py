@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from operator import and_
 from typing import Any, NamedTuple, Self
@@ -11,12 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskbench_worker.analyses.leakage import abi
+from maskbench_worker.analyses.witness import Start
 from maskbench_worker.failure import MachineError
-
-
-class Memory(NamedTuple):
-    origin: int
-    contents: bytes
 
 
 class Site(NamedTuple):
@@ -26,18 +21,6 @@ class Site(NamedTuple):
     kind: abi.SiteKind
     #: Where the ways of a branch meet again, or 0 where its function returns.
     join: int = 0
-
-
-@dataclass(frozen=True)
-class Start:
-    """The chip on entry to the call."""
-
-    ram: Sequence[Memory]
-    flash: Memory
-    #: r0 to r15, then s0 to s31.
-    registers: Sequence[int]
-    #: Further addresses of the same memories, and memories that no code runs from or writes to.
-    others: Sequence[Memory] = ()
 
 
 def address_of(array: NDArray[Any] | None) -> int | None:
@@ -51,8 +34,7 @@ class Tracer:
         self._start = start
         banks = [
             abi.Bank(ctypes.cast(contents, ctypes.c_void_p), origin, len(contents), is_ram)  # type: ignore[arg-type]
-            for origin, contents in (*start.ram, *start.others, start.flash)
-            for is_ram in [any(contents is each.contents for each in start.ram)]
+            for (origin, contents), is_ram in start.banks
         ]
         self._handle = self._native.leak_open((abi.Bank * len(banks))(*banks), len(banks))
         if not self._handle:

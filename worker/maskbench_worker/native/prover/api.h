@@ -197,8 +197,9 @@ EXPORT double prove_count_tuples(Prover *p, uint32_t size);
 /* Stops at the first leak, or at MAX_DOUBTS. `work` runs on from call to call. */
 EXPORT Ending prove_search(Prover *p, uint32_t size, uint64_t max_work);
 
-/* `shares` is uint32_t[dealt shares][LANES], and `values` becomes uint32_t[count][LANES]. Masks come from `seed`. */
+/* `shares` is uint32_t[dealt shares][LANES], and `values` becomes uint32_t[count][LANES]. Masks come from `seed`.
+ * After composition, `frozen` has a bit for each index whose drawn shares are those of the run in every lane. */
 EXPORT Ending prove_sample(Prover *p, const uint32_t *wanted, uint32_t count, const uint32_t *shares, uint64_t seed,
-                           uint32_t *values);
+                           uint32_t frozen, uint32_t *values);
 
 #endif

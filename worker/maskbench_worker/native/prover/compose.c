@@ -33,8 +33,7 @@ static Fault probe_unmasking(Prover *p, uint32_t inside, uint32_t other) {
     uint64_t outside = second ? ANY_INDEX : indices_once_revealed(p, other), indices = outside;
     if (last != FREE) indices &= own_indices(p, inside) & own_indices(p, second);
     /* A probe that needs the result has been charged for that, and can ask for no input besides. */
-    bool sees_result = inside == kernel_at(p, kernel)->word || (!second && tag_at(p, other)->newest >= kernel) ||
-                       second == kernel_at(p, kernel)->word;
+    bool sees_result = second ? second == kernel_at(p, kernel)->word : tag_at(p, other)->newest >= kernel;
     if (last != FREE && sees_result && indices != ANY_INDEX) indices &= ~(1ull << last);
     if (indices) return add_link(p, kernel, inside, second, one_of(p, indices, other)), SOUND;
     return outside & indices_once_revealed(p, inside) & indices_once_revealed(p, second) ? SOUND : TWO_INDICES;

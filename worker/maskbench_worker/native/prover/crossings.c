@@ -22,7 +22,8 @@ static unsigned add_step(const Prover *p, Circuit *c, uint32_t number, bool is_s
         if (c->steps[k].word == number) return k;
     const Word *word = word_at(p, number);
     /* An input and its complement are one input. */
-    bool is_negation = word->op == W_XOR && is_constant(word_at(p, word->b));
+    bool is_negation = word->op == W_XOR && is_constant(word_at(p, word->b)) && !tag_at(p, word->a)->kernel &&
+                       index_of(p, word->a) == index_of(p, number);
     bool is_input =
         is_leaf(word) || is_constant(word) || !(is_seen || is_negation || tag_at(p, number)->kernel == c->kernel);
     unsigned a = is_input ? c->input_count : add_step(p, c, word->a, false, side);

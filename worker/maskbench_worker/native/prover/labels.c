@@ -71,7 +71,7 @@ static uint32_t mask_over(const Prover *p, uint32_t number, uint32_t *sum) {
             for (const Word *word; !is_leaf(word = word_at(p, mask));)
                 mask = !is_made_of_masks(p, word->a) || (is_made_of_masks(p, word->b) && word->b > word->a) ? word->b
                                                                                                             : word->a;
-            return *sum = number, is_uniform_mask(word_at(p, mask)) ? mask : 0;
+            return *sum = number, is_uniform_mask(word_at(p, mask)) && index_of(p, mask) == FREE ? mask : 0;
         }
         number = carrier;
     }

@@ -28,9 +28,11 @@ static uint32_t accepted_round(Prover *p, const Guard *guard, uint64_t seed, uns
     }
 }
 
-static void evaluate(Prover *p, uint32_t number, const uint32_t *shares, uint64_t seed, uint32_t *out) {
+static void evaluate(Prover *p, uint32_t number, const uint32_t *shares, uint64_t seed, uint32_t frozen,
+                     uint32_t *out) {
     const Word *word = word_at(p, number);
-    if (is_constant(word) || word->op == W_PUBLIC) EACH_LANE out[i] = word->bits;
+    bool is_frozen = frozen && word->op == W_MASK && (uint64_t)frozen >> p->found.indices.at[number] & 1;
+    if (is_constant(word) || word->op == W_PUBLIC || is_frozen) EACH_LANE out[i] = word->bits;
     else if (word->op == W_SHARE) EACH_LANE out[i] = shares[word->a * LANES + i];
     else if (is_uniform_mask(word)) EACH_LANE out[i] = within(word, mask_for(seed, number, i, 0));
     else if (word->op == W_MASK)
@@ -41,8 +43,9 @@ static void evaluate(Prover *p, uint32_t number, const uint32_t *shares, uint64_
     case op: _Pragma("clang loop vectorize(assume_safety)") EACH_LANE out[i] = operate(op, a[i], b[i]); break;
         switch (word->op) {
             CASE(W_AND)
-            CASE(W_OR) CASE(W_XOR) CASE(W_ADD) CASE(W_SUB) CASE(W_MUL) CASE(W_MUL_HIGH) CASE(W_MUL_HIGH_SIGNED)
-                CASE(W_LSL) CASE(W_LSR) CASE(W_ASR) CASE(W_ROR) CASE(W_BELOW)
+            CASE(W_OR)
+            CASE(W_XOR) CASE(W_ADD) CASE(W_SUB) CASE(W_MUL) CASE(W_MUL_HIGH) CASE(W_MUL_HIGH_SIGNED) CASE(W_LSL)
+                CASE(W_LSR) CASE(W_ASR) CASE(W_ROR) CASE(W_BELOW)
         }
     }
 }
@@ -51,7 +54,7 @@ INLINE bool has_operands(const Word *word) { return !is_leaf(word) && !is_consta
 
 /* A word has a row of `lanes` only until its last user, so memory follows the firmware's own. */
 Ending prove_sample(Prover *p, const uint32_t *wanted, uint32_t count, const uint32_t *shares, uint64_t seed,
-                    uint32_t *values) {
+                    uint32_t frozen, uint32_t *values) {
     ENTER(p);
     uint32_t highest = 0;
     for (uint32_t k = 0; k < count; k++) highest = wanted[k] > highest ? wanted[k] : highest;
@@ -74,7 +77,7 @@ Ending prove_sample(Prover *p, const uint32_t *wanted, uint32_t count, const uin
             RESERVE(p, p->lanes, p->lanes.count + LANES), p->lanes.count += LANES;
         }
         p->rows.at[number] = p->free_rows.at[--p->free_rows.count];
-        evaluate(p, number, shares, seed, p->lanes.at + LANES * p->rows.at[number]);
+        evaluate(p, number, shares, seed, frozen, p->lanes.at + LANES * p->rows.at[number]);
         p->found.sampled++;
         if (!has_operands(word)) continue;
         if (last_user[word->a] == number) PUSH(p, p->free_rows, p->rows.at[word->a]);

@@ -19,7 +19,7 @@ void release_all(Prover *p);
 #define ZEROS(p, list, wanted) \
     (RESERVE(p, list, (uint64_t)(wanted) + 1), (list).count = (wanted), \
      memset((list).at, 0, (list).count * sizeof *(list).at))
-#define EACH(item, list) for (__typeof__((list).at) item = (list).at; item < (list).at + (list).count; item++)
+#define EACH(item, list) for (__typeof__(&*(list).at) item = (list).at; item < (list).at + (list).count; item++)
 
 /* Numbers distinct strings of words from 0, in the order in which they are first seen. */
 typedef struct {
