@@ -11,6 +11,9 @@
 
 #include "masked.h"
 
+/* No less than the stack that a draw takes, where it saves its caller's registers. */
+#define MB_DRAW_FRAME_BYTES 64
+
 /* Start it as `mb_pool pool = MB_EMPTY_POOL;`, and use it with one modulus only. */
 typedef struct {
     uint32_t low, high;

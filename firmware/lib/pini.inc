@@ -8,7 +8,7 @@
  *  - A step works on one share. Between steps, a public value passes through the ALU and both buses.
  *  - A register or frame slot serves one share, or is cleared before it serves another.
  *  - Two shares meet only in `cross_term`, under the fresh mask of their pair.
- * Kernels expect no share in any register on entry, and leave none. */
+ * Kernels expect no share in any register on entry, and leave none there or in the frame. */
 #ifndef MB_PINI_INC
 #define MB_PINI_INC
 
@@ -71,8 +71,22 @@ c_2     .req lr
     sub sp, sp, #FRAME
 .endm
 
+/* `term` holds 0. */
+.macro clear_frame n
+    .set offset, SHARE_AT(0, \n)
+    .rept 3 * \n
+    str term, [sp, #offset]
+    .set offset, offset + 4
+    .endr
+.endm
+
+/* After `each_share n`. Later calls put other shares where the frame was. */
 .set .Lhas_rows, 0
-.macro return_from_kernel
+.macro return_from_kernel n
+    .if \n > IN_REGISTERS
+    wash term
+    clear_frame \n
+    .endif
     wash b_2, c_2
     add sp, sp, #FRAME
     pop {r4-r11, pc}
@@ -88,11 +102,7 @@ c_2     .req lr
 .macro clear_shares n
     .if \n > IN_REGISTERS
     wash term, a_0, b_0, c_0, a_1, b_1, c_1, a_2, b_2, c_2
-    .set offset, SHARE_AT(0, \n)
-    .rept 3 * \n
-    str term, [sp, #offset]
-    .set offset, offset + 4
-    .endr
+    clear_frame \n
     .else
     .irp set, 0, 1, 2
     .if \set < \n
@@ -224,18 +234,19 @@ c_2     .req lr
 .endm
 
 /* Draws n(n - 1)/2 words. Where several counts use the frame, they call one copy of the rows, which
- * takes a sixth of the flash at 16 shares. Set 2 is idle then, so lr is free. */
+ * takes a sixth of the flash at 16 shares. Set 2 is idle then, so lr is free.
+ * In registers, the last mask stays on the load bus. It is one of share 0's, which is loaded next. */
 .macro cross_terms n
     .if \n <= IN_REGISTERS
+    .if \n > 2
+    draw_mask
+    cross_pair 1, 2
+    draw_mask
+    cross_pair 0, 2
+    .endif
     .if \n > 1
     draw_mask
     cross_pair 0, 1
-    .endif
-    .if \n > 2
-    draw_mask
-    cross_pair 0, 2
-    draw_mask
-    cross_pair 1, 2
     .endif
     .elseif NSHARES == IN_REGISTERS + 1
     cross_rows

@@ -47,6 +47,9 @@ MB_INLINE void mb_wash(void)
         __asm__ volatile("" ::"r"(address) : "memory"); \
     } while (0)
 
+/* For a function that may spill shares: they then lie below its caller's frame, where they can be washed. */
+#define MB_ON_ONE_SHARE static MB_NOINLINE
+
 /* For words that the compiler would keep for later and then spill, each share over the last. */
 #define MB_UNCACHED volatile
 
@@ -66,6 +69,7 @@ MB_INLINE void mb_end_pass(void)
 }
 #else
 #define mb_limit_spills(pass) ((void)0)
+#define MB_ON_ONE_SHARE static
 #define MB_UNCACHED
 #define mb_wash() ((void)0)
 #define mb_wash_memory(address, bytes) ((void)0)

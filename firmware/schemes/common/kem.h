@@ -11,6 +11,8 @@
 
 /* No less than the stack that an NTT routine takes, with its caller's saved registers. */
 #define MB_NTT_FRAME_BYTES 64
+/* Likewise for a loop over a block of one share, which may spill every coefficient. */
+#define MB_BLOCK_FRAME_BYTES 192
 
 /* Of messages, seeds, hashes and shared keys alike. */
 #define MB_SEED_BYTES 32

@@ -35,5 +35,6 @@ MB_NOINLINE void mb_kem_refresh_key(mb_kem_key *key) {
             for (unsigned i = 0; i < 256; i += MB_BLOCK)
                 remask_block(&key->secret[0][index].at[i], &key->secret[share][index].at[i], &pool);
     }
+    mb_wash_stack(MB_BLOCK_FRAME_BYTES + MB_DRAW_FRAME_BYTES);
 }
 #endif

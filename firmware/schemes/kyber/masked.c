@@ -41,7 +41,7 @@ MB_STAGE void stage_arithmetic_add(uint32_t *values, const mb_poly16 polys[NSHAR
 void mb_pke_decrypt(uint32_t *message, const mb_kem_key *key, const uint8_t *ciphertext)
 {
     MB_LOCAL(values, MB_BLOCK);
-    mb_poly16 noisy[NSHARES];
+    MB_LOCAL_BY_SHARE(mb_poly16, noisy, );
 
     mb_kyber_noisy_message(noisy, key, ciphertext);
     for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
@@ -62,10 +62,11 @@ MB_STAGE void stage_arithmetic_scatter(mb_poly16 vector[NSHARES][MB_RANK], unsig
                                        const uint32_t *restrict values)
 {
     MB_SHARE_BY_SHARE(share, NSHARES) {
-        int16_t *target = vector[share][index].at + block * MB_BLOCK;
+        MB_UNCACHED int16_t *target = vector[share][index].at + block * MB_BLOCK;
 
         MB_FOR_BLOCK(i) target[i] = *MB_AT(values + share, i);
         if (block == MB_POLY_BLOCKS - 1) {
+            mb_wash(); /* the transform saves its caller's registers */
             mb_ntt16_forward(&vector[share][index]);
             mb_wash_stack(MB_NTT_FRAME_BYTES);
         }
@@ -89,7 +90,8 @@ MB_STAGE void stage_decompression(mb_poly16 polys[NSHARES], const uint32_t *mess
 void mb_pke_encrypt_and_compare(uint32_t *equal, const uint8_t *ciphertext, const uint8_t *public_key,
                                 const uint32_t *message, const uint32_t *coins)
 {
-    mb_poly16 vector[NSHARES][MB_RANK], product[NSHARES];
+    MB_LOCAL_BY_SHARE(mb_poly16, vector, [MB_RANK]);
+    MB_LOCAL_BY_SHARE(mb_poly16, product, );
     MB_LOCAL(values, MB_BLOCK);
     MB_LOCAL_STRUCT(mb_comparison, comparison);
     MB_LOCAL_STRUCT(mb_sponge, stream);

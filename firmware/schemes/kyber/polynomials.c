@@ -64,7 +64,7 @@ static void decompress_u(mb_poly16 *restrict poly, const uint8_t *restrict bytes
         MB_FOR_FIELDS(i) block[i] = decompress_field(bytes, i, MB_U_BITS);
 }
 
-static void subtract_v(mb_poly16 *restrict poly, const uint8_t *restrict bytes)
+MB_ON_ONE_SHARE void subtract_v(mb_poly16 *restrict poly, const uint8_t *restrict bytes)
 {
     for (int16_t *block = poly->at; block != poly->at + 256; block += 32, bytes += 4 * MB_V_BITS)
         MB_FOR_FIELDS(i) block[i] -= decompress_field(bytes, i, MB_V_BITS);
@@ -104,5 +104,6 @@ void mb_kyber_noisy_message(mb_poly16 noisy[NSHARES], const mb_kem_key *key, con
     }
     multiply(noisy, key->secret, u);
     subtract_v(&noisy[0], ciphertext + MB_U_BYTES);
+    mb_wash_stack(MB_BLOCK_FRAME_BYTES);
     mb_wash();
 }

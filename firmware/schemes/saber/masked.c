@@ -21,7 +21,7 @@ MB_STAGE void stage_arithmetic_gather(uint32_t *restrict values, const mb_poly16
 void mb_pke_decrypt(uint32_t *message, const mb_kem_key *key, const uint8_t *ciphertext)
 {
     MB_LOCAL(values, MB_BLOCK);
-    mb_poly16 noisy[NSHARES];
+    MB_LOCAL_BY_SHARE(mb_poly16, noisy, );
 
     mb_saber_noisy_message(noisy, key, ciphertext);
     for (unsigned block = 0; block < MB_POLY_BLOCKS; block++) {
@@ -77,8 +77,8 @@ void mb_pke_encrypt_and_compare(uint32_t *equal, const uint8_t *ciphertext, cons
                                 const uint32_t *message, const uint32_t *coins)
 {
     MB_LOCAL(values, MB_BLOCK);
-    saber_vector secret[NSHARES];
-    mb_poly16 product[NSHARES];
+    MB_LOCAL_BY_SHARE(saber_vector, secret, );
+    MB_LOCAL_BY_SHARE(mb_poly16, product, );
     MB_LOCAL_STRUCT(mb_comparison, comparison);
     mb_sha3 matrix;
 

@@ -115,7 +115,7 @@ void mb_saber_multiply_public(mb_poly16 products[NSHARES], const saber_vector ve
     multiply_shares(products, vector, &rounded);
 }
 
-static void load_share(saber_vector *restrict vector, const mb_poly16 share[restrict MB_RANK])
+MB_ON_ONE_SHARE void load_share(saber_vector *restrict vector, const mb_poly16 share[restrict MB_RANK])
 {
     for (unsigned index = 0; index < MB_RANK; index++)
         for (unsigned first = 0; first < 256; first += 32)
@@ -124,7 +124,7 @@ static void load_share(saber_vector *restrict vector, const mb_poly16 share[rest
     mb_saber_transform(vector);
 }
 
-static void subtract_v(mb_poly16 *restrict poly, const uint8_t *restrict bytes)
+MB_ON_ONE_SHARE void subtract_v(mb_poly16 *restrict poly, const uint8_t *restrict bytes)
 {
     for (int16_t *block = poly->at; block != poly->at + 256; block += 32, bytes += 4 * MB_V_BITS)
         MB_FOR_FIELDS(i)
@@ -143,5 +143,6 @@ void mb_saber_noisy_message(mb_poly16 noisy[NSHARES], const mb_kem_key *key, con
         mb_wash_memory(&secret, sizeof secret);
     }
     subtract_v(&noisy[0], ciphertext + MB_U_BYTES);
+    mb_wash_stack(MB_BLOCK_FRAME_BYTES);
     mb_wash();
 }

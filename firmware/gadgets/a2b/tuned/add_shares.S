@@ -69,5 +69,5 @@ function MB_PRIVATE(mb_add_shares)
     str r1, [sp, #SPAN]
     start_kernel
     convert 0, NSHARES
-    return_from_kernel
+    return_from_kernel NSHARES
 end_function MB_PRIVATE(mb_add_shares)

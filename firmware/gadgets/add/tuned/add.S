@@ -40,7 +40,7 @@
     str mask, [sp, #Z]
     cmp r0, term
     bne .Lcarry\@
-    return_from_kernel
+    return_from_kernel \n
 .endm
 
 function mb_add_slices

@@ -16,14 +16,11 @@
 .endm
 
 .macro multiply n
-    .if \n > IN_REGISTERS
-    clear_shares \n
-    .endif
     each_share \n, multiply_own, reads_c=0
     cross_terms \n
     ldr r0, [sp, #Z]
     each_share \n, store_product, loads=0, sets=0
-    return_from_kernel
+    return_from_kernel \n
 .endm
 
 function mb_and

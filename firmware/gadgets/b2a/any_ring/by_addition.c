@@ -21,6 +21,8 @@ MB_INLINE void draw_negated(uint32_t *z, unsigned count, unsigned bits)
 
         for (unsigned value = 0; value < count; value++)
             MB_AT(z, value)[i] = mb_drawn_share(ring_draw_share(&pool, bits), i);
+        mb_wash_memory(&pool, sizeof pool);
+        mb_wash_stack(MB_DRAW_FRAME_BYTES);
     }
     for (unsigned value = 0; value < count; value++)
         MB_AT(z, value)[LAST] = 0;

@@ -48,5 +48,5 @@ function MB_PRIVATE(mb_keccak_chi)
     str term, [sp, #TO_NEXT]
     cmp r0, mask
     bne .Lhalf_row
-    return_from_kernel
+    return_from_kernel NSHARES
 end_function MB_PRIVATE(mb_keccak_chi)

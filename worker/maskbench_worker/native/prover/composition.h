@@ -10,7 +10,7 @@
 enum { FREE = MAX_SHARES, OPEN, MIXED };
 
 /* Of the marks on a word. */
-enum { LIVE = 1, MAY_OPEN = 2, IS_SUMMED = 4, SERVES_OTHERS = 8, IS_REVEALED = 16 };
+enum { LIVE = 1, MAY_OPEN = 2, IS_SUMMED = 4, SERVES_OTHERS = 8, IS_REVEALED = 16, IS_DROPPED = 32 };
 
 typedef struct {
     uint32_t users;

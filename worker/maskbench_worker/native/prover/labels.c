@@ -111,14 +111,18 @@ static unsigned with_hint(Prover *p, uint32_t number, uint32_t other, unsigned h
     return mask_over(p, other, &sum) ? meet(p, number, other, hint) : index;
 }
 
+/* A masked word with no other use was on its way to another index, where a zero dropped it. It hints at nothing. */
 static unsigned hint_of_constant(const Prover *p, const Word *word) {
     uint32_t sum, operands[] = {word->a, word->b};
-    for (unsigned k = 0; k < 2; k++)
-        if (is_constant(word_at(p, operands[k])) && p->found.indices.at[operands[k]] < FREE)
-            return p->found.indices.at[operands[k]];
-    for (unsigned k = 0; k < 2; k++)
-        if (index_of(p, operands[k]) < FREE && !mask_over(p, operands[k], &sum)) return index_of(p, operands[k]);
-    return FREE;
+    unsigned hint = FREE;
+    for (const uint32_t *operand = operands; operand < operands + 2; operand++) {
+        unsigned index = p->found.indices.at[*operand];
+        if (index >= FREE) continue;
+        bool is_hint = is_constant(word_at(p, *operand));
+        if (!is_hint && !tag_at(p, *operand)->users && mask_over(p, *operand, &sum)) tag_at(p, *operand)->marks |= IS_DROPPED;
+        else if (hint == FREE || (is_hint && !is_constant(word_at(p, word->a)))) hint = index;
+    }
+    return hint;
 }
 
 static unsigned index_from_operands(Prover *p, uint32_t number) {
@@ -164,7 +168,8 @@ static Fault follow_crossing(Prover *p, uint32_t number, uint32_t inside, uint32
         return SHARED_MASK;
     if (tag->kernel || index == FREE) return tag->kernel = kernel, is_exact ? SOUND : SHARED_MASK;
     if (index != kernel_at(p, kernel)->sides[0] && index != kernel_at(p, kernel)->sides[1]) return SHARED_MASK;
-    if (is_exact) add_link(p, kernel, number, 0, index);
+    if (is_exact && tag->marks & IS_DROPPED) tag->kernel = kernel;
+ else if (is_exact) add_link(p, kernel, number, 0, index);
     else add_link(p, kernel, inside, is_in_crossing(p, other) ? other : 0, index);
     return SOUND;
 }

@@ -54,7 +54,7 @@ INLINE Word contents(const Prover *p, Value value) {
 
 /* A constant that a share went into keeps a word: its place among the shares says whose later results are. */
 static bool hints_at_an_index(Value value, Word word) {
-    return value.word && (word.taint & FROM_SHARE || is_constant(&word));
+    return value.word && (word.taint & (FROM_SHARE | FROM_MASK) || is_constant(&word));
 }
 
 Value apply_to_words(Prover *p, WordOp op, Value a, Value b) {
