@@ -15,7 +15,9 @@ components unmasked_cycles overhead keygen_cycles encaps_cycles key_check_cycles
 vectors_passed error toolchain_version model_version image_hash profile_hash clock_hz flash_wait_states
 data_bank stack_bank validated notes returned output verdict max_t threshold traces leakage finished_at
 reused reused_from fingerprint badge latency random_bits flip_flops luts cells logic_depth model_error
-modelled board partial covers origin median_random_bytes
+modelled board partial covers origin median_random_bytes edited_profile operations keygen_random_bytes
+keygen_stack_bytes encaps_random_bytes encaps_stack_bytes verify_cycles verify_random_bytes verify_stack_bytes
+heap_bytes proof proof_report proof_badge
 """
 COLUMNS = tuple(dict.fromkeys((*_FIRST.split(), *StoredResult.model_fields)))
 
