@@ -105,6 +105,7 @@ def test_only_a_refutation_of_the_claim_hides_a_proof():
     assert worn(PAPER, transition) == ("SNI claimed, refuted with transitions", "plain")
     assert worn(PAPER, of_values, transition, not_pini, ended("unknown"))[0] == "SNI proved for values only"
     assert worn(HARDENED, of_values, transition) == ("SNI refuted with transitions", "bad")
+    assert worn(PAPER, ended("refuted", GADGET | {"variants": "tuned"}, "store", notion="ni"))[1] == "bad"
     assert worn(PAPER, ended("proved", order=1), ended("refuted", notion="ni")) == ("NI refuted", "bad")
 
 

@@ -35,7 +35,8 @@ class Wearer(NamedTuple):
 
 
 def stored_badges(spec: RunSpec, result: Result, run_id: int) -> str | None:
-    zero_masks = result.rng == "zero"
+    # A verdict can cost a result the label `hardened`, and is still a fault of code that was meant to be.
+    result, zero_masks = result.model_copy(update={"hardened": spec.hardened}), result.rng == "zero"
     badges = {
         name: each.badge_of(result, run_id, zero_masks, getattr(spec, name))
         for name, each in ANALYSES.items()

@@ -49,7 +49,7 @@ def _print_report(result: Result, report: ProofReport, where: str, said: set[str
     scope = f"{title_of(report.notion)} {result.proof} at order {report.order}"
     print_line()
     print_line(f"{where}: {scope} {models_in_words(report.models)}", "bold")
-    print_line(report.reason)
+    print_line(f"{report.reason[:1].upper()}{report.reason[1:].rstrip('.')}.")
     if report.place:
         print_line(f"It gave up at {_at(report.place)}")
     if report.probes:

@@ -4853,6 +4853,8 @@ export interface components {
             models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
             /** Needs Transitions */
             needs_transitions: boolean;
+            /** Hardened */
+            hardened: boolean;
             /** Outputs */
             outputs: components["schemas"]["Secret"][];
             /** Public */

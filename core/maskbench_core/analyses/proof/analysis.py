@@ -33,7 +33,13 @@ class Verify(Analysis):
     def badge_of(self, result: Any, run_id: int, zero_masks: bool, asked: AskedProof) -> ProofBadge | None:
         if not (result.proof and result.proof_report and asked):
             return None
-        return ProofBadge.of(result.proof, result.proof_report, asked, result.shares, run_id, zero_masks)
+        run = {
+            "run_id": run_id,
+            "zero_masks": zero_masks,
+            "shares": result.shares,
+            "hardened": result.hardened,
+        }
+        return ProofBadge.of(result.proof, result.proof_report, asked, **run)
 
     def tone_of(self, badge: ProofBadge, order: int) -> Tone:
         """Of the run that asked for it, whatever that claims."""

@@ -1,7 +1,7 @@
 """A proof's outcome in short, and which of an image's proofs a run shows beside its claim."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from maskbench_core.analyses.leakage.report import FirmwareModel
 from maskbench_core.analyses.proof.notions import has_all, implies, models_in_words, notion_claimed, strength
@@ -30,27 +30,19 @@ class ProofBadge(ImageVerdict):
     models: list[FirmwareModel]
     #: Of a refutation: whether any of its probes sees a transition.
     needs_transitions: bool
+    #: Whether the code was meant to withstand those.
+    hardened: bool
     #: As they were declared. Outputs count only for a notion that speaks of them.
     outputs: list[Secret]
     public: list[str]
 
     @classmethod
-    def of(
-        cls,
-        verdict: ProofOutcome,
-        report: ProofReport,
-        asked: AskedProof,
-        shares: int,
-        run_id: int = 0,
-        zero_masks: bool = False,
-    ) -> Self:
+    def of(cls, verdict: ProofOutcome, report: ProofReport, asked: AskedProof, **of_the_run: Any) -> Self:
         seen = {probe.model for probe in report.probes} or set(report.models)
         badge = cls(
             **report.model_dump(include={"version", "notion", "order", "models"}),
-            run_id=run_id,
+            **of_the_run,
             verdict=verdict,
-            zero_masks=zero_masks,
-            shares=shares,
             needs_transitions=verdict == "refuted" and seen != {"value"},
             outputs=asked.outputs if report.notion in NOTIONS_WITH_OUTPUTS else [],
             public=asked.public,
@@ -71,7 +63,7 @@ class ProofBadge(ImageVerdict):
 
     def refutes(self, claim: Claim) -> bool:
         is_claimed = self.verdict == "refuted" and implies(notion_claimed(claim.notion), self.notion)
-        return is_claimed and (claim.with_transitions or not self.needs_transitions)
+        return is_claimed and (claim.with_transitions or self.hardened or not self.needs_transitions)
 
 
 def claim_in_words(claim: str | None, badge: ProofBadge | None = None) -> str | None:
