@@ -29,7 +29,10 @@ def test_a_proof_shows_on_every_run_of_its_image_and_a_control_on_none_of_them(s
     drain(service, worker)
 
     summary = api.get(f"/jobs/{job}").json()
-    assert [each["label"] for each in summary["counts"]["assessed"]] == ["PINI refuted", "PINI proved"]
+    assert [each["label"] for each in summary["counts"]["assessed"]] == [
+        "PINI refuted with zero masks",
+        "PINI proved",
+    ]
     assert summary["tone"] == "bad"
     for listed in (api.get("/results").json()["items"], api.get("/results/plot").json()["points"]):
         badges = [(badge := each["proof_badge"]) and (badge["run_id"], badge["tone"]) for each in listed]

@@ -89,7 +89,11 @@ def _was_refuted(old: Attempt, new: Attempt) -> bool:
 def _ending(attempt: Attempt, result: Result) -> str:
     if (report := result.proof_report) is None:
         return f"{title_of(attempt.notion)} cannot be assessed: {result.error}"
-    places = dict.fromkeys(each.in_words for each in (*report.probes, report.place) if each)
+    # A refutation takes all its probes, while those that were not cleared may be many.
+    named = (
+        report.probes if attempt.outcome == "refuted" else [report.place or next(iter(report.probes), None)]
+    )
+    places = dict.fromkeys(each.in_words for each in named if each)
     where = f" ({' and '.join(places)})" if places else ""
     return f"{title_of(report.notion)} is {attempt.outcome}{where}: {report.reason.rstrip('.')}"
 

@@ -1,3 +1,4 @@
+import { useRef } from "react";
 import type { Run } from "../api/types";
 import { Excerpt } from "../leakage/Excerpt";
 import { MODELS, type Place } from "../leakage/model";
@@ -51,6 +52,7 @@ function Assumed({ assumption: { text, citation, places } }: { assumption: Assum
 /** The probes, and the disassembly around the one that is picked. */
 function Probes({ id, report, tone }: { id: number; report: ProofReport; tone: "bad" | "warn" }) {
   const url = useUrlState();
+  const excerpt = useRef<HTMLDivElement>(null);
   const { probes, place } = report;
   const marks = [
     ...probes.map(({ address, model }) => ({ address, tone, text: model })),
@@ -65,7 +67,10 @@ function Probes({ id, report, tone }: { id: number; report: ProofReport; tone: "
     <Button
       look="small"
       title="Show in the disassembly"
-      onClick={() => url.update({ probe: String(address) }, { replace: true })}
+      onClick={() => {
+        url.update({ probe: String(address) }, { replace: true });
+        excerpt.current?.scrollIntoView({ block: "nearest" });
+      }}
     >
       {hex(address)}
     </Button>
@@ -102,7 +107,9 @@ function Probes({ id, report, tone }: { id: number; report: ProofReport; tone: "
           ]}
         />
       )}
-      <Excerpt id={id} label="Disassembly at the picked probe" address={picked.address} marks={marks} />
+      <div ref={excerpt}>
+        <Excerpt id={id} label="Disassembly at the picked probe" address={picked.address} marks={marks} />
+      </div>
     </>
   );
 }
@@ -113,6 +120,8 @@ export function ProofSection({ run }: { run: Run }) {
   const { tone, words } = OUTCOMES[proof];
   const { models, assumptions } = report;
   const asked = run.spec.verify;
+  const hasAllModels = MODELS.every((each) => models.includes(each));
+  const scope = hasAllModels ? "" : models.join() === "value" ? " for values only" : " under some models";
   const work = [
     plural(report.instructions, "instruction"),
     plural(report.probe_count, "probe"),
@@ -121,12 +130,12 @@ export function ProofSection({ run }: { run: Run }) {
   ];
   return (
     <Section title="Proof">
-      <Notice tone={tone} title={`${NOTIONS[report.notion]} at order ${report.order} ${words}`}>
+      <Notice tone={tone} title={`${NOTIONS[report.notion]} at order ${report.order}${scope} ${words}`}>
         {sentence(report.reason)}
       </Notice>
       <Facts
         facts={[
-          ["Models", MODELS.every((each) => models.includes(each)) ? "All seven" : models.join(", ")],
+          ["Models", hasAllModels ? "All seven" : models.join(", ")],
           ["Outputs", asked?.outputs.map(({ symbol }) => symbol).join(", ")],
           ["Declared public", asked?.public.join(", ")],
           ["Also seen", report.outputs.length > 0 && code(report.outputs.join(", "))],

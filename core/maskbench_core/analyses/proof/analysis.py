@@ -60,7 +60,7 @@ def _check(asked: AskedProof, run: Planned) -> None:
         )
     if run.secrets is None:
         if asked.outputs:
-            raise BadInputError("are for your own function or ELF; a family's are known", key="outputs")
+            raise BadInputError("only your own function or ELF needs its outputs named", key="outputs")
         return
     notion = asked.notion_for(run.claim)
     if notion != "probing" and (plain := [each.name for each in run.secrets if each.masking == "plain"]):

@@ -31,7 +31,7 @@ class ProofBadge(ImageVerdict):
     #: Of a refutation: whether any of its probes sees a transition.
     needs_transitions: bool
     #: Whether the code was meant to withstand those.
-    hardened: bool
+    hardened: bool = False
     #: As they were declared. Outputs count only for a notion that speaks of them.
     outputs: list[Secret]
     public: list[str]
@@ -63,7 +63,8 @@ class ProofBadge(ImageVerdict):
 
     def refutes(self, claim: Claim) -> bool:
         is_claimed = self.verdict == "refuted" and implies(notion_claimed(claim.notion), self.notion)
-        return is_claimed and (claim.with_transitions or self.hardened or not self.needs_transitions)
+        counts_transitions = claim.with_transitions or self.hardened or self.zero_masks
+        return is_claimed and (counts_transitions or not self.needs_transitions)
 
 
 def claim_in_words(claim: str | None, badge: ProofBadge | None = None) -> str | None:
@@ -129,12 +130,12 @@ def _label(badge: ProofBadge) -> str:
     if badge.order < badge.shares - 1:
         words.append(f"at order {badge.order}")
     if badge.verdict == "refuted":
-        words += ["with transitions"] * badge.needs_transitions
+        words += ["with transitions"] * (badge.needs_transitions and not badge.zero_masks)
     elif not has_all(badge.models):
         words.append(models_in_words(badge.models))
     if badge.verdict == "proved" and badge.public:
         words.append("given what is declared public")
-    return " ".join(words)
+    return " ".join(words + ["with zero masks"] * badge.zero_masks)
 
 
 def _covers(badge: ProofBadge) -> str:
