@@ -1,4 +1,6 @@
-"""Tests what the source declares. A proof assumes it, but should not do so where a few executions disagree."""
+"""Tests what the source declares. A proof assumes it, but not where a few executions disagree."""
+
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,15 +64,23 @@ def check_last_shares(call: SymbolicCall, sampler: Sampler) -> None:
     _refuse(notes, _differs_in_a_pair(values), f"{subject} changes with masks that are no drawn shares")
     shows_secret = _is_balanced(bits_of(values))
     # Under equal secrets, two values that one draw hides are equal too.
-    zero = sampler.sharing([0 * part for part in call.drawn])
-    for index in range(shares):
-        if not (is_other := notes["index"] != index).any():
-            continue
-        bits = bits_of(sampler.sample(words, zero, EXECUTIONS, every_index ^ 1 << index))
-        is_bare = shows_secret & (bits == bits[:, :1]).all(axis=1)
-        hider = f"a drawn share of index {index}"
-        _refuse(notes, is_other & is_bare.reshape(-1, 32).any(axis=1), f"{subject} is not hidden by {hider}")
-        patterns = np.packbits(bits ^ bits[:, :1], axis=1).view(f"V{EXECUTIONS // 8}").ravel()
-        _, which, counts = np.unique(patterns, return_inverse=True, return_counts=True)
-        is_twin = (_is_balanced(bits) & (counts[which] > 1)).reshape(-1, 32).any(axis=1)
-        _refuse(notes, is_other & is_twin, f"{subject} has {hider} in common with another")
+    dealers = [sampler.sharing(each) for each in ([0 * part for part in call.drawn], call.drawn)]
+    for index, dealer in product(range(shares), dealers):
+        if (is_other := notes["index"] != index).any():
+            bits = bits_of(sampler.sample(words, dealer, EXECUTIONS, every_index ^ 1 << index))
+            is_bare, hider = (bits == bits[:, :1]).all(axis=1), f"a drawn share of index {index}"
+            _refuse(notes, is_other & _by_word(shows_secret & is_bare), f"{subject} is not hidden by {hider}")
+            _refuse(
+                notes, is_other & _by_word(_has_twin(bits)), f"{subject} and another have {hider} in common"
+            )
+
+
+def _by_word(of_bits: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return np.asarray(of_bits.reshape(-1, 32).any(axis=1))
+
+
+def _has_twin(bits: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Another bit that always equals it, or never does."""
+    patterns = np.ascontiguousarray(np.packbits(bits ^ bits[:, :1], axis=1)).view(f"V{EXECUTIONS // 8}")
+    _, which, counts = np.unique(patterns.ravel(), return_inverse=True, return_counts=True)
+    return np.asarray(_is_balanced(bits) & (counts[which] > 1))
