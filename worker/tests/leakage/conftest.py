@@ -8,6 +8,7 @@ import pytest
 from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
+from worker.tests.cross_check import assert_no_proof_of_a_leak
 
 #: r0 points at the shares and r1 at the generator, r4 and r5 are public, and r2, r3, r6 and r7 are free.
 ASSEMBLY = """#include "maskbench.inc"
@@ -39,6 +40,7 @@ class Probed:
         outcome = execute(sweep.runs[0], sweep.blobs)
         self.result, self.artifacts, self._lines = outcome.result, outcome.artifacts, text.splitlines()
         self.verdict, self.report = self.result.verdict, self.result.leakage
+        assert_no_proof_of_a_leak(sweep.runs[0], sweep.blobs, self.result)
 
     def source_of(self, place):
         return self._lines[place.line - 1].strip()

@@ -104,7 +104,9 @@ class Refuter:
             return None
         both = [self._sampler.sample(np.concatenate([words, self._public]), each, count) for each in dealers]
         public = self._prover.listed("words", self._public)["bits"][:, None]
-        return both if all((each[len(words) :] == public).all() for each in both) else None
+        if any((each[len(words) :] != public).any() for each in both):
+            return None
+        return [each[: len(words)] for each in both]
 
     def _telling(self, sets: Sequence[ProbeSet], *dealers: Dealer) -> Iterator[ProbeSet]:
         """Some of those whose distributions differ between the two dealers."""
@@ -123,6 +125,6 @@ class Refuter:
             if gap < 3.5 / count**0.5:
                 continue
             needed = min(ceil(3 * _CERTAIN / gap**2), max(affordable, 4 * _LEAST_SAMPLES), _MOST_CONFIRMING)
-            if fresh := self._samples(seen[at], pair, needed):
-                if needed * (frequency(parity, fresh[0]) - frequency(parity, fresh[1])) ** 2 >= _CERTAIN:
-                    yield sets[at]
+            fresh = self._samples(seen[at], pair, needed)
+            if fresh and needed * (frequency(parity, fresh[0]) - frequency(parity, fresh[1])) ** 2 >= _CERTAIN:
+                yield sets[at]
