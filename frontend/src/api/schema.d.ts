@@ -4853,7 +4853,10 @@ export interface components {
             models: ("value" | "register" | "operand" | "result" | "load" | "store" | "memory")[];
             /** Needs Transitions */
             needs_transitions: boolean;
-            /** Hardened */
+            /**
+             * Hardened
+             * @default false
+             */
             hardened: boolean;
             /** Outputs */
             outputs: components["schemas"]["Secret"][];
