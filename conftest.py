@@ -96,6 +96,7 @@ def run_bench(require_program):
     from maskbench_core.sweeps.config import parse_config
     from maskbench_core.sweeps.expansion import expand
     from maskbench_worker.execute import execute
+    from worker.tests.cross_check import assert_no_proof_of_a_leak
 
     def run(files=None, catalogue=None, exhaustive=False, **bench):
         contents = {
@@ -104,10 +105,13 @@ def run_bench(require_program):
         sweep = expand(parse_config({"bench": bench, "files": contents}), catalogue)
         if any(spec.toolchain == "gcc" for spec in sweep.runs):
             require_program("arm-none-eabi-gcc")
-        return [
+        results = [
             execute(spec, sweep.blobs, catalogue=catalogue, exhaustive=exhaustive).result
             for spec in sweep.runs
         ]
+        for spec, result in zip(sweep.runs, results, strict=True):
+            assert_no_proof_of_a_leak(spec, sweep.blobs, result, catalogue)
+        return results
 
     return run
 

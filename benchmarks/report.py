@@ -39,14 +39,14 @@ class TimedSweep:
     results: list[dict[str, Any]]
 
 
-def timed_sweep(home: Path, *arguments: str) -> TimedSweep:
+def timed_sweep(home: Path, *arguments: str, command: str = "run") -> TimedSweep:
     """Runs the real command on two workers, with its caches under `home`. Every run must succeed."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MASKBENCH_")}
-    command = [sys.executable, "-m", "maskbench", "run", *arguments, "--workers", "2", "--json"]
+    line = [sys.executable, "-m", "maskbench", command, *arguments, "--workers", "2", "--json"]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:
         started = time.perf_counter()
         process = psutil.Popen(
-            command, env=environment | {"MASKBENCH_HOME": str(home)}, stdout=output, stderr=messages
+            line, env=environment | {"MASKBENCH_HOME": str(home)}, stdout=output, stderr=messages
         )
         peak = 0
         while process.poll() is None:
@@ -56,7 +56,7 @@ def timed_sweep(home: Path, *arguments: str) -> TimedSweep:
         output.seek(0)
         messages.seek(0)
         if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command, stderr=messages.read())
+            raise subprocess.CalledProcessError(process.returncode, line, stderr=messages.read())
         return TimedSweep(seconds, peak / 1e6, json.load(output))
 
 

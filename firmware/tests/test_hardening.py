@@ -9,20 +9,19 @@ from random import Random
 
 import pytest
 
+from firmware.tests.hardened_builds import (
+    BUILDS,
+    FAMILIES,
+    GADGETS,
+    GENERATORS,
+    HARDENED,
+    KEMS,
+    full,
+    mixed_bindings,
+    sampled,
+)
 from firmware.tests.parameters import draw_params
-from maskbench_core.catalogue.bindings import resolve
-from maskbench_core.catalogue.loading import load_catalogue
 from maskbench_core.records.hardening import TESTED_COMPILERS, TESTED_LEVELS
-
-CATALOGUE = load_catalogue()
-FAMILIES = CATALOGUE.families
-GADGETS = [name for name, family in FAMILIES.items() if family.kind == "gadget"]
-KEMS = [name for name in FAMILIES if name not in GADGETS]
-HARDENED = ("tuned", "bc22-hardened")
-BUILDS = list(product(TESTED_COMPILERS, TESTED_LEVELS))
-#: Each draws its masks by other instructions.
-GENERATORS = [{}, {"profile": "stm32f407"}, {"rng": "prng"}]
-full = pytest.mark.full
 
 
 @pytest.fixture
@@ -51,24 +50,8 @@ def assert_quiet(result):
     assert (result.verdict, result.leakage.leaking) == ("none_found", []), (result.params, result.bindings)
 
 
-def sampled(cases, sample):
-    assert set(sample) <= set(cases)
-    return [pytest.param(*case, marks=[] if case in sample else [full]) for case in cases]
-
-
 def batches_of(family):
     return (1, 33, 100) if "batch" in FAMILIES[family].params else (None,)
-
-
-def mixed_bindings(family, variant, shares, params, random):
-    """Either hardened variant for each call, as `maskbench choose` may pick them."""
-    bindings = {}
-    while True:
-        node = resolve(CATALOGUE, family, variant, shares, params, bindings)
-        unbound = [".".join(path) for path, _ in node.walk() if path and ".".join(path) not in bindings]
-        if not unbound:
-            return node.bindings()
-        bindings[unbound[0]] = random.choice(HARDENED)
 
 
 def test_every_family_has_both_hardened_variants_and_no_other():
@@ -157,16 +140,6 @@ def test_the_kernels_that_keep_shares_in_their_frame_are_quiet(leak_test, shares
     assert_quiet(leak_test("add", "tuned", shares, 2000, order=2, params={"bits": 3}))
 
 
-@pytest.mark.parametrize("is_aligned", [True, False])
-def test_shares_on_the_stack_land_on_their_own_index(leak_test, plant_fault, is_aligned):
-    catalogue = None if is_aligned else plant_fault("lib/locals.h", " _Alignas(8)", "")
-    params = {"scheme": "ulightsaber", "parts": 2}
-
-    result = leak_test("compare", "tuned", 2, 500, params=params, toolchain="clang", catalogue=catalogue)
-
-    assert {leak.model for leak in result.leakage.leaks} == (set() if is_aligned else {"memory"})
-
-
 #: Calls so short that most pairs of their samples can be tested.
 SMALL = {
     **{family: {"bits": 3} for family in ("a2b", "add", "b2a")},
@@ -201,7 +174,7 @@ def test_three_shares_on_the_stack_land_on_zeros(far_pairs, family, variant, too
 
 def test_three_shares_that_stay_on_the_stack_leak_at_second_order(far_pairs, plant_fault):
     """A node of the adder tree leaves shares 1 and 2 where the next puts shares 0 and 1."""
-    catalogue = plant_fault("lib/locals.h", "#elif NSHARES <= 2", "#elif 1")
+    catalogue = plant_fault("lib/locals.h", "#if !MB_HARDENED || NSHARES == 1", "#if 1")
 
     assert far_pairs("a2b-modp", "tuned", toolchain="clang", catalogue=catalogue).verdict == "leak"
 

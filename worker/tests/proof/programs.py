@@ -1,4 +1,4 @@
-"""Small random masked programs: known gadgets in any order and any registers, often with a fault planted in them."""
+"""Small random masked programs: known gadgets in any order and any registers, often with a fault."""
 
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -101,6 +101,17 @@ class Writer:
         constants = [self.emit("set", detail=self.random.choice([0, 0, -1])) for _ in x]
         return [self.random.choice(pair) for pair in zip(x, constants, strict=True)]
 
+    def any_gadget(self, x, y):
+        choices = [
+            lambda: self.refresh(x),
+            lambda: self.share_by_share(x, y),
+            *[lambda: self.multiply(x, y)] * 2,
+            lambda: self.multiply(*self.random.sample([x, self.padded(y)], 2)),
+            lambda: self.multiply(self.padded(x), self.padded(y)),
+            *[lambda: self.convert(x)] * (2 * (not self.program.modulus)),
+        ]
+        return self.random.choice(choices)()
+
     def plant_fault(self):
         """Takes another value for an operand, which reuses a mask, drops one, or swaps two shares."""
         at = self.random.choice(
@@ -166,15 +177,7 @@ def random_program(random, most_shares, most_bits):
         writer = Writer(random, program)
         sharings = [writer.load(word) for word in INPUTS[: program.inputs]]
         for _ in range(random.randint(1, 3)):
-            x, y = sharings[-1], random.choice(sharings)
-            choices = [
-                lambda x=x: writer.refresh(x),
-                lambda x=x, y=y: writer.share_by_share(x, y),
-                *[lambda x=x, y=y: writer.multiply(x, y)] * 2,
-                lambda x=x, y=y: writer.multiply(*random.sample([x, writer.padded(y)], 2)),
-                *[lambda x=x: writer.convert(x)] * (2 * (not modulus)),
-            ]
-            sharings.append(random.choice(choices)())
+            sharings.append(writer.any_gadget(sharings[-1], random.choice(sharings)))
         for share, value in enumerate(sharings[-1]):
             writer.emit("store", value, detail=OUTPUT + share)
         if not modulus and random.random() < 0.15:

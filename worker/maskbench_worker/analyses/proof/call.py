@@ -60,7 +60,7 @@ def symbolic_call(spec: RunSpec, asked: AskedProof, loaded: Loaded) -> Iterator[
     with Witness(loaded, scene, cycle_limit(spec)) as witness:
         start = _with_contents(witness.boot(), written)
         with Prover(start, spec.shares) as prover:
-            _make_symbols(prover, scene, image, inputs, are_masks_zero=spec.rng == "zero")
+            _make_symbols(prover, scene, loaded, inputs, are_masks_zero=spec.rng == "zero")
             stack_of_setup = _run(
                 prover, spec, asked, scene, start, Peripherals(witness.chip.beside(witness))
             )
@@ -70,8 +70,8 @@ def symbolic_call(spec: RunSpec, asked: AskedProof, loaded: Loaded) -> Iterator[
                 witness.repeat(start, [], (spec.seed + 1, spec.seed), stack_of_setup)
                 _compare(prover, witness, start)
             witness.close()
-            _check_reach(prover, spec, image, inputs)
             prover.keep_outputs(outputs.records)
+            _check_reach(prover, spec, image, inputs, outputs)
             for symbol in public:
                 prover.publish(symbol.address, symbol.size)
             yield SymbolicCall(prover, scene.secrets, inputs, outputs, drawn, spec.seed)
@@ -115,14 +115,16 @@ def _with_contents(start: Start, written: Sequence[tuple[int, bytes]]) -> Start:
 
 
 def _make_symbols(
-    prover: Prover, scene: Scene, image: Image, inputs: ShareTable, *, are_masks_zero: bool
+    prover: Prover, scene: Scene, loaded: Loaded, inputs: ShareTable, *, are_masks_zero: bool
 ) -> None:
-    for name, data in scene.secrets.public.items():
-        prover.vary(image.symbols[name].address, len(data), abi.Op.PUBLIC)
+    # A proof should hold whatever a plaintext is, and nothing says which variable is one.
+    for segment in loaded.image.segments:
+        if loaded.profile.bank_at(segment.address) in loaded.profile.ram:
+            prover.vary(segment.address, segment.size, abi.Op.PUBLIC)
     for symbol in [] if are_masks_zero else scene.masks:
         prover.vary(symbol.address, symbol.size, abi.Op.MASK)
     prover.deal(inputs.records)
-    prover.note(notes_of(image))
+    prover.note(notes_of(loaded.image))
 
 
 def _run(
@@ -162,19 +164,25 @@ def _check_output(prover: Prover, deal: Deal, image: Image) -> None:
 
 def _compare(prover: Prover, witness: Witness, start: Start) -> None:
     for origin, contents in start.ram:
-        ours, is_public = prover.read(origin, len(contents))
+        ours, is_timed = prover.read(origin, len(contents))
         differs = ours != np.frombuffer(witness.read(origin, len(contents)), np.uint8)
         # The prover's counters count instructions.
-        if len(wrong := np.flatnonzero(differs & ~is_public)):
+        if len(wrong := np.flatnonzero(differs & ~is_timed)):
             raise GaveUpError(
                 f"the prover and the emulator left different bytes at {origin + wrong[0]:#010x}"
             )
 
 
-def _check_reach(prover: Prover, spec: RunSpec, image: Image, inputs: ShareTable) -> None:
-    if reason := why_unread(spec, image, inputs.reads(prover.listed("shares")["was_read"]), "a proof"):
+def _check_reach(
+    prover: Prover, spec: RunSpec, image: Image, inputs: ShareTable, outputs: ShareTable
+) -> None:
+    if reason := why_unread(spec, image, inputs.by_variable(prover.listed("shares")["was_read"]), "a proof"):
         raise GaveUpError(reason)
     if not prover.probes_a_share():
-        raise GaveUpError(
-            "no probe of these models sees a share in the call, so a proof says nothing about it"
-        )
+        raise GaveUpError("no probe of these models sees a share, so a proof says nothing about the call")
+    taints = prover.listed("words", prover.listed("outputs")["word"])["taint"]
+    for name, is_masked in outputs.by_variable(taints & (abi.Taint.SHARE | abi.Taint.MASK)).items():
+        if not is_masked.any():
+            raise GaveUpError(
+                f"the call leaves no share in the output {name}, so a proof says nothing about it"
+            )

@@ -1,7 +1,6 @@
 """From a call's graph to an outcome: by composition if that works, and otherwise probe set by probe set."""
 
 from dataclasses import dataclass, field
-from math import inf
 
 import numpy as np
 
@@ -82,7 +81,7 @@ class Decider:
         return f"the {self._seconds:,} s of `max_seconds`"
 
     def _suspects(self) -> list[ProbeSet]:
-        """The probes that composition could not place: the gravest kinds first, and the first and last at a place."""
+        """The first and last probe of each place that composition failed at, the gravest faults first."""
         origins = self._prover.listed("origins")
         faulty = np.sort(origins[origins["fault"] != 0], order=["fault", "first"])
         numbers = np.stack([faulty["first"], faulty["last"]], axis=1).ravel().tolist()
@@ -125,10 +124,10 @@ class Decider:
         seconds = (
             sum(count * work_for_each * each / (size - 1) for each, count in counts.items()) / WORK_A_SECOND
         )
-        if seconds > self._seconds or seconds == inf:
+        if seconds > self._seconds:
             self._search_obstacle = (
-                f"a search of all {sum(counts.values()):.3g} sets of probes would take about {seconds:.3g} s, "
-                f"which is more than {self._limit}"
+                f"a search of all {sum(counts.values()):.3g} sets of probes would take about "
+                f"{seconds:.3g} s, which is more than {self._limit}"
             )
 
     def _search_size(self, size: int) -> None:

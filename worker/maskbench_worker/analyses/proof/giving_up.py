@@ -55,7 +55,7 @@ def explained(ended: EndedError) -> GaveUpError:
         "exclusive accesses, breakpoints or switching of stacks)",
         Ending.WILD_ACCESS: f"the call used {ended.detail:#010x}, which is neither memory nor a register",
         Ending.WILD_JUMP: f"the call jumped to {ended.detail:#010x}, which is not code in flash",
-        Ending.WILD_INDEX: f"the source declares a share with the index {ended.detail}, which is past the last",
+        Ending.WILD_INDEX: f"a share is declared with the index {ended.detail}, which is past the last",
         Ending.ENDLESS: "the call did not end",
     }
     return GaveUpError(causes[ended.ending], ended.pc)

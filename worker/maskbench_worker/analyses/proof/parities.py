@@ -52,7 +52,7 @@ def _aligned(first: Words, second: Words) -> Iterator[Parity]:
 
 
 def _constant_sums(samples: Words, others: Words) -> Iterator[Parity]:
-    """The first sum that is constant in `samples` and is not that constant in `others`, by Gaussian elimination."""
+    """By Gaussian elimination, a sum that is constant in `samples` and is not that constant in `others`."""
     count = 32 * len(samples) + _SPARE_SAMPLES
     if samples.shape[1] < count:
         return

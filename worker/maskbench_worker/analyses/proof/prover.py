@@ -80,10 +80,10 @@ class Prover:
         self._call("restore", span.start, len(span))
 
     def read(self, address: int, size: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-        """The bytes in this run, and which of them depend on something public."""
-        values, is_public = np.empty((2, size), np.uint8)
-        self._call("read", address, size, values, is_public)
-        return values, is_public != 0
+        """The bytes in this run, and which of them may depend on a counter of time."""
+        values, is_timed = np.empty((2, size), np.uint8)
+        self._call("read", address, size, values, is_timed)
+        return values, is_timed != 0
 
     def keep_outputs(self, outputs: Records) -> None:
         self._call("keep_outputs", outputs, len(outputs))

@@ -1,13 +1,14 @@
 """Refutes sets of probes whose circuits are too large to count out, by sampling.
 
-One set of samples suggests a sum of bits. Fresh ones must then show so wide a gap between its frequencies that, by
-Hoeffding's inequality, equal distributions would give it with a chance below 2^-64.
+One set of samples suggests a sum of bits. Fresh ones must then show so wide a gap between its frequencies
+that, by Hoeffding's inequality, equal distributions would give it with a chance below 2^-64.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, log
+from typing import Any
 
 import numpy as np
 
@@ -39,11 +40,12 @@ class ProbeSet:
 
     @classmethod
     def listed(cls, tuples: Records) -> list["ProbeSet"]:
-        lists = ("probe", "output", "share")
+        def numbers(each: Any, name: str) -> tuple[int, ...]:
+            return tuple(each[f"{name}s"][: each[f"{name}_count"]].tolist())
+
         return [
-            cls(*(tuple(each[f"{name}s"][: each[f"{name}_count"]].tolist()) for name in lists))
-            for each in tuples
-        ]  # type: ignore[arg-type]
+            cls(numbers(each, "probe"), numbers(each, "output"), numbers(each, "share")) for each in tuples
+        ]
 
 
 class Refuter:
@@ -99,7 +101,7 @@ class Refuter:
         return nonzero
 
     def _samples(self, words: Words, dealers: tuple[Dealer, Dealer], count: int) -> list[Words] | None:
-        """None unless all that is declared public stays as in the run, since the two may differ there by design."""
+        """None unless all that is declared public stays as in the run, since that may show by design."""
         if self._prover.found.sampled > _TOTAL_EFFORT:
             return None
         both = [self._sampler.sample(np.concatenate([words, self._public]), each, count) for each in dealers]
@@ -126,5 +128,8 @@ class Refuter:
                 continue
             needed = min(ceil(3 * _CERTAIN / gap**2), max(affordable, 4 * _LEAST_SAMPLES), _MOST_CONFIRMING)
             fresh = self._samples(seen[at], pair, needed)
-            if fresh and needed * (frequency(parity, fresh[0]) - frequency(parity, fresh[1])) ** 2 >= _CERTAIN:
+            if (
+                fresh
+                and needed * (frequency(parity, fresh[0]) - frequency(parity, fresh[1])) ** 2 >= _CERTAIN
+            ):
                 yield sets[at]

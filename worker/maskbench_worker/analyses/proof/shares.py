@@ -1,6 +1,7 @@
 """The shares of a call's inputs or outputs, one by one, as the prover takes them."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,7 @@ class ShareTable:
         value, index = np.indices(part.offsets.shape)
         word, half = np.divmod(value, max(part.bits // WORD_BITS, 1))
         turned = index * part.rotate % part.bits
-        varying = (1 << (part.sharing.share_bound - 1).bit_length()) - 1
+        varying: Any = (1 << (part.sharing.share_bound - 1).bit_length()) - 1
         if part.bits <= WORD_BITS:
             varying = (varying >> turned | varying << part.bits - turned) & (1 << part.bits) - 1
         table = np.zeros(part.offsets.shape, abi.SHARE)
@@ -55,21 +56,13 @@ class ShareTable:
         table["width"], table["first_bit"] = part.bits, WORD_BITS * half + turned
         return table.ravel()
 
-    def _split(self, number: int) -> tuple[Shared, int]:
-        at = int(np.searchsorted(self._ends, number, side="right"))
-        return self.parts[at], number - (int(self._ends[at - 1]) if at else 0)
-
     def value_name(self, number: int) -> str:
         """Of the value that this is a share of, such as `x[3]`."""
-        part, within = self._split(number)
-        earlier = sum(
-            len(each.offsets) for each in self.parts[: self._position(part)] if each.name == part.name
-        )
-        word = (earlier + within // part.offsets.shape[1]) // max(part.bits // WORD_BITS, 1)
-        return f"{part.name}[{word}]"
-
-    def _position(self, part: Shared) -> int:
-        return next(at for at, each in enumerate(self.parts) if each is part)
+        at = int(np.searchsorted(self._ends, number, side="right"))
+        name = self.parts[at].name
+        first = next(index for index, each in enumerate(self.parts) if each.name == name)
+        inputs = self.records["input"]
+        return f"{name}[{inputs[number] - inputs[self._ends[first - 1] if first else 0]}]"
 
     def name(self, number: int) -> str:
         """Such as `x[3]#1`, for share 1."""
@@ -85,11 +78,10 @@ class ShareTable:
             columns.append(words[:, part.offsets.ravel() // _size(part)])
         return np.hstack(columns).T.astype(np.uint32, order="C")
 
-    def reads(self, was_read: NDArray[np.uint32]) -> dict[str, NDArray[np.bool_]]:
-        """By variable, share by share."""
-        flags = np.split(was_read != 0, self._ends[:-1])
+    def by_variable(self, flags: NDArray[Any]) -> dict[str, NDArray[np.bool_]]:
+        """From a flag for each share, a table for each variable, by share index and value."""
         found: dict[str, NDArray[np.bool_]] = {}
-        for part, read in zip(self.parts, flags, strict=True):
-            by_share = read.reshape(part.offsets.shape).T
+        for part, own in zip(self.parts, np.split(flags != 0, self._ends), strict=False):
+            by_share = own.reshape(part.offsets.shape).T
             found[part.name] = np.hstack([found[part.name], by_share]) if part.name in found else by_share
         return found

@@ -182,8 +182,8 @@ EXPORT Ending prove_note(Prover *p, const Note *notes, uint32_t count);
 EXPORT Ending prove_run(Prover *p, const Call *call);
 /* Puts bytes back to their bank's contents. */
 EXPORT Ending prove_restore(Prover *p, uint32_t address, uint32_t bytes);
-/* What a bank of RAM holds in this run, and 1 for each byte that depends on a clock or a peripheral. */
-EXPORT Ending prove_read(Prover *p, uint32_t address, uint32_t bytes, uint8_t *values, uint8_t *is_public);
+/* What a bank of RAM holds in this run, and 1 for each byte that may depend on a counter of time. */
+EXPORT Ending prove_read(Prover *p, uint32_t address, uint32_t bytes, uint8_t *values, uint8_t *is_timed);
 /* After the run. */
 EXPORT Ending prove_keep_outputs(Prover *p, const Share *outputs, uint32_t count);
 EXPORT Ending prove_publish(Prover *p, uint32_t address, uint32_t bytes);

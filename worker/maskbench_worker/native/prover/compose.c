@@ -81,8 +81,6 @@ Ending prove_compose(Prover *p, uint32_t order, bool with_outputs, uint64_t max_
     ENTER(p);
     ZEROS(p, p->composition, 1);
     Composition *c = composition_of(p);
-    ZEROS(p, c->kernels, 1);
-    ZEROS(p, c->links, 1);
     c->order = order, p->max_work = max_work;
     label_words(p, with_outputs);
     p->found.kernels = c->kernels.count - 1;

@@ -39,6 +39,9 @@ struct Composition {
     LIST(Kernel) kernels;
     LIST(Link) links;
     uint32_t order;
+    /* By word, the index that its results are later added to. Empty until that has been traced. */
+    LIST(uint8_t) destinations;
+    bool has_met_padding;
     Numbers stack, seen, members, shape;
     Shapes unmaskings;
     LIST(uint8_t) is_safe;

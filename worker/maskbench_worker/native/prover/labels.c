@@ -111,6 +111,33 @@ static unsigned with_hint(Prover *p, uint32_t number, uint32_t other, unsigned h
     return mask_over(p, other, &sum) ? meet(p, number, other, hint) : index;
 }
 
+/* Where both inputs of a multiplication were padded with zeros, its result is a share made of masks alone. In the next
+ * multiplication that takes a masked word over to its index, which shows only in what the product is added to. */
+static unsigned with_padding(Prover *p, uint32_t number) {
+    Composition *c = composition_of(p);
+    const Word *word = word_at(p, number);
+    uint32_t sum, carrier = carrier_of(p, word), padding = word->a ^ word->b ^ carrier;
+    uint32_t mask = is_made_of_masks(p, padding) ? mask_over(p, carrier, &sum) : 0;
+    if (!mask || padding == mask) return index_of(p, carrier);
+    if (!c->destinations.count) return c->has_met_padding = true, FREE;
+    unsigned to = c->destinations.at[number];
+    return to == FREE || to == index_of(p, carrier) ? index_of(p, carrier) : meet(p, number, carrier, to);
+}
+
+static void trace_destinations(Prover *p, bool with_outputs) {
+    Composition *c = composition_of(p);
+    ZEROS(p, c->destinations, p->found.words.count);
+    uint8_t *to = memset(c->destinations.at, FREE, c->destinations.count);
+    if (with_outputs)
+        EACH (output, p->found.outputs) to[output->word] = output->index;
+    for (uint32_t number = p->found.words.count; --number;) {
+        const Word *word = word_at(p, number);
+        unsigned index = index_of(p, number) < FREE ? index_of(p, number) : to[number];
+        if (index < FREE && !is_leaf(word) && !is_constant(word) && word->op != W_AND)
+            to[word->a] = to[word->b] = index;
+    }
+}
+
 /* A masked word with no other use was on its way to another index, where a zero dropped it. It hints at nothing. */
 static unsigned hint_of_constant(const Prover *p, const Word *word) {
     uint32_t sum, operands[] = {word->a, word->b};
@@ -119,7 +146,8 @@ static unsigned hint_of_constant(const Prover *p, const Word *word) {
         unsigned index = p->found.indices.at[*operand];
         if (index >= FREE) continue;
         bool is_hint = is_constant(word_at(p, *operand));
-        if (!is_hint && !tag_at(p, *operand)->users && mask_over(p, *operand, &sum)) tag_at(p, *operand)->marks |= IS_DROPPED;
+        if (!is_hint && !tag_at(p, *operand)->users && mask_over(p, *operand, &sum))
+            tag_at(p, *operand)->marks |= IS_DROPPED;
         else if (hint == FREE || (is_hint && !is_constant(word_at(p, word->a)))) hint = index;
     }
     return hint;
@@ -133,8 +161,11 @@ static unsigned index_from_operands(Prover *p, uint32_t number) {
     if (left == OPEN || right == OPEN) return OPEN;
     if (is_constant(word_at(p, word.a))) return with_hint(p, number, word.b, p->found.indices.at[word.a]);
     if (is_constant(word_at(p, word.b))) return with_hint(p, number, word.a, p->found.indices.at[word.b]);
+    bool has_masks = is_made_of_masks(p, word.a) || is_made_of_masks(p, word.b);
+    if (tag_at(p, number)->marks & MAY_OPEN && left != right && (has_masks || (left < FREE && right < FREE)))
+        return OPEN;
+    if (word.op == W_AND && (left == FREE) != (right == FREE)) return with_padding(p, number);
     if (left == FREE || right == FREE || left == right) return left < right ? left : right;
-    if (tag_at(p, number)->marks & MAY_OPEN) return OPEN;
     uint32_t sum;
     if (mask_over(p, word.a, &sum) > mask_over(p, word.b, &sum)) return meet(p, number, word.a, right);
     return meet(p, number, word.b, left);
@@ -169,7 +200,7 @@ static Fault follow_crossing(Prover *p, uint32_t number, uint32_t inside, uint32
     if (tag->kernel || index == FREE) return tag->kernel = kernel, is_exact ? SOUND : SHARED_MASK;
     if (index != kernel_at(p, kernel)->sides[0] && index != kernel_at(p, kernel)->sides[1]) return SHARED_MASK;
     if (is_exact && tag->marks & IS_DROPPED) tag->kernel = kernel;
- else if (is_exact) add_link(p, kernel, number, 0, index);
+    else if (is_exact) add_link(p, kernel, number, 0, index);
     else add_link(p, kernel, inside, is_in_crossing(p, other) ? other : 0, index);
     return SOUND;
 }
@@ -192,13 +223,23 @@ static void place_in_order(Prover *p, uint32_t number) {
     tag->newest = larger(tag->newest, tag->kernel);
 }
 
-void label_words(Prover *p, bool with_outputs) {
+static void assign_indices(Prover *p, bool with_outputs) {
+    Composition *c = composition_of(p);
     const uint32_t count = p->found.words.count;
-    ZEROS(p, composition_of(p)->tags, count);
+    ZEROS(p, c->kernels, 1);
+    ZEROS(p, c->links, 1);
+    ZEROS(p, c->tags, count);
     ZEROS(p, p->found.indices, count);
     memset(p->found.indices.at, FREE, count);
+    p->found.fault = SOUND;
     count_users(p, with_outputs);
     EACH (note, p->found.declared) note->kind == DRAWN_SHARE ? label_draw(p, note) : mark_sum(p, note);
     for (uint32_t number = 1; number < count; number++) assign_index(p, number);
-    for (uint32_t number = 1; number < count; number++) place_in_order(p, number);
+}
+
+void label_words(Prover *p, bool with_outputs) {
+    assign_indices(p, with_outputs);
+    /* That first attempt has left some words without their index, so it is only a guide. */
+    if (composition_of(p)->has_met_padding) trace_destinations(p, with_outputs), assign_indices(p, with_outputs);
+    for (uint32_t number = 1; number < p->found.words.count; number++) place_in_order(p, number);
 }

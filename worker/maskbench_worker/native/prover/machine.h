@@ -61,6 +61,7 @@ struct Machine {
     const Call *call;
     Memory memories[MAX_BANKS];
     uint32_t memory_count, newest_stored;
+    bool has_read_time;
     /* By halfword of flash, 1 more than the number of its instruction. The list never moves. */
     Numbers code;
     LIST(Fetched) fetched;

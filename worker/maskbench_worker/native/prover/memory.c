@@ -64,6 +64,7 @@ static uint32_t ask_host(Prover *p, uint32_t address, unsigned bytes, bool write
 
 /* The generator is always ready. Whatever else the chip says is public, and its counters count instructions. */
 static Value load_from_device(Prover *p, uint32_t address) {
+    machine_of(p)->has_read_time |= address == DWT_CYCCNT || address == SYST_CVR || address == SYST_CSR;
     switch (address) {
     case RNG_CR: return constant(RNG_ENABLED);
     case RNG_SR: return constant(RNG_READY);
@@ -151,12 +152,12 @@ Ending prove_restore(Prover *p, uint32_t address, uint32_t bytes) {
     return DONE;
 }
 
-Ending prove_read(Prover *p, uint32_t address, uint32_t bytes, uint8_t *values, uint8_t *is_public) {
+Ending prove_read(Prover *p, uint32_t address, uint32_t bytes, uint8_t *values, uint8_t *is_timed) {
     ENTER(p);
     for (uint32_t k = 0; k < bytes; k++) {
         Cell cell = byte_at(p, address + k);
         values[k] = bits_of(p, cell.source) >> 8 * cell.position;
-        is_public[k] = taint_of(p, cell.source) & FROM_PUBLIC;
+        is_timed[k] = machine_of(p)->has_read_time && taint_of(p, cell.source) & FROM_PUBLIC;
     }
     return DONE;
 }
