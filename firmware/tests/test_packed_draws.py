@@ -35,7 +35,12 @@ def test_each_draw_of_a_single_value_has_words_of_its_own(shares_a_word, family,
 @pytest.mark.parametrize(
     ("variant", "file", "right", "wrong"),
     [
-        ("tuned", "by_addition.c", "mb_pool pool = MB_EMPTY_POOL;", "static mb_pool pool;"),
+        (
+            "tuned",
+            "by_addition.c",
+            "ring_draw_share(&pool, bits)",
+            "({ static mb_pool kept; ring_draw_share(&kept, bits); })",
+        ),
         ("spog19", "bit_by_bit.h", "(*next_pool)++", "*next_pool"),
     ],
 )

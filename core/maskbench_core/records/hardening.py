@@ -1,4 +1,4 @@
-"""The builds that earn the label `hardened`: those that firmware/tests/test_hardening.py covers.
+"""The builds that earn the label `hardened`: those that the proofs and tests in firmware/tests cover.
 
 Washes clear what the source can name. What a compiler spills, and where, only a test of its output shows.
 """
@@ -27,7 +27,7 @@ def why_not_hardened(spec: RunSpec, toolchain: ToolchainName | None = None, vers
         reason = f"the washes are tested with {_COMPILERS}, and not with {toolchain} {version}"
     else:
         return None
-    return f"{reason}; `maskbench leak` tests this build"
+    return f"{reason}; `maskbench verify` decides this build"
 
 
 def why_refuted(report: LeakageReport, shares: int) -> str | None:
