@@ -77,6 +77,7 @@ MB_INLINE void mb_xor_share(uint32_t *z, const uint32_t *x, const uint32_t *y)
                      : "m"(*x), "m"(*y));
 }
 
+#if NSHARES <= 4
 MB_INLINE void mb_remask_share(uint32_t *x, uint32_t mask)
 {
     uint32_t scratch;
@@ -85,6 +86,20 @@ MB_INLINE void mb_remask_share(uint32_t *x, uint32_t mask)
                      : "=&r"(scratch), "+m"(*x)
                      : "r"(mask));
 }
+#else
+/* No probe may see a share together with its mask, or with its new value. The refresh is designed for probes that
+ * see one word each, and up to four shares it happens to withstand more. */
+MB_INLINE void mb_remask_share(uint32_t *x, uint32_t mask)
+{
+    uint32_t zero, old, masked;
+
+    __asm__ volatile("mov %0, #0\n\tmov %1, #0\n\t" MB_WASH_PATHS("%2", "%0")
+                     "ldr %1, %3\n\tstr %0, %3\n\teor %2, %1, %4\n\tstr %2, %3\n\t"
+                     "mov %1, #0\n\t" MB_WASH_PATHS("%2", "%0")
+                     : "=&r"(zero), "=&r"(old), "=&r"(masked), "+m"(*x)
+                     : "r"(mask));
+}
+#endif
 #else
 MB_INLINE void mb_copy_share(uint32_t *z, const uint32_t *x)
 {

@@ -15,8 +15,7 @@ from maskbench_worker.analyses.proof.sampling import Sampler
 
 #: The prover counts its work, so that a slow machine gives the same outcome. This is about a second's worth.
 WORK_A_SECOND = 100_000_000
-#: For the sets of each size, once no proof is in reach and the search goes on only to refute.
-_REFUTING_SECONDS = 2
+_BRIEF_SECONDS = 1
 _MOST_SUSPECTS = 48
 
 
@@ -99,10 +98,7 @@ class Decider:
             self._search_obstacle = (
                 f"the search takes in only the first {found.searched:,} of {found.probes.count:,} probes"
             )
-        before = found.work
         for size in range(1, self._order + 1):
-            if not self._search_obstacle and size > 1:
-                self._estimate(size, (found.work - before) / max(found.tuples, 1))
             self._search_size(size)
             if leaks := ProbeSet.listed(prover.listed("leaks")):
                 return Decision("refuted", "enumeration", leaks)
@@ -117,26 +113,30 @@ class Decider:
             suspects = [] if self._search_obstacle else suspects
         return None
 
-    def _estimate(self, size: int, work_for_each: float) -> None:
-        """Each probe more makes a set about as much dearer as the last did."""
-        sizes = range(size, self._order + 1)
-        counts = {each: self._prover.count_tuples(each) for each in sizes}
-        seconds = (
-            sum(count * work_for_each * each / (size - 1) for each, count in counts.items()) / WORK_A_SECOND
-        )
+    def _search_size(self, size: int) -> None:
+        """A brief search shows what the whole would take, and may refute even where that is too much."""
+        found = self._prover.found
+        work, tuples = found.work, found.tuples
+        if self._searches(size, work + _BRIEF_SECONDS * WORK_A_SECOND) or self._search_obstacle:
+            return
+        seconds_for_each = (found.work - work) / max(found.tuples - tuples, 1) / WORK_A_SECOND
+        counts = {each: self._prover.count_tuples(each) for each in range(size, self._order + 1)}
+        seconds = sum(count * seconds_for_each * each / size for each, count in counts.items())
         if seconds > self._seconds:
             self._search_obstacle = (
                 f"a search of all {sum(counts.values()):.3g} sets of probes would take about "
                 f"{seconds:.3g} s, which is more than {self._limit}"
             )
+        elif not found.doubts.count and not self._searches(size, self._seconds * WORK_A_SECOND):
+            self._search_obstacle = f"the search did not end within {self._limit}"
 
-    def _search_size(self, size: int) -> None:
-        whole = self._seconds * WORK_A_SECOND
-        brief = self._prover.found.work + min(_REFUTING_SECONDS, self._seconds) * WORK_A_SECOND
+    def _searches(self, size: int, max_work: int) -> bool:
+        """Whether it gets to the end."""
         try:
-            self._prover.search(size, brief if self._search_obstacle else whole)
+            self._prover.search(size, max_work)
         except EndedError:
-            self._search_obstacle = self._search_obstacle or f"the search did not end within {self._limit}"
+            return False
+        return True
 
     def _sampled(self, sets: list[ProbeSet]) -> Decision | None:
         found = self._refuter.refute(sets)

@@ -32,11 +32,14 @@ static Fault probe_unmasking(Prover *p, uint32_t inside, uint32_t other) {
     const unsigned last = kernel_at(p, kernel)->sides[0];
     uint64_t outside = second ? ANY_INDEX : indices_once_revealed(p, other), indices = outside;
     if (last != FREE) indices &= own_indices(p, inside) & own_indices(p, second);
-    /* A probe that needs the result has been charged for that, and can ask for no input besides. */
-    bool sees_result = second ? second == kernel_at(p, kernel)->word : tag_at(p, other)->newest >= kernel;
-    if (last != FREE && sees_result && indices != ANY_INDEX) indices &= ~(1ull << last);
-    if (indices) return add_link(p, kernel, inside, second, one_of(p, indices, other)), SOUND;
-    return outside & indices_once_revealed(p, inside) & indices_once_revealed(p, second) ? SOUND : TWO_INDICES;
+    /* What is of several indices can be had from the result. */
+    if (!indices && !(outside >> last & 1)) return TWO_INDICES;
+    unsigned index = indices ? one_of(p, indices, other) : THE_RESULT;
+    bool is_later = second ? second == kernel_at(p, kernel)->word : tag_at(p, other)->newest >= kernel;
+    if (last != FREE && index == last && is_later) index = THE_RESULT;
+    /* Once the result is needed, the elimination chooses an index for a probe that sees nothing outside. */
+    add_link(p, kernel, inside, second, index != THE_RESULT && outside == ANY_INDEX ? FREE : index);
+    return SOUND;
 }
 
 /* The result of an unmasking is a word like any other, unless the probe sees more of the same kernel. */

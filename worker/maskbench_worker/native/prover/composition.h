@@ -8,6 +8,8 @@
 
 /* Beside the share indices: of no index; a partial sum of an unmasking; and anything else. */
 enum { FREE = MAX_SHARES, OPEN, MIXED };
+/* In place of the index that a probe on an unmasking needs: the result, and so the index of that. */
+enum { THE_RESULT = MIXED + 1 };
 
 /* Of the marks on a word. */
 enum { LIVE = 1, MAY_OPEN = 2, IS_SUMMED = 4, SERVES_OTHERS = 8, IS_REVEALED = 16, IS_DROPPED = 32 };

@@ -47,8 +47,8 @@ static void evaluate(Prover *p, uint32_t number, const uint32_t *shares, uint64_
             CASE(W_XOR)
             CASE(W_ADD)
             CASE(W_SUB)
-            CASE(W_MUL) CASE(W_MUL_HIGH) CASE(W_MUL_HIGH_SIGNED) CASE(W_LSL) CASE(W_LSR) CASE(W_ASR) CASE(W_ROR)
-                CASE(W_BELOW)
+            CASE(W_MUL)
+            CASE(W_MUL_HIGH) CASE(W_MUL_HIGH_SIGNED) CASE(W_LSL) CASE(W_LSR) CASE(W_ASR) CASE(W_ROR) CASE(W_BELOW)
         }
     }
 }

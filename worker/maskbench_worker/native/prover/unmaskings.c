@@ -11,7 +11,7 @@ typedef uint64_t Form;
 typedef struct LinearProbe {
     Form forms[2][CASES];
     /* The index that it needs whatever it sees here, as a bit. */
-    uint64_t needs;
+    uint32_t needs, needs_result;
 } LinearProbe;
 
 typedef struct {
@@ -24,6 +24,8 @@ typedef struct {
     unsigned input_count, mask_count, gate_count;
     bool is_too_large;
     uint8_t index_of_input[MAX_INPUTS];
+    /* The index of the result as a bit, or 0 for a public one. */
+    uint64_t own;
     Form result[CASES];
     Basis known[CASES];
 } System;
@@ -132,14 +134,16 @@ static bool can_simulate(const System *s, uint64_t chosen, unsigned most) {
     return true;
 }
 
-/* `size` counts the indices that the probes so far may ask for. */
+/* Of the sets that go on from `size` probes. Without a probe that needs a last share, each probe sees one index
+ * and the masks can be given away. So those probes are listed first, and every set starts with one. */
 static bool is_safe_from(Prover *p, System *s, uint32_t next, uint64_t chosen, unsigned size) {
     const Composition *c = composition_of(p);
     const unsigned cases = 1 << s->gate_count;
     spend(p, 20 * cases);
-    if (!can_simulate(s, chosen, size)) return false;
+    if ((size || !s->own) && !can_simulate(s, chosen, size)) return false;
     for (; size < c->order && next < c->linear_probes.count; next++) {
         const LinearProbe *probe = &c->linear_probes.at[next];
+        if (!size && s->own && !probe->needs_result) break;
         unsigned counts[CASES];
         for (unsigned gates = 0; gates < cases; gates++) {
             counts[gates] = s->known[gates].count;
@@ -160,7 +164,7 @@ static bool covers(const LinearProbe *wide, const LinearProbe *narrow) {
             memcmp(form, wide->forms[1], sizeof nothing))
             return false;
     }
-    return !(narrow->needs & ~wide->needs);
+    return !(narrow->needs & ~wide->needs) && narrow->needs_result <= wide->needs_result;
 }
 
 static void add_linear_probe(Prover *p, LinearProbe new) {
@@ -190,39 +194,45 @@ static void add_to_shape(Prover *p, const void *data, size_t bytes) {
         memcpy(&word, (const char *)data + at, 4), PUSH(p, composition_of(p)->shape, word);
 }
 
+static void list_probes(Prover *p, System *s, uint8_t marks, bool needs_result) {
+    const Composition *c = composition_of(p);
+    for (uint32_t at = kernel_at(p, s->kernel)->links; at; at = c->links.at[at].next) {
+        const Link link = c->links.at[at];
+        LinearProbe probe = {.needs = needs_result ? s->own : link.index < FREE ? 1u << link.index : 0, needs_result};
+        bool sees_more = false;
+        if ((link.index == THE_RESULT) != needs_result) continue;
+        for (unsigned k = 0; k < 2; k++) {
+            if (!link.words[k] || is_given(p, link.words[k], marks)) continue;
+            for (unsigned gates = 0; gates < CASES; gates++)
+                probe.forms[k][gates] = form_of(p, s, link.words[k], gates);
+            sees_more = true;
+        }
+        if (sees_more) add_linear_probe(p, probe);
+    }
+}
+
 /* With the words that have one of these marks given away. */
 static bool is_safe(Prover *p, uint32_t number, uint8_t marks) {
     Composition *c = composition_of(p);
     const Kernel kernel = *kernel_at(p, number);
-    System s = {.kernel = number};
+    System s = {.kernel = number, .own = kernel.sides[0] == FREE ? 0 : 1ull << kernel.sides[0]};
     for (unsigned gates = 0; gates < CASES; gates++)
         if ((s.result[gates] = form_of(p, &s, kernel.word, gates)) >> MAX_INPUTS) return false;
     if (s.is_too_large) return false;
     reveal_under(p, &s, kernel.word, marks);
     c->linear_probes.count = 0;
-    for (uint32_t at = kernel.links; at; at = c->links.at[at].next) {
-        const Link link = c->links.at[at];
-        LinearProbe probe = {.needs = link.index == FREE ? 0 : 1ull << link.index};
-        bool sees_more = false;
-        for (unsigned k = 0; k < 2; k++) {
-            if (!link.words[k] || is_given(p, link.words[k], marks)) continue;
-            for (unsigned gates = 0; gates < CASES; gates++)
-                probe.forms[k][gates] = form_of(p, &s, link.words[k], gates);
-            sees_more = true;
-        }
-        if (sees_more) add_linear_probe(p, probe);
-    }
+    /* The result may also be needed by a probe that sees nothing here. */
+    if (s.own) add_linear_probe(p, (LinearProbe){.needs = s.own, true});
+    list_probes(p, &s, marks, true), list_probes(p, &s, marks, false);
 
-    /* A result that is a share takes one probe for its own index. */
-    uint64_t own = kernel.sides[0] == FREE ? 0 : 1ull << kernel.sides[0];
     c->shape.count = 0;
-    add_to_shape(p, &own, sizeof own), add_to_shape(p, s.index_of_input, sizeof s.index_of_input);
+    add_to_shape(p, &s.own, sizeof s.own), add_to_shape(p, s.index_of_input, sizeof s.index_of_input);
     add_to_shape(p, s.result, sizeof s.result), add_to_shape(p, s.known, sizeof s.known);
     add_to_shape(p, &s.gate_count, sizeof s.gate_count);
     add_to_shape(p, c->linear_probes.at, c->linear_probes.count * sizeof(LinearProbe));
     uint32_t shape = shape_number(p, &c->unmaskings, c->shape.at, c->shape.count);
     if (shape == c->is_safe.count) {
-        bool verdict = is_safe_from(p, &s, 0, own, own != 0);
+        bool verdict = is_safe_from(p, &s, 0, 0, 0);
         PUSH(p, c->is_safe, verdict);
     }
     return c->is_safe.at[shape];
