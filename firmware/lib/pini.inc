@@ -1,8 +1,8 @@
 /* The hardened PINI1 multiplication that every kernel in assembly is built around.
  *
  * Each share i has three words. A kernel sets a_i, b_i and c_i in a step of its own, and `cross_terms`
- * adds to c what AND(a, b) takes from other shares. Up to three shares live in registers, more in
- * the frame, from which sets 0 and 1 take one pair at a time.
+ * adds to c what AND(a, b) takes from other shares. Up to three shares live in registers. Of four,
+ * the last two take turns in set 2. More live in the frame, from which sets 0 and 1 take one pair at a time.
  *
  * What protects the shares:
  *  - A step works on one share. Between steps, a public value passes through the ALU and both buses.
@@ -32,6 +32,7 @@ c_2     .req lr
 #error "the kernels end at 16 shares"
 #endif
 #define IN_REGISTERS 3
+#define TAKING_TURNS 4
 
 /* The frame: a word that washes are stored to, three for the kernel, then a, b and c of each share. */
 #define SINK 0
@@ -73,8 +74,12 @@ c_2     .req lr
 
 /* `term` holds 0. */
 .macro clear_frame n
-    .set offset, SHARE_AT(0, \n)
-    .rept 3 * \n
+    .set resident, 0
+    .if \n == TAKING_TURNS
+    .set resident, 2
+    .endif
+    .set offset, SHARE_AT(resident, \n)
+    .rept 3 * (\n - resident)
     str term, [sp, #offset]
     .set offset, offset + 4
     .endr
@@ -91,7 +96,7 @@ c_2     .req lr
     add sp, sp, #FRAME
     pop {r4-r11, pc}
     /* The rows that `cross_terms` calls follow the first return. */
-    .if NSHARES > IN_REGISTERS + 1 && !.Lhas_rows
+    .if NSHARES > TAKING_TURNS + 1 && !.Lhas_rows
     .set .Lhas_rows, 1
     cross_rows labelled=1
     bx lr
@@ -112,10 +117,53 @@ c_2     .req lr
     .endif
 .endm
 
+.macro in_registers count, n, step, loads
+    .irp set, 0, 1, 2
+    .if \set < \count
+    .if \loads && \set
+    wash_load_bus
+    .endif
+    \step \set, \n, a_\set, b_\set, c_\set
+    .if \loads
+    wash term
+    .endif
+    .endif
+    .endr
+.endm
+
+.macro in_turn index, step, reads_c
+    wash_load_bus
+    .if \reads_c
+    ldr c_2, [sp, #SHARE_AT(\index, TAKING_TURNS) + 8]
+    .endif
+    \step \index, TAKING_TURNS, a_2, b_2, c_2
+.endm
+
+.macro end_turn index
+    str c_2, [sp, #SHARE_AT(\index, TAKING_TURNS) + 8]
+    wash_store_bus
+    wash a_2, b_2, c_2
+.endm
+
 /* Expands `step index, n, a, b, c` for each share. The step may use `term`, and washes the store
  * bus itself after a store. Say whether it `loads`, `reads_c` from before, and `sets` a, b and c. */
 .macro each_share n, step, loads=1, reads_c=1, sets=1
-    .if \n > IN_REGISTERS
+    .if \n == TAKING_TURNS
+    in_registers 2, \n, \step, \loads
+    in_turn 3, \step, \reads_c
+    .if \sets
+    str a_2, [sp, #SHARE_AT(3, \n)]
+    str b_2, [sp, #SHARE_AT(3, \n) + 4]
+    end_turn 3
+    .else
+    wash c_2
+    .endif
+    in_turn 2, \step, \reads_c
+    .if !\sets
+    wash c_2
+    .endif
+    wash term
+    .elseif \n > IN_REGISTERS
     .set index, 0
     .rept \n
     wash_load_bus
@@ -135,23 +183,13 @@ c_2     .req lr
     .endr
     wash term
     .else
-    .irp set, 0, 1, 2
-    .if \set < \n
-    .if \loads && \set
-    wash_load_bus
-    .endif
-    \step \set, \n, a_\set, b_\set, c_\set
-    .if \loads
-    wash term
-    .endif
-    .endif
-    .endr
+    in_registers \n, \n, \step, \loads
     .endif
 .endm
 
 /* Also washes the load bus. A generator that is called would save shares back to back, so each
  * share's registers are saved after a public one, and cleared. */
-.macro draw_mask
+.macro draw_from_generator
 #ifdef MB_RNG_PRNG
     push {r0-r3}
     push {rng, a_0, b_0, c_0}
@@ -176,11 +214,28 @@ c_2     .req lr
 #endif
 .endm
 
+/* A kernel that has collected masks beforehand sets .Lcollected to how many of the next draws take those. They lie
+ * before the address in SLOT(2), whose load washes the bus and the register. */
+.set .Lcollected, 0
+.macro draw_mask
+    .if .Lcollected
+    ldr mask, [sp, #SLOT(2)]
+    ldr mask, [mask, #-4 * .Lcollected]
+    .set .Lcollected, .Lcollected - 1
+    .else
+    draw_from_generator
+    .endif
+.endm
+
 /* c ^= (a & (other_b ^ mask)) ^ (~a & mask). The order of the operands matters: on each of the ALU's
  * inputs and on its output, a value differs from the one before it by one share's word, or by a
  * word under the mask. Starts and ends with `term` and the ALU washed. */
 .macro cross_term c, a, other_b
     eor term, \other_b, mask
+    finish_term \c, \a
+.endm
+
+.macro finish_term c, a
     and term, term, \a
     eor \c, \c, term
     bic term, mask, \a
@@ -233,6 +288,28 @@ c_2     .req lr
     wash_load_bus
 .endm
 
+/* Starts with share 2 in set 2, and ends with that set washed. Shares 2 and 3 change places in the middle of their pair. */
+.macro cross_in_turns
+    draw_mask
+    cross_pair 1, 2
+    draw_mask
+    cross_pair 0, 2
+    draw_mask
+    ldr term, [sp, #SHARE_AT(3, TAKING_TURNS) + 4]
+    cross_term c_2, a_2, term
+    eor term, b_2, mask
+    end_turn 2
+    load_share 2, sp, SHARE_AT(3, TAKING_TURNS)
+    finish_term c_2, a_2
+    draw_mask
+    cross_pair 1, 2
+    draw_mask
+    cross_pair 0, 2
+    end_turn 3
+    draw_mask
+    cross_pair 0, 1
+.endm
+
 /* Draws n(n - 1)/2 words. Where several counts use the frame, they call one copy of the rows, which
  * takes a sixth of the flash at 16 shares. Set 2 is idle then, so lr is free.
  * In registers, the last mask stays on the load bus. It is one of share 0's, which is loaded next. */
@@ -248,10 +325,12 @@ c_2     .req lr
     draw_mask
     cross_pair 0, 1
     .endif
-    .elseif NSHARES == IN_REGISTERS + 1
+    .elseif \n == TAKING_TURNS
+    cross_in_turns
+    .elseif NSHARES == TAKING_TURNS + 1
     cross_rows
     .else
-    .irp count, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16
+    .irp count, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16
     .if \count == \n
     bl .Lcross_last_\count
     .endif

@@ -9,6 +9,8 @@
 #define MB_RNG_ENABLE 4 /* CR.RNGEN */
 #define MB_RNG_READY 1  /* SR.DRDY, and no error flag */
 
+/* The build defines MB_RNG_IS_BUFFERED for a generator that keeps several words ready, as the STM32L4+ does. */
+
 /* A seed error between the poll and the read makes DR give zero, so a draw compares its word with zero
  * and starts again by this branch. MB_RNG_POLL_SUFFICES drops the test, for the STM32F4. */
 #ifdef MB_RNG_ZERO_CONTROL

@@ -3,9 +3,8 @@
 #ifndef MB_KECCAK_ROUNDS_H
 #define MB_KECCAK_ROUNDS_H
 
-#include "keccak.h"
+#include "iota.h"
 
-#define ROUNDS 24
 /* No less than the frame of theta_rho_pi, where it spills parities. */
 #define LINEAR_FRAME_BYTES 96
 #define FOR_FIVE(index) _Pragma("GCC unroll 5") for (unsigned index = 0; index < 5; index++)
@@ -17,16 +16,6 @@ typedef struct {
 /* FIPS 202, Table 2: the offsets of rho, by y and then x. */
 static const uint8_t offsets[5][5] = {
     {0, 1, 62, 28, 27}, {36, 44, 6, 55, 20}, {3, 10, 43, 25, 39}, {41, 45, 15, 21, 8}, {18, 2, 61, 56, 14},
-};
-
-/* FIPS 202, Algorithms 5 and 6: the constants of iota. */
-static const uint64_t round_constants[ROUNDS] = {
-    0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000,
-    0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009,
-    0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a,
-    0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003,
-    0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a,
-    0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008,
 };
 
 /* The accesses are volatile: a compiler that keeps lanes for later only spills them. */
@@ -90,9 +79,7 @@ void mb_keccak_permute(uint32_t *state)
             mb_wash_stack(LINEAR_FRAME_BYTES);
         }
         chi(state, mixed);
-        *MB_AT(state, 0) ^= (uint32_t)round_constants[round];
-        *MB_AT(state, 1) ^= (uint32_t)(round_constants[round] >> 32);
-        mb_wash();
+        iota(state, round);
     }
 }
 

@@ -45,6 +45,8 @@ class Planner:
             self.masking["MB_RNG_POLL_SUFFICES"] = 1
         elif spec.rng == "zero":
             self.masking["MB_RNG_ZERO_CONTROL"] = 1
+        if spec.rng != "prng" and profile.trng and profile.trng.batches_held > 1:
+            self.masking["MB_RNG_IS_BUFFERED"] = 1
 
     def units(
         self, sources: Iterable[Path], defines: Defines, includes: Iterable[Path] = (), harness: bool = False

@@ -24,7 +24,7 @@
     str term, [r0, #4 * \index]
     mov \b, \c
     .endif
-    .if \n <= IN_REGISTERS
+    .if \n <= TAKING_TURNS
     wash_store_bus
     .endif
     and \c, \c, \a

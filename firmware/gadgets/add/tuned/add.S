@@ -18,7 +18,7 @@
     eor \b, \c, term
     eor \c, \a, \c
     str \c, [mask, #4 * \index]
-    .if \n <= IN_REGISTERS
+    .if \n <= TAKING_TURNS
     wash_store_bus
     .endif
     and \c, \a, \b

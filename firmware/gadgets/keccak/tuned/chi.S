@@ -3,11 +3,14 @@
  * w ^ b ^ AND(a, b), so a share starts from w ^ (b & ~a) and none is ever negated.
  * pini.inc says what protects the shares.
  *
- * r0: state, r1: the output of the linear steps; both at one half of a row's first lane. */
+ * r0: state, r1: the output of the linear steps; both at one half of a row's first lane.
+ * r2, on entry: the masks that have been collected. */
+#include "collected.h"
 #include "pini.inc"
 
 #define END SLOT(0)
 #define TO_NEXT SLOT(1)
+#define MASKS SLOT(2)
 #define LANE(x) (2 * MB_STRIDE * ((x) % 5))
 
 .macro mix_own index, n, a, b, c
@@ -25,6 +28,10 @@
 
 function MB_PRIVATE(mb_keccak_chi)
     push_frame
+    .if COLLECTED
+    adds r2, r2, #4 * COLLECTED
+    str r2, [sp, #MASKS]
+    .endif
     addw r2, r0, #50 * MB_STRIDE
     movs r3, #MB_STRIDE
     str r2, [sp, #END]
@@ -33,12 +40,18 @@ function MB_PRIVATE(mb_keccak_chi)
     clear_shares NSHARES
 .Lhalf_row:
     .set lane, 0
+    .set .Lcollected, COLLECTED
     .rept 5
     each_share NSHARES, mix_own, reads_c=0
     cross_terms NSHARES
     each_share NSHARES, store_word, loads=0, sets=0
     .set lane, lane + 1
     .endr
+    .if COLLECTED
+    ldr term, [sp, #MASKS]
+    adds term, term, #4 * COLLECTED
+    str term, [sp, #MASKS]
+    .endif
     /* One word on to the high halves, then nine on to the next row. */
     ldr term, [sp, #TO_NEXT]
     ldr mask, [sp, #END]
