@@ -10,8 +10,8 @@ from maskbench_core.sweeps.config import parse_config
 from maskbench_core.sweeps.expansion import expand
 from maskbench_worker.execute import execute
 
-#: Processor seconds at four shares, by variant. docs/proofs.md says how they were measured.
-IRONMASK_SECONDS = {"isw": 0.0, "tuned": 0.0}
+#: What VerifMSI, the faster peer, takes for ISW and PINI1. docs/proofs.md says how that was measured.
+PEER_SECONDS = {"isw": 0.106, "tuned": 0.45}
 _ASKED = {"isw": {"models": "value"}, "tuned": True}
 
 
@@ -32,9 +32,9 @@ def main() -> None:
     beside = f"the proof alone takes {report['processor_seconds']:.1f} s for {report['probe_count']:,} probes"
     figure("ML-KEM-768, 4 shares, one core, cold", cold.seconds, "s", at_most=60, beside=beside)
     figure("ML-KEM-768, 4 shares: peak memory", cold.peak_megabytes, "MB", at_most=2000)
-    for variant, theirs in IRONMASK_SECONDS.items():
+    for variant, theirs in PEER_SECONDS.items():
         ours = statistics.median(_seconds_for_an_and(variant) for _ in range(5))
-        figure(f"AND {variant}, 4 shares", 1000 * ours, "ms", beside=f"IronMask took {1000 * theirs:.0f} ms")
+        figure(f"AND {variant}, 4 shares", 1000 * ours, "ms", beside=f"VerifMSI took {1000 * theirs:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -58,30 +58,20 @@ MB_INLINE uint32_t mb_barrier(uint32_t value)
     return value;
 }
 
-/* Each of these three returns `value`, and tells `maskbench verify` something that a proof then assumes of it
- * (docs/proofs.md). It costs one move, which a symbol marks. */
+/* Each of these three gives `value`, and tells `maskbench verify` something that a proof then assumes of it
+ * (docs/proofs.md). It costs one move, which a symbol marks. They are macros, so that a report names their line. */
 #define MB_DECLARE(kind, value, index) \
-    __asm__("\"$mb " kind " %1 %=\": mov %0, %0" : "+r"(value) : "ri"(index))
+    __extension__({ \
+        uint32_t mb_declared = (value); \
+        __asm__("\"$mb " kind " %1 %=\": mov %0, %0" : "+r"(mb_declared) : "ri"((unsigned)(index))); \
+        mb_declared; \
+    })
 
 /* Drawn uniformly from masks alone, to be share `index` of a result. */
-MB_INLINE uint32_t mb_drawn_share(uint32_t value, unsigned index)
-{
-    MB_DECLARE("drawn_share", value, index);
-    return value;
-}
-
+#define mb_drawn_share(value, index) MB_DECLARE("drawn_share", value, index)
 /* The XOR of refreshed shares, which hold a secret minus the drawn shares of every index but `index`. */
-MB_INLINE uint32_t mb_last_share(uint32_t value, unsigned index)
-{
-    MB_DECLARE("last_share", value, index);
-    return value;
-}
-
+#define mb_last_share(value, index) MB_DECLARE("last_share", value, index)
 /* The XOR of refreshed shares, which is public by design. */
-MB_INLINE uint32_t mb_public(uint32_t value)
-{
-    MB_DECLARE("public", value, 0);
-    return value;
-}
+#define mb_public(value) MB_DECLARE("public", value, 0)
 
 #endif

@@ -16,8 +16,8 @@ _INTRODUCTION = """\
 Every family and variant, as `maskbench list` shows them. A notion is what the cited source claims for
 the algorithm, with probes that see one value each. [`maskbench verify`](proofs.md) decides it for one image.
 As compiled, only the hardened variants keep their claim where probes also see transitions: `verify` refutes
-every other at two shares. Where it refutes one for values alone, the entry says so. A run keeps the claim only
-while each called family is served by a variant with at least the notion in brackets.
+every other gadget at two shares. Where it refutes one for values alone, the entry says so. A run keeps the
+claim only while each called family is served by a variant with at least the notion in brackets.
 
 Random words are 32 bits wide, and are given for one measured call with the default bindings. Tests hold
 each formula to the count. [Adding a variant](adding-a-variant.md#formulas) explains the symbols.

@@ -78,7 +78,8 @@ def test_the_flaws_that_a_t_test_may_miss_are_refuted(run_bench, function, share
             "unsigned n = 0; while (mb_random() < 9) n = B(n + 1); out[0] = x[0] ^ (x[1] & -n);",
             "a branch depends on a mask",
         ),
-        ("out[0] = mb_public(B(x[0] ^ mb_random())); out[1] = x[1];", "declared public changes"),
+        ("out[0] = mb_public(x[0] ^ (x[1] & B(x[1] >> 1)));", "declared public changes"),
+        ("out[0] = mb_public(x[0] == 77) & x[1];", "declared public is made of one share index"),
     ],
 )
 def test_what_one_execution_cannot_stand_for_is_unknown_and_named(prove, body, cause):
@@ -152,8 +153,25 @@ def test_a_result_may_be_unmasked_only_if_it_is_declared_public(prove):
     declared, report = prove(body.format("mb_public"))
 
     assert (declared, report.assumptions[-1].name) == ("proved", "public")
+    assert {place.file for place in report.assumptions[-1].places} == {"probed.c"}
     assert prove(body.format(""), public="out")[0] == "proved"
     assert prove(body.format(""))[0] == "refuted"
+
+
+def test_one_secret_is_refuted_beside_another_that_is_public(run_bench):
+    source = PRELUDE + "int probed(void) { out[0] = mb_public(x[0] ^ x[1]); out[1] = z[0] ^ z[1]; return 0; }"
+    secrets = [{"symbol": "x"}, {"symbol": "z"}]
+
+    (result,) = run_bench(
+        function="probed",
+        sources="f.c",
+        files={"f.c": source},
+        shares=2,
+        secrets=secrets,
+        verify={"models": "value"},
+    )
+
+    assert [probe.sees.count("z[0]#") for probe in result.proof_report.probes] == [2]
 
 
 def test_an_output_must_exist_and_hold_shares(prove):
@@ -168,7 +186,7 @@ def test_an_output_must_exist_and_hold_shares(prove):
 def test_a_search_past_the_time_limit_is_estimated_and_ends_unknown(run_bench):
     verify = {"models": "value", "max_seconds": 1}
 
-    (result,) = run_bench(family="and", variants="isw", shares=7, params={"batch": 1}, verify=verify)
+    (result,) = run_bench(family="and", variants="isw", shares=8, params={"batch": 1}, verify=verify)
 
     assert result.proof == "unknown"
     assert "would take about" in result.proof_report.reason

@@ -114,7 +114,8 @@ def test_no_outcome_contradicts_the_enumeration_in_a_long_campaign(first, count,
 
 
 def test_a_prover_that_overlooks_a_fault_of_composition_is_caught(monkeypatch):
-    monkeypatch.setattr(deciding.Decider, "_compose", lambda self: None)
+    compose = deciding.Decider._compose
+    monkeypatch.setattr(deciding.Decider, "_compose", lambda self: compose(self) and None)
 
     assert wrong_among(compared(range(20), most_shares=2, most_bits=8))
 

@@ -24,12 +24,14 @@ from maskbench_worker.analyses.proof.sights import Sights
 from maskbench_worker.run import Run
 from maskbench_worker.subjects.subject import Loaded
 
-_MOST_LISTED = 20
+_MOST_LISTED = 8
 
 
 def assess(run: Run, loaded: Loaded, asked: AskedProof) -> ProofFields:
     spec, started = run.spec, time.process_time()
     notion, order = asked.notion_for(spec.claim), asked.order_for(spec.shares)
+    if spec.claim == "IOS" and not asked.notion:
+        run.note("a proof cannot decide the claim IOS, so it is of probing security")
     profiled = RunProfile.model_validate_json(run.artifacts[PROFILE_ARTIFACT])
     places = Places(loaded.image, profiled.instructions.addresses)
     outcome: ProofOutcome
@@ -91,9 +93,11 @@ def _why_proved(decision: Decision, call: SymbolicCall, notion: Notion) -> str:
     found = call.prover.found
     if decision.method == "enumeration":
         return f"every set of probes is harmless ({found.tuples:,} distinct sets were checked)"
-    kernels = f"but in {_counted(found.kernels, 'checked kernel')}" if found.kernels else "anywhere"
-    implied = f", which implies {title_of(notion)}" * (notion != "pini")
-    return f"no probe sees two share indices {kernels}, so the call is PINI{implied}"
+    kernels = (
+        f"but in {_counted(found.kernels, 'checked meeting')} under masks" if found.kernels else "anywhere"
+    )
+    shown = "so the call is PINI" if notion == "pini" else f"which gives {title_of(notion)}"
+    return f"no probe sees two share indices {kernels}, {shown}"
 
 
 def _why_refuted(broken: ProbeSet, call: SymbolicCall, notion: Notion) -> str:

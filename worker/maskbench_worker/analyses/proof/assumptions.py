@@ -10,7 +10,7 @@ from maskbench_worker.analyses.proof.declarations import EXECUTIONS
 from maskbench_worker.analyses.proof.prover import Words
 
 _MOST_PLACES = 40
-_TESTED = f"{EXECUTIONS} executions agree with that, which is a test and no proof."
+_TESTED = f"At least {EXECUTIONS} executions agree with that, which is a test and no proof."
 _TEXTS: dict[AssumptionName, str] = {
     "model": "A probe sees the words of one sample of these models, and nothing else. Real chips leak more.",
     "masks": "The generator is always ready, and all masks are uniform and independent.",

@@ -39,22 +39,29 @@ class Decider:
         self._doubts: list[ProbeSet] = []
 
     def decide(self) -> Decision:
+        obstacle = self._compose()
         declarations.check_public_values(self._call, self._sampler)
-        try:
-            self._compose()
-        except GaveUpError as gave_up:
-            obstacle = gave_up
-        else:
+        if not obstacle:
             return Decision("proved", "composition")
         suspects = self._suspects()
         if refuted := self._search(suspects):
             return refuted
         if not self._search_obstacle:
             return Decision("proved", "enumeration")
-        obstacles = [f"composition failed, since {obstacle.reason}", self._search_obstacle]
+        obstacles = [
+            f"keeping the share indices apart gives no proof, since {obstacle.reason}",
+            self._search_obstacle,
+        ]
         return Decision("unknown", None, suspects or self._doubts[:1], obstacles, obstacle.pc)
 
-    def _compose(self) -> None:
+    def _compose(self) -> GaveUpError | None:
+        try:
+            self._check_composition()
+        except GaveUpError as obstacle:
+            return obstacle
+        return None
+
+    def _check_composition(self) -> None:
         prover = self._prover
         try:
             prover.compose(self._order, self._notion != "probing", self._seconds * WORK_A_SECOND)
@@ -72,7 +79,7 @@ class Decider:
             pc = pc or prover.listed("words", prover.found.faulty_word)["pc"]
             raise GaveUpError(why_not_composed(prover.found.fault), int(pc) or None)
         if self._notion == "sni":
-            raise GaveUpError("it gives PINI, which does not imply SNI")
+            raise GaveUpError("that shows PINI, which does not imply SNI")
         declarations.check_last_shares(self._call, self._sampler)
 
     @property

@@ -14,6 +14,8 @@ from maskbench_worker.analyses.proof.prover import Records, Words
 from maskbench_worker.analyses.proof.sampling import Sampler
 
 EXECUTIONS = 128
+#: A short call can afford more, and so shows a rarer dependence.
+_MOST_PAIRED, _PAIRED_WORDS = 8192, 1 << 22
 
 
 def _refuse(notes: Records, is_wrong: NDArray[np.bool_], reason: str) -> None:
@@ -31,7 +33,8 @@ def _declared(call: SymbolicCall, kind: NoteKind) -> Records:
 def _in_pairs(call: SymbolicCall, sampler: Sampler, words: Words, frozen: int) -> Words:
     """Executions 2k and 2k + 1 have one secret. The run's own is among them, since it may be a rare one."""
     batches = []
-    for _ in range(EXECUTIONS // abi.LANES):
+    count = min(max(_PAIRED_WORDS // call.prover.found.words.count, EXECUTIONS), _MOST_PAIRED)
+    for _ in range(count // abi.LANES):
         secrets = sampler.random_secrets(abi.LANES // 2)
         for part, drawn in zip(secrets, call.drawn, strict=True):
             part[: abi.LANES // 8] = drawn
@@ -45,9 +48,14 @@ def _differs_in_a_pair(values: Words) -> NDArray[np.bool_]:
 
 
 def check_public_values(call: SymbolicCall, sampler: Sampler) -> None:
+    """After composition has given the words their indices."""
     if len(notes := _declared(call, NoteKind.PUBLIC)):
+        subject = "a value that is declared public"
+        is_a_share = call.prover.listed("indices", notes["word"]) < abi.NO_INDEX
+        is_a_mask = call.prover.listed("words", notes["word"])["taint"] & abi.Taint.SHARE == 0
+        _refuse(notes, is_a_share | is_a_mask, f"{subject} is made of one share index, or of masks alone")
         varies = _differs_in_a_pair(_in_pairs(call, sampler, notes["word"], 0))
-        _refuse(notes, varies, "a value that is declared public changes with the sharing or the masks")
+        _refuse(notes, varies, f"{subject} changes with the sharing or the masks")
 
 
 def _is_balanced(bits: NDArray[np.uint8]) -> NDArray[np.bool_]:

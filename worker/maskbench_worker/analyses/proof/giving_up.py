@@ -40,7 +40,7 @@ def why_not_composed(fault: int) -> str:
 def explained(ended: EndedError) -> GaveUpError:
     if varying := _VARYING.get(ended.ending):
         source = "a share" if ended.detail & Taint.SHARE else "a mask"
-        loop = ", other than by drawing it again" * (
+        loop = " and is not a plain loop that rejects it" * (
             ended.ending == Ending.VARYING_BRANCH and source == "a mask"
         )
         return GaveUpError(
@@ -52,7 +52,7 @@ def explained(ended: EndedError) -> GaveUpError:
         )
     causes = {
         Ending.UNKNOWN_INSTRUCTION: "the prover lacks an instruction (it has no floating-point arithmetic, "
-        "exclusive accesses, breakpoints or switching of stacks)",
+        "exclusive accesses, breakpoints or special registers but the interrupt masks)",
         Ending.WILD_ACCESS: f"the call used {ended.detail:#010x}, which is neither memory nor a register",
         Ending.WILD_JUMP: f"the call jumped to {ended.detail:#010x}, which is not code in flash",
         Ending.WILD_INDEX: f"a share is declared with the index {ended.detail}, which is past the last",

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from maskbench_core.analyses.proof.report import Notion
+from maskbench_core.workloads.dealing import Values
 from maskbench_worker.analyses.proof import abi
 from maskbench_worker.analyses.proof.call import SymbolicCall
 from maskbench_worker.analyses.proof.parities import best_parity, frequency
@@ -56,11 +57,18 @@ class Refuter:
 
     def refute(self, sets: Sequence[ProbeSet]) -> ProbeSet | None:
         """To show the secret breaks every notion."""
-        zero, drawn = [0 * part for part in self._call.drawn], self._call.drawn
-        for one, other in ((zero, drawn), (drawn, self._sampler.random_secrets(1))) if sets else ():
+        for one, other in self._pairs_of_secrets() if sets else ():
             for found in self._telling(sets, self._sampler.sharing(one), self._sampler.sharing(other)):
                 return replace(found, shares=(), shows_secret=True)
         return None if self._notion == "probing" else self._by_shares(sets[:_MOST_BY_SHARES])
+
+    def _pairs_of_secrets(self) -> Iterator[tuple[list[Values], list[Values]]]:
+        drawn, other = self._call.drawn, self._sampler.random_secrets(1)
+        yield [0 * part for part in drawn], drawn
+        yield drawn, other
+        # What is declared public may show one secret, and so must stay as it is while another changes.
+        for at in range(min(len(drawn), _MOST_BY_SHARES) if len(self._public) and len(drawn) > 1 else 0):
+            yield drawn, [*drawn[:at], other[at], *drawn[at + 1 :]]
 
     def _by_shares(self, sets: Sequence[ProbeSet]) -> ProbeSet | None:
         """Changes one share, or for PINI all of one index, and leaves the other shares as they are."""
