@@ -1,7 +1,8 @@
 /* Exactly uniform draws modulo an arithmetic modulus, several from each random word.
  *
  * Results count the calls of the functions named mb_draw_mod_* as `random_draws_mod_q`, and the
- * words drawn inside them apart from all others. So they stay out of line, and return one draw each.
+ * words drawn inside them apart from all others. So they stay out of line, and make one draw each, or N
+ * if the name ends in _xN.
  *
  * A pool lives on its caller's stack and starts empty, so a gadget pays for all that it draws.
  * One probe on a pool's word sees all the draws that are cut from it. So a pool serves one share
@@ -62,7 +63,7 @@ enum { MB_DIGITS = MB_MOST_DIGITS - (MB_REJECTED(MB_MOST_DIGITS) > UINT64_MAX / 
 /* Two words make a 64-bit fraction. Rejecting those whose remainder after MB_DIGITS digits in base q
  * is too large leaves equally many for each string of digits (Lemire's method, mirrored so that
  * zero masks pass). Rejected words are never used, so the loop's duration tells nothing of a mask. */
-static MB_NOINLINE __attribute__((unused)) void mb_refill_mod_q(mb_pool *pool)
+MB_INLINE mb_pool mb_fraction_mod_q(void)
 {
     uint32_t low, high;
 
@@ -70,7 +71,23 @@ static MB_NOINLINE __attribute__((unused)) void mb_refill_mod_q(mb_pool *pool)
         low = mb_random();
         high = mb_random();
     } while (((uint64_t)high << 32 | low) * MB_Q_TO(MB_DIGITS) > UINT64_MAX - MB_REJECTED(MB_DIGITS));
-    *pool = (mb_pool){low, high, MB_DIGITS};
+    return (mb_pool){low, high, MB_DIGITS};
+}
+
+static MB_NOINLINE __attribute__((unused)) void mb_refill_mod_q(mb_pool *pool)
+{
+    *pool = mb_fraction_mod_q();
+}
+
+MB_INLINE uint32_t mb_next_digit(mb_pool *pool)
+{
+    uint32_t q = mb_barrier(MB_Q); /* GCC spends some thirty shifts and additions on a known factor */
+    uint64_t low_product = (uint64_t)pool->low * q;
+    uint64_t high_product = (uint64_t)pool->high * q + (low_product >> 32);
+
+    pool->low = (uint32_t)low_product;
+    pool->high = (uint32_t)high_product;
+    return high_product >> 32;
 }
 
 /* Uniform below q: the next digit of the fraction, which has five for q = 3329. */
@@ -79,14 +96,29 @@ static MB_NOINLINE __attribute__((unused)) uint32_t mb_draw_mod_q(mb_pool *pool)
     if (__builtin_expect(pool->left == 0, 0))
         mb_refill_mod_q(pool);
     pool->left--;
+    return mb_next_digit(pool);
+}
 
-    uint32_t q = mb_barrier(MB_Q); /* GCC spends some thirty shifts and additions on a known factor */
-    uint64_t low_product = (uint64_t)pool->low * q;
-    uint64_t high_product = (uint64_t)pool->high * q + (low_product >> 32);
+/* All five digits of a fraction, as share `index` of five masked words. Only where MB_DIGITS is 5. */
+static MB_NOINLINE __attribute__((unused)) void mb_draw_mod_q_x5(uint32_t *words, unsigned index)
+{
+    mb_pool pool = mb_fraction_mod_q();
 
-    pool->low = (uint32_t)low_product;
-    pool->high = (uint32_t)high_product;
-    return high_product >> 32;
+    _Pragma("GCC unroll 5") for (unsigned i = 0; i < 5; i++)
+        MB_AT(words, i)[index] = mb_drawn_share(mb_next_digit(&pool), index);
+}
+
+/* Share `index` of `count` masked words. */
+MB_INLINE void mb_draw_shares_mod_q(uint32_t *words, unsigned count, unsigned index)
+{
+    mb_pool pool = MB_EMPTY_POOL;
+
+    for (; MB_DIGITS == 5 && count >= 5; count -= 5, words += MB_WORDS(5))
+        mb_draw_mod_q_x5(words, index);
+    for (; count; count--, words += NSHARES)
+        words[index] = mb_drawn_share(mb_draw_mod_q(&pool), index);
+    mb_wash_memory(&pool, sizeof pool);
+    mb_wash_stack(MB_DRAW_FRAME_BYTES);
 }
 #endif
 

@@ -26,6 +26,13 @@ MB_INLINE uint32_t mb_mod_q_subtract(uint32_t left, uint32_t right)
     return mb_mod_q_lift(left - right);
 }
 
+/* Replaces one share x of `count` masked words with minuend - x. All are in [0, q). */
+MB_INLINE void mb_subtract_shares_from(uint32_t minuend, uint32_t *x, unsigned count)
+{
+    _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; mb_end_pass(), i++)
+        *MB_AT(x, i) = mb_mod_q_subtract(minuend, *MB_AT(x, i));
+}
+
 /* Any word modulo q (Barrett): the estimated quotient is the true one or 1 less. */
 MB_INLINE uint32_t mb_mod_q_reduce(uint32_t value)
 {

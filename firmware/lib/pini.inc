@@ -160,6 +160,7 @@ c_2     .req lr
     .endif
     in_turn 2, \step, \reads_c
     .if !\sets
+    wash_load_bus
     wash c_2
     .endif
     wash term

@@ -1,5 +1,6 @@
 """Where the cycles of one run went: the contents of `profile.json`, and views of it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -165,9 +166,15 @@ def function_costs(tree: Call) -> list[FunctionCost]:
 
 
 def modular_draws(profile: RunProfile) -> tuple[int, int]:
-    """The calls of the samplers in firmware/lib/draw.h, each of which is one draw, and their random bytes."""
+    """The draws of the samplers in firmware/lib/draw.h, and their random bytes."""
     samplers = [cost for cost in profile.functions if cost.name.startswith("mb_draw_mod_")]
-    return sum(cost.calls for cost in samplers), sum(cost.random_words for cost in samplers) * _WORD_BYTES
+    draws = sum(cost.calls * _draws_of_a_call(cost.name) for cost in samplers)
+    return draws, sum(cost.random_words for cost in samplers) * _WORD_BYTES
+
+
+def _draws_of_a_call(name: str) -> int:
+    several = re.match(r"\w+_x(\d+)\b", name)
+    return int(several[1]) if several else 1
 
 
 @dataclass

@@ -50,10 +50,20 @@ MB_INLINE void refresh_and_unmask(uint32_t *z, uint32_t *x, unsigned words)
     mb_wash();
 }
 
+#if SHORT_CUT_FOR_FEW_BITS && NSHARES > 1
+#include "tuned/few_bits.h"
+#endif
+
 #if BITSLICED
 MB_INLINE void convert(uint32_t *z, const uint32_t *slices, unsigned count, unsigned bits,
                        unsigned input_bits)
 {
+#ifdef FEW_BITS
+    if (input_bits <= FEW_BITS) {
+        convert_few_bits(z, slices, count, input_bits);
+        return;
+    }
+#endif
     MB_LOCAL_UP_TO(difference, RING_MAX_SLICES, RING_SLICES(bits));
     MB_LOCAL_UP_TO(widened, RING_MAX_SLICES, RING_SLICES(bits));
 
