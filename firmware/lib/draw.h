@@ -108,6 +108,14 @@ static MB_NOINLINE __attribute__((unused)) void mb_draw_mod_q_x5(uint32_t *words
         MB_AT(words, i)[index] = mb_drawn_share(mb_next_digit(&pool), index);
 }
 
+/* The same digits as masks, which belong to no share index. */
+static MB_NOINLINE __attribute__((unused)) void mb_draw_mod_q_masks_x5(uint16_t *masks)
+{
+    mb_pool pool = mb_fraction_mod_q();
+
+    _Pragma("GCC unroll 5") for (unsigned i = 0; i < 5; i++) ((volatile uint16_t *)masks)[i] = mb_next_digit(&pool);
+}
+
 /* Share `index` of `count` masked words. */
 MB_INLINE void mb_draw_shares_mod_q(uint32_t *words, unsigned count, unsigned index)
 {

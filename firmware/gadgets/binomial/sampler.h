@@ -21,20 +21,27 @@
  * first eta of `slices` and b the other eta. It may change `slices`. */
 MB_INLINE void weigh_slices(uint32_t *sum, uint32_t *slices, unsigned eta);
 
-static MB_NOINLINE void mb_binomial_weigh(uint32_t *sum, const uint32_t *bits, unsigned eta)
-{
+MB_INLINE void slice_fields(uint32_t *slices, const uint32_t *bits, unsigned width) {
+    if (width == 4) {
+        mb_slice_nibbles(slices, bits);
+        return;
+    }
     MB_LOCAL(values, MB_BLOCK);
+
+    mb_unpack_fields(values, bits, width);
+    mb_slice_block(slices, values, width, NSHARES);
+}
+
+static MB_NOINLINE void mb_binomial_weigh(uint32_t *sum, const uint32_t *bits, unsigned eta) {
     MB_LOCAL(slices, 2 * MB_ETA1);
 
 #if MB_ETA2 && MB_ETA2 != MB_ETA1
-    if (eta == MB_ETA2)
-        mb_unpack_fields(values, bits, 2 * MB_ETA2);
+    if (eta == MB_ETA2) slice_fields(slices, bits, 2 * MB_ETA2);
     else
 #else
     eta = MB_ETA1;
 #endif
-        mb_unpack_fields(values, bits, 2 * MB_ETA1);
-    mb_slice_block(slices, values, 2 * eta, NSHARES);
+        slice_fields(slices, bits, 2 * MB_ETA1);
     weigh_slices(sum, slices, eta);
 }
 
@@ -48,8 +55,8 @@ void mb_binomial(uint32_t *z, const uint32_t *bits, unsigned count, unsigned eta
 #else
     mb_b2a_from_slices(z, sum, count, MB_Q_BITS, SUM_BITS(eta));
 #endif
-    for (; count; count--, z += NSHARES)
-        z[0] = mb_mod_q_subtract(z[0], eta);
+    _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; mb_end_pass(), i++)
+        *MB_AT(z, i) = mb_mod_q_subtract(*MB_AT(z, i), eta);
     mb_wash();
 }
 

@@ -12,13 +12,30 @@ typedef struct {
     unsigned shift, size;
 } piece;
 
-/* Moves past the piece that matches bytes `done` onwards of a string of `size`. */
-MB_INLINE piece next_piece(mb_sponge *sponge, size_t done, size_t size)
+MB_INLINE void permute_if_full(mb_sponge *sponge)
 {
     if (sponge->position == sponge->rate) {
         mb_keccak_permute(sponge->state);
         sponge->position = 0;
     }
+}
+
+/* Moves past as many whole words as match bytes `done` onwards of a string of `size`. Gives their number. */
+MB_INLINE size_t next_words(mb_sponge *sponge, size_t done, size_t size, uint32_t **words)
+{
+    permute_if_full(sponge);
+    unsigned position = sponge->position;
+    size_t count = (position | done) % 4 ? 0 : mb_min(size - done, sponge->rate - position) / 4;
+
+    *words = MB_AT(sponge->state, position / 4);
+    sponge->position = position + 4 * count;
+    return count;
+}
+
+/* Moves past the piece that matches bytes `done` onwards of a string of `size`. */
+MB_INLINE piece next_piece(mb_sponge *sponge, size_t done, size_t size)
+{
+    permute_if_full(sponge);
     unsigned position = sponge->position;
     unsigned bytes = mb_min(size - done, mb_min(4 - position % 4, 4 - done % 4));
 
@@ -37,8 +54,16 @@ void mb_sponge_start(mb_sponge *sponge, mb_sponge_function function)
 void mb_sponge_absorb(mb_sponge *sponge, const uint32_t *masked, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        piece next = next_piece(sponge, done, size);
         const uint32_t *source = MB_AT(masked, done / 4);
+        uint32_t *words;
+        size_t count = next_words(sponge, done, size, &words);
+
+        if (count) {
+            MB_FOR_WORDS_AND_SHARES(word, count, i, NSHARES) MB_AT(words, word)[i] ^= MB_AT(source, word)[i];
+            done += 4 * count;
+            continue;
+        }
+        piece next = next_piece(sponge, done, size);
 
         MB_FOR_SHARES(i, NSHARES)
             next.word[i] ^= (source[i] >> 8 * (done % 4) & mb_low_bits(8 * next.size)) << next.shift;
@@ -69,8 +94,15 @@ void mb_sponge_squeeze(mb_sponge *sponge, uint32_t *masked, size_t size)
     if (sponge->suffix)
         pad(sponge);
     for (size_t done = 0; done < size;) {
+        uint32_t *target = MB_AT(masked, done / 4), *words;
+        size_t count = next_words(sponge, done, size, &words);
+
+        if (count) {
+            mb_copy_words(target, words, count);
+            done += 4 * count;
+            continue;
+        }
         piece next = next_piece(sponge, done, size);
-        uint32_t *target = MB_AT(masked, done / 4);
 
         if (done % 4 == 0)
             mb_zero(target, NSHARES);

@@ -14,6 +14,12 @@
 #define LEFT 24
 #define MASKS 28
 #define FRAME 36
+/* Words to collect within a pass, between passes and after the last. */
+#if COLLECTED
+#define WITHIN BATCH_WORDS
+#define BETWEEN (BATCH_WORDS - 2 * (2 / NSHARES))
+#define AFTER (COLLECTED * HALF_ROWS - NSHARES * WITHIN - (NSHARES - 1) * BETWEEN)
+#endif
 #define HALF(x, y, high) (MB_STRIDE * (2 * ((x) + 5 * (y)) + (high)))
 
 .macro load_lane low, high, x, y
@@ -92,20 +98,23 @@
     place r4, r5, \x, 4, \by4
 .endm
 
-.macro collect_masks
-    ldr r5, [sp, #MASKS]
+/* It keeps r8-r11. Public words pass through the register, the ALU and both buses before and after each mask. */
+.macro collect_masks count
+    .if \count
     load_constant r6, MB_RNG_BASE
+    ldr r5, [sp, #MASKS]
+    movs r2, #0
     .set offset, 0
-    .rept HALF_ROWS
+    .rept \count
     draw_random r4, r6
     str r2, [r5, #offset]
     str r4, [r5, #offset]
     .set offset, offset + 4
     .endr
-    movs r4, #0
-    adds r5, r5, #offset
+    adds r4, r5, #offset
     ldr r6, [sp, #LEFT]
-    str r5, [sp, #MASKS]
+    str r4, [sp, #MASKS]
+    .endif
 .endm
 
 function MB_PRIVATE(mb_keccak_theta_rho_pi)
@@ -129,6 +138,9 @@ function MB_PRIVATE(mb_keccak_theta_rho_pi)
     mov.w r10, r6
     mov.w r11, r7
     column 3, r10, r11, 28, 55, 25, 21, 56
+#if COLLECTED
+    collect_masks WITHIN
+#endif
     column 4, r8, r9, 27, 20, 39, 8, 14
     column 0, r8, r9, 0, 36, 3, 41, 18
     column 1, r8, r9, 1, 44, 10, 45, 2
@@ -147,14 +159,15 @@ function MB_PRIVATE(mb_keccak_theta_rho_pi)
     adds r1, r1, #4
     subs r3, r3, #1
     str r3, [sp, #LEFT]
-    .if COLLECTED
+#if COLLECTED
     beq .Ldone
-    collect_masks
+    collect_masks BETWEEN
     b .Lshare
 .Ldone:
-    .else
+    collect_masks AFTER
+#else
     bne .Lshare
-    .endif
+#endif
     add sp, sp, #FRAME
     pop {r4-r11, pc}
 end_function MB_PRIVATE(mb_keccak_theta_rho_pi)
