@@ -29,7 +29,12 @@
 #define MB_FOR_WORDS_AND_SHARES(word, words, share, shares) \
     MB_SHARE_BY_SHARE(share, shares)                        \
     _Pragma("GCC unroll 4") for (size_t word = 0; word < (words); mb_end_pass(), word++)
+/* Likewise for a constant number of words, up to 17. */
+#define MB_FOR_SLICES_AND_SHARES(word, words, share, shares) \
+    MB_SHARE_BY_SHARE(share, shares) \
+    _Pragma("GCC unroll 17") for (unsigned word = 0; word < (words); mb_limit_spills(word), word++)
 #else
+#define MB_FOR_SLICES_AND_SHARES MB_FOR_WORDS_AND_SHARES
 #define MB_FOR_SHARES MB_FOR_SHARES_UNWASHED
 #define MB_FOR_WORDS_AND_SHARES(word, words, share, shares) \
     for (size_t word = 0; word < (words); word++) MB_FOR_SHARES(share, shares)
@@ -38,6 +43,13 @@
 /* An unrolled loop over one share of a block. */
 #define MB_FOR_BLOCK(index) \
     _Pragma("GCC unroll 32") for (unsigned index = 0; index < MB_BLOCK; mb_limit_spills(index), index++)
+
+/* Runs `body` for one share of 1 to 32 values. A whole block is unrolled, which halves the cost of a short body. */
+#define MB_FOR_VALUES(index, count, body) \
+    do { \
+        if ((count) == MB_BLOCK) MB_FOR_BLOCK(index) body; \
+        else for (unsigned index = 0; index < (count); index++) body; \
+    } while (0)
 
 /* 1 <= bits <= 32. */
 MB_INLINE uint32_t mb_low_bits(unsigned bits)
@@ -126,7 +138,19 @@ MB_INLINE void mb_copy(uint32_t *z, const uint32_t *x, unsigned shares)
 /* Copies `count` whole masked words. z may be x. */
 MB_INLINE void mb_copy_words(uint32_t *z, const uint32_t *x, size_t count)
 {
+#if MB_HARDENED
+    MB_SHARE_BY_SHARE(i, NSHARES) {
+        const uint32_t *from = x + i;
+
+        /* Compilers would keep an index beside the pointers, and unroll that at a loss. */
+        for (uint32_t *to = z + i, *end = MB_AT(to, count); to != end;) {
+            uint32_t word;
+            __asm__ volatile("ldr %0, [%1], %3\n\tstr %0, [%2], %3" : "=&r"(word), "+r"(from), "+r"(to) : "n"(4 * NSHARES) : "memory");
+        }
+    }
+#else
     MB_FOR_WORDS_AND_SHARES(word, count, i, NSHARES) MB_AT(z, word)[i] = mb_barrier(MB_AT(x, word)[i]);
+#endif
 }
 
 MB_INLINE void mb_xor(uint32_t *z, const uint32_t *x, const uint32_t *y, unsigned shares)

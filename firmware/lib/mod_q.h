@@ -9,10 +9,13 @@
 /* k: the bits that hold any value below q. */
 #define MB_Q_BITS (32u - __builtin_clz(MB_Q - 1))
 
-/* From [-q, q) in two's complement to [0, q). The barrier keeps it from becoming a branch. */
+/* From [-q, q) in two's complement to [0, q). The assembly keeps it from becoming a branch. */
 MB_INLINE uint32_t mb_mod_q_lift(uint32_t value)
 {
-    return value + (MB_Q & mb_barrier((int32_t)value >> 31));
+    uint32_t lift;
+
+    __asm__("and %0, %1, %2, asr #31" : "=r"(lift) : "r"(MB_Q), "r"(value));
+    return value + lift;
 }
 
 /* Operands and results are in [0, q). */
@@ -24,13 +27,6 @@ MB_INLINE uint32_t mb_mod_q_add(uint32_t left, uint32_t right)
 MB_INLINE uint32_t mb_mod_q_subtract(uint32_t left, uint32_t right)
 {
     return mb_mod_q_lift(left - right);
-}
-
-/* Replaces one share x of `count` masked words with minuend - x. All are in [0, q). */
-MB_INLINE void mb_subtract_shares_from(uint32_t minuend, uint32_t *x, unsigned count)
-{
-    _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; mb_end_pass(), i++)
-        *MB_AT(x, i) = mb_mod_q_subtract(minuend, *MB_AT(x, i));
 }
 
 /* Any word modulo q (Barrett): the estimated quotient is the true one or 1 less. */
@@ -48,7 +44,13 @@ MB_INLINE uint32_t mb_mod_q_rescale(uint32_t share, unsigned bits)
     const uint64_t reciprocal = UINT64_MAX / MB_Q + (UINT64_MAX % MB_Q >= MB_Q / 2);
     uint64_t half = (uint64_t)(0x80000000u >> (bits - 1)) << 31;
 
-    return (uint32_t)((share * reciprocal + half) >> 32) >> (32 - bits);
+    uint32_t low, high;
+
+    /* In one piece, since GCC would start several at once and spill. */
+    __asm__("mla %1, %2, %3, %4\n\tmov %0, %5\n\tumlal %0, %1, %2, %6\n\tlsr %1, %1, %7"
+            : "=&r"(low), "=&r"(high)
+            : "r"(share), "r"((uint32_t)(reciprocal >> 32)), "r"((uint32_t)(half >> 32)), "r"((uint32_t)half), "r"((uint32_t)reciprocal), "r"(32 - bits));
+    return high;
 }
 
 #endif

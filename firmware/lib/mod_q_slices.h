@@ -12,7 +12,7 @@
 MB_INLINE void mb_add_widened_slices(uint32_t *z, const uint32_t *x, const uint32_t *y, uint32_t *scratch,
                                      unsigned shares)
 {
-    MB_FOR_WORDS_AND_SHARES(bit, MB_Q_BITS, i, shares) {
+    MB_FOR_SLICES_AND_SHARES(bit, MB_Q_BITS, i, shares) {
         MB_AT(z, bit)[i] = mb_barrier(MB_AT(x, bit)[i]);
         MB_AT(scratch, bit)[i] = mb_barrier(MB_AT(y, bit)[i]);
     }
@@ -24,7 +24,8 @@ MB_INLINE void mb_add_widened_slices(uint32_t *z, const uint32_t *x, const uint3
 /* z = x - q on k + 1 slices. z may be x or `scratch`, which holds as many. */
 MB_INLINE void mb_subtract_q_slices(uint32_t *z, const uint32_t *x, uint32_t *scratch, unsigned shares)
 {
-    for (unsigned bit = 0; bit < MB_SIGNED_BITS; bit++) {
+    MB_UNROLL_BY(17)
+for (unsigned bit = 0; bit < MB_SIGNED_BITS; bit++) {
         mb_zero(MB_AT(scratch, bit), shares);
         *MB_AT(scratch, bit) = -(-MB_Q >> bit & 1);
     }
@@ -34,7 +35,7 @@ MB_INLINE void mb_subtract_q_slices(uint32_t *z, const uint32_t *x, uint32_t *sc
 /* From k + 1 slices of a value in [-q, q) to k slices of it modulo q. `scratch` holds k slices. */
 MB_INLINE void mb_lift_slices(uint32_t *z, const uint32_t *x, uint32_t *scratch, unsigned shares)
 {
-    MB_FOR_WORDS_AND_SHARES(bit, MB_Q_BITS, i, shares)
+    MB_FOR_SLICES_AND_SHARES(bit, MB_Q_BITS, i, shares)
         MB_AT(scratch, bit)[i] = MB_AT(x, MB_Q_BITS)[i] & -(MB_Q >> bit & 1);
     mb_add_slices(z, scratch, x, MB_Q_BITS, shares);
 }

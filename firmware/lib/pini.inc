@@ -8,6 +8,7 @@
  *  - A step works on one share. Between steps, a public value passes through the ALU and both buses.
  *  - A register or frame slot serves one share, or is cleared before it serves another.
  *  - Two shares meet only in `cross_term`, under the fresh mask of their pair.
+ * Steps use 32-bit encodings, since a run of those that is out of alignment costs cycles.
  * Kernels expect no share in any register on entry, and leave none there or in the frame. */
 #ifndef MB_PINI_INC
 #define MB_PINI_INC
@@ -54,11 +55,11 @@ c_2     .req lr
 .endm
 
 .macro wash_store_bus
-    str rng, [sp, #SINK]
+    str.w rng, [sp, #SINK]
 .endm
 
 .macro wash_load_bus
-    ldr term, [sp, #SINK]
+    ldr.w term, [sp, #SINK]
 .endm
 
 /* r2 and r3 must have been saved by then, if they hold arguments. */
@@ -220,8 +221,8 @@ c_2     .req lr
 .set .Lcollected, 0
 .macro draw_mask
     .if .Lcollected
-    ldr mask, [sp, #SLOT(2)]
-    ldr mask, [mask, #-4 * .Lcollected]
+    ldr.w mask, [sp, #SLOT(2)]
+    ldr.w mask, [mask, #-4 * .Lcollected]
     .set .Lcollected, .Lcollected - 1
     .else
     draw_from_generator
@@ -351,6 +352,7 @@ c_2     .req lr
     .endr
     .irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16
     .if \n <= NSHARES
+    .balign 4
 .Lcount\@_\n:
     \body \n
     .endif

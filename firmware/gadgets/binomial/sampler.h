@@ -55,8 +55,7 @@ void mb_binomial(uint32_t *z, const uint32_t *bits, unsigned count, unsigned eta
 #else
     mb_b2a_from_slices(z, sum, count, MB_Q_BITS, SUM_BITS(eta));
 #endif
-    _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; mb_end_pass(), i++)
-        *MB_AT(z, i) = mb_mod_q_subtract(*MB_AT(z, i), eta);
+    MB_FOR_VALUES(i, count, *MB_AT(z, i) = mb_mod_q_subtract(*MB_AT(z, i), eta));
     mb_wash();
 }
 

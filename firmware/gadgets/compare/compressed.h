@@ -34,8 +34,7 @@ static MB_NOINLINE void mark_matches(uint32_t *slices, const uint16_t *expected,
 {
     uint32_t values[MB_WORDS(MB_BLOCK)], expected_slices[MB_WORDS(MB_U_BITS)]; /* public */
 
-    for (unsigned i = 0; i < MB_BLOCK; i++)
-        *MB_AT(values, i) = expected[i];
+    MB_FOR_BLOCK(i) *MB_AT(values, i) = expected[i];
     mb_slice_block(expected_slices, values, bits, 1);
     for (unsigned bit = 0; bit < bits; bit++)
         *MB_AT(slices, bit) ^= ~*MB_AT(expected_slices, bit);

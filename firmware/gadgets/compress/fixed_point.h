@@ -13,16 +13,16 @@ MB_INLINE unsigned fraction_bits(unsigned bits)
     return MB_Q % 2 ? 32u - __builtin_clz(MB_Q * NSHARES - 1) : MB_Q_BITS - bits;
 }
 
-/* `count` masked words. Share 0 gets the half that makes truncation round. */
-MB_INLINE void to_fixed_point(uint32_t *z, const uint32_t *x, unsigned count, unsigned bits)
-{
+/* One share of 1 to 32 words. As a function it keeps its constants in registers, which a wash would clear. */
+MB_ON_ONE_SHARE void rescale_share(uint32_t *restrict z, const uint32_t *x, unsigned count, unsigned width, uint32_t half) {
+    MB_FOR_VALUES(i, count, *MB_AT(z, i) = (MB_Q % 2 ? mb_mod_q_rescale(*MB_AT(x, i), width) : *MB_AT(x, i)) + half);
+}
+
+/* 1 to 32 masked words. Share 0 gets the half that makes truncation round. */
+MB_INLINE void to_fixed_point(uint32_t *z, const uint32_t *x, unsigned count, unsigned bits) {
     unsigned fraction = fraction_bits(bits);
 
-    MB_FOR_WORDS_AND_SHARES(value, count, i, NSHARES) {
-        uint32_t share = MB_AT(x, value)[i], half = i ? 0 : (1u << fraction) >> 1;
-
-        MB_AT(z, value)[i] = (MB_Q % 2 ? mb_mod_q_rescale(share, bits + fraction) : share) + half;
-    }
+    MB_SHARE_BY_SHARE(i, NSHARES) rescale_share(z + i, x + i, count, bits + fraction, i ? 0 : (1u << fraction) >> 1);
 }
 
 #endif

@@ -15,14 +15,14 @@
 #define SPAN SLOT(1)
 
 .macro full_adder index, n, a, b, c
-    ldr \a, [r0, #4 * \index]
+    ldr.w \a, [r0, #4 * \index]
     .if \index < \n / 2
     eor \b, \c, \a
-    str \b, [r0, #4 * \index]
+    str.w \b, [r0, #4 * \index]
     .else
     eor term, \c, \a
-    str term, [r0, #4 * \index]
-    mov \b, \c
+    str.w term, [r0, #4 * \index]
+    mov.w \b, \c
     .endif
     .if \n <= TAKING_TURNS
     wash_store_bus
@@ -31,9 +31,9 @@
 .endm
 
 .macro add_last_carry index, n, a, b, c
-    ldr term, [r0, #4 * \index]
+    ldr.w term, [r0, #4 * \index]
     eor term, term, \c
-    str term, [r0, #4 * \index]
+    str.w term, [r0, #4 * \index]
     wash_store_bus
 .endm
 
@@ -49,6 +49,7 @@
     .endif
     add r1, r1, r0
     clear_shares \n
+    .balign 4
 .Lslice\@:
     each_share \n, full_adder
     cross_terms \n

@@ -12,12 +12,12 @@
 
 /* `mask` points at the current slice of z. */
 .macro full_adder index, n, a, b, c
-    ldr term, [r0, #4 * \index]
-    ldr \a, [r1, #4 * \index]
+    ldr.w term, [r0, #4 * \index]
+    ldr.w \a, [r1, #4 * \index]
     eor \a, \a, term
     eor \b, \c, term
     eor \c, \a, \c
-    str \c, [mask, #4 * \index]
+    str.w \c, [mask, #4 * \index]
     .if \n <= TAKING_TURNS
     wash_store_bus
     .endif
@@ -28,10 +28,11 @@
 .macro add_slices n
     clear_shares \n
     b .Lslice\@
+    .balign 4
 .Lcarry\@:
     cross_terms \n
 .Lslice\@:
-    ldr mask, [sp, #Z]
+    ldr.w mask, [sp, #Z]
     each_share \n, full_adder
     adds mask, mask, #MB_STRIDE
     adds r0, r0, #MB_STRIDE

@@ -5,20 +5,20 @@
 #define Z SLOT(0)
 
 .macro multiply_own index, n, a, b, c
-    ldr \a, [r0, #4 * \index]
-    ldr \b, [r1, #4 * \index]
+    ldr.w \a, [r0, #4 * \index]
+    ldr.w \b, [r1, #4 * \index]
     and \c, \a, \b
 .endm
 
 .macro store_product index, n, a, b, c
-    str \c, [r0, #4 * \index]
+    str.w \c, [r0, #4 * \index]
     wash_store_bus
 .endm
 
 .macro multiply n
     each_share \n, multiply_own, reads_c=0
     cross_terms \n
-    ldr r0, [sp, #Z]
+    ldr.w r0, [sp, #Z]
     each_share \n, store_product, loads=0, sets=0
     return_from_kernel \n
 .endm

@@ -48,21 +48,21 @@ static MB_NOINLINE void convert_few_bits(uint32_t *z, const uint32_t *slices, un
     MB_LOCAL(s, MB_Q_BITS);
     MB_LOCAL_UP_TO(complement, MB_Q_BITS, m);
 
-    MB_SHARE_BY_SHARE(i, NSHARES - 1) mb_draw_shares_mod_q(z, count, i);
+    MB_SHARE_BY_SHARE(i, LAST) mb_draw_shares_mod_q(z, count, i);
     /* Unused positions are cleared: no drawn share covers them, so they would be unmasked. */
     MB_SHARE_BY_SHARE(i, NSHARES) {
         FOR_SLICES(bit) ((volatile uint32_t *)MB_AT(complement, bit))[i] = 0;
         for (unsigned bit = 0; bit < m; bit++)
             MB_AT(complement, bit)[i] = (MB_AT(slices, bit)[i] ^ -(i == 0)) & mb_low_bits(count);
     }
-    FOR_SLICES(bit) MB_AT(s, bit)[NSHARES - 1] = 0;
-    mb_slice(s, z, count, MB_Q_BITS, NSHARES - 1);
-    mb_convert_mod_q(s, NSHARES - 1);
+    FOR_SLICES(bit) MB_AT(s, bit)[LAST] = 0;
+    mb_slice(s, z, count, MB_Q_BITS, LAST);
+    mb_convert_mod_q(s, LAST);
     mb_add_slices(s, s, complement, MB_Q_BITS, NSHARES);
     reduce_slices(s, m);
-    refresh_and_unmask(s + NSHARES - 1, s, MB_Q_BITS);
-    mb_unslice(z + NSHARES - 1, s + NSHARES - 1, count, MB_Q_BITS, 1);
-    mb_subtract_shares_from(mb_low_bits(m), z + NSHARES - 1, count);
+    refresh_and_unmask(s + LAST, s, MB_Q_BITS);
+    mb_unslice(z + LAST, s + LAST, count, MB_Q_BITS, 1);
+    MB_FOR_VALUES(i, count, MB_AT(z, i)[LAST] = mb_mod_q_subtract(mb_low_bits(m), MB_AT(z, i)[LAST]));
     mb_wash();
 }
 

@@ -34,14 +34,21 @@ MB_INLINE void negate_drawn(uint32_t *z, unsigned count, unsigned bits)
         MB_AT(z, value)[i] = ring_share(ring_subtract(0, ring_element(MB_AT(z, value)[i], bits)), bits);
 }
 
+/* Every refresh of two shares is one mask, which costs less than a call. */
+MB_INLINE void refresh(uint32_t *x) {
+    if (NSHARES == 2 && MB_HARDENED) mb_remask_pair(&x[0], &x[1]);
+    else mb_refresh(x, NSHARES);
+}
+
 /* Leaves the value of each word in the first share of the same word of z. Once refreshed, the shares
  * tell no more than that value, so they may meet; the barriers keep the fresh masks from cancelling. */
 MB_INLINE void refresh_and_unmask(uint32_t *z, uint32_t *x, unsigned words)
 {
     for (unsigned word = 0; word < words; word++)
         for (unsigned round = 0; round < REFRESHES; round++)
-            mb_refresh(MB_AT(x, word), NSHARES);
-    for (unsigned word = 0; word < words; word++) {
+            refresh(MB_AT(x, word));
+    MB_UNROLL_BY(4)
+for (unsigned word = 0; word < words; word++) {
         uint32_t value = 0;
 
         MB_FOR_SHARES_UNWASHED(i, NSHARES) value = mb_barrier(value ^ MB_AT(x, word)[i]);

@@ -14,15 +14,45 @@
 #define LANE(x) (2 * MB_STRIDE * ((x) % 5))
 
 .macro mix_own index, n, a, b, c
-    ldr \a, [r1, #LANE(lane + 1) + 4 * \index]
-    ldr \b, [r1, #LANE(lane + 2) + 4 * \index]
-    ldr term, [r1, #LANE(lane) + 4 * \index]
-    bic \c, \b, \a
+    .if lane == 0 || \n > IN_REGISTERS
+    ldr.w \c, [r1, #LANE(lane) + 4 * \index]
+    ldr.w \a, [r1, #LANE(lane + 1) + 4 * \index]
+    .endif
+    ldr.w \b, [r1, #LANE(lane + 2) + 4 * \index]
+    bic term, \b, \a
     eor \c, \c, term
 .endm
 
+/* The next lane's w and a are this one's a and b, so each share's registers change names and keep their words. */
+.macro name_set set, a, b, c
+    .unreq a_\set
+    .unreq b_\set
+    .unreq c_\set
+    a_\set .req \a
+    b_\set .req \b
+    c_\set .req \c
+.endm
+
+.macro turn_set set, first, second, third
+    .if lane % 3 == 0
+    name_set \set, \first, \second, \third
+    .elseif lane % 3 == 1
+    name_set \set, \second, \third, \first
+    .else
+    name_set \set, \third, \first, \second
+    .endif
+.endm
+
+.macro name_registers
+    .if NSHARES <= IN_REGISTERS
+    turn_set 0, r5, r6, r7
+    turn_set 1, r8, r9, r10
+    turn_set 2, r11, r12, lr
+    .endif
+.endm
+
 .macro store_word index, n, a, b, c
-    str \c, [r0, #LANE(lane) + 4 * \index]
+    str.w \c, [r0, #LANE(lane) + 4 * \index]
     wash_store_bus
 .endm
 
@@ -38,15 +68,19 @@ function MB_PRIVATE(mb_keccak_chi)
     str r3, [sp, #TO_NEXT]
     start_kernel
     clear_shares NSHARES
+    .balign 4
 .Lhalf_row:
     .set lane, 0
     .set .Lcollected, COLLECTED
     .rept 5
+    name_registers
     each_share NSHARES, mix_own, reads_c=0
     cross_terms NSHARES
     each_share NSHARES, store_word, loads=0, sets=0
     .set lane, lane + 1
     .endr
+    .set lane, 0
+    name_registers
     .if COLLECTED
     ldr term, [sp, #MASKS]
     adds term, term, #4 * COLLECTED
