@@ -16,8 +16,7 @@
 #define FOR_SLICES(bit) _Pragma("GCC unroll 16") for (unsigned bit = 0; bit < MB_Q_BITS; bit++)
 
 /* From s in [0, q - 1 + 2^m) to s modulo q. */
-MB_INLINE void reduce_slices(uint32_t *s, unsigned m)
-{
+MB_INLINE void reduce_slices(uint32_t *s, unsigned m) {
     /* Each is 1 where s has all the high bits, and where it also has no low bit below this one. */
     MB_LOCAL_UP_TO(borrows, FEW_BITS + 1, m + 1);
     MB_LOCAL(product, 1);
@@ -34,24 +33,22 @@ MB_INLINE void reduce_slices(uint32_t *s, unsigned m)
         mb_xor(MB_AT(borrows, bit + 1), MB_AT(borrows, bit), product, NSHARES);
     }
     /* The last borrow marks s = q - 1, which must stay. */
-    MB_SHARE_BY_SHARE(i, NSHARES) {
+    MB_SHARE_BY_SHARE (i, NSHARES) {
         uint32_t stays = MB_AT(borrows, m)[i], is_reduced = borrows[i] ^ stays;
 
-        for (unsigned bit = 0; bit < m; bit++)
-            MB_AT(s, bit)[i] ^= MB_AT(borrows, bit)[i] ^ stays;
+        for (unsigned bit = 0; bit < m; bit++) MB_AT(s, bit)[i] ^= MB_AT(borrows, bit)[i] ^ stays;
         FOR_SLICES(bit) if (HIGH_BITS >> bit & 1) MB_AT(s, bit)[i] ^= is_reduced;
     }
 }
 
-static MB_NOINLINE void convert_few_bits(uint32_t *z, const uint32_t *slices, unsigned count, unsigned m)
-{
+static MB_NOINLINE void convert_few_bits(uint32_t *z, const uint32_t *slices, unsigned count, unsigned m) {
     MB_LOCAL(s, MB_Q_BITS);
     MB_LOCAL_UP_TO(complement, MB_Q_BITS, m);
 
-    MB_SHARE_BY_SHARE(i, LAST) mb_draw_shares_mod_q(z, count, i);
+    MB_SHARE_BY_SHARE (i, LAST) mb_draw_shares_mod_q(z, count, i);
     /* Unused positions are cleared: no drawn share covers them, so they would be unmasked. */
-    MB_SHARE_BY_SHARE(i, NSHARES) {
-        FOR_SLICES(bit) ((volatile uint32_t *)MB_AT(complement, bit))[i] = 0;
+    MB_SHARE_BY_SHARE (i, NSHARES) {
+        FOR_SLICES(bit)((volatile uint32_t *)MB_AT(complement, bit))[i] = 0;
         for (unsigned bit = 0; bit < m; bit++)
             MB_AT(complement, bit)[i] = (MB_AT(slices, bit)[i] ^ -(i == 0)) & mb_low_bits(count);
     }
