@@ -69,6 +69,7 @@ MB_INLINE void mb_end_pass(void)
 }
 #else
 #define mb_limit_spills(pass) ((void)0)
+#define mb_end_pass() ((void)0)
 #define MB_ON_ONE_SHARE static
 #define MB_UNCACHED
 #define mb_wash() ((void)0)

@@ -37,11 +37,12 @@ static void remask_chunk(pair *first, pair *other, unsigned count, mb_pool *pool
     const pair *pairs = (const pair *)masks;
 
     draw_masks(masks, count, pool);
-    _Pragma("GCC unroll 4") for (unsigned i = 0; i < count / 2; mb_end_pass(), i++) first[i] =
-        add_masks(first[i], pairs[i]);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < count / 2; mb_end_pass(), i++) first[i] = add_masks(first[i], pairs[i]);
     mb_wash();
-    _Pragma("GCC unroll 4") for (unsigned i = 0; i < count / 2; mb_end_pass(), i++) other[i] =
-        add_masks(other[i], BOTH(MB_V_MODULUS) - pairs[i]);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < count / 2; mb_end_pass(), i++)
+        other[i] = add_masks(other[i], BOTH(MB_V_MODULUS) - pairs[i]);
     mb_wash();
 }
 
