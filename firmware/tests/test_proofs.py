@@ -19,6 +19,8 @@ from firmware.tests.parameters import draw_params
 
 ONE = {"batch": 1}
 UNCONDITIONAL = {"model", "masks", "sharings", "start", "zero_words"}
+#: A shorter one leaves words of Keccak's first round public, which docs/proofs.md gives as a limit.
+SHORTEST_PROVED_MESSAGE = 20
 
 
 @pytest.fixture
@@ -69,8 +71,9 @@ def test_hardened_gadgets_are_proved_with_other_parameters_chips_and_bindings(ve
     random, (toolchain, level), shares = Random(f"{family} {variant} {build}"), BUILDS[build], 2 + build % 3
     chosen = FAMILIES[family], FAMILIES[family].variants[variant]
     params = draw_params(*chosen, shares, batch=random.randint(2, 70), salt=build)
-    # A hash of nothing has no secret, and one to nothing has no output.
-    params |= {key: params[key] or 1 for key in ("input_bytes", "output_bytes") if key in params}
+    # A hash to nothing has no output.
+    least = {"input_bytes": SHORTEST_PROVED_MESSAGE, "output_bytes": 1}
+    params |= {key: max(params[key], size) for key, size in least.items() if key in params}
     bindings = mixed_bindings(family, variant, shares, params, random)
     profile = random.choice(["stm32l4r5", "stm32f407"])
 
