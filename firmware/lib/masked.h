@@ -145,7 +145,10 @@ MB_INLINE void mb_copy_words(uint32_t *z, const uint32_t *x, size_t count)
         /* Compilers would keep an index beside the pointers, and unroll that at a loss. */
         for (uint32_t *to = z + i, *end = MB_AT(to, count); to != end;) {
             uint32_t word;
-            __asm__ volatile("ldr %0, [%1], %3\n\tstr %0, [%2], %3" : "=&r"(word), "+r"(from), "+r"(to) : "n"(4 * NSHARES) : "memory");
+            __asm__ volatile("ldr %0, [%1], %3\n\tstr %0, [%2], %3"
+                             : "=&r"(word), "+r"(from), "+r"(to)
+                             : "n"(4 * NSHARES)
+                             : "memory");
         }
     }
 #else

@@ -70,6 +70,13 @@ def test_leads_the_same_algorithms_in_our_harness_by_what_the_docs_say(tuned, sh
     assert float(row[1]) == pytest.approx(theirs.cycles / ours.cycles, rel=tolerance)
 
 
+@pytest.mark.parametrize(("shares", "most"), [(2, 1_750_000), (3, 3_500_000), (4, 6_200_000)])
+def test_ml_kem_768_keeps_to_its_budget(tuned, shares, most):
+    result = tuned("ml-kem-768", L4, shares)
+
+    assert result.cycles <= most * (1 if result.toolchain_version.startswith(DOCUMENTED_GCC) else 1.1)
+
+
 @pytest.mark.parametrize("shares", [3, 4])
 def test_keccak_is_near_its_trng_floor(tuned, shares):
     result = tuned("keccak", L4, shares)

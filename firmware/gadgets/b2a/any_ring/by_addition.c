@@ -35,9 +35,12 @@ MB_INLINE void negate_drawn(uint32_t *z, unsigned count, unsigned bits)
 }
 
 /* Every refresh of two shares is one mask, which costs less than a call. */
-MB_INLINE void refresh(uint32_t *x) {
-    if (NSHARES == 2 && MB_HARDENED) mb_remask_pair(&x[0], &x[1]);
-    else mb_refresh(x, NSHARES);
+MB_INLINE void refresh(uint32_t *x)
+{
+    if (NSHARES == 2 && MB_HARDENED)
+        mb_remask_pair(&x[0], &x[1]);
+    else
+        mb_refresh(x, NSHARES);
 }
 
 /* Leaves the value of each word in the first share of the same word of z. Once refreshed, the shares
@@ -47,8 +50,7 @@ MB_INLINE void refresh_and_unmask(uint32_t *z, uint32_t *x, unsigned words)
     for (unsigned word = 0; word < words; word++)
         for (unsigned round = 0; round < REFRESHES; round++)
             refresh(MB_AT(x, word));
-    MB_UNROLL_BY(4)
-for (unsigned word = 0; word < words; word++) {
+    MB_UNROLL_BY(4) for (unsigned word = 0; word < words; word++) {
         uint32_t value = 0;
 
         MB_FOR_SHARES_UNWASHED(i, NSHARES) value = mb_barrier(value ^ MB_AT(x, word)[i]);
