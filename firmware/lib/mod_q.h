@@ -49,7 +49,8 @@ MB_INLINE uint32_t mb_mod_q_rescale(uint32_t share, unsigned bits)
     /* In one piece, since GCC would start several at once and spill. */
     __asm__("mla %1, %2, %3, %4\n\tmov %0, %5\n\tumlal %0, %1, %2, %6\n\tlsr %1, %1, %7"
             : "=&r"(low), "=&r"(high)
-            : "r"(share), "r"((uint32_t)(reciprocal >> 32)), "r"((uint32_t)(half >> 32)), "r"((uint32_t)half), "r"((uint32_t)reciprocal), "r"(32 - bits));
+            : "r"(share), "r"((uint32_t)(reciprocal >> 32)), "r"((uint32_t)(half >> 32)), "r"((uint32_t)half),
+              "r"((uint32_t)reciprocal), "r"(32 - bits));
     return high;
 }
 

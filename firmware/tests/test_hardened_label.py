@@ -56,6 +56,6 @@ def test_a_variant_without_washes_gets_no_note(run_bench):
 
 def test_a_leak_refutes_the_label_unless_it_takes_as_many_probes_as_shares(run_bench, plant_fault):
     (sound,) = run_bench(**BENCH, leakage={"traces": 2000, "test_order": 2})
-    edited = plant_fault("lib/pini.inc", "    str rng, [sp, #SINK]\n", "")
+    edited = plant_fault("lib/pini.inc", "    str.w rng, [sp, #SINK]\n", "")
     (unwashed,) = run_bench(**BENCH, leakage={"traces": 2000}, catalogue=edited)
     assert [(each.verdict, each.hardened) for each in (sound, unwashed)] == [("leak", True), ("leak", False)]

@@ -183,38 +183,20 @@ def test_a_called_generator_saves_no_two_shares_back_to_back(leak_test):
     assert_quiet(leak_test("a2b", "tuned", 2, 2000, rng="prng"))
 
 
-@pytest.mark.parametrize(
-    ("file", "right", "wrong", "family", "batch", "model"),
-    [
-        (
-            "lib/transpose_partial.c",
-            "MB_AT(padded, i)[share] = 0;",
-            "if (!padded) *padded = 0;",
-            "b2a",
-            100,
-            "memory",
-        ),
-        ("lib/wash.h", "mla r1, r0, r0, r0", "eor r1, r0, r0", "compress", 33, "operand"),
-    ],
-    ids=["padded copy", "port C"],
-)
-def test_a_partial_block_leaks_without_its_wash(
-    leak_test, plant_fault, file, right, wrong, family, batch, model
-):
-    catalogue = plant_fault(file, right, wrong)
+def test_a_partial_block_leaks_without_its_wash(leak_test, plant_fault):
+    right, wrong = "MB_AT(padded, i)[share] = 0;", "if (!padded) *padded = 0;"
+    catalogue = plant_fault("lib/transpose_partial.c", right, wrong)
 
-    result = leak_test(
-        family, "tuned", 2, 4000, params={"batch": batch}, catalogue=catalogue, toolchain="gcc"
-    )
+    result = leak_test("b2a", "tuned", 2, 4000, params={"batch": 100}, catalogue=catalogue, toolchain="gcc")
 
-    assert model in {leak.model for leak in result.leakage.leaks}
+    assert "memory" in {leak.model for leak in result.leakage.leaks}
 
 
 @pytest.mark.parametrize(
     ("family", "right", "wrong", "model"),
     [
         ("a2b", "    .if \\loads && \\set\n    wash_load_bus\n", "    .if \\loads && \\set\n", "load"),
-        ("a2b", "    str rng, [sp, #SINK]\n", "", "store"),
+        ("a2b", "    str.w rng, [sp, #SINK]\n", "", "store"),
         ("and", "    eor \\c, term, \\c\n    wash term\n", "    eor \\c, term, \\c\n", "operand"),
     ],
     ids=["load bus", "store bus", "ALU"],
@@ -226,7 +208,7 @@ def test_a_missing_wash_leaks_at_two_shares(leak_test, plant_fault, family, righ
 
 
 def test_a_transition_between_two_of_three_shares_leaks_at_second_order(leak_test, plant_fault):
-    catalogue = plant_fault("lib/pini.inc", "    str rng, [sp, #SINK]\n", "")
+    catalogue = plant_fault("lib/pini.inc", "    str.w rng, [sp, #SINK]\n", "")
 
     result = leak_test("a2b", "tuned", 3, 10_000, order=2, params={"bits": 4}, catalogue=catalogue)
 

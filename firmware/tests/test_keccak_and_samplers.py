@@ -94,7 +94,7 @@ def test_a_sampler_refuses_noise_that_a_scheme_does_not_have(run_bench):
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "message"),
     [
-        ("keccak/bitsliced/../rounds.h", "0x8000000080008008", "0x8000000080008009", "of the state is"),
+        ("keccak/bitsliced/../iota.h", "0x8000000080008008", "0x8000000080008009", "of the state is"),
         ("keccak/bitsliced/../keccak.h", "136 | 0x1f", "136 | 0x06", "shake256 of 136 bytes"),
         ("binomial/bc22/full_adders.c", "i = eta;", "i = eta + 1;", "unmasks to"),
         ("uniform/kdb22/uniform.c", " & (MB_Q - 1)", " | MB_Q", "unreduced share"),

@@ -1,6 +1,5 @@
 """The modular gadgets, as compiled, neither divide nor branch on a share."""
 
-import shutil
 from itertools import product
 from random import Random
 
@@ -76,9 +75,7 @@ def test_no_division_or_branch_on_a_share(family, variant, toolchain, opt, requi
         ),
     ],
 )
-def test_a_planted_fault_is_found(fault, hazard, tmp_path):
-    root = shutil.copytree(CATALOGUE.root, tmp_path / "firmware", ignore=shutil.ignore_patterns("tests"))
-    header = root / "lib" / "mod_q.h"
-    header.write_text(header.read_text().replace("value + (MB_Q & mb_barrier((int32_t)value >> 31))", fault))
+def test_a_planted_fault_is_found(fault, hazard, plant_fault):
+    catalogue = plant_fault("lib/mod_q.h", "value + lift", fault)
 
-    assert hazard in hazards("b2a-modp", "spog19", "clang", "O2", load_catalogue(root))
+    assert hazard in hazards("b2a-modp", "spog19", "clang", "O2", catalogue)

@@ -171,15 +171,33 @@ MUTANTS = {
     ),
     "a wash of the store bus removed": (
         "lib/pini.inc",
-        "    str rng, [sp, #SINK]\n",
+        "    str.w rng, [sp, #SINK]\n",
         "",
         ("and", 4, "refuted"),
     ),
+    "a wash of port C removed": (
+        "lib/wash.h",
+        "mla r1, r0, r0, r0",
+        "eor r1, r0, r0",
+        ("decompress", 2, "not proved"),
+    ),
     "a mask reused": (
         "lib/pini.inc",
-        "    draw_mask\n    cross_pair 0, 2\n",
-        "    cross_pair 0, 2\n",
+        "    draw_mask\n    cross_pair 0, 2\n    .endif\n",
+        "    cross_pair 0, 2\n    .endif\n",
         ("and", 3, "refuted"),
+    ),
+    "a turn that ends without its wash": (
+        "lib/pini.inc",
+        "    wash a_2, b_2, c_2\n.endm",
+        ".endm",
+        ("and", 4, "refuted"),
+    ),
+    "a collected mask used twice": (
+        "gadgets/keccak/tuned/chi.S",
+        "    adds term, term, #4 * COLLECTED\n",
+        "",
+        ("keccak", 2, "not proved"),
     ),
     "a mask zeroed": ("lib/pini.inc", CROSS_TERM, "    movs mask, #0\n" + CROSS_TERM, ("and", 3, "refuted")),
     "one bit of a mask zeroed": (
