@@ -67,7 +67,9 @@ def fates(repo, is_accepted=lambda sha, finding: False):  # noqa: F811
     return [(subjects[each.sha], each.finding.kind, subjects.get(each.fixed_by)) for each in ledger.entries]
 
 
-@pytest.mark.parametrize("weakening", WEAKER)
+@pytest.mark.parametrize(
+    "weakening", [pytest.param(each, marks=[pytest.mark.full] * (at % 2)) for at, each in enumerate(WEAKER)]
+)
 def test_a_weaker_test_hides_no_leak_and_is_a_finding_itself(tested, weakening):
     change(tested, "leak", LEAKY, WEAKER[weakening])
     (case,) = last_two(tested).cases

@@ -222,7 +222,7 @@ c_2     .req lr
 .macro draw_mask
     .if .Lcollected
     ldr.w mask, [sp, #SLOT(2)]
-    ldr.w mask, [mask, #-4 * .Lcollected]
+    ldr mask, [mask, #-4 * .Lcollected]
     .set .Lcollected, .Lcollected - 1
     .else
     draw_from_generator

@@ -249,7 +249,7 @@ def test_a_decapsulation_is_quiet_with_other_generators_and_bindings(leak_test, 
 
 
 @pytest.mark.parametrize(
-    "family", ["compare", "ml-kem-512", *(pytest.param(name, marks=full) for name in ("ml-kem-768", "saber"))]
+    "family", ["compare", *(pytest.param(name, marks=full) for name in ("ml-kem-512", "ml-kem-768", "saber"))]
 )
 def test_a_comparison_that_recombines_its_running_verdict_is_caught(leak_test, plant_fault, family):
     """The verdict is 0 in every lane unless the re-encryption nearly matches, so zero cannot show it."""

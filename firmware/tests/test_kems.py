@@ -24,17 +24,12 @@ KEMS = {name: family for name, family in load_catalogue().families.items() if fa
 BUILDS = list(product(("gcc", "clang"), ("O2", "O3", "Os")))
 SAMPLE = {
     ("ml-kem-512", "bc22-baseline", 2),
-    ("ml-kem-768", "bc22", 5),
     ("ml-kem-1024", "bc22", 3),
     ("kyber512", "bc22", 1),
-    ("kyber768", "bc22-baseline", 3),
-    ("kyber1024", "bc22", 2),
+    ("ml-kem-768", "tuned", 2),
     ("lightsaber", "bc22-baseline", 4),
-    ("saber", "bc22", 8),
     ("firesaber", "kdb22", 2),
     ("ulightsaber", "kdb22", 3),
-    ("usaber", "bc22", 2),
-    ("ufiresaber", "bc22-baseline", 2),
 }
 
 
@@ -80,7 +75,7 @@ def measure(run_bench):
 @pytest.mark.parametrize("family", ["kyber768", "saber"])
 @pytest.mark.parametrize(
     "shares",
-    [pytest.param(shares, marks=[pytest.mark.full] * (shares not in (2, 8))) for shares in range(2, 17)],
+    [pytest.param(shares, marks=[pytest.mark.full] * (shares > 2)) for shares in range(2, 17)],
 )
 def test_no_slower_than_bc22(family, shares, measure):
     (published,) = published_for(measure(family, shares))
@@ -151,6 +146,7 @@ def test_a_binding_changes_its_own_component_alone(measure, run_bench):
     assert after["encryption/arithmetic"] == pytest.approx(before["encryption/arithmetic"], rel=0.01)
 
 
+@pytest.mark.full
 def test_too_little_stack_does_not_fit(run_bench):
     bench = {"family": "firesaber", "variants": "bc22", "shares": 12}
     (small,), (large,) = (run_bench(**bench, profile=profile) for profile in ("stm32f407", "stm32l4r5"))

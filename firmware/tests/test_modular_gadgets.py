@@ -148,7 +148,8 @@ def test_powers_of_two(family, variant, run_bench):
 
 
 @pytest.mark.parametrize(
-    ("modulus", "bits", "shares"), [(1024, "4,10", 3), (3329, 16, 16), (65535, 15, 2), (7, 5, 3)]
+    ("modulus", "bits", "shares"),
+    [(1024, "4,10", 3), pytest.param(3329, 16, 16, marks=pytest.mark.full), (65535, 15, 2), (7, 5, 3)],
 )
 def test_compress_at_the_limits_of_its_width(modulus, bits, shares, run_bench):
     params = {"modulus": modulus, "bits": bits, "batch": 64}

@@ -56,6 +56,7 @@ def hardened_gadgets():
             ("a2b", "tuned", "gcc", "-O2", 5, 33),
             ("b2a-modp", "tuned", "clang", "-Os", 4, 33),
             ("binomial", "bc22-hardened", "gcc", "-O2", 3, 1),
+            ("keccak", "tuned", "clang", "-O2", 4, None),
         ],
     ),
 )

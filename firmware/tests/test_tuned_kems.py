@@ -26,6 +26,7 @@ TARGETS = {
     ("usaber", F4, 4): (6_947_000, 1.5),
     ("ml-kem-768", L4, 1): (707_827, 1 / 1.1),
 }
+SAMPLE = {*(("ml-kem-768", L4, shares) for shares in (1, 2, 3, 4)), ("kyber768", F4, 2), ("saber", F4, 2)}
 TRNG_CYCLES_PER_WORD = {L4: 53.25, F4: 21}
 #: The compiler that the table's figures come from.
 DOCUMENTED_GCC = "12.2"
@@ -47,7 +48,7 @@ def tuned(run_bench):
 
 @pytest.mark.parametrize(
     ("family", "profile", "shares"),
-    [pytest.param(*each, marks=[pytest.mark.full] * (each[2] > 4)) for each in TARGETS],
+    [pytest.param(*each, marks=[pytest.mark.full] * (each not in SAMPLE)) for each in TARGETS],
 )
 def test_beats_the_published_figure_by_what_the_docs_say(tuned, family, profile, shares):
     result = tuned(family, profile, shares)
@@ -85,8 +86,8 @@ def test_keccak_is_near_its_trng_floor(tuned, shares):
 
 
 @pytest.mark.parametrize(("shares", "theirs"), [(2, 12_100), (4, 20_500)])
-def test_kyber768_needs_no_more_stack_than_bc22(tuned, shares, theirs):
-    assert tuned("kyber768", L4, shares).stack_bytes <= theirs
+def test_it_needs_no_more_stack_than_bc22(tuned, shares, theirs):
+    assert tuned("ml-kem-768", L4, shares).stack_bytes <= theirs
 
 
 @pytest.mark.full

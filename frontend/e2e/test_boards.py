@@ -81,6 +81,7 @@ def test_the_self_test_says_which_board_passes(lab, visit):
     expect(row(page, "Workers", "stuck-rng")).to_contain_text("board: failing")
 
 
+@pytest.mark.full
 def test_a_calibration_finds_the_rules_in_which_a_chip_differs(lab, visit):
     page = visit(lab, "/boards")
     with page.expect_request(lambda request: request.method == "POST") as sent:

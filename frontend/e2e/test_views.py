@@ -133,6 +133,7 @@ def test_every_view_exports_what_it_shows_and_survives_unrelated_runs(store, vis
         assert on_screen(page) == cells, link
 
 
+@pytest.mark.full
 def test_a_panel_of_very_many_points_still_names_links_and_exports_each(store, visit):
     plot = store.request("GET", "results/plot", params={"job": 1, "shares": 2, "rng": "free", "variant": ONE})
     (usual,), places = plot["points"], [(seed, batch) for seed in range(40) for batch in range(1, 201)]

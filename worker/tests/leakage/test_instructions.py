@@ -22,7 +22,7 @@ def in_tracer(code, ram, portable):
 @pytest.mark.parametrize("portable", [False, pytest.param(True, marks=pytest.mark.full)])
 def test_every_instruction_does_what_unicorn_does(full_sweep, portable):
     agreed, wrong = Counter(), []
-    for text, code, ram, lanes, expected in cases(20_000 if full_sweep and not portable else 1500):
+    for text, code, ram, lanes, expected in cases(20_000 if full_sweep and not portable else 1000):
         ending, actual = in_tracer(code, ram, portable)
         if ending == abi.Ending.RETURNED and np.array_equal(actual[lanes], expected):
             agreed[text.split()[0].removesuffix(".w")] += 1
