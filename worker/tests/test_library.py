@@ -87,6 +87,12 @@ def test_the_readmes_command_builds_it_and_one_hook_is_all_it_needs(export):
     assert all(name.startswith("acme_") for name in defined)
 
 
+@pytest.mark.parametrize("level", ["-O0", "-Os", "-O3"])
+def test_the_readmes_commands_have_the_level_that_was_asked_for(export, level):
+    folder, *_ = export(family="and", opt=level, toolchain="clang")
+    assert re.findall(r" (-O\w)", (folder / "README.md").read_text())[:2] == [level, level]
+
+
 def test_every_public_header_stands_alone_in_c_and_beside_the_others(export, tmp_path, full_sweep):
     names = list(FAMILIES) if full_sweep else ["and", "keccak", "saber"]
     lines = []

@@ -32,8 +32,9 @@ def header_name(spec: RunSpec) -> str:
 
 
 def compiler_flags(plan: Plan) -> list[str]:
-    """The plan's, without defines and warnings."""
-    flags = (flag for unit in plan.units for flag in unit.flags if not flag.startswith(("-D", "-W", "-std")))
+    """The plan's, without defines and warnings. The system's units have a level of their own."""
+    units = (unit for unit in plan.units if not unit.is_system)
+    flags = (flag for unit in units for flag in unit.flags if not flag.startswith(("-D", "-W", "-std")))
     return [*dict.fromkeys(flags), *_AS_MEASURED]
 
 

@@ -140,6 +140,7 @@ def export_library(
         if options.masks == "hook":
             tree.add(_beside_driver(subject, "call_hook.S"), "call_hook", {})
         if kind:
+            tree.add(_beside_driver(subject, "wipe.S"), "wipe", {})
             packer.add(_beside_driver(subject, kind.masked_interface))
             if spec.shares == 1:
                 packer.add(_beside_driver(subject, kind.unmasked_interface))
