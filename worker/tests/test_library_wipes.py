@@ -1,4 +1,4 @@
-"""What the functions of an exported KEM leave on the stack and in the registers."""
+"""What the functions of an exported KEM leave on the stack and in the FPU."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -20,8 +20,8 @@ from maskbench_worker.library.check import check_library
 from maskbench_worker.library.package import export_library
 
 KEMS = [name for name, family in load_catalogue().families.items() if family.kind == "kem"]
-#: The frames of the check's own driver and of the public function, which hold no secret.
-TOP = 96
+#: The frames of the public function, and of the check's driver with its calls of memcpy.
+TOP = 192
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Call:
     #: From the deepest point of the call upwards.
     stack: bytes
     shared_key: bytes
+    fpu: list[int]
 
 
 def secrets_of(exchange, family):
@@ -74,8 +75,9 @@ def run_library(tmp_path, monkeypatch, require_program):
         measurement = call(session, operation, **options)
         if measurement.stack_bytes > TOP and "check" not in operation:
             [used] = measurement.stacks
-            stack = session._booted().read(used.start, len(used))
-            calls.append(Call(operation, stack, session.read("mb_shared_key")))
+            machine = session._booted()
+            stack, fpu = machine.read(used.start, len(used)), machine.fpu_registers[:16]
+            calls.append(Call(operation, stack, session.read("mb_shared_key"), fpu))
         return measurement
 
     def recording_exchange(workload, random):
@@ -119,6 +121,7 @@ def test_no_secret_stays_on_the_stack(run_library, family, variant, shares, tool
 
     assert not found
     for call in calls:
+        assert not any(call.fpu)
         if shares == 1 or not call.operation.endswith("run"):
             assert not any(call.stack[:-TOP]), call.operation
 
