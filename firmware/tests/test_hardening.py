@@ -93,7 +93,7 @@ def test_gadgets_are_quiet_under_the_default_test(
     ("family", "variant", "build"),
     sampled(
         list(product(GADGETS, HARDENED, range(len(BUILDS)))),
-        [("add-modp", "tuned", 2), ("compress", "tuned", 4)],
+        [("decompress", "tuned", 2), ("compress", "tuned", 4)],
     ),
 )
 def test_gadgets_are_quiet_with_other_parameters_generators_and_bindings(leak_test, family, variant, build):

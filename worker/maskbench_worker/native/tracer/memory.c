@@ -125,7 +125,10 @@ INLINE uint8_t load(Tracer *t, const Insn *in, const uint32_t *addresses, uint32
 INLINE void store(Tracer *t, unsigned bytes, unsigned source, const uint32_t *addresses, uint32_t offset,
                   bool together) {
     Lanes datum, old;
-    uint32_t address = addresses[0] + offset, at = 8 * (address % 4), earlier = 0;
+    /* A lane that waits at a join has any value in its base register. */
+    unsigned first = 0;
+    while (t->masked && first < LANES - 1 && !t->active[first]) first++;
+    uint32_t address = addresses[first] + offset, at = 8 * (address % 4), earlier = 0;
     uint8_t taint = t->taints.of[source] | t->control_taint, old_taint = 0;
     Memory *memory = memory_at(t, address);
     EACH_LANE datum[i] = t->registers[source][i] & ones(bytes);
