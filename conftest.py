@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -24,12 +25,24 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "full: runs only with --full")
+    config.addinivalue_line("markers", "one_in(n): without --full, only every n-th case runs")
+
+
+def _sample(items):
+    cases = Counter()
+    for item in items:
+        if not item.get_closest_marker("full"):
+            thinned, test = item.get_closest_marker("one_in"), item.nodeid.partition("[")[0]
+            if not thinned or cases[test] % thinned.args[0] == 0:
+                yield item
+            cases[test] += 1
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+        sample = list(_sample(items))
+        config.hook.pytest_deselected(items=list(set(items) - set(sample)))
+        items[:] = sample
         return
     for item in items:
         item.add_marker(pytest.mark.timeout(3600))

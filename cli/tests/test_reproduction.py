@@ -93,6 +93,7 @@ def service(tmp_path):
 @pytest.mark.parametrize(
     "kind", [pytest.param(each, marks=[pytest.mark.full] * (at % 2 == 0)) for at, each in enumerate(KINDS)]
 )
+@pytest.mark.one_in(2)
 def test_the_command_asks_for_the_same_spec(kind, service, maskbench, link_elf, tmp_path):
     bench, start = KINDS[kind]
     for name, text in FILES.items():

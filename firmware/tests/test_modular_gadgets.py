@@ -95,6 +95,7 @@ def test_several_draws_come_from_each_word(family, params, draws_per_word, run_b
 
 
 @pytest.mark.parametrize(("family", "variant"), variants_of(*ODD_FAMILIES))
+@pytest.mark.one_in(3)
 def test_other_odd_moduli(family, variant, run_bench, full_sweep):
     """The smallest, exhaustively; one just above a power of two; and the widest."""
     if (family, variant) == ("a2b-modp", "dan22-one-hot"):
@@ -268,6 +269,7 @@ ON_SLICES = {
 
 @pytest.mark.parametrize("family", ON_SLICES)
 @pytest.mark.parametrize("use", ["in place", "on slices"])
+@pytest.mark.one_in(3)
 def test_the_rest_of_the_interface(family, use, firmware_copy, run_bench):
     harness = firmware_copy / "gadgets" / family / "harness.c"
     if use == "in place":

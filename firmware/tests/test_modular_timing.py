@@ -58,6 +58,7 @@ def cases():
 
 
 @pytest.mark.parametrize(("family", "variant", "toolchain", "opt"), list(cases()))
+@pytest.mark.one_in(3)
 def test_no_division_or_branch_on_a_share(family, variant, toolchain, opt, require_program):
     if toolchain == "gcc":
         require_program("arm-none-eabi-gcc")

@@ -73,6 +73,7 @@ def words_for_32_values(d, k):
 
 
 @pytest.mark.parametrize(("family", "variant"), words_for_32_values(2, 8))
+@pytest.mark.one_in(3)
 def test_randomness_follows_the_formula(family, variant, run_bench, full_sweep):
     params = {"batch": 32} | ({"bits": [9, 10, 13]} if family in ("add", "a2b") else {})
 
@@ -92,6 +93,7 @@ def widths():
 
 
 @pytest.mark.parametrize(("family", "variant", "bits"), list(widths()))
+@pytest.mark.one_in(3)
 def test_widths_are_right_and_small_ones_exhaustively(family, variant, bits, run_bench):
     results = run_bench(
         family=family, variants=variant, shares=3, params={"bits": bits, "batch": 33}, exhaustive=True

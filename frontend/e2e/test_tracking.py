@@ -1,6 +1,7 @@
 import re
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from backend.tests.git.repositories import CONFIG, Repo, gadget
@@ -94,6 +95,7 @@ def test_an_uploaded_variant_is_plotted_beside_the_catalogues(server, visit, tmp
     assert pages.plotted(page.get_by_role("figure").first, 2) == pages.by_line(results, "cycles")
 
 
+@pytest.mark.full
 def test_a_half_typed_reason_never_undoes_somebody_elses_decision(
     server, visit, tmp_path, require_program, request
 ):

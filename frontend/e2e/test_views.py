@@ -184,6 +184,7 @@ def test_a_figure_can_leave_its_caption_to_the_paper(store, visit):
     ("view", "action", "markers"),
     [("overhead", "Set up the unmasked runs", 2), ("trng", "Set up a sweep over TRNG speeds", 7)],
 )
+@pytest.mark.full
 def test_a_suggested_sweep_fills_the_view_that_asked_for_it(store, visit, view, action, markers):
     bits = {"overhead": 3, "trng": 4}[view]
     adder = {

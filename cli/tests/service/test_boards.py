@@ -73,6 +73,7 @@ def test_a_wrong_chip_is_refused_before_anything_is_queued(maskbench):
     assert maskbench("jobs", "list", "--json").stdout.strip() == "[]"
 
 
+@pytest.mark.full
 def test_two_probes_share_a_sweep_and_one_that_keeps_failing_is_quarantined(maskbench):
     probes = {"MASKBENCH_PROBES": f"{F407}@left,{F407}@right,{F407}+unplug"}
     done = maskbench(
@@ -132,6 +133,7 @@ def test_a_calibration_flashes_one_board_of_two(lab, maskbench, request, where):
     assert {row["probe"] for row in json.loads(done.stdout)["rows"]} == {expected}
 
 
+@pytest.mark.full
 def test_a_services_board_leaves_quarantine_only_by_passing_its_check(lab, maskbench):
     broken = f"{F407}+stuck-rng"
     for probe in (F407, broken) * health.QUARANTINE_AFTER:
@@ -169,6 +171,7 @@ def test_a_gadget_and_a_kem_through_pyocd_server(lab, maskbench, full_sweep):
         assert (result["provenance"], result["board"]["probe"]) == ("modelled", probe)
 
 
+@pytest.mark.full
 def test_celery_brings_runs_by_profile_and_an_unplugged_board_loses_none(lab, redis):
     probe_server, remote = start_probe_server(lab)
     lab.environment["MASKBENCH_BROKER_URL"] = redis.url
@@ -198,6 +201,7 @@ def test_celery_brings_runs_by_profile_and_an_unplugged_board_loses_none(lab, re
     assert worker.popen.wait(30) == 0
 
 
+@pytest.mark.full
 def test_a_regression_shows_on_a_board_and_a_failing_link_is_none(maskbench, tmp_path):
     repo = Repo(tmp_path / "repo")
     repo.write({"maskbench.toml": CONFIG + 'target = "board"\nprofile = "stm32f407"\n'})

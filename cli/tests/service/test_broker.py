@@ -90,6 +90,7 @@ def test_both_sides_verify_the_brokers_certificate_and_its_name(lab, redis, requ
     assert PASSWORD not in server.log + worker.log
 
 
+@pytest.mark.full
 def test_misconfigured_workers_show_everywhere_and_celerys_variables_count_for_nothing(lab, redis, maskbench):
     with socket.create_server(("127.0.0.1", 0)) as decoy:
         stray = f"redis://127.0.0.1:{decoy.getsockname()[1]}/0"
@@ -186,6 +187,7 @@ class Relay(threading.Thread):
         self.join()
 
 
+@pytest.mark.full
 def test_a_half_open_connection_and_a_broker_that_takes_no_message_are_outlasted(lab, redis):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         relay = Relay(listener, redis.port)

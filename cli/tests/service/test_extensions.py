@@ -92,6 +92,7 @@ def test_their_results_open_without_the_extension(maskbench, tmp_path):
     assert (refused.returncode, "unknown target 'meter'" in refused.stderr) == (2, True)
 
 
+@pytest.mark.full
 def test_the_gate_guards_them(maskbench, tmp_path):
     repo = Repo(tmp_path / "repo")
     repo.commit(

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from backend.tests.servers import eventually, free_port
 from backend.tests.support import spec
 from cli.tests.service.campaign import Campaign, Tally
@@ -39,6 +41,7 @@ def await_progress(client, job_id, finished):
     eventually(has_come)
 
 
+@pytest.mark.full
 def test_no_fault_of_any_part_loses_or_doubles_a_result_or_stops_a_worker(lab, postgres, redis, full_sweep):
     count, rounds = (400, 3) if full_sweep else (90, 1)
     lab.environment |= IMPATIENT
@@ -82,6 +85,7 @@ def test_killing_the_embedded_server_loses_and_doubles_nothing(lab, full_sweep):
         assert_undisturbed(client, job.id, config)
 
 
+@pytest.mark.full
 def test_a_run_that_takes_the_embedded_server_down_is_lost_after_the_cap(lab):
     lab.environment |= IMPATIENT | {"MASKBENCH_MAX_ATTEMPTS": "2"}
     arguments = ("serve", "--port", free_port(), "--workers", 1)

@@ -56,6 +56,7 @@ def both(on_board):
 
 
 @pytest.mark.parametrize("profile", profile_names())
+@pytest.mark.one_in(3)
 def test_a_gadget_with_rejection_sampling(both, profile):
     board, emulated = both(family="b2a-modp", variants="bc22-bitsliced", shares=3, profile=profile, repeats=4)
     assert_agrees(board, emulated, tolerance=0.001 * bool(board.flash_wait_states))
@@ -141,6 +142,7 @@ def test_the_users_function_is_counted_however_it_draws(both):
 
 
 @pytest.mark.parametrize("profile", profile_names())
+@pytest.mark.one_in(3)
 def test_the_shortest_calls_pay_nothing_of_the_harnesss(both, profile):
     board, emulated = both(body="return 0;", profile=profile)
     assert board.cycles == emulated.cycles == 3 + board.flash_wait_states
